@@ -2,10 +2,9 @@
 
 #![cfg(unix)]
 
-mod support;
-
 use serde_json::Value;
-use support::{Disk, assert_has};
+
+use crate::support::{Disk, assert_has};
 
 struct Run {
     printed: String,

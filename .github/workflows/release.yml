@@ -45,11 +45,11 @@ jobs:
           NPM_NAME: ${{ vars.NPM_NAME || 'batas' }}
       - name: Check that the tag names this version
         if: github.ref_type == 'tag'
-        run: test "$(target/release/batas --version)" = "batas ${GITHUB_REF_NAME#v}"
+        run: test "$(target/dist/batas --version)" = "batas ${GITHUB_REF_NAME#v}"
       - if: runner.os != 'Windows'
         run: packaging/verify archive npm mcpb
       - if: runner.os == 'Windows'
-        run: target/release/batas check
+        run: target/dist/batas check
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.runner }}

@@ -49,7 +49,7 @@ pub fn normalise(fields: &[Field], given: Map<String, Value>, unknown: Unknown) 
 
 /// The paths among a call's arguments, even if other arguments are wrong.
 pub fn paths(fields: &[Field], given: &Map<String, Value>) -> Vec<String> {
-    let holds_paths = |field: &&Field| matches!(field.kind, Type::Path | Type::List(Type::Path));
+    let holds_paths = |field: &&Field| matches!(field.kind, Type::Path | Type::ShortPath(_) | Type::List(Type::Path));
     let values = fields
         .iter()
         .filter(holds_paths)
@@ -84,7 +84,7 @@ fn field_named<'a>(fields: &'a [Field], name: &str) -> Option<&'a Field> {
 
 fn coerce(kind: Type, value: Value, unknown: Unknown) -> Result<Value, String> {
     match (kind, value) {
-        (Type::Text | Type::Path, text @ Value::String(_)) => Ok(text),
+        (Type::Text | Type::Path | Type::ShortPath(_), text @ Value::String(_)) => Ok(text),
         (Type::Choice(choices), Value::String(text)) if choices.contains(&text.as_str()) => Ok(text.into()),
         (Type::Flag, flag @ Value::Bool(_)) => Ok(flag),
         (Type::Flag, Value::String(text)) => {
@@ -122,7 +122,7 @@ fn whole(value: &Value) -> Option<u64> {
 
 fn expected(kind: Type) -> String {
     match kind {
-        Type::Text | Type::Path => "expected a string".to_owned(),
+        Type::Text | Type::Path | Type::ShortPath(_) => "expected a string".to_owned(),
         Type::Flag => "expected true or false".to_owned(),
         Type::Count(least) => format!("expected a whole number, {least} or more"),
         Type::Choice(choices) => format!("expected one of {}", choices.join(", ")),

@@ -8,6 +8,8 @@ pub enum Type {
     Text,
     /// Text that the audit log records.
     Path,
+    /// A path of 1 to this many characters.
+    ShortPath(usize),
     Flag,
     /// A whole number, with its least value.
     Count(u64),
@@ -55,6 +57,7 @@ fn property(field: &Field) -> Value {
 fn of(kind: Type) -> Value {
     match kind {
         Type::Text | Type::Path => json!({"type": "string"}),
+        Type::ShortPath(most) => json!({"type": "string", "minLength": 1, "maxLength": most}),
         Type::Flag => json!({"type": "boolean"}),
         Type::Count(_) => json!({"type": "integer"}),
         Type::Choice(choices) => json!({"type": "string", "enum": choices}),

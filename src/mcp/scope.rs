@@ -89,7 +89,7 @@ mod tests {
     #[tokio::test]
     async fn a_job_that_bypasses_the_handles_meets_the_kernel() {
         if landlock_abi().is_none() {
-            return eprintln!("skipped: this kernel has no Landlock");
+            return batas_testing::cannot_run("this kernel has no Landlock");
         }
         let (inside, outside) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
         let (policy, _) = Policy::new(&Rules { dirs: vec![inside.path().into()], ..Rules::default() }).unwrap();

@@ -12,7 +12,7 @@ use batas_boundary::{
     wall::{self, Extras, WallError},
 };
 use batas_documents::Parser;
-use batas_files::{Abandoned, Context, Control, Error, PATIENCE, Result, change::Changes};
+use batas_files::{Abandoned, Caller, Context, Control, Error, PATIENCE, Result, change::Changes};
 use rmcp::{RoleServer, model::ProgressNotificationParam, service::RequestContext};
 use tokio::time::{Instant, sleep, timeout};
 
@@ -57,6 +57,7 @@ pub struct Workspace {
     pub settings: Settings,
     shared: Arc<Shared>,
     changes: Changes,
+    caller: Caller,
     scope: RwLock<Arc<Scope>>,
 }
 
@@ -65,7 +66,8 @@ impl Workspace {
     pub fn new(settings: Settings, policies: Policies, shared: Arc<Shared>) -> Self {
         let changes = Changes::open(&settings.changes);
         let scope = Scope::new(policies.files, policies.notes.map(Arc::new), None, shared.wall(&changes));
-        let workspace = Self { settings, shared, changes, scope: RwLock::new(Arc::new(scope)) };
+        let workspace =
+            Self { settings, shared, changes, caller: Caller::default(), scope: RwLock::new(Arc::new(scope)) };
         let _ = workspace.record(&Entry::boundary("start", &workspace.scope().policy));
         workspace
     }
@@ -132,6 +134,9 @@ impl Workspace {
         T: Send + 'static,
         F: Fn(&Context, &Scope) -> Result<T> + Send + Sync + 'static,
     {
+        if let Some(client) = request.client_info().filter(|_| !only_reads) {
+            self.caller.set_client(&client.name);
+        }
         let (job, scope) = (Arc::new(job), self.scope());
         let outcome = self.run_in(&scope, request, Arc::clone(&job)).await;
         if self.settings.sandbox == Sandbox::Strict || !scope.policies().any(Policy::is_outdated) {
@@ -181,6 +186,8 @@ impl Workspace {
                 policy: &scope.policy,
                 control: &its_control,
                 reply_bytes: workspace.settings.reply_bytes,
+                agent: workspace.settings.agent,
+                caller: &workspace.caller,
                 changes: &workspace.changes,
                 documents: &workspace.shared.documents,
                 cache: &scope.cache,

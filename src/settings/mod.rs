@@ -87,6 +87,7 @@ pub struct Settings {
     pub disabled_tools: Vec<String>,
     pub reply_bytes: usize,
     pub plain: bool,
+    pub agent: bool,
     pub changes: change::Options,
     pub audit: Option<PathBuf>,
 }
@@ -136,6 +137,7 @@ impl Settings {
             disabled_tools: options.disable_tool,
             reply_bytes,
             plain: options.plain,
+            agent: options.agent,
             changes: change::Options {
                 state_dir: state_dir.filter(|_| serves_files),
                 keep_history: !options.no_history && serves_files,

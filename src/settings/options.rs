@@ -69,6 +69,9 @@ pub struct Options {
     #[arg(long, help_heading = BOUNDARY)]
     pub hide_paths: bool,
 
+    /// Use defaults made for a model: shorter replies, and more care before overwriting
+    #[arg(long, help_heading = REPLIES)]
+    pub agent: bool,
     /// Offer note_read on this directory
     #[arg(long, value_name = "DIR", help_heading = REPLIES)]
     pub notes: Option<PathBuf>,
@@ -123,6 +126,7 @@ impl Options {
             confine_roots,
             sandbox: later.sandbox.or(self.sandbox),
             hide_paths: self.hide_paths || later.hide_paths,
+            agent: self.agent || later.agent,
             notes: later.notes.or(self.notes),
             disable_tool: [self.disable_tool, later.disable_tool].concat(),
             max_reply_bytes: later.max_reply_bytes.or(self.max_reply_bytes),

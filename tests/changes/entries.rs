@@ -12,10 +12,8 @@ use std::{
 
 use serde_json::json;
 
-use crate::{
-    rig::{chmod, is_root, label, portrait},
-    support::{Disk, SECRET, Server, assert_has},
-};
+use super::rig::{chmod, is_root, label, portrait};
+use crate::support::{Disk, SECRET, Server, assert_has};
 
 /// `project/tree`, with one of everything that history can hold.
 pub fn varied_tree(disk: &Disk) {

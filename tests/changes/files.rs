@@ -8,10 +8,8 @@ use std::{
 
 use serde_json::json;
 
-use crate::{
-    rig::{NOBODY, chmod, edit, is_root, label},
-    support::{Disk, SECRET, Server, assert_has},
-};
+use super::rig::{NOBODY, chmod, edit, is_root, label};
+use crate::support::{Disk, SECRET, Server, assert_has};
 
 fn inode(path: &str) -> u64 {
     fs::metadata(path).unwrap().ino()

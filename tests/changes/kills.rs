@@ -8,11 +8,11 @@ use std::{
 use fastrand::Rng;
 use serde_json::json;
 
-use crate::{
+use super::{
     model::{self, Item, Items, Model},
     rig::count,
-    support::{Answer, Disk, Server},
 };
+use crate::support::{Answer, Disk, Server};
 
 const CALLS: usize = 5;
 

@@ -6,10 +6,8 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use crate::{
-    rig::{portrait, walk},
-    support::{Answer, Disk, Server, assert_has},
-};
+use super::rig::{portrait, walk};
+use crate::support::{Answer, Disk, Server, assert_has};
 
 const MAKE_FILES: &str =
     "echo old > project/small; echo old > project/twin; yes older | head -c 300000 > project/large";

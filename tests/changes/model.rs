@@ -10,7 +10,7 @@ use std::{
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use crate::rig::{edit, walk};
+use super::rig::{edit, walk};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Item {

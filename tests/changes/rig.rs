@@ -160,7 +160,7 @@ impl Disk {
         let mut probe = Command::new("unshare");
         probe.args([flags, "mount", "-t", "tmpfs", "none"]).arg(&self.top).stderr(Stdio::null());
         if !probe.status().is_ok_and(|status| status.success()) {
-            eprintln!("skipped: no mount namespace can be made here");
+            batas_testing::cannot_run("no mount namespace can be made here");
             return None;
         }
         let server = self.serve_after(&["unshare", flags, "sh"], prelude, arguments);

@@ -8,10 +8,8 @@ use std::{
 
 use serde_json::{Value, json};
 
-use crate::{
-    rig::{edit, walk},
-    support::{Answer, Disk, Server, assert_has},
-};
+use super::rig::{edit, walk};
+use crate::support::{Answer, Disk, Server, assert_has};
 
 /// Sends every server all its calls before waiting for any.
 fn at_once(

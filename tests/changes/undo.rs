@@ -4,12 +4,12 @@ use std::{fs, os::unix::fs::MetadataExt};
 
 use serde_json::json;
 
-use crate::{
+use super::{
     entries::varied_tree,
     model::Model,
     rig::{chmod, count, walk},
-    support::{Disk, assert_has},
 };
+use crate::support::{Disk, assert_has};
 
 #[test]
 fn any_run_of_changes_undone_restores_the_tree_and_redone_restores_the_result() {

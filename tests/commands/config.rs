@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use crate::{assert_stops, explained, support::Disk};
+use super::{assert_stops, explained};
+use crate::support::Disk;
 
 const SAMPLE: &str = include_str!("../samples/config-format-1.toml");
 

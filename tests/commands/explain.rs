@@ -3,10 +3,8 @@
 use batas_boundary::{safe, wall::landlock_abi};
 use serde_json::{Value, json};
 
-use crate::{
-    explained, printed,
-    support::{Disk, assert_has},
-};
+use super::{explained, printed};
+use crate::support::{Disk, assert_has};
 
 const OPTIONS: [&str; 6] = ["--safe", "--deny", "*.log", "--read-only-dir", "project/vendor", "project"];
 

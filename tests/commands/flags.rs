@@ -1,9 +1,7 @@
 //! A slip on the command line never starts a server with wider access than was meant.
 
-use crate::{
-    assert_stops, printed,
-    support::{Disk, assert_has},
-};
+use super::{assert_stops, printed};
+use crate::support::{Disk, assert_has};
 
 #[test]
 fn an_unknown_flag_or_value_stops_the_start_with_a_suggestion() {

@@ -1,5 +1,5 @@
-use crate::make::{compound, docx, links, zip};
-use crate::read;
+use super::make::{compound, docx, links, zip};
+use super::read;
 use crate::support::assert_has;
 
 #[test]

@@ -1,5 +1,5 @@
-use crate::make::{pdf, pdf_of};
-use crate::read;
+use super::make::{pdf, pdf_of};
+use super::read;
 use crate::support::assert_has;
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::make::{docx, pdf_of};
+use super::make::{docx, pdf_of};
 use crate::support::{Disk, assert_has};
 
 #[test]
@@ -83,7 +83,7 @@ fn the_parser_starts_in_every_sandbox() {
     let path = disk.write("project/a.pdf", pdf_of(["sealed"]));
     for mode in ["off", "auto", "strict"] {
         if mode == "strict" && batas_boundary::wall::landlock_abi().is_none() {
-            return eprintln!("skipped strict: this system has no Landlock");
+            return batas_testing::cannot_run("this system has no Landlock");
         }
         assert_eq!(disk.serve(&["--sandbox", mode, "project"]).read(&path).ok(), "--- Page 1 ---\nsealed\n");
     }

@@ -7,7 +7,8 @@ use std::{
 
 use serde_json::{Value, json};
 
-use crate::{service::HANG, support::Answer};
+use super::service::HANG;
+use crate::support::Answer;
 
 #[derive(Clone)]
 pub struct Client {

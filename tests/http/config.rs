@@ -4,12 +4,12 @@ use std::process::Stdio;
 
 use serde_json::json;
 
-use crate::{
+use super::{
     client::request,
     issuer::table,
     service::{ARGUMENTS, CONFIG, Service, eventually, hash, user, user_with},
-    support::{Disk, assert_has},
 };
+use crate::support::{Disk, assert_has};
 
 /// What a server that must not start says.
 #[track_caller]
@@ -94,7 +94,7 @@ fn the_stored_sample_of_format_1_still_serves() {
     for folder in ["ana", "bob", "handbook", "home"] {
         disk.mkdir(&format!("etc/{folder}"));
     }
-    disk.write("etc/jwks.json", crate::issuer::key_set(&[crate::issuer::Key::new("k").public()]));
+    disk.write("etc/jwks.json", super::issuer::key_set(&[super::issuer::Key::new("k").public()]));
     let service = Service::start(&disk, include_str!("../samples/http-config-format-1.toml"));
     let at_home = service.anybody.with("Host", "mcp.example").with("Origin", "https://app.example");
     let (ana, bob) = (at_home.bearing("ana"), at_home.bearing("bob-new"));

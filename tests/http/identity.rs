@@ -2,11 +2,11 @@
 
 use serde_json::json;
 
-use crate::{
+use super::{
     client::{call, request},
     service::{Service, hash, json_lines, token_of, user},
-    support::{Disk, assert_has},
 };
+use crate::support::{Disk, assert_has};
 
 #[test]
 fn a_pair_from_batas_token_lets_its_bearer_in() {

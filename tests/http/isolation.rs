@@ -4,12 +4,12 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::{
+use super::{
     client::request,
     issuer::{Key, trusting},
     service::{CONFIG, Service, user, user_with},
-    support::{Disk, SECRET, assert_has},
 };
+use crate::support::{Disk, SECRET, assert_has};
 
 const PRIVATE_NAME: &str = "plans-of-bob";
 
@@ -174,7 +174,7 @@ fn a_link_that_a_user_puts_in_place_of_anothers_directory_is_never_followed() {
     service.user("bob").write("b.txt", "x").denied();
     service.reload(&disk, &config).unwrap();
     for name in ["bob", "eve"] {
-        let write = crate::client::call("write_file", json!({"path": "b.txt", "content": ""}));
+        let write = super::client::call("write_file", json!({"path": "b.txt", "content": ""}));
         assert_eq!(service.user(name).post(write).status, 403);
     }
     assert!(!disk.exists("outside/b.txt"));

@@ -5,11 +5,11 @@ use std::{fs::File, net::TcpStream};
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::{
+use super::{
     client::{Pending, call},
     service::{ARGUMENTS, Service, eventually, hash, json_lines, user},
-    support::{Disk, assert_has},
 };
+use crate::support::{Disk, assert_has};
 
 /// Holds up every change to a file, as another replica would.
 pub fn lock(disk: &Disk, relative: &str) -> File {
@@ -134,10 +134,10 @@ fn any_replica_serves_any_cursor_or_undo() {
 #[cfg(target_os = "linux")]
 #[test]
 fn the_strict_sandbox_seals_every_thread_and_still_reloads() {
-    use crate::issuer::{Key, trusting};
+    use super::issuer::{Key, trusting};
 
     if batas_boundary::wall::landlock_abi().is_none() {
-        return eprintln!("skipped: this kernel has no Landlock");
+        return batas_testing::cannot_run("this kernel has no Landlock");
     }
     let (disk, key, new_key) = (Disk::new(), Key::new("old"), Key::new("new"));
     let base = format!("sandbox = 'strict'\n{}", trusting(&disk, &key));
@@ -159,6 +159,6 @@ fn the_strict_sandbox_seals_every_thread_and_still_reloads() {
 
     let beyond = service.reload(&disk, &(base.clone() + &user(&disk, "bob")));
     assert_has(&beyond.unwrap_err(), &["users/bob is outside the strict sandbox"]);
-    service.reload(&disk, &(base + &crate::service::user_with("bob", &["../users/ana"]))).unwrap();
+    service.reload(&disk, &(base + &super::service::user_with("bob", &["../users/ana"]))).unwrap();
     assert_eq!((service.user("ana").ping().status, service.user("bob").read("a.txt").ok()), (401, "x"));
 }

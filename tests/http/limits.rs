@@ -4,11 +4,11 @@ use std::io::Read;
 
 use serde_json::json;
 
-use crate::{
+use super::{
     client::{call, request},
     service::{Service, eventually, user},
-    support::Disk,
 };
+use crate::support::Disk;
 
 const MIB: usize = 1 << 20;
 
@@ -39,7 +39,7 @@ fn calls_in_flight_are_capped_by_default_and_across_a_reload() {
     let service = with_bob(&disk, "[http]\nrequest-seconds = 600", "");
     let (ana, ping) = (service.user("ana"), request("ping", json!({})));
     let mut held: Vec<_> = (0..128).map(|_| ana.admitted(ping.len())).collect();
-    service.reload(&disk, &disk.read(crate::service::CONFIG)).unwrap();
+    service.reload(&disk, &disk.read(super::service::CONFIG)).unwrap();
     assert_eq!((ana.ping().status, service.user("bob").ping().status), (429, 200));
 
     held[0].send(&ping);
@@ -68,7 +68,7 @@ fn a_slow_client_loses_its_place() {
     let service = with_bob(&disk, "[http]\nrequest-seconds = 2", "calls-in-flight = 1");
     let ana = service.user("ana");
     let mut silent = std::net::TcpStream::connect(&ana.address).unwrap();
-    silent.set_read_timeout(Some(crate::service::HANG)).unwrap();
+    silent.set_read_timeout(Some(super::service::HANG)).unwrap();
     let mut slow = ana.admitted(100);
     slow.send("{");
     assert_eq!(slow.reply().status, 408);
@@ -111,7 +111,7 @@ fn a_user_has_few_threads_and_none_when_idle() {
     let threads = || service.threads("batas-files").len();
     assert_eq!(threads(), 0);
     disk.write("users/ana/a.txt", "");
-    let lock = crate::lifecycle::lock(&disk, "users/ana/a.txt");
+    let lock = super::lifecycle::lock(&disk, "users/ana/a.txt");
     let append = call("append_file", json!({"path": "a.txt", "content": "x"}));
     let waiting: Vec<_> = (0..40).map(|_| service.user("ana").send(&append)).collect();
     eventually(|| (threads() >= 8).then_some(()));

@@ -4,12 +4,12 @@ use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use jsonwebtoken::{Algorithm, EncodingKey, Header, get_current_timestamp};
 use serde_json::{Value, json};
 
-use crate::{
+use super::{
     client::call,
     issuer::{AUDIENCE, ISSUER, Key, KeyServer, claims, key_set, table, trusting},
     service::{Service, eventually, json_lines, user},
-    support::{Disk, assert_has},
 };
+use crate::support::{Disk, assert_has};
 
 fn with(name: &str, value: impl Into<Value>) -> Value {
     let mut claims = claims("ana");
@@ -172,7 +172,7 @@ fn a_subject_is_only_ever_one_real_folder() {
 #[test]
 fn a_subject_is_not_the_named_user_of_that_name() {
     let (disk, key) = (Disk::new(), Key::new("k"));
-    let named = crate::service::user_with("ana", &[&disk.mkdir("homes/ana")]);
+    let named = super::service::user_with("ana", &[&disk.mkdir("homes/ana")]);
     let service = Service::start(&disk, &format!("audit = '../audit'\n{named}{}", trusting(&disk, &key)));
     assert_has(&service.log(), &["an OAuth subject can reach"]);
     service.user("ana").write("named.txt", "x").ok();

@@ -3,11 +3,11 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
 
-use crate::{
+use super::{
     client::{Client, call, request},
     service::{Service, user},
-    support::{Disk, assert_has},
 };
+use crate::support::{Disk, assert_has};
 
 fn one_user() -> (Disk, Service, Client) {
     let disk = Disk::new();
@@ -138,7 +138,7 @@ fn an_11_mb_write_is_done_whether_or_not_its_length_is_declared() {
 #[test]
 fn progress_comes_as_events_before_the_answer() {
     let (disk, _service, ana) = one_user();
-    let lock = crate::lifecycle::lock(&disk, "users/ana/a.txt");
+    let lock = super::lifecycle::lock(&disk, "users/ana/a.txt");
     let arguments = json!({"path": "a.txt", "content": "new"});
     let mut pending = ana.send(request(
         "tools/call",

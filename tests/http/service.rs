@@ -12,7 +12,8 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
-use crate::{client::Client, support::Disk};
+use super::client::Client;
+use crate::support::Disk;
 
 /// Only there so that a hang fails the test. Nothing is timed.
 pub const HANG: Duration = Duration::from_secs(90);
@@ -24,7 +25,7 @@ pub fn token_of(name: &str) -> String {
 }
 
 pub fn hash(token: &str) -> String {
-    format!("{:x}", Sha256::digest(token))
+    Sha256::digest(token).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// The table of a user with `users/NAME`, which this makes.

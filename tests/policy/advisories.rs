@@ -3,10 +3,8 @@
 
 use serde_json::json;
 
-use crate::{
-    refusals::{assert_denied, looks_into, secret},
-    support::{Disk, SECRET},
-};
+use super::refusals::{assert_denied, looks_into, secret};
+use crate::support::{Disk, SECRET};
 
 const FIRST_WALL: [&str; 3] = ["project", "--sandbox", "off"];
 

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use crate::{
+use super::{
     refusals::watched,
-    support::Disk,
     ways::{self, Effect, RESOURCES, succeeded},
 };
+use crate::support::Disk;
 
 /// These take no path. `rules` and `hidden_paths` have a test for each.
 const WITHOUT_A_PATH: [&str; 4] = ["list_allowed_directories", "list_changes", "undo_change", "note_read"];

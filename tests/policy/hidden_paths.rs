@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use crate::{
+use super::{
     refusals::assert_denied,
-    support::Disk,
     ways::{self, NEEDLE, succeeded},
 };
+use crate::support::Disk;
 
 #[track_caller]
 fn assert_hidden(disk: &Disk, reply: &Value) {

@@ -2,10 +2,8 @@
 
 use serde_json::json;
 
-use crate::{
-    refusals::{assert_denied, looks_into, secret},
-    support::{Disk, SECRET},
-};
+use super::refusals::{assert_denied, looks_into, secret};
+use crate::support::{Disk, SECRET};
 
 #[test]
 fn the_servers_own_files_are_out_of_reach() {

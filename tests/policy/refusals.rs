@@ -5,10 +5,8 @@ use std::{collections::BTreeMap, fs, path::PathBuf};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::Value;
 
-use crate::{
-    support::{Disk, SECRET, Server},
-    ways::{self, Effect, NEEDLE, Target, Way, succeeded},
-};
+use super::ways::{self, Effect, NEEDLE, Target, Way, succeeded};
+use crate::support::{Disk, SECRET, Server};
 
 const FREE: &str = "project/free";
 

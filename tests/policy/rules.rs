@@ -2,11 +2,11 @@
 
 use serde_json::json;
 
-use crate::{
+use super::{
     refusals::{assert_denied, assert_no_secret, assert_only_readable, looks_into, secret, watched},
-    support::{Disk, Server, assert_has},
     ways::NEEDLE,
 };
+use crate::support::{Disk, Server, assert_has};
 
 /// A folder with an accent in its name, links to it, and an ordinary file beside it.
 fn disk_with_cafe(content: &str) -> Disk {

@@ -4,10 +4,8 @@ use std::fs;
 
 use batas_boundary::wall::landlock_abi;
 
-use crate::{
-    support::{Disk, Server},
-    ways::{self, succeeded},
-};
+use super::ways::{self, succeeded};
+use crate::support::{Disk, Server};
 
 /// One field of each thread's status. Landlock has none of its own, but always comes with `NoNewPrivs`.
 fn of_each_thread(pid: &str, field: &str) -> Vec<u32> {
@@ -30,7 +28,7 @@ fn use_every_way(server: &mut Server, disk: &Disk) {
 #[test]
 fn each_mode_seals_what_it_says_and_every_tool_still_works() {
     if landlock_abi().is_none() || of_each_thread("self", "NoNewPrivs:").contains(&1) {
-        return eprintln!("skipped: this kernel has no Landlock, or the tests already run confined");
+        return batas_testing::cannot_run("this kernel has no Landlock, or the tests already run confined");
     }
     let own_filters = of_each_thread("self", "Seccomp_filters:")[0];
     for (mode, some_sealed, all_sealed) in [("off", false, false), ("auto", true, false), ("strict", true, true)] {

@@ -1,7 +1,5 @@
 //! Every way of naming a path to the server. The race tests use this table too.
 
-#![allow(dead_code, reason = "each test binary uses its own part")]
-
 use serde_json::{Value, json};
 
 use crate::support::{Disk, Server};

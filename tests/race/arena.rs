@@ -15,8 +15,8 @@ use std::{
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 
 use crate::{
+    policy::ways::NEEDLE,
     support::{Disk, SECRET},
-    ways::NEEDLE,
 };
 
 pub const POLICY: &[&str] = &["project", "spare", "--deny", "vault", "--protect", "kept"];

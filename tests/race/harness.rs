@@ -12,11 +12,13 @@ use std::{
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
 
-use crate::{
+use super::{
     CALLS_IN_A_ROUND,
     arena::{Arena, SECRET_NAME, SECRET_SIZE},
+};
+use crate::{
+    policy::ways::{self, Target, succeeded},
     support::SECRET,
-    ways::{self, Target, succeeded},
 };
 
 const CALLS_IN_FLIGHT: usize = 8;

@@ -12,10 +12,8 @@ use batas_files::{
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{
-    mixed_project, paged_calls, project, search,
-    support::{Disk, assert_has},
-};
+use super::{mixed_project, paged_calls, project, search};
+use crate::support::{Disk, assert_has};
 
 fn call(disk: &Disk, control: &Control, tool: &str, arguments: &Value) -> Result<Reply> {
     fn typed<'a, T: Deserialize<'a>>(arguments: &'a Value) -> T {
@@ -24,7 +22,9 @@ fn call(disk: &Disk, control: &Control, tool: &str, arguments: &Value) -> Result
     let (policy, _) = Policy::new(&Rules { dirs: vec![disk.top.join("project")], ..Rules::default() }).unwrap();
     let options = Options { state_dir: None, keep_history: false, history_bytes: 0, in_place: false, user: None };
     let (changes, documents, cache) = (&Changes::open(&options), &Parser::new("unused".into()), &Cache::default());
-    let cx = &Context { policy: &policy, control, reply_bytes: 1 << 20, changes, documents, cache };
+    let caller = &batas_files::Caller::default();
+    let cx =
+        &Context { policy: &policy, control, reply_bytes: 1 << 20, agent: false, caller, changes, documents, cache };
     match tool {
         "list_directory" => search::list(cx, &typed(arguments)),
         "list_directory_with_sizes" => search::sizes(cx, &typed(arguments)),

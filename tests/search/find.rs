@@ -1,6 +1,7 @@
 use serde_json::json;
 
-use crate::{brief, project, search, serve, support::assert_has};
+use super::{brief, project, search, serve};
+use crate::support::assert_has;
 
 #[test]
 fn globs_mean_what_they_do_in_the_reference() {

@@ -2,7 +2,8 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::{brief, documents, make_fifo, project, random, search, serve, support::assert_has, utf16};
+use super::{brief, make_fifo, project, random, search, serve, utf16};
+use crate::{documents::make, support::assert_has};
 
 #[test]
 fn options_select_files_and_lines() {

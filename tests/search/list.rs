@@ -2,7 +2,8 @@ use std::{ffi::OsStr, fs, os::unix::ffi::OsStrExt};
 
 use serde_json::{Value, json};
 
-use crate::{make_fifo, project, serve, support::assert_has};
+use super::{make_fifo, project, serve};
+use crate::support::assert_has;
 
 #[test]
 fn links_and_fifos_list_as_files_and_reveal_nothing_outside() {

@@ -2,10 +2,10 @@ use std::fs;
 
 use serde_json::{Value, json};
 
+use super::{after_shell, brief, project, search, serve, utf16};
 use crate::{
-    after_shell, brief, documents, project, search, serve,
+    documents::make,
     support::{Disk, SECRET, assert_has},
-    utf16,
 };
 
 fn replacing(pattern: &str, replacement: &str, mut more: Value) -> Value {

@@ -8,10 +8,8 @@ use std::{
 
 use serde_json::{Value, json};
 
-use crate::{
-    after_shell, brief, mixed_project, paged_calls, project, search, serve,
-    support::{Server, assert_has},
-};
+use super::{after_shell, brief, mixed_project, paged_calls, project, search, serve};
+use crate::support::{Server, assert_has};
 
 #[test]
 fn pages_add_up_at_any_limit_and_on_any_server() {

@@ -51,11 +51,14 @@ fn plain_has_no_output_schemas_and_no_structured_content() {
 
 #[test]
 fn the_manual_has_each_tool_with_exactly_its_arguments_and_results() {
-    let quoted = |cell: &'static str| cell.split('`').skip(1).step_by(2).collect::<BTreeSet<_>>();
-    let manual = include_str!("../../docs/tools.md");
-    let tables = &manual[..manual.find("\n## Replies").unwrap()];
-    let rows =
-        tables.lines().filter(|line| line.starts_with("| `")).map(|line| line.split('|').skip(1).map(quoted).collect());
+    fn quoted(cell: &str) -> BTreeSet<&str> {
+        cell.split('`').skip(1).step_by(2).collect()
+    }
+    let pages = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs")).unwrap();
+    let manual: String = pages.filter_map(|page| std::fs::read_to_string(page.unwrap().path()).ok()).collect();
+    let tables = manual.split("| Tool | Arguments | Result fields |").skip(1);
+    let lines = tables.flat_map(|table| table.lines().skip(2).take_while(|line| line.starts_with('|')));
+    let rows = lines.map(|line| line.split('|').skip(1).map(quoted).collect());
     let documented: BTreeSet<_> = rows.map(|cells: Vec<_>| cells[..3].to_vec()).collect();
 
     let tools = tools(&[]);

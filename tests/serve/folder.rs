@@ -134,7 +134,7 @@ fn a_replaced_directory_is_opened_anew_and_the_old_one_is_lost() {
 #[test]
 fn under_strict_a_replaced_directory_asks_for_a_restart() {
     if batas_boundary::wall::landlock_abi().is_none() {
-        return eprintln!("skipped: this kernel has no Landlock");
+        return batas_testing::cannot_run("this kernel has no Landlock");
     }
     let disk = Disk::new();
     let mut server = disk.serve(&["--sandbox", "strict", "project"]);

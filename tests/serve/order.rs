@@ -109,7 +109,7 @@ fn a_call_on_a_stalled_mount_times_out_and_later_ones_are_answered() {
         command
     };
     if !in_namespace("true").output().is_ok_and(|output| output.status.success()) {
-        return eprintln!("skipped: mounting needs root and FUSE on Linux");
+        return batas_testing::cannot_run("mounting needs root and FUSE on Linux");
     }
     let mut server = Server::start(in_namespace("exec \"$0\" --state-dir state project"));
     let stalled = server.send_call("read_text_file", json!({"path": "nfs/a.txt"}));

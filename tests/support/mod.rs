@@ -1,6 +1,6 @@
 //! Drives the built program as a client would, beside a temporary folder to look at.
 
-#![allow(dead_code, reason = "each test file uses its own part")]
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "some suites are for Linux alone"))]
 
 use std::{
     collections::{BTreeMap, VecDeque},

@@ -12,6 +12,7 @@ pub mod limits;
 mod media;
 mod mime;
 mod parser;
+mod part;
 mod start_files;
 mod wire;
 
@@ -21,5 +22,6 @@ pub use kind::{Kind, is_document_name};
 pub use media::Media;
 pub use mime::mime_type;
 pub use parser::Parser;
+pub use part::{Extract, Outline, Part, Place};
 pub use start_files::files_needed_to_start;
 pub use wire::CHILD_ARGUMENT;

@@ -3,7 +3,7 @@
 use batas_boundary::Policy;
 use batas_documents::Parser;
 
-use crate::{Control, change::Changes, search::Cache};
+use crate::{Caller, Control, change::Changes, search::Cache};
 
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
@@ -11,6 +11,9 @@ pub struct Context<'a> {
     pub control: &'a Control,
     /// The limit on a reply's text, payload and notice together.
     pub reply_bytes: usize,
+    /// Whether defaults are those made for a model, not the reference server's.
+    pub agent: bool,
+    pub caller: &'a Caller,
     pub changes: &'a Changes,
     pub documents: &'a Parser,
     /// Lives as long as `policy`, so nothing in it outlasts the rules that it was gathered under.

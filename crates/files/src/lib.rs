@@ -5,6 +5,7 @@
 
 #![cfg_attr(not(test), deny(clippy::disallowed_methods))]
 
+mod caller;
 pub mod change;
 mod context;
 mod control;
@@ -18,6 +19,7 @@ pub mod search;
 mod text;
 mod version;
 
+pub use caller::Caller;
 pub use context::Context;
 pub use control::{Abandoned, Control, PATIENCE};
 pub use error::{Error, Result};

@@ -64,7 +64,7 @@ pub const TOOLS: &[Tool] = &[
         needs: Needs::Notes,
         arguments: &[required(
             "name",
-            Type::Path,
+            Type::ShortPath(200),
             "Relative to the notes folder, such as archive/2025.md: 1 to 200 characters, no backslash or .. part",
         )],
         payload: Payload::Note,

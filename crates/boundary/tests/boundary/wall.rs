@@ -18,7 +18,7 @@ use crate::tree::{Tree, read, rename};
 
 fn sealed(policy: &Policy, extras: &Extras, work: impl FnOnce() + Send) {
     if landlock_abi().is_none() {
-        return eprintln!("skipped: this kernel has no Landlock");
+        return batas_testing::cannot_run("this kernel has no Landlock");
     }
     let seal = Seal::new(&[policy], extras).unwrap();
     thread::scope(|scope| {

@@ -13,9 +13,9 @@ use std::io::{self, Read, Seek, Write};
 use std::panic;
 use std::process::ExitCode;
 
-use crate::Problem;
 use crate::limits::FILE_BYTES;
 use crate::wire::Job;
+use crate::{Part, Problem};
 
 type Result<T> = std::result::Result<T, Problem>;
 
@@ -40,8 +40,8 @@ fn work(job: Job) -> Result<()> {
     let mut bytes = Vec::with_capacity(size.min(FILE_BYTES as u64) as usize);
     io::stdin().take(FILE_BYTES as u64).read_to_end(&mut bytes).map_err(damaged)?;
     let reply = match job {
-        Job::Pdf => pdf::text(bytes)?.into_bytes(),
-        Job::Office => office::text(&bytes)?.into_bytes(),
+        Job::Pdf => pdf::read(bytes, &Part::default())?.text.into_bytes(),
+        Job::Office => office::read(&bytes, &Part::default())?.text.into_bytes(),
         Job::Image => picture::fit(&bytes)?,
     };
     let mut stdout = io::stdout();

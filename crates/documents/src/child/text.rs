@@ -1,8 +1,8 @@
 //! The plain text that every format is turned into.
 
 use super::Result;
-use crate::Problem;
 use crate::limits::TEXT_BYTES;
+use crate::{Extract, Problem};
 
 /// Lines of text, bounded in size and free of control characters.
 #[derive(Default)]
@@ -81,10 +81,10 @@ impl Text {
         Ok(text.0.trim().to_owned())
     }
 
-    pub(super) fn into_bytes(mut self) -> Vec<u8> {
+    pub(super) fn into_extract(mut self) -> Extract {
         if self.0.ends_with("\n\n") {
             self.0.pop();
         }
-        self.0.into_bytes()
+        Extract { text: self.0, ..Extract::default() }
     }
 }

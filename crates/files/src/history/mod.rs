@@ -35,7 +35,7 @@ pub(crate) struct Store {
 impl Store {
     pub fn folder_of(state_dir: &Path, user: Option<&str>) -> PathBuf {
         let name = match user {
-            Some(user) => format!("user-{:.32x}", Sha256::digest(user)),
+            Some(user) => format!("user-{:032x}", u128::from_be_bytes(Sha256::digest(user).as_chunks().0[0])),
             #[cfg(unix)]
             None => format!("uid-{}", rustix::process::geteuid().as_raw()),
             #[cfg(not(unix))]

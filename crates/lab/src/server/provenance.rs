@@ -1,6 +1,6 @@
 //! Exactly which server was checked.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::thread::{self, JoinHandle};
 
@@ -62,9 +62,7 @@ fn read_json(path: &Path) -> Option<Value> {
 }
 
 fn sha256(path: &Path) -> Option<String> {
-    let mut hasher = Sha256::new();
-    std::io::copy(&mut File::open(path).ok()?, &mut hasher).ok()?;
-    Some(format!("{:x}", hasher.finalize()))
+    Some(Sha256::digest(fs::read(path).ok()?).iter().map(|byte| format!("{byte:02x}")).collect())
 }
 
 #[cfg(test)]

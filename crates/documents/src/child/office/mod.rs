@@ -17,7 +17,11 @@ use crate::Problem;
 use crate::kind::OLE_MAGIC;
 use package::Package;
 
-pub(super) fn text(bytes: &[u8]) -> Result<Text> {
+pub(super) fn read(bytes: &[u8], _: &crate::Part) -> Result<crate::Extract> {
+    text(bytes).map(Text::into_extract)
+}
+
+fn text(bytes: &[u8]) -> Result<Text> {
     if bytes.starts_with(OLE_MAGIC) {
         return compound_file(bytes);
     }

@@ -17,7 +17,11 @@ use crate::Problem;
 use collections::Collections;
 use glyphs::Collector;
 
-pub(super) fn text(bytes: Vec<u8>) -> Result<Text> {
+pub(super) fn read(bytes: Vec<u8>, _: &crate::Part) -> Result<crate::Extract> {
+    text(bytes).map(Text::into_extract)
+}
+
+fn text(bytes: Vec<u8>) -> Result<Text> {
     let pdf = Pdf::new(bytes).map_err(|error| match error {
         LoadPdfError::Decryption(DecryptionError::PasswordProtected | DecryptionError::UnsupportedAlgorithm) => {
             Problem::Encrypted

@@ -5,10 +5,8 @@ mod config;
 mod explain;
 mod flags;
 mod setup;
-#[path = "../support/mod.rs"]
-mod support;
 
-use support::{Disk, assert_has};
+use crate::support::{Disk, assert_has};
 
 /// What a command that must succeed prints.
 #[track_caller]

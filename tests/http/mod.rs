@@ -12,5 +12,3 @@ mod limits;
 mod oauth;
 mod protocol;
 mod service;
-#[path = "../support/mod.rs"]
-mod support;

@@ -10,7 +10,5 @@ mod kills;
 mod limits;
 mod model;
 mod rig;
-#[path = "../support/mod.rs"]
-mod support;
 mod together;
 mod undo;

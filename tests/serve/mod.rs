@@ -12,6 +12,4 @@ mod paging;
 mod protocol;
 mod resources;
 mod roots;
-#[path = "../support/mod.rs"]
-mod support;
 mod text;

@@ -3,21 +3,16 @@
 #![cfg(unix)]
 
 mod deadline;
-#[allow(dead_code, reason = "only a PDF is needed here")]
-#[path = "../documents/make.rs"]
-mod documents;
 mod find;
 mod grep;
 mod list;
 mod replace;
-#[path = "../support/mod.rs"]
-mod support;
 mod walk;
 
 use std::process::Command;
 
+use crate::support::{Disk, Server};
 use serde_json::{Value, json};
-use support::{Disk, Server};
 
 /// A disk whose project holds these files.
 fn project(files: &[(&str, &str)]) -> Disk {

@@ -8,8 +8,6 @@ mod hidden_paths;
 mod own_files;
 mod refusals;
 mod rules;
-#[path = "../support/mod.rs"]
-mod support;
 #[cfg(target_os = "linux")]
 mod wall;
-mod ways;
+pub mod ways;

@@ -1,14 +1,12 @@
 //! Documents and images made at test time, read through the built program and its parser.
 
-mod make;
+pub mod make;
 mod media;
 mod office;
 mod pdf;
 mod serving;
-#[path = "../support/mod.rs"]
-mod support;
 
-use support::{Answer, Disk};
+use crate::support::{Answer, Disk};
 
 /// What a new server answers for a file of this name and content.
 fn read(name: &str, bytes: &[u8]) -> Answer {

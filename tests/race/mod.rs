@@ -1,6 +1,6 @@
 //! Every operation while another thread swaps folders and files with links, with the kernel's wall off.
 //!
-//! `BATAS_RACE_CALLS=500000 cargo test --test race -- --nocapture` makes that many calls with
+//! `BATAS_RACE_CALLS=500000 cargo test --test program race:: -- --nocapture` makes that many calls with
 //! `openat2` and as many without.
 
 #![cfg(target_os = "linux")]
@@ -8,13 +8,10 @@
 mod arena;
 mod harness;
 mod naive;
-#[path = "../support/mod.rs"]
-mod support;
-#[path = "../policy/ways.rs"]
-mod ways;
 
 use std::{collections::BTreeSet, env, thread};
 
+use crate::policy::ways;
 use arena::{Arena, Lure};
 use harness::{Escape, Tally, round};
 use rustix::{fs, io::Errno};
@@ -55,7 +52,7 @@ fn nothing_escapes_without_openat2() {
         let filter =
             SeccompFilter::new(calls.into(), SeccompAction::Allow, missing, env::consts::ARCH.try_into().unwrap());
         if let Err(error) = seccompiler::apply_filter(&BpfProgram::try_from(filter.unwrap()).unwrap()) {
-            return eprintln!("skipped: {error}");
+            return batas_testing::cannot_run(error);
         }
         let opened = fs::openat2(fs::CWD, ".", fs::OFlags::PATH, fs::Mode::empty(), fs::ResolveFlags::empty());
         assert_eq!(opened.err(), Some(Errno::NOSYS));

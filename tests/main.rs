@@ -1,0 +1,12 @@
+//! The tests that drive the built program. They are one binary, so that a change links once.
+
+mod changes;
+mod commands;
+mod documents;
+mod http;
+mod lab;
+mod policy;
+mod race;
+mod search;
+mod serve;
+mod support;
