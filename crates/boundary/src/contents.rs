@@ -29,7 +29,8 @@ impl Policy {
         Ok(from.rename_to(to)?)
     }
 
-    fn check_movable(&self, from: &Slot, to: &Slot, proceed: &dyn Fn() -> bool) -> Result<()> {
+    /// Judges a move without making it. [`Self::rename`] does both.
+    pub fn check_movable(&self, from: &Slot, to: &Slot, proceed: &dyn Fn() -> bool) -> Result<()> {
         let routes = [&from.route, &to.route];
         match from.meta()?.ok_or_else(|| Error::NotFound(from.shown()))?.kind {
             Kind::Directory => self.check_contents(&from.parent, &from.name, &routes, proceed),
