@@ -2,31 +2,66 @@
 
 use super::Result;
 use crate::limits::TEXT_BYTES;
-use crate::{Extract, Problem};
+use crate::{Extract, Place, Problem};
 
 /// Lines of text, bounded in size and free of control characters.
 #[derive(Default)]
-pub(super) struct Text(String);
+pub(super) struct Text {
+    body: String,
+    lines: usize,
+    places: Vec<(usize, Place)>,
+    remarks: Vec<String>,
+}
 
 impl Text {
+    /// How many bytes have been written.
+    #[allow(dead_code)]
+    pub(super) fn len(&self) -> usize {
+        self.body.len()
+    }
+
+    /// How many lines have been written, empty ones included.
+    #[allow(dead_code)]
+    pub(super) fn lines(&self) -> usize {
+        self.lines
+    }
+
+    /// Says where the lines that follow come from.
+    #[allow(dead_code)]
+    pub(super) fn place(&mut self, place: Place) {
+        self.places.pop_if(|(start, _)| *start == self.body.len());
+        self.places.push((self.body.len(), place));
+    }
+
+    /// A sentence on what the text leaves out. It is kept once, however often it is made.
+    #[allow(dead_code)]
+    pub(super) fn remark(&mut self, sentence: impl Into<String>) {
+        let sentence = sentence.into();
+        if !self.remarks.contains(&sentence) {
+            self.remarks.push(sentence);
+        }
+    }
+
     pub(super) fn line(&mut self, line: &str) -> Result<()> {
         let line = line.trim_end();
         if line.is_empty() {
             return Ok(());
         }
-        if self.0.len() + line.len() >= TEXT_BYTES {
+        if self.body.len() + line.len() >= TEXT_BYTES {
             return Err(Problem::Expands);
         }
         let kept = |c: char| !c.is_control() || c == '\t' || c == '\n';
-        self.0.extend(line.split(|c| !kept(c)));
-        self.0.push('\n');
+        self.body.extend(line.split(|c| !kept(c)));
+        self.body.push('\n');
+        self.lines += 1 + memchr::memchr_iter(b'\n', line.as_bytes()).count();
         Ok(())
     }
 
     /// One empty line, however often it is asked for.
     pub(super) fn gap(&mut self) {
-        if !self.0.is_empty() && !self.0.ends_with("\n\n") {
-            self.0.push('\n');
+        if !self.body.is_empty() && !self.body.ends_with("\n\n") {
+            self.body.push('\n');
+            self.lines += 1;
         }
     }
 
@@ -40,7 +75,7 @@ impl Text {
         if title.trim().is_empty() {
             return Ok(());
         }
-        if !self.0.ends_with("---\n") {
+        if !self.body.ends_with("---\n") {
             self.gap();
         }
         self.line(&format!("{} {}", "#".repeat(level.clamp(1, 9)), title.trim().replace('\n', " ")))
@@ -78,13 +113,14 @@ impl Text {
     pub(super) fn nested(write: impl FnOnce(&mut Self) -> Result<()>) -> Result<String> {
         let mut text = Self::default();
         write(&mut text)?;
-        Ok(text.0.trim().to_owned())
+        Ok(text.body.trim().to_owned())
     }
 
     pub(super) fn into_extract(mut self) -> Extract {
-        if self.0.ends_with("\n\n") {
-            self.0.pop();
+        if self.body.ends_with("\n\n") {
+            self.body.pop();
         }
-        Extract { text: self.0, ..Extract::default() }
+        self.places.retain(|(start, _)| *start < self.body.len());
+        Extract { text: self.body, places: self.places, remarks: self.remarks, ..Extract::default() }
     }
 }
