@@ -84,7 +84,7 @@ fn a_line_of_any_length_is_cut_around_its_match() {
 fn whatever_is_not_searched_is_counted() {
     let disk = project(&[("binary", "needle\0"), ("marked", "\u{feff}needle")]);
     disk.write("project/latin", b"needle caf\xe9");
-    disk.write("project/paper.pdf", documents::pdf_of(["hay", "a needle"]));
+    disk.write("project/paper.pdf", make::pdf_of(["hay", "a needle"]));
     disk.write("project/torn.pdf", "%PDF-1.4 needle");
     disk.link("project/link", "../outside/secret.txt");
     make_fifo(&disk.path("project/pipe"));

@@ -119,7 +119,7 @@ fn a_replacement_that_would_lose_or_garble_text_is_refused() {
 #[test]
 fn documents_binaries_links_and_ignored_or_denied_files_stay() {
     let disk = project(&[(".gitignore", "out"), ("out", SECRET), ("binary", "SECRET\0"), (".env", SECRET)]);
-    disk.write("project/paper.pdf", documents::pdf_of([SECRET]));
+    disk.write("project/paper.pdf", make::pdf_of([SECRET]));
     disk.write("project/plain.pdf", "%PDF-1.4 SECRET");
     disk.link("project/link", "../outside/secret.txt");
     let before = (disk.snapshot("project"), disk.snapshot("outside"));
