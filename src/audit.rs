@@ -12,9 +12,29 @@ use batas_boundary::{Policy, printable_path};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::failure::Failure;
+use crate::{failure::Failure, safe_json};
 
 const FORMAT: u32 = 1;
+const MAX_PATHS: usize = 1000;
+const MAX_PATH_BYTES: usize = 4096;
+
+/// The paths of one call: the first of them, and a count of the rest.
+#[derive(Default, Serialize)]
+pub struct Paths {
+    paths: Vec<String>,
+    #[serde(rename = "morePaths", skip_serializing_if = "Option::is_none")]
+    more: Option<u64>,
+}
+
+impl Paths {
+    pub fn add(&mut self, path: &str) {
+        if self.paths.len() < MAX_PATHS {
+            self.paths.push(path[..path.floor_char_boundary(MAX_PATH_BYTES)].to_owned());
+        } else {
+            *self.more.get_or_insert(0) += 1;
+        }
+    }
+}
 
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -30,7 +50,8 @@ pub enum Entry<'a> {
     Call {
         client: Option<&'a str>,
         tool: &'a str,
-        paths: &'a [String],
+        #[serde(flatten)]
+        paths: &'a Paths,
         outcome: Outcome,
         bytes: u64,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -99,7 +120,7 @@ impl<W: Write> Log<W> {
 
     fn record(&mut self, user: Option<&str>, entry: &Entry) -> io::Result<()> {
         #[derive(Serialize)]
-        struct Line<'a> {
+        struct Stamped<'a> {
             format: u32,
             time: String,
             #[serde(skip_serializing_if = "Option::is_none")]
@@ -107,8 +128,8 @@ impl<W: Write> Log<W> {
             #[serde(flatten)]
             entry: &'a Entry<'a>,
         }
-        let mut line =
-            serde_json::to_vec(&Line { format: FORMAT, time: format!("{:.3}", Timestamp::now()), user, entry })?;
+        let stamped = Stamped { format: FORMAT, time: format!("{:.3}", Timestamp::now()), user, entry };
+        let mut line = safe_json::escape(serde_json::to_string(&stamped)?).into_bytes();
         line.push(b'\n');
         self.unwritten.push_back(line);
         self.catch_up()
@@ -166,8 +187,14 @@ mod tests {
     #[test]
     fn a_torn_line_is_written_whole_once_there_is_room_again() {
         let mut log = Log::new(Disk { content: Vec::new(), capacity: 20 });
-        let call =
-            Entry::Call { client: None, tool: "write_file", paths: &[], outcome: Outcome::Ok, bytes: 1, change: None };
+        let call = Entry::Call {
+            client: None,
+            tool: "write_file",
+            paths: &Paths::default(),
+            outcome: Outcome::Ok,
+            bytes: 1,
+            change: None,
+        };
         assert!(log.record(None, &call).is_err());
         assert!(log.admit().is_err() && log.admit().is_err());
 

@@ -13,6 +13,8 @@ use tracing::{
 };
 use tracing_subscriber::layer::{Context, Layer};
 
+use crate::safe_json;
+
 pub struct JsonLines;
 
 impl<S: Subscriber> Layer<S> for JsonLines {
@@ -21,7 +23,7 @@ impl<S: Subscriber> Layer<S> for JsonLines {
         line.set("time", format!("{:.3}", Timestamp::now()));
         line.set("level", event.metadata().level().as_str().to_ascii_lowercase());
         event.record(&mut line);
-        let _ = io::stderr().write_all(format!("{}\n", Value::Object(line.0)).as_bytes());
+        let _ = io::stderr().write_all(safe_json::escape(format!("{}\n", Value::Object(line.0))).as_bytes());
     }
 }
 

@@ -8,6 +8,7 @@ mod failure;
 mod json_log;
 mod logging;
 mod mcp;
+mod safe_json;
 mod settings;
 mod uri;
 

@@ -47,15 +47,27 @@ pub fn normalise(fields: &[Field], given: Map<String, Value>, unknown: Unknown) 
     Ok(Arguments { values: values.into(), notice })
 }
 
-/// The paths among a call's arguments, even if other arguments are wrong.
-pub fn paths(fields: &[Field], given: &Map<String, Value>) -> Vec<String> {
-    let holds_paths = |field: &&Field| matches!(field.kind, Type::Path | Type::ShortPath(_) | Type::List(Type::Path));
-    let values = fields
-        .iter()
-        .filter(holds_paths)
-        .filter_map(|field| coerce(field.kind, given.get(field.name)?.clone(), Unknown::Ignore).ok());
-    let each = values.flat_map(|value| if let Value::Array(items) = value { items } else { vec![value] });
-    each.filter_map(|value| value.as_str().map(str::to_owned)).collect()
+/// Visits each path among a call's arguments, at any depth and in any form that [`normalise`] takes,
+/// even if other arguments are wrong.
+pub fn visit_paths(fields: &[Field], given: &Map<String, Value>, visit: &mut impl FnMut(&str)) {
+    for field in fields {
+        for (_, value) in given.iter().filter(|(name, _)| is_named(field, name)) {
+            visit_paths_in(field.kind, value, visit);
+        }
+    }
+}
+
+fn visit_paths_in(kind: Type, value: &Value, visit: &mut impl FnMut(&str)) {
+    match (kind, value) {
+        (Type::Path | Type::ShortPath(_), Value::String(path)) => visit(path),
+        (Type::Object(fields), Value::Object(given)) => visit_paths(fields, given, visit),
+        (Type::List(item), Value::Array(items)) => items.iter().for_each(|value| visit_paths_in(*item, value, visit)),
+        (Type::List(item), Value::String(text)) if !text.is_empty() => match list_in(text) {
+            Some(items) => items.iter().for_each(|value| visit_paths_in(*item, value, visit)),
+            None => visit_paths_in(*item, value, visit),
+        },
+        _ => {}
+    }
 }
 
 /// Roughly how many values a JSON text holds, without parsing it.
@@ -72,14 +84,18 @@ pub fn count_values(json: &[u8]) -> usize {
 }
 
 fn field_named<'a>(fields: &'a [Field], name: &str) -> Option<&'a Field> {
-    let in_snake_case = |field: &&Field| {
-        let words = field
-            .name
-            .chars()
-            .flat_map(|c| c.is_ascii_uppercase().then_some('_').into_iter().chain([c.to_ascii_lowercase()]));
-        words.eq(name.chars())
-    };
-    fields.iter().find(|field| field.name == name).or_else(|| fields.iter().find(in_snake_case))
+    fields.iter().find(|field| is_named(field, name))
+}
+
+/// By its own name, or by that in snake_case.
+fn is_named(field: &Field, name: &str) -> bool {
+    let in_snake_case = |c: char| c.is_ascii_uppercase().then_some('_').into_iter().chain([c.to_ascii_lowercase()]);
+    field.name == name || field.name.chars().flat_map(in_snake_case).eq(name.chars())
+}
+
+/// An array that was sent as a string.
+fn list_in(text: &str) -> Option<Vec<Value>> {
+    (count_values(text.as_bytes()) <= MAX_VALUES).then(|| serde_json::from_str(text).ok()).flatten()
 }
 
 fn coerce(kind: Type, value: Value, unknown: Unknown) -> Result<Value, String> {
@@ -100,9 +116,7 @@ fn coerce(kind: Type, value: Value, unknown: Unknown) -> Result<Value, String> {
             items.into_iter().enumerate().map(coerced).collect()
         }
         (Type::List(_), Value::String(text)) if text.trim_start().starts_with('[') => {
-            let parsed =
-                (count_values(text.as_bytes()) <= MAX_VALUES).then(|| serde_json::from_str(&text).ok()).flatten();
-            coerce(kind, Value::Array(parsed.ok_or_else(|| expected(kind))?), unknown)
+            coerce(kind, Value::Array(list_in(&text).ok_or_else(|| expected(kind))?), unknown)
         }
         (Type::List(Type::Text | Type::Path), Value::String(text)) => {
             Ok(Some(text).into_iter().filter(|text| !text.is_empty()).collect())
@@ -139,7 +153,32 @@ fn named(names: &[String]) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::count_values;
+    use serde_json::json;
+
+    use super::*;
+    use crate::mcp::schema::optional;
+
+    #[test]
+    fn paths_are_found_at_any_depth_and_in_every_form() {
+        const STEP: &[Field] = &[
+            optional("oldPath", Type::Path, ""),
+            optional("paths", Type::List(&Type::Path), ""),
+            optional("content", Type::Text, ""),
+        ];
+        let fields = [optional("steps", Type::List(&Type::Object(STEP)), "")];
+        let steps = json!([
+            {"oldPath": "a", "content": "no path"},
+            7,
+            {"old_path": "b", "paths": ["c", 1, "d"]},
+            {"paths": "e"},
+            {"paths": "[\"f\"]", "unknown": "no path"},
+        ]);
+        for steps in [steps.to_string().into(), steps] {
+            let mut found = String::new();
+            visit_paths(&fields, json!({"steps": steps}).as_object().unwrap(), &mut |path| found += path);
+            assert_eq!(found, "abcdef");
+        }
+    }
 
     #[test]
     fn values_are_counted_outside_strings_only() {

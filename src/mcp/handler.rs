@@ -21,14 +21,12 @@ use super::{
     tools::{self, Call, Tool},
 };
 use crate::{
-    audit::{Entry, Outcome},
+    audit::{Entry, Outcome, Paths},
     uri,
 };
 
 /// What the audit log keeps of a caller's text.
 const AUDITED_NAME_BYTES: usize = 200;
-const AUDITED_PATH_BYTES: usize = 4096;
-const AUDITED_PATHS: usize = 1000;
 
 type Request = RequestContext<RoleServer>;
 
@@ -49,8 +47,10 @@ impl ServerHandler for Handler {
     async fn call_tool(&self, params: CallToolRequestParams, request: Request) -> Result<CallToolResponse, ErrorData> {
         let given = params.arguments.unwrap_or_default();
         let known = tools::named(&params.name);
-        let audited = known.filter(|_| self.0.is_audited());
-        let paths = audited.map_or_else(Vec::new, |tool| arguments::paths(tool.arguments, &given));
+        let mut paths = Paths::default();
+        if let Some(tool) = known.filter(|_| self.0.is_audited()) {
+            arguments::visit_paths(tool.arguments, &given, &mut |path| paths.add(path));
+        }
         let Some(tool) = known.filter(|tool| self.0.offers(tool)) else {
             let summary = Summary::of_failure(known.is_some());
             let _ = self.0.admit().and_then(|()| self.record(&request, &params.name, paths, summary));
@@ -82,7 +82,8 @@ impl ServerHandler for Handler {
     ) -> Result<ReadResourceResponse, ErrorData> {
         let settings = &self.0.settings;
         let path = uri::resource_path(&params.uri, settings.rules.hide_paths);
-        let paths = vec![path.clone().unwrap_or_else(|_| params.uri.clone())];
+        let mut paths = Paths::default();
+        paths.add(path.as_ref().unwrap_or(&params.uri));
         let reading = async {
             let path = path.map_err(|reason| Error::refused(format!("Invalid URI: {reason}")))?;
             if settings.is_notes_only() {
@@ -116,8 +117,11 @@ impl Handler {
         let Arguments { values, notice } = arguments::normalise(tool.arguments, given, unknown).map_err(|problem| {
             Error::refused(format!("Invalid arguments for {}: {problem}.{consequence}", tool.name))
         })?;
-        let mut reply =
-            self.0.run(request, tool.only_reads(), move |cx, scope| (tool.run)(&Call::new(cx, scope, &values))).await?;
+        let workspace = Arc::clone(&self.0);
+        let job = move |cx: &batas_files::Context, scope: &super::scope::Scope| {
+            (tool.run)(&Call::new(cx, scope, &workspace.settings, &values))
+        };
+        let mut reply = self.0.run(request, tool.only_reads(), job).await?;
         reply.notices.extend(notice);
         Ok(reply)
     }
@@ -127,7 +131,7 @@ impl Handler {
         &self,
         request: &Request,
         name: &str,
-        paths: Vec<String>,
+        paths: Paths,
         work: impl Future<Output = Result<T>>,
         summarise: fn(&T) -> Summary,
     ) -> Result<T> {
@@ -144,12 +148,10 @@ impl Handler {
         outcome
     }
 
-    fn record(&self, request: &Request, tool: &str, mut paths: Vec<String>, summary: Summary) -> std::io::Result<()> {
+    fn record(&self, request: &Request, tool: &str, paths: Paths, summary: Summary) -> std::io::Result<()> {
         if !self.0.is_audited() {
             return Ok(());
         }
-        paths.truncate(AUDITED_PATHS);
-        paths.iter_mut().for_each(|path| path.truncate(path.floor_char_boundary(AUDITED_PATH_BYTES)));
         let client = request.client_info();
         self.0.record(&Entry::Call {
             client: client.as_ref().map(|client| clip(&client.name, AUDITED_NAME_BYTES)),

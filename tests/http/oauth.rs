@@ -170,6 +170,15 @@ fn a_subject_is_only_ever_one_real_folder() {
 }
 
 #[test]
+fn a_subject_cannot_command_the_terminal_that_shows_the_log() {
+    let (disk, key) = (Disk::new(), Key::new("k"));
+    let service = Service::start(&disk, &trusting(&disk, &key));
+    assert_eq!(service.anybody.bearing(&key.token("a\u{9b}2J\u{202e}")).ping().status, 403);
+    assert_eq!(eventually(|| service.events("no-folder").pop())["user"], "oauth:a\u{9b}2J\u{202e}");
+    assert!(!service.log().contains(['\u{9b}', '\u{202e}']));
+}
+
+#[test]
 fn a_subject_is_not_the_named_user_of_that_name() {
     let (disk, key) = (Disk::new(), Key::new("k"));
     let named = super::service::user_with("ana", &[&disk.mkdir("homes/ana")]);

@@ -64,8 +64,8 @@ fn an_unknown_argument_stops_a_change_and_is_noted_on_a_read() {
     server.call("edit_file", json!({"path": "a.txt", "edits": edits, "dry_run": true})).ok();
     assert_eq!(disk.read("project/a.txt"), "old");
 
-    let answer = server.call("read_text_file", json!({"path": "a.txt", "offset": 2}));
+    let answer = server.call("read_text_file", json!({"path": "a.txt", "colour": 2}));
     assert_eq!(answer.ok(), "old");
-    assert_has(answer.notice(), &["Ignored", "offset"]);
+    assert_has(answer.notice(), &["Ignored", "colour"]);
     assert_eq!(answer.field("notice"), answer.notice());
 }

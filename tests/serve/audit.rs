@@ -53,6 +53,27 @@ fn calls_that_never_run_and_resources_are_written_too() {
 }
 
 #[test]
+fn paths_beyond_the_first_thousand_are_counted() {
+    let disk = Disk::new();
+    let mut server = disk.serve(&["--audit", "audit.jsonl", "project"]);
+    for (count, more) in [(1000, Value::Null), (1001, json!(1))] {
+        server.call("read_multiple_files", json!({"paths": vec!["a.txt"; count]}));
+        let line = lines(&disk.read("audit.jsonl")).pop().unwrap();
+        assert_eq!((line["paths"].as_array().unwrap().len(), &line["morePaths"]), (1000, &more));
+    }
+}
+
+#[test]
+fn what_a_terminal_would_obey_is_escaped() {
+    let disk = Disk::new();
+    let name = "a\u{9b}2J\u{202e}txt.exe";
+    disk.serve(&["--audit", "audit.jsonl", "project"]).read(name).error();
+    let log = disk.read("audit.jsonl");
+    assert!(!log.contains(['\u{9b}', '\u{202e}']), "{log:?}");
+    assert_eq!(lines(&log)[1]["paths"][0], name);
+}
+
+#[test]
 fn the_log_is_out_of_reach_inside_an_allowed_directory() {
     let disk = Disk::new();
     let mut server = disk.serve(&["--audit", "project/audit.jsonl", "project"]);

@@ -13,7 +13,7 @@ fn tools(arguments: &[&str]) -> Vec<Value> {
 }
 
 fn assert_flat(schema: &Value) {
-    let known = ["type", "description", "enum", "items", "properties", "required"];
+    let known = ["type", "description", "enum", "items", "properties", "required", "minLength", "maxLength"];
     assert!(schema.as_object().unwrap().keys().all(|key| known.contains(&key.as_str())), "{schema}");
     match schema["type"].as_str().unwrap() {
         "array" => assert_flat(&schema["items"]),
@@ -30,14 +30,22 @@ fn names(schema: &Value) -> BTreeSet<&str> {
 
 #[test]
 fn schemas_are_flat_and_the_list_is_small() {
-    let tools = tools(&[]);
-    for tool in &tools {
+    for tool in tools(&[]) {
         assert_flat(&tool["inputSchema"]);
         assert_flat(&tool["outputSchema"]);
         assert!(tool["annotations"]["readOnlyHint"].is_boolean() && tool["description"].is_string(), "{tool}");
     }
-    let bytes = json!(tools).to_string().len();
-    assert!(bytes < 20_000, "{bytes}");
+    for (flags, limit) in [(&[][..], 26_000), (&["--plain"], 18_000)] {
+        let bytes = json!(tools(flags)).to_string().len();
+        assert!(bytes < limit, "{bytes} with {flags:?}");
+    }
+}
+
+#[test]
+fn the_name_of_a_note_has_its_lengths_in_the_schema() {
+    let tools = tools(&[]);
+    let name = &tools.iter().find(|tool| tool["name"] == "note_read").unwrap()["inputSchema"]["properties"]["name"];
+    assert_eq!((&name["minLength"], &name["maxLength"]), (&json!(1), &json!(200)));
 }
 
 #[test]

@@ -60,10 +60,12 @@ pub enum Payload {
 pub struct Tool {
     pub name: &'static str,
     pub title: &'static str,
-    /// For the model. The whole list must stay under 20 KB.
+    /// For the model. The whole list must stay under 26 KB, and 18 KB with `--plain`.
     pub about: &'static str,
     pub effect: Effect,
     pub needs: Needs,
+    /// The tools whose work this one can do too. Disabling any of them disables this one.
+    pub needs_tools: &'static [&'static str],
     pub arguments: &'static [Field],
     pub payload: Payload,
     /// The result fields besides `content` and `notice`.
@@ -80,6 +82,7 @@ impl Tool {
             about: "",
             effect: Effect::Reads,
             needs: Needs::Directories,
+            needs_tools: &[],
             arguments: &[],
             payload: Payload::Text,
             results: &[],
@@ -94,7 +97,9 @@ impl Tool {
     pub fn is_offered(&self, settings: &Settings, has_history: bool) -> bool {
         let is_disabled = |name: &str| settings.disabled_tools.iter().any(|disabled| disabled == name);
         // Otherwise the old name would be a way round disabling the new one.
-        let is_disabled = is_disabled(self.name) || (self.name == "read_file" && is_disabled("read_text_file"));
+        let is_disabled = is_disabled(self.name)
+            || self.needs_tools.iter().copied().any(is_disabled)
+            || (self.name == "read_file" && is_disabled("read_text_file"));
         let is_possible = match self.needs {
             Needs::Notes => settings.notes.is_some(),
             Needs::Directories => !settings.is_notes_only(),
@@ -127,12 +132,19 @@ impl Tool {
 pub struct Call<'a> {
     cx: &'a Context<'a>,
     scope: &'a Scope,
+    settings: &'a Settings,
     arguments: &'a Value,
 }
 
 impl<'a> Call<'a> {
-    pub(super) fn new(cx: &'a Context<'a>, scope: &'a Scope, arguments: &'a Value) -> Self {
-        Self { cx, scope, arguments }
+    pub(super) fn new(cx: &'a Context<'a>, scope: &'a Scope, settings: &'a Settings, arguments: &'a Value) -> Self {
+        Self { cx, scope, settings, arguments }
+    }
+
+    /// Whether this user could call that tool. A step or option that does its work must ask first.
+    #[allow(dead_code, reason = "for tools whose steps stand for other tools")]
+    fn is_enabled(&self, tool_name: &str) -> bool {
+        named(tool_name).is_some_and(|tool| tool.is_offered(self.settings, self.cx.changes.has_history()))
     }
 
     /// The arguments as a struct. They have their declared names and types by now.
@@ -148,4 +160,22 @@ impl<'a> Call<'a> {
 
 fn typed<'a, T: Deserialize<'a>>(value: &'a Value) -> Result<T> {
     T::deserialize(value).map_err(|error| Error::refused(format!("Invalid arguments: {error}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::settings::Options;
+
+    #[test]
+    fn a_tool_goes_with_the_tools_that_it_needs() {
+        let tool = Tool { needs_tools: &["search_files"], ..Tool::new("finder", "", |_| Ok(Reply::default())) };
+        for (disabled, is_offered) in [("search_files", false), ("grep_files", true)] {
+            let options = Options { disable_tool: vec![disabled.to_owned()], ..Options::default() };
+            assert_eq!(tool.is_offered(&Settings::new(options, None).unwrap(), true), is_offered);
+        }
+        for needed in all().flat_map(|tool| tool.needs_tools) {
+            assert!(named(needed).is_some(), "there is no tool {needed}");
+        }
+    }
 }
