@@ -14,6 +14,7 @@ mod edit;
 mod error;
 mod history;
 pub mod read;
+pub mod replace;
 mod reply;
 pub mod search;
 mod text;

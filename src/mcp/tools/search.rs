@@ -1,6 +1,6 @@
 //! The tools that search and replace inside files.
 
-use batas_files::search;
+use batas_files::{replace, search};
 
 use super::{CURSOR, Effect, NEXT_CURSOR, PATH, TRUNCATED, Tool, change::CHANGE};
 use crate::mcp::schema::{Field, Type, optional, required};
@@ -53,7 +53,7 @@ pub const TOOLS: &[Tool] = &[
         ],
         results: &[optional("count", Type::Count(0), ""), optional("files", Type::Count(0), ""), TRUNCATED, CHANGE],
         ..Tool::new("replace_in_files", "Replace in Files", |call| {
-            search::replace(call.cx, &call.arguments()?, &call.arguments()?)
+            replace::replace(call.cx, &call.arguments()?, &call.arguments()?)
         })
     },
 ];

@@ -24,13 +24,13 @@ const LEAST_ENTRIES: usize = 512;
 static NEWEST_FIRST: Mutex<VecDeque<(u64, Item)>> = Mutex::new(VecDeque::new());
 
 enum Item {
-    Listing(Source, Arc<Listing>),
+    Listing(Origin, Arc<Listing>),
     /// A key that was too long for its cursor.
     Key(Key),
 }
 
 #[derive(PartialEq)]
-struct Source {
+struct Origin {
     order: &'static str,
     /// The rules that filtered a listing depend on the way to it, not only on the folder.
     way: batas_boundary::Location,
@@ -66,14 +66,14 @@ impl Cache {
         from: &[u8],
         read: impl FnOnce() -> Result<Listing>,
     ) -> Result<Arc<Listing>> {
-        let source = || -> Result<Source> {
+        let origin = || -> Result<Origin> {
             let way = dir.location_of("".as_ref());
-            Ok(Source { order, way, shown: dir.shown().to_owned(), version: fingerprint(&dir.meta()?) })
+            Ok(Origin { order, way, shown: dir.shown().to_owned(), version: fingerprint(&dir.meta()?) })
         };
-        let wanted = (!from.is_empty()).then(source).transpose()?;
+        let wanted = (!from.is_empty()).then(origin).transpose()?;
         if let Some(wanted) = &wanted {
             let held = self.find(|item| match item {
-                Item::Listing(source, listing) if source == wanted && listing.covers(from) => Some(Arc::clone(listing)),
+                Item::Listing(origin, listing) if origin == wanted && listing.covers(from) => Some(Arc::clone(listing)),
                 _ => None,
             });
             if let Some(listing) = held {
@@ -83,9 +83,9 @@ impl Cache {
         }
         let listing = Arc::new(read()?);
         if listing.len() >= LEAST_ENTRIES {
-            let source = wanted.map_or_else(source, Ok)?;
-            self.forget(&source);
-            self.insert(Item::Listing(source, Arc::clone(&listing)));
+            let origin = wanted.map_or_else(origin, Ok)?;
+            self.forget(&origin);
+            self.insert(Item::Listing(origin, Arc::clone(&listing)));
         }
         Ok(listing)
     }
@@ -103,16 +103,16 @@ impl Cache {
 
     /// Frees the listings at or below a folder, whose last page has been given.
     pub(super) fn release(&self, top: &Dir) {
-        self.remove(|source| source.shown.starts_with(top.shown()));
+        self.remove(|origin| origin.shown.starts_with(top.shown()));
     }
 
-    fn forget(&self, outdated: &Source) {
-        self.remove(|source| source.order == outdated.order && source.shown == outdated.shown);
+    fn forget(&self, outdated: &Origin) {
+        self.remove(|origin| origin.order == outdated.order && origin.shown == outdated.shown);
     }
 
-    fn remove(&self, is_unwanted: impl Fn(&Source) -> bool) {
+    fn remove(&self, is_unwanted: impl Fn(&Origin) -> bool) {
         items().retain(|(owner, item)| {
-            *owner != self.owner || !matches!(item, Item::Listing(source, _) if is_unwanted(source))
+            *owner != self.owner || !matches!(item, Item::Listing(origin, _) if is_unwanted(origin))
         });
     }
 

@@ -9,7 +9,7 @@ use std::{
 /// order of the walk: by name, with a folder's contents straight after it. A key that ends in NUL is
 /// the start of a folder's contents, and any prefix of a key is a place at or before it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Key(pub Vec<u8>);
+pub(crate) struct Key(pub Vec<u8>);
 
 impl Key {
     pub fn of(relative: &[u8]) -> Self {

@@ -10,7 +10,7 @@ use crate::Reply;
 const EXAMPLE_BYTES: usize = 60;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Skip {
+pub(crate) enum Skip {
     UnreadableFolder,
     UnreadableFile,
     UnreadableDocument,
@@ -47,7 +47,7 @@ impl Skip {
 
 /// For each reason, the count and the first entry.
 #[derive(Default)]
-pub(super) struct Skipped(std::collections::BTreeMap<Skip, (u64, Key)>);
+pub(crate) struct Skipped(std::collections::BTreeMap<Skip, (u64, Key)>);
 
 impl Skipped {
     pub fn add(&mut self, reason: Skip, key: Key) {

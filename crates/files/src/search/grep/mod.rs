@@ -1,21 +1,20 @@
-//! `grep_files`: the lines that match a pattern. `replace_in_files` builds on it.
+//! `grep_files`: the lines that match a pattern.
 
 mod blocks;
 mod file;
 mod pattern;
-mod replace;
 mod scan;
 mod selection;
-mod substitute;
 
 use std::ops::ControlFlow;
 
 use batas_boundary::{Meta, printable_path};
 use file::{Ending, Searcher};
-pub use replace::{ReplaceArgs, replace};
-use scan::{Line, Progress, Remarks, Scan, Wanted};
+pub(crate) use pattern::{Pattern, without_end};
+use scan::{Progress, Remarks, Scan, ShownLine, Wanted};
+pub(crate) use selection::Selection;
 pub use selection::SelectionArgs;
-use selection::{Candidate, Selection, Verdict, Weighed};
+use selection::{Candidate, Verdict, Weighed};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -63,7 +62,7 @@ impl Stamp {
 
 /// What was found in one file.
 struct Hits {
-    lines: Vec<Line>,
+    lines: Vec<ShownLine>,
     progress: Progress,
     is_finished: bool,
     stamp: Stamp,
@@ -74,7 +73,7 @@ struct Hits {
 
 impl Weighed for Hits {
     fn weight(&self) -> usize {
-        self.lines.iter().map(|line| size_of::<Line>() + line.text.len()).sum()
+        self.lines.iter().map(|line| size_of::<ShownLine>() + line.text.len()).sum()
     }
 }
 
@@ -150,7 +149,7 @@ impl Report<'_> {
         self.notices.extend(hits.change.map(|change| format!("{path} {change}.")));
         self.remarks.is_lossy |= hits.remarks.is_lossy;
         self.remarks.has_split_line |= hits.remarks.has_split_line;
-        for Line { before, text } in hits.lines {
+        for ShownLine { before, text } in hits.lines {
             if before.tally > 0 && self.page.is_empty() {
                 self.notices.push(format!("The first lines are still from {path}."));
             }

@@ -15,7 +15,7 @@ const MAX_COMPILED_BYTES: usize = 10 << 20;
 const MAX_CACHE_BYTES: usize = 8 << 20;
 
 #[derive(Clone)]
-pub(super) struct Pattern(pub RegexMatcher);
+pub(crate) struct Pattern(pub RegexMatcher);
 
 impl Pattern {
     pub fn new(args: &SelectionArgs) -> Result<Self> {
@@ -82,6 +82,6 @@ impl Pattern {
     }
 }
 
-pub(super) fn without_end(line: &[u8]) -> &[u8] {
+pub(crate) fn without_end(line: &[u8]) -> &[u8] {
     line.strip_suffix(b"\n").map_or(line, |line| line.strip_suffix(b"\r").unwrap_or(line))
 }

@@ -30,7 +30,7 @@ pub(super) struct Progress {
     context_left: u8,
 }
 
-pub(super) struct Line {
+pub(super) struct ShownLine {
     /// Going on from here gives this line first.
     pub before: Progress,
     pub text: String,
@@ -60,7 +60,7 @@ pub(super) struct Scan<'a> {
     passed: VecDeque<(Progress, String)>,
     long_line: Option<LongLine>,
     bytes: usize,
-    pub lines: Vec<Line>,
+    pub lines: Vec<ShownLine>,
     pub remarks: Remarks,
 }
 
@@ -185,7 +185,7 @@ impl<'a> Scan<'a> {
         self.remarks.is_lossy |= text.contains(char::REPLACEMENT_CHARACTER);
         let text = format!("{}{}{sign}{text}", if follows_gap { "--\n" } else { "" }, self.at.tally);
         self.bytes += text.len();
-        self.lines.push(Line { before, text });
+        self.lines.push(ShownLine { before, text });
     }
 
     /// The flags say whether the line goes on before and after `line`.

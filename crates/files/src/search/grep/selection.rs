@@ -11,9 +11,16 @@ use batas_boundary::{Dir, Kind, Location, ReadFile, printable_path};
 use ignore::overrides::{Override, OverrideBuilder};
 use serde::{Deserialize, Serialize};
 
-use super::{blocks::Blocks, pattern::Pattern};
+use super::{
+    Output,
+    blocks::Blocks,
+    file::{Ending, Searcher},
+    pattern::Pattern,
+    scan::{Progress, Scan, Wanted},
+};
 use crate::{
     Context, Error, Reply, Result,
+    change::MAX_EDIT_BYTES,
     search::{
         glob::invalid,
         key::{Key, os_str},
@@ -40,7 +47,7 @@ pub struct SelectionArgs<'a> {
     pub include_ignored: bool,
 }
 
-pub(super) struct Selection<'a> {
+pub(crate) struct Selection<'a> {
     cx: &'a Context<'a>,
     path: &'a str,
     top: Top,
@@ -70,6 +77,12 @@ pub(super) type Verdict<T> = Result<Option<Event<T>>>;
 /// What is found in a file, and the memory that it holds.
 pub(super) trait Weighed: Send {
     fn weight(&self) -> usize;
+}
+
+impl Weighed for () {
+    fn weight(&self) -> usize {
+        0
+    }
 }
 
 impl<'a> Selection<'a> {
@@ -110,12 +123,12 @@ impl<'a> Selection<'a> {
         })
     }
 
-    pub fn seek(&self, sought: &Sought) -> Result<Option<Key>> {
+    pub(super) fn seek(&self, sought: &Sought) -> Result<Option<Key>> {
         if let Top::Folder(top) = &self.top { self.walk(top).seek(sought) } else { Ok(None) }
     }
 
     /// Has `examine` look at each file from `start` on, and gives `sink` the results in order.
-    pub fn run<T: Weighed>(
+    pub(super) fn run<T: Weighed>(
         &self,
         start: &Key,
         examine: impl Fn(Candidate) -> Verdict<T> + Sync,
@@ -130,6 +143,29 @@ impl<'a> Selection<'a> {
         let event = examine(Candidate { file, relative: b"", pattern, blocks, is_unwanted: &|| false })?;
         self.cx.control.check()?;
         Ok(if event.is_some_and(|event| sink(Key::default(), event).is_break()) { End::Stopped } else { End::Complete })
+    }
+
+    /// The text files that may hold a match. The walk is stopped once there are `most`.
+    pub fn matching_files(&self, most: usize, skipped: &mut Skipped) -> Result<(Vec<Key>, End)> {
+        let cx = self.cx;
+        let examine = |Candidate { file, pattern, blocks, is_unwanted, .. }: Candidate| {
+            let mut scan =
+                Scan::new(pattern, Wanted { output: Output::Files, context: 0, bytes: 0 }, Progress::default());
+            Ok(match (Searcher { cx, reads_documents: false, is_unwanted }).search(file, &mut scan, blocks) {
+                Ok(Ending::EndOfFile) if !scan.remarks.has_split_line || file.meta().size > MAX_EDIT_BYTES => None,
+                Ok(_) => Some(Event::Found(())),
+                Err(reason) => Some(Event::Skipped(reason)),
+            })
+        };
+        let mut keys = Vec::new();
+        let end = self.run(&Key::default(), examine, |key, event| {
+            match event {
+                Event::Found(()) => keys.push(key),
+                Event::Skipped(reason) => skipped.add(reason, key),
+            }
+            if keys.len() < most { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        })?;
+        Ok((keys, end))
     }
 
     /// Says what may have hidden the matches that a call did not find.

@@ -12,7 +12,7 @@ use std::{
 };
 
 use batas_boundary::{Dir, Kind, ReadFile};
-pub(super) use schedule::End;
+pub(crate) use schedule::End;
 
 use super::{
     key::{Key, os_str},

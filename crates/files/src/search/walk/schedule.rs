@@ -50,7 +50,7 @@ pub(super) struct Yield<'a, W: Work + ?Sized> {
     pub is_over: &'a AtomicBool,
 }
 
-pub(in crate::search) enum End {
+pub(crate) enum End {
     Complete,
     /// The sink wanted no more.
     Stopped,

@@ -1,26 +1,17 @@
 //! `replace_in_files`: finds and counts everything first, then has it changed as one.
 
-use std::{io::Read, ops::ControlFlow};
+mod substitute;
+
+use std::io::Read;
 
 use batas_boundary::printable_path;
 use serde::Deserialize;
+use substitute::Substitution;
 
-use super::{
-    Output,
-    file::{Ending, Searcher},
-    scan::{Progress, Scan, Wanted},
-    selection::{Candidate, Selection, SelectionArgs, Weighed},
-    substitute::Substitution,
-};
 use crate::{
     Context, Error, Reply, Result,
     change::{MAX_EDIT_BYTES, Planned, rewrite_all},
-    search::{
-        counted,
-        key::Key,
-        skipped::Skipped,
-        walk::{End, Event},
-    },
+    search::{End, Key, Selection, SelectionArgs, Skipped, counted},
 };
 
 const MAX_FILES: usize = 10_000;
@@ -34,8 +25,9 @@ pub struct ReplaceArgs<'a> {
     pub dry_run: bool,
 }
 
+/// The files that would change.
 #[derive(Default)]
-struct Plan {
+struct Survey {
     files: Vec<Planned>,
     /// For each file, its path as shown and its number of matches.
     counts: Vec<(String, u64)>,
@@ -48,47 +40,27 @@ pub fn replace(cx: &Context, selected: &SelectionArgs, args: &ReplaceArgs) -> Re
     let selection = Selection::new(cx, selected)?;
     let substitution = Substitution::new(&selection.pattern, args.replacement, selected.literal)?;
     let mut skipped = Skipped::default();
-    let plan = Plan::new(cx, &selection, &substitution, &candidates(cx, &selection, &mut skipped)?)?;
-    let total = plan.total();
+    let survey = Survey::new(cx, &selection, &substitution, &candidates(cx, &selection, &mut skipped)?)?;
+    let total = survey.total();
     if let Some(expected) = args.expected_count.filter(|expected| *expected != total) {
         let opening = format!("Nothing was changed: expectedCount is {expected}, but found");
-        let reply = skipped.tell(plan.describe(Reply::default(), &opening, cx.payload_bytes()));
+        let reply = skipped.tell(survey.describe(Reply::default(), &opening, cx.payload_bytes()));
         return Err(Error::refused([vec![reply.text], reply.notices].concat().join("\n")));
     }
     let reply = if args.dry_run {
-        plan.describe(Reply::default(), "Dry run: would replace", cx.payload_bytes())
+        survey.describe(Reply::default(), "Dry run: would replace", cx.payload_bytes())
     } else {
-        let produce = |index: usize, old: &[u8]| Ok(substitution.apply(old, &plan.counts[index].0, cx.control)?.bytes);
-        plan.describe(rewrite_all(cx, "replace_in_files", &plan.files, produce)?, "Replaced", cx.payload_bytes())
+        let produce =
+            |index: usize, old: &[u8]| Ok(substitution.apply(old, &survey.counts[index].0, cx.control)?.bytes);
+        survey.describe(rewrite_all(cx, "replace_in_files", &survey.files, produce)?, "Replaced", cx.payload_bytes())
     };
     let reply = skipped.tell(reply);
     Ok(if total == 0 { selection.explain_nothing(reply, &skipped) } else { reply })
 }
 
-impl Weighed for () {
-    fn weight(&self) -> usize {
-        0
-    }
-}
-
 /// The text files that may hold a match.
 fn candidates(cx: &Context, selection: &Selection, skipped: &mut Skipped) -> Result<Vec<Key>> {
-    let examine = |Candidate { file, pattern, blocks, is_unwanted, .. }: Candidate| {
-        let mut scan = Scan::new(pattern, Wanted { output: Output::Files, context: 0, bytes: 0 }, Progress::default());
-        Ok(match (Searcher { cx, reads_documents: false, is_unwanted }).search(file, &mut scan, blocks) {
-            Ok(Ending::EndOfFile) if !scan.remarks.has_split_line || file.meta().size > MAX_EDIT_BYTES => None,
-            Ok(_) => Some(Event::Found(())),
-            Err(reason) => Some(Event::Skipped(reason)),
-        })
-    };
-    let mut keys = Vec::new();
-    let end = selection.run(&Key::default(), examine, |key, event| {
-        match event {
-            Event::Found(()) => keys.push(key),
-            Event::Skipped(reason) => skipped.add(reason, key),
-        }
-        if keys.len() > MAX_FILES { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    })?;
+    let (keys, end) = selection.matching_files(MAX_FILES + 1, skipped)?;
     match end {
         End::Stopped => Err(Error::refused(format!("More than 10,000 files match. {NARROW}"))),
         End::Complete if !cx.control.is_past_deadline() => Ok(keys),
@@ -96,10 +68,10 @@ fn candidates(cx: &Context, selection: &Selection, skipped: &mut Skipped) -> Res
     }
 }
 
-impl Plan {
+impl Survey {
     /// Works out each file's new content and throws it away, so that a dry run refuses what a real one would.
     fn new(cx: &Context, selection: &Selection, substitution: &Substitution, keys: &[Key]) -> Result<Self> {
-        let mut plan = Self::default();
+        let mut survey = Self::default();
         for key in keys {
             cx.control.advance(1)?;
             let (file, location) = selection.open(key)?;
@@ -114,11 +86,11 @@ impl Plan {
             let count = substitution.apply(&old, &shown, cx.control)?.count;
             if count > 0 {
                 cx.policy.slot_at(&location)?;
-                plan.files.push(Planned { location, meta });
-                plan.counts.push((shown, count));
+                survey.files.push(Planned { location, meta });
+                survey.counts.push((shown, count));
             }
         }
-        Ok(plan)
+        Ok(survey)
     }
 
     fn total(&self) -> u64 {

@@ -6,8 +6,14 @@ use encoding_rs::UTF_8;
 use grep_matcher::{Captures, Matcher};
 use regex_automata::util::interpolate;
 
-use super::pattern::{Pattern, without_end};
-use crate::{Control, Error, Result, change::MAX_EDIT_BYTES, clip, edit::encode, text::TextFormat};
+use crate::{
+    Control, Error, Result,
+    change::MAX_EDIT_BYTES,
+    clip,
+    edit::encode,
+    search::{Pattern, without_end},
+    text::TextFormat,
+};
 
 const MATCHES_PER_REPORT: u64 = 4096;
 
