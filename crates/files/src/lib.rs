@@ -19,6 +19,7 @@ mod reply;
 pub mod search;
 mod text;
 mod version;
+pub mod when;
 
 pub use caller::Caller;
 pub use context::Context;

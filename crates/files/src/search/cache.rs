@@ -45,6 +45,8 @@ pub struct Cache {
 
 impl Default for Cache {
     fn default() -> Self {
+        // A cache is made before the threads that use it are sealed, and they need the zone for `find_files`.
+        crate::when::learn_local_zone();
         static OWNERS: AtomicU64 = AtomicU64::new(0);
         Self { owner: OWNERS.fetch_add(1, Ordering::Relaxed) }
     }
