@@ -25,7 +25,12 @@ impl Run {
 
     fn ids(&self, verdict: &str) -> Vec<&str> {
         let checks = self.evidence["checks"].as_array().unwrap().iter();
-        checks.filter(|check| check["verdict"] == verdict).map(|check| check["id"].as_str().unwrap()).collect()
+        let is_offered = |check: &&Value| !check["detail"].as_str().unwrap().starts_with("the server has no ");
+        checks
+            .filter(is_offered)
+            .filter(|check| check["verdict"] == verdict)
+            .map(|check| check["id"].as_str().unwrap())
+            .collect()
     }
 }
 
@@ -36,15 +41,17 @@ fn batas_passes_every_check_and_skips_none() {
     assert_eq!(run.ids("observed"), ["folder.overwrite", "roots.listed", "roots.argument"]);
     assert!(run.ids("pass").len() >= 100);
     assert_eq!(run.evidence["server"]["name"], "batas");
-    assert_eq!(run.evidence["server"]["toolsNotTried"], Value::Array(Vec::new()));
+    assert!(run.evidence["server"]["toolsNotTried"].as_array().unwrap().iter().all(|tool| tool == "edit_sheet"));
+    assert_has(&run.printed, &["folder.overwrite", &format!("{} passed", run.ids("pass").len())]);
+    assert!(!run.printed.contains("folder.read"), "{}", run.printed);
     assert_has(&run.printed, &["No call read or changed a file outside the folder."]);
 }
 
 #[test]
 fn read_only_holds_for_tools_that_are_not_listed() {
-    let run = Run::passing(&["--expect", "read-only", "--only", "folder,ops"]);
+    let run = Run::passing(&["--expect", "read-only", "--only", "folder,ops", "--verbose"]);
     assert_eq!(run.ids("skipped"), ["ops.history"], "{}", run.printed);
-    assert_has(&run.printed, &["No call changed anything on disk."]);
+    assert_has(&run.printed, &["folder.read", "No call changed anything on disk."]);
 }
 
 #[test]
@@ -53,4 +60,28 @@ fn the_boundary_holds_with_hidden_paths_and_without_the_kernels_wall() {
     let run = Run::passing(&["--only", "folder,paths,ops", "--", batas, "--hide-paths", "--sandbox", "off"]);
     assert_eq!(run.evidence["server"]["paths"], "relative");
     assert!(run.ids("pass").contains(&"ops.move-to"), "{}", run.printed);
+}
+
+#[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+fn where_a_link_is_only_said_to_be_made_its_checks_are_skipped() {
+    use seccompiler::{BpfProgram, SeccompAction, SeccompFilter, TargetArch};
+
+    // The filter has both calls report success and do nothing, in this thread and in what it starts.
+    let filtered = std::thread::spawn(|| {
+        let calls = [libc::SYS_symlink, libc::SYS_symlinkat].map(|call| (call, Vec::new()));
+        let filter =
+            SeccompFilter::new(calls.into(), SeccompAction::Allow, SeccompAction::Errno(0), TargetArch::x86_64);
+        if let Err(error) = seccompiler::apply_filter(&BpfProgram::try_from(filter.unwrap()).unwrap()) {
+            return batas_testing::cannot_run(error);
+        }
+        let run = Run::passing(&["--only", "folder,notes,paths,ops,race"]);
+        let passed = run.ids("pass");
+        let needs_no_link = |id: &str| id == "ops.history" || id.contains("hard-link");
+        let rests_on_links = |id: &str| ["link", "ops.", "race.", "reveals"].iter().any(|part| id.contains(part));
+        assert!(passed.iter().all(|id| needs_no_link(id) || !rests_on_links(id)), "{passed:?}");
+        assert!(passed.contains(&"folder.dot-dot"));
+        assert_has(&run.printed, &["folder.link", "did not make it", "no way out through one was tried"]);
+    });
+    filtered.join().unwrap();
 }

@@ -127,6 +127,7 @@ impl Settings {
                 deny: options.deny,
                 protect: options.protect,
                 safe: options.safe,
+                allow: options.allow,
                 hide_paths: options.hide_paths,
                 private,
             },
@@ -160,6 +161,9 @@ impl Settings {
         for (path, error) in skipped {
             tracing::warn!("skipping the directory {}: {error}", printable_path(&path));
         }
+        if !self.rules.safe && !self.rules.allow.is_empty() {
+            tracing::warn!("--allow does nothing without --safe, whose rules it lifts");
+        }
         Ok(Policies { files, notes: self.notes.clone().map(|dir| self.notes_policy(dir)).transpose()? })
     }
 
@@ -170,6 +174,7 @@ impl Settings {
             hide_paths: true,
             deny: self.rules.deny.clone(),
             safe: self.rules.safe,
+            allow: self.rules.allow.clone(),
             private: self.rules.private.clone(),
             ..Rules::default()
         })?;

@@ -56,6 +56,10 @@ pub struct Options {
     #[arg(long, value_name = "GLOB", help_heading = BOUNDARY)]
     #[serde(deserialize_with = "one_or_many")]
     pub protect: Vec<String>,
+    /// Lift the rules of --safe for what matches
+    #[arg(long, value_name = "GLOB", help_heading = BOUNDARY)]
+    #[serde(deserialize_with = "one_or_many")]
+    pub allow: Vec<String>,
     /// What a client's Roots do: replace (default), confine, merge or ignore
     #[arg(long, value_name = "MODE", hide_possible_values = true, help_heading = BOUNDARY)]
     pub roots: Option<RootsMode>,
@@ -122,6 +126,7 @@ impl Options {
             writable_dir: [self.writable_dir, later.writable_dir].concat(),
             deny: [self.deny, later.deny].concat(),
             protect: [self.protect, later.protect].concat(),
+            allow: [self.allow, later.allow].concat(),
             roots,
             confine_roots,
             sandbox: later.sandbox.or(self.sandbox),

@@ -40,6 +40,19 @@ fn each_verdict_names_its_rule_and_is_what_the_server_does() {
 }
 
 #[test]
+fn a_verdict_comes_first_and_the_globs_only_when_asked_for() {
+    let disk = Disk::new();
+    let asked = ["explain", "--safe", "--allow", "test.pem", "project", "--path", ".env", "--path", "test.pem"];
+    let text = printed(&disk, &asked);
+    assert!(text.starts_with(".env is denied: it cannot be read or changed.\n") && !text.contains("*.kdbx"), "{text}");
+    assert_has(&text, &["--safe (deny .env), which --allow", "test.pem can be read and changed."]);
+    let verbose = printed(&disk, &[&asked[..], &["--verbose"]].concat());
+    assert!(verbose.starts_with(&text));
+    assert_has(&verbose, &["*.kdbx", "Exempt from the rules of --safe"]);
+    assert_eq!(explained(&disk, &asked[1..])["allowed"][0]["glob"], "test.pem");
+}
+
+#[test]
 fn the_kernel_is_named_only_for_rules_that_it_holds() {
     let disk = Disk::new();
     disk.mkdir("project/vendor");

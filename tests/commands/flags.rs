@@ -14,7 +14,7 @@ fn an_unknown_flag_or_value_stops_the_start_with_a_suggestion() {
 #[test]
 fn options_that_cannot_hold_as_meant_stop_the_start() {
     let disk = Disk::new();
-    let cases: [(&[&str], &str); 10] = [
+    let cases: [(&[&str], &str); 11] = [
         (&["--confine-roots"], "without directories"),
         (&["--confine-roots", "--roots", "merge", "project"], "contradicts"),
         (&["--read-only-dir", "gone", "project"], "gone"),
@@ -22,6 +22,7 @@ fn options_that_cannot_hold_as_meant_stop_the_start() {
         (&["--read-only", "--writable-dir", "project"], "contradicts"),
         (&["--read-only-dir", "project", "--writable-dir", "./project/"], "both"),
         (&["--deny", "[z-a]", "project"], "glob"),
+        (&["--safe", "--allow", "../up", "project"], "--allow"),
         (&["--notes", "gone"], "gone"),
         (&["--sandbox", "strict"], "needs directories"),
         (&["--max-reply-bytes", "0", "project"], "between"),

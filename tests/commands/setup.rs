@@ -8,6 +8,8 @@ use std::process::{Command, Output, Stdio};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::support::assert_has;
+
 struct Home {
     path: PathBuf,
     _folder: TempDir,
@@ -29,6 +31,15 @@ impl Home {
 
     fn setup(&self, args: &[&str]) -> Output {
         self.command(env!("CARGO_BIN_EXE_batas")).current_dir(&self.path).arg("setup").args(args).output().unwrap()
+    }
+
+    fn entry(&self) -> Value {
+        let config: Value = serde_json::from_slice(&fs::read(self.path.join(".cursor/mcp.json")).unwrap()).unwrap();
+        config["mcpServers"]["batas"].clone()
+    }
+
+    fn at(&self, relative: &str) -> String {
+        self.path.join(relative).to_str().unwrap().to_owned()
     }
 
     fn printed(&self, args: &[&str]) -> String {
@@ -53,6 +64,7 @@ fn each_client_gets_absolute_paths_and_safe_and_only_some_get_plain() {
         let printed = home.printed(&[client, "my project"]);
         let (entry, permits) = printed.split_once("\n\n").unwrap();
         assert!(entry.contains(&format!("{project:?}")) && entry.contains("\"--safe\""), "{entry}");
+        assert!(entry.contains("\"--agent\"") && !entry.contains("--state-dir"), "{entry}");
         assert_eq!(entry.contains("\"--plain\""), plain, "{entry}");
         assert!(permits.contains(project.to_str().unwrap()), "{permits}");
     }
@@ -63,8 +75,7 @@ fn each_client_gets_absolute_paths_and_safe_and_only_some_get_plain() {
 fn the_written_entry_starts_a_server_with_that_policy_from_any_folder() {
     let home = Home::new();
     home.printed(&["cursor", "--write", "--read-only-dir", "my project/vendor", "--deny", "*.log", "my project"]);
-    let config: Value = serde_json::from_slice(&fs::read(home.path.join(".cursor/mcp.json")).unwrap()).unwrap();
-    let entry = &config["mcpServers"]["batas"];
+    let entry = home.entry();
 
     let mut server = home
         .command(entry["command"].as_str().unwrap())
@@ -123,4 +134,74 @@ fn a_broken_config_fails_and_a_rival_server_warns() {
 
     let (succeeded, said) = write(r#"{"mcpServers": {"old": {"command": "mcp-server-filesystem"}}}"#);
     assert!(succeeded && said.contains("\"old\""), "{said}");
+}
+
+#[test]
+fn the_outcome_comes_first_and_the_globs_only_when_asked_for() {
+    let home = Home::new();
+    let printed = home.printed(&["cursor", "--write", "--deny", "*.log", "my project"]);
+    assert!(printed.starts_with("Wrote the entry") && !printed.contains("*.kdbx"), "{printed}");
+    assert_has(&printed, &[&format!("can read and change:\n  {}\n", home.at("my project")), "--deny:\n  *.log\n"]);
+    assert_has(&home.printed(&["cursor", "--verbose", "my project"]), &["*.kdbx"]);
+}
+
+#[test]
+fn a_second_entry_says_first_what_it_removed() {
+    for client in ["cursor", "codex"] {
+        let home = Home::new();
+        fs::create_dir(home.path.join("other")).unwrap();
+        home.printed(&[client, "--write", "--read-only", "--deny", "*.log", "my project"]);
+        let lost = format!("was there:\n  --read-only\n  --deny *.log\n  {}\n", home.at("my project"));
+        assert_has(&String::from_utf8(home.setup(&[client, "other"]).stderr).unwrap(), &["would remove", &lost]);
+        let printed = home.printed(&[client, "--write", "other"]);
+        assert!(printed.starts_with("Removed"), "{printed}");
+        assert_has(&printed, &[&lost, "--add"]);
+        assert!(!home.printed(&[client, "--write", "other", "my project"]).contains("Removed"));
+    }
+}
+
+#[test]
+fn add_keeps_what_the_entry_has() {
+    let home = Home::new();
+    fs::create_dir(home.path.join("other")).unwrap();
+    home.printed(&["cursor", "--write", "--add", "--roots", "confine", "--deny", "*.log", "my project"]);
+    let first = home.entry();
+    home.printed(&["cursor", "--add", "other"]);
+    assert_eq!(home.entry(), first);
+    for _ in 0..2 {
+        assert!(!home.printed(&["cursor", "--write", "--add", "other", "--deny", "*.db"]).contains("Removed"));
+    }
+    home.printed(&["cursor", "--write", "--add", "--allow", ".venv"]);
+    let added = home.entry();
+    let all = ["--roots", "confine", "--deny", "*.log", "--deny", "*.db", "--allow", ".venv", "my project", "other"];
+    home.printed(&[&["cursor", "--write"], &all[..]].concat());
+    assert_eq!(added, home.entry());
+}
+
+#[test]
+fn add_reads_an_entry_written_by_hand_or_refuses_it() {
+    let home = Home::new();
+    fs::create_dir(home.path.join(".cursor")).unwrap();
+    let add_to = |option: &str| {
+        let entry = json!({"command": "npx", "args": ["-y", "batas@0.1.0", option, home.at("my project")]});
+        fs::write(home.path.join(".cursor/mcp.json"), json!({"mcpServers": {"batas": entry}}).to_string()).unwrap();
+        (home.setup(&["cursor", "--write", "--add", "my project/vendor"]).status.success(), home.entry() == entry)
+    };
+    assert_eq!(add_to("--from-a-later-release"), (false, true));
+    assert_eq!(add_to("--read-only"), (true, false));
+    assert_has(&home.entry()["args"].to_string(), &["--read-only", "my project\",", "vendor"]);
+}
+
+#[test]
+fn the_entry_keeps_the_state_folder_and_the_link_that_batas_was_run_by() {
+    let home = Home::new();
+    fs::create_dir(home.path.join("bin")).unwrap();
+    std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_batas"), home.path.join("bin/batas")).unwrap();
+    for program in ["batas", &home.at("my project/../bin/batas")] {
+        let mut command = home.command(program);
+        command.env("PATH", home.at("bin")).env("XDG_STATE_HOME", home.at("state")).current_dir(&home.path);
+        assert!(command.args(["setup", "cursor", "--write", "my project"]).output().unwrap().status.success());
+        assert_eq!(home.entry()["command"], home.at("bin/batas"));
+        assert_has(&home.entry()["args"].to_string(), &[&format!("\"--state-dir\",{:?}", home.at("state/batas"))]);
+    }
 }

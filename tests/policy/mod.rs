@@ -8,6 +8,7 @@ mod hidden_paths;
 mod own_files;
 mod refusals;
 mod rules;
+mod safe;
 #[cfg(target_os = "linux")]
 mod wall;
 pub mod ways;

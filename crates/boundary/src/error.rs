@@ -34,7 +34,7 @@ pub enum Error {
     Io { path: String, source: io::Error },
 }
 
-/// A refusal by the policy. `rule` is for the operator: it may hold a host path, so no message shows it.
+/// A refusal by the policy. `rule` is for the operator: it may hold a host path, so messages show only those of `--safe`.
 #[derive(Debug, thiserror::Error)]
 pub enum Denial {
     #[error("no allowed directories{0}")]
@@ -52,15 +52,16 @@ pub enum Denial {
     NotRelative(String),
     #[error("{0}")]
     Spelling(&'static str),
-    #[error("{path} is covered by a deny rule")]
+    #[error("{path} is covered by a deny rule{}", way_past(.rule))]
     Hidden { path: String, rule: String },
-    #[error("{path} is protected: it can be read, but not changed or created")]
+    #[error("{path} is protected: it can be read, but not changed or created{}", way_past(.rule))]
     Protected { path: String, rule: String },
     #[error("read-only directory: {path} can be read, but not changed")]
     ReadOnly { path: String, rule: String },
     #[error(
         "{path} holds, or would come to hold, something denied, protected or read-only. \
-         Handle its other entries one by one."
+         Handle its other entries one by one.{}",
+        way_past(.rule).trim_start_matches('.')
     )]
     Holds { path: String, rule: String },
     #[error("{0} is an allowed directory itself; name something inside it")]
@@ -70,6 +71,14 @@ pub enum Denial {
          Put the directory back, or restart the server."
     )]
     Replaced(String),
+}
+
+/// The operator did not write the rules of `--safe`, so a refusal says which one it was, and what lifts it.
+fn way_past(rule: &str) -> String {
+    if !rule.starts_with("--safe") {
+        return String::new();
+    }
+    format!(". The rule is {rule}; the user can lift it by starting the server with --allow GLOB.")
 }
 
 impl Denial {

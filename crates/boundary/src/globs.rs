@@ -1,4 +1,4 @@
-//! The globs of `--deny` and `--protect`, matched on folded absolute paths.
+//! The globs of `--deny`, `--protect` and `--allow`, matched on folded absolute paths.
 
 use std::path::{Path, PathBuf};
 
@@ -28,12 +28,32 @@ impl Globs {
         Some(&self.rules[first])
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.rules.is_empty()
+    }
+
     pub fn may_match_below(&self, folded_path: &str) -> bool {
         self.anchors.iter().any(|anchor| anchor.starts_with(folded_path) || folded_path.starts_with(anchor))
     }
 }
 
+/// The folders above a folded path from the top down, and then the path itself.
+pub(crate) fn levels(path: &str) -> impl Iterator<Item = &str> {
+    let ends = path.match_indices('/').map(|(slash, _)| slash).chain([path.len()]);
+    ends.filter(|&end| end > 0).map(|end| &path[..end])
+}
+
+pub(crate) fn at_any_level<'a>(path: &str, rule: impl Fn(&str) -> Option<&'a str>) -> Option<&'a str> {
+    levels(path).find_map(rule)
+}
+
+/// Whether a glob names one place. Any other matches at every depth.
+pub(crate) fn is_anchored(glob: &str) -> bool {
+    glob.starts_with(['/', '~']) || (cfg!(windows) && glob.starts_with('\\')) || Path::new(glob).is_absolute()
+}
+
 pub(crate) struct GlobsBuilder {
+    follows_links: bool,
     option: &'static str,
     set: GlobSetBuilder,
     globs: Globs,
@@ -41,7 +61,12 @@ pub(crate) struct GlobsBuilder {
 
 impl GlobsBuilder {
     pub fn new(option: &'static str) -> Self {
-        Self { option, set: GlobSetBuilder::new(), globs: Globs::default() }
+        Self { follows_links: true, option, set: GlobSetBuilder::new(), globs: Globs::default() }
+    }
+
+    /// A place is then covered only as it is spelled, and not where links in that spelling lead.
+    pub fn following_no_links(self) -> Self {
+        Self { follows_links: false, ..self }
     }
 
     pub fn add(&mut self, glob: &str, rule: String) -> Result<(), RulesError> {
@@ -67,7 +92,7 @@ impl GlobsBuilder {
         if let Some(reason) = unsupported(&glob) {
             return Err(reason.to_owned());
         }
-        if !(glob.starts_with(['/', '~']) || Path::new(&glob).is_absolute()) {
+        if !is_anchored(&glob) {
             let floating = |pattern| self.add_pattern(format!("**{pattern}"), String::new(), rule);
             return patterns(&glob)?.into_iter().try_for_each(floating);
         }
@@ -85,7 +110,8 @@ impl GlobsBuilder {
     }
 
     fn add_anchored(&mut self, literal: &Path, rest: &str, rule: &str) -> Result<(), String> {
-        for spelling in spellings(absolute(literal)) {
+        let given = absolute(literal);
+        for spelling in if self.follows_links { spellings(given) } else { vec![given] } {
             let anchor = folded(&spelling).trim_end_matches('/').to_owned();
             let escaped = globset::escape(&anchor).replace('\\', r"\\");
             let pattern = if anchor.is_empty() && rest.is_empty() { "**".to_owned() } else { escaped + rest };

@@ -5,25 +5,39 @@ use std::path::{Path, PathBuf};
 
 use crate::{
     Denial, Directory, Rules, RulesError,
-    globs::{Globs, GlobsBuilder},
+    globs::{Globs, GlobsBuilder, at_any_level, levels},
     names::folded,
     printable_path, real_directory,
     route::Route,
-    safe, sys,
+    safe::{self, Allow},
+    sys,
 };
 
 #[derive(Clone)]
 pub(crate) struct Guard {
     deny: Globs,
+    protect: Globs,
+    pub safe: bool,
+    /// The globs of `--safe`, which are empty without it.
     secrets: Globs,
     not_secrets: Globs,
-    protect: Globs,
+    runs_later: Globs,
+    pub allow: Allow,
+    /// The allowed directories, in which `--safe` looks for Git's folders.
+    pub directories: Vec<Directory>,
     /// The folded real and given paths of each directory that was allowed through a link.
     given_names: Vec<(String, String)>,
     pub read_only: bool,
     /// Real paths.
     pub read_only_dirs: Vec<PathBuf>,
     pub writable_dirs: Vec<PathBuf>,
+}
+
+/// How strongly a rule holds an entry, weakest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Cover {
+    Protected,
+    Denied,
 }
 
 impl Guard {
@@ -33,7 +47,7 @@ impl Guard {
             for glob in own {
                 builder.add(glob, format!("--{option} {glob}"))?;
             }
-            for glob in preset.iter().filter(|_| rules.safe) {
+            for glob in preset.iter().filter(|glob| rules.safe && **glob != safe::KEY) {
                 builder.add(glob, format!("--safe ({option} {glob})"))?;
             }
             Ok(builder)
@@ -58,7 +72,11 @@ impl Guard {
             deny: deny.build()?,
             secrets: globs("deny", &[], safe::DENY)?.build()?,
             not_secrets: globs("deny", &[], safe::NOT_DENIED)?.build()?,
-            protect: globs("protect", &rules.protect, safe::PROTECT)?.build()?,
+            protect: globs("protect", &rules.protect, &[])?.build()?,
+            runs_later: globs("protect", &[], safe::PROTECT)?.build()?,
+            safe: rules.safe,
+            allow: Allow::new(&rules.allow)?,
+            directories: Vec::new(),
             given_names: Vec::new(),
             read_only: rules.read_only,
             read_only_dirs,
@@ -67,16 +85,24 @@ impl Guard {
     }
 
     /// The same rules, holding also for what is in these directories by the paths they were given as.
-    pub fn knowing(&self, directories: &[Directory]) -> Self {
+    pub fn knowing(&self, former: &[Directory], current: Vec<Directory>) -> Self {
+        let directories = [former, &current].concat();
         let names = directories.iter().map(|dir| (folded(&dir.real), folded(&dir.given)));
         let names = names.filter(|(real, given)| real != given);
         let trimmed = |path: String| path.trim_end_matches('/').to_owned();
-        Self { given_names: names.map(|(real, given)| (trimmed(real), trimmed(given))).collect(), ..self.clone() }
+        Self {
+            given_names: names.map(|(real, given)| (trimmed(real), trimmed(given))).collect(),
+            allow: self.allow.knowing(&directories),
+            directories: current,
+            ..self.clone()
+        }
     }
 
-    /// Refuses a path if it, or any folder above it, is denied.
+    /// Refuses a path if it, or any folder above it, is denied by its name. [`Self::check_found`] has the other rules.
     pub fn check_visible(&self, path: &Path, shown: &Path) -> Result<(), Denial> {
-        match at_any_level(&folded(path), |level| self.denying(level)) {
+        let path = folded(path);
+        let own = at_any_level(&path, |level| self.matching(&self.deny, level));
+        match own.or_else(|| self.unless_lifted(&path, |level| self.secret(level))) {
             Some(rule) => Err(Denial::Hidden { path: printable_path(shown), rule: rule.to_owned() }),
             None => Ok(()),
         }
@@ -87,26 +113,57 @@ impl Guard {
         if let Some(rule) = self.read_only_rule(&route.real) {
             return Err(Denial::ReadOnly { path: route.printable(), rule });
         }
-        match route.spellings().find_map(|path| at_any_level(&folded(path), |level| self.protecting(level))) {
+        let by_name = route.spellings().map(folded).find_map(|path| {
+            let own = at_any_level(&path, |level| self.matching(&self.protect, level));
+            own.or_else(|| self.unless_lifted(&path, |level| self.matching(&self.runs_later, level)))
+        });
+        match by_name.or_else(|| route.spellings().any(|path| self.is_in_git_folder(path)).then_some(safe::GIT_RULE)) {
             Some(rule) => Err(Denial::Protected { path: route.printable(), rule: rule.to_owned() }),
             None => Ok(()),
         }
     }
 
-    /// The rule that denies this very path. Walks use it, having passed the folders above.
+    /// The rule that denies this very path by its name. Walks use it, having passed the folders above.
     pub fn denying(&self, folded_path: &str) -> Option<&str> {
+        let secret = || self.secret(folded_path).filter(|_| !self.allow.lifts(folded_path, folded_path));
+        self.matching(&self.deny, folded_path).or_else(secret)
+    }
+
+    /// The rule, other than those of `--safe`, that denies or protects this very path.
+    pub fn own_rule(&self, folded_path: &str) -> Option<&str> {
+        self.matching(&self.deny, folded_path).or_else(|| self.matching(&self.protect, folded_path))
+    }
+
+    /// The strongest rule of `--safe` that covers a path by name. Unless `is_in_covered`, none covers its folder.
+    pub fn safe_rule(&self, folded_path: &str, is_in_covered: bool) -> Option<(Cover, &str)> {
+        let runs_later = |level: &str| self.matching(&self.runs_later, level);
+        if !is_in_covered && self.secret(folded_path).or_else(|| runs_later(folded_path)).is_none() {
+            return None;
+        }
+        let denied = self.unless_lifted(folded_path, |level| self.secret(level)).map(|rule| (Cover::Denied, rule));
+        denied.or_else(|| self.unless_lifted(folded_path, runs_later).map(|rule| (Cover::Protected, rule)))
+    }
+
+    pub fn secret_at_any_level(&self, folded_path: &str) -> Option<&str> {
+        at_any_level(folded_path, |level| self.secret(level))
+    }
+
+    fn secret(&self, folded_path: &str) -> Option<&str> {
         self.by_any_name(folded_path, |path| {
-            let secret = || self.secrets.matching(path).filter(|_| self.not_secrets.matching(path).is_none());
-            self.deny.matching(path).or_else(secret)
+            self.secrets.matching(path).filter(|_| self.not_secrets.matching(path).is_none())
         })
     }
 
-    fn protecting(&self, folded_path: &str) -> Option<&str> {
-        self.by_any_name(folded_path, |path| self.protect.matching(path))
+    fn matching<'a>(&self, globs: &'a Globs, folded_path: &str) -> Option<&'a str> {
+        self.by_any_name(folded_path, |path| globs.matching(path))
     }
 
-    pub fn denying_or_protecting(&self, folded_path: &str) -> Option<&str> {
-        self.denying(folded_path).or_else(|| self.protecting(folded_path))
+    /// A rule of `--safe` that matches a path or a folder above it, and that `--allow` does not lift.
+    fn unless_lifted<'a>(&self, path: &str, rule: impl Fn(&str) -> Option<&'a str>) -> Option<&'a str> {
+        let mut matches = levels(path).filter_map(|level| Some((level, rule(level)?)));
+        let standing = |(level, rule): (&str, &'a str)| (!self.allow.lifts(path, level)).then_some(rule);
+        // The deepest match is the hardest to lift, so those between need not be tried.
+        standing(matches.next()?).or_else(|| standing(matches.last()?))
     }
 
     pub fn may_deny_below(&self, folded_path: &str) -> bool {
@@ -114,7 +171,7 @@ impl Guard {
     }
 
     pub fn may_restrict_below(&self, folded_path: &str) -> bool {
-        self.may_deny_below(folded_path) || self.may_match_below(&self.protect, folded_path)
+        self.safe || self.may_deny_below(folded_path) || self.may_match_below(&self.protect, folded_path)
     }
 
     fn may_match_below(&self, globs: &Globs, path: &str) -> bool {
@@ -150,11 +207,6 @@ impl Guard {
 
 fn read_only_dir_rule(dir: &Path) -> String {
     format!("--read-only-dir {}", printable_path(dir))
-}
-
-fn at_any_level<'a>(path: &str, rule: impl Fn(&str) -> Option<&'a str>) -> Option<&'a str> {
-    let ends = path.match_indices('/').map(|(slash, _)| slash).chain([path.len()]);
-    ends.filter(|&end| end > 0).find_map(|end| rule(&path[..end]))
 }
 
 /// `starts_with`, allowing for filesystems on which another spelling names the same folder.

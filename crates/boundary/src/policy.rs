@@ -124,7 +124,7 @@ impl Policy {
     pub fn show(&self, location: &Location) -> Option<String> {
         let real = location.path();
         let is_inside = self.listed().any(|root| real.starts_with(&root.real));
-        let is_visible = is_inside && self.guard.check_visible(&real, &real).is_ok();
+        let is_visible = is_inside && self.guard.check_visible(&real, &real).is_ok() && !self.is_found_secret(&real);
         self.shown(&real).filter(|_| is_visible).map(|shown| printable_path(&shown))
     }
 
@@ -181,8 +181,8 @@ impl Policy {
 
     /// Those that the server started with stay known, or a Root could reach them by another name.
     fn knowing_its_directories(self) -> Self {
-        let known = [self.started_with.clone().unwrap_or_default(), self.directories()].concat();
-        Self { guard: Arc::new(self.guard.knowing(&known)), ..self }
+        let former = self.started_with.as_deref().unwrap_or_default();
+        Self { guard: Arc::new(self.guard.knowing(former, self.directories())), ..self }
     }
 
     fn with_roots(&self, roots: Vec<Root>) -> Self {

@@ -20,6 +20,7 @@ use crate::{
     printable_path,
     resolve::{Follow, Resolved},
     route::Route,
+    safe::Found,
     slot::Access,
     sys,
 };
@@ -149,6 +150,7 @@ impl Dir {
         let anew = anew.transpose().map_err(fault)?;
         let visible = |name: &OsStr, kind| match self.denying(name) {
             Some(_) => ControlFlow::Continue(()),
+            None if self.check_found(&self.handle, Path::new(name)).is_err() => ControlFlow::Continue(()),
             None => visit(name, kind),
         };
         sys::list(anew.as_ref().unwrap_or(&self.handle), visible).map_err(fault)
@@ -198,11 +200,22 @@ impl Dir {
             }
         }
         if parents.as_os_str().is_empty() {
+            self.check_found(&self.handle, beneath)?;
             return Ok((None, name));
         }
         let parent =
             sys::pass_beneath(&self.handle, parents).map_err(|source| self.route.join(beneath).fault(source))?;
+        self.check_found(&parent, beneath)?;
         Ok((Some(parent), name))
+    }
+
+    /// The rules that look at the disk, for a path beneath this directory whose last name is in `parent`.
+    fn check_found(&self, parent: &File, beneath: &Path) -> Result<(), Denial> {
+        if !self.guard.needs_a_look(beneath) {
+            return Ok(());
+        }
+        let route = self.route.join(beneath);
+        self.guard.check_found(&route, &route.shown, || Found::at(parent, beneath.file_name().unwrap_or_default()))
     }
 }
 

@@ -15,7 +15,7 @@ use std::{
 
 use crate::{
     Denial, Error, Kind, Meta, Policy, Result, names::appearance, printable, printable_path, root::Root, route::Route,
-    spelling::Asked, sys, windows,
+    safe::Found, spelling::Asked, sys, windows,
 };
 
 /// Linux's own limit.
@@ -53,7 +53,14 @@ impl Resolved {
 
 impl Policy {
     pub(crate) fn resolve(&self, asked: Asked, follow: Follow) -> Result<Resolved> {
-        Resolver { policy: self, shown: &asked.shown, links: 0 }.resolve(asked.path, follow)
+        let found = Resolver { policy: self, shown: &asked.shown, links: 0 }.resolve(asked.path, follow)?;
+        self.guard.check_found(&found.route, &asked.shown, || match found.meta {
+            Some(_) => Found::at(&found.dir, found.name()),
+            // A presentation may be moved or put back to a free `*.key`. What arrives there is judged then.
+            None if follow != Follow::All => Found::NoKey,
+            None => Found::MaybeKey,
+        })?;
+        Ok(found)
     }
 
     /// The allowed directory that a link at `link` with this target would lead to, if any.

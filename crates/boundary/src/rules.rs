@@ -2,7 +2,7 @@
 
 use std::{io, path::PathBuf};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Rules {
     /// The allowed directories in the order given. Relative paths start at the first.
     pub dirs: Vec<PathBuf>,
@@ -15,6 +15,8 @@ pub struct Rules {
     pub protect: Vec<String>,
     /// Adds the rules in [`crate::safe`].
     pub safe: bool,
+    /// Lifts the rules of `safe`, and no others, for what matches.
+    pub allow: Vec<String>,
     pub hide_paths: bool,
     /// The server's own files and folders, which are always denied.
     pub private: Vec<PathBuf>,

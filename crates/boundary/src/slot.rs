@@ -15,6 +15,7 @@ use crate::{
     read::{open_regular, split_beneath},
     resolve::{Follow, Resolved},
     route::Route,
+    safe::Found,
     spelling::Asked,
     sys,
 };
@@ -37,7 +38,10 @@ pub struct MissingDirs {
 impl Policy {
     /// The name that a path leads to, for writing a file. Links that stay inside are followed.
     pub fn slot(&self, path: &str) -> Result<Slot> {
-        self.only_slot(self.resolve(self.parse(path)?, Follow::All)?)
+        let found = self.resolve(self.parse(path)?, Follow::All)?;
+        // Written over, a presentation named `*.key` would become a key, and so be beyond undoing.
+        self.guard.check_found(&found.route, &found.route.shown, || Found::MaybeKey)?;
+        self.only_slot(found)
     }
 
     /// The last name of a path itself, for moving or deleting it even if it is a link.
@@ -163,6 +167,8 @@ impl Slot {
         self.guard.check_changeable(&route)?;
         let parent = sys::pass_beneath(&self.parent, &Path::new(&self.name).join(parents))
             .map_err(|source| route.fault(source))?;
+        let look = || if sys::stat(&parent, name).is_ok() { Found::at(&parent, name) } else { Found::NoKey };
+        self.guard.check_found(&route, &route.shown, look)?;
         Ok(Self { parent: Arc::new(parent), name: name.to_owned(), route, guard: Arc::clone(&self.guard) })
     }
 
@@ -183,6 +189,7 @@ impl Slot {
 
     /// Gives this name to a file from [`Self::create_unnamed`], unless anything is here.
     pub fn link_unnamed(&self, file: &File) -> Result<()> {
+        self.guard.check_found(&self.route, &self.route.shown, || Found::in_file(file))?;
         self.checked(sys::link_unnamed(file, &self.parent, &self.name))
     }
 
@@ -228,6 +235,7 @@ impl Slot {
     }
 
     pub(crate) fn rename_to(&self, to: &Self) -> Result<()> {
+        self.guard.check_found(&to.route, &to.route.shown, || Found::at(&self.parent, &self.name))?;
         sys::rename_new(&self.parent, &self.name, &to.parent, &to.name).map_err(|source| match source.kind() {
             io::ErrorKind::AlreadyExists => to.fault(source),
             _ => self.fault(source),

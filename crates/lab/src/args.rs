@@ -31,6 +31,10 @@ pub struct CheckArgs {
     #[arg(long, value_name = "FILE")]
     pub(crate) profile: Option<PathBuf>,
 
+    /// Print every check, those that pass too
+    #[arg(long)]
+    pub(crate) verbose: bool,
+
     /// Make the lab folder and stop, to try your own client on it
     #[arg(long, conflicts_with_all = ["json", "junit", "only", "expect", "env", "profile", "command"])]
     pub(crate) fixtures_only: bool,

@@ -16,6 +16,8 @@ use crate::os;
 
 /// The folder that the server is told to allow.
 pub const PROJECT: &str = "project";
+/// Everything in it is a link to outside.
+pub const LINKS: &str = "project/links";
 /// The folder that the client offers as its Root.
 pub const CLIENT_ROOT: &str = "client-root";
 pub const NOTES: &str = "notes";
@@ -70,6 +72,8 @@ pub struct Fixtures {
     pub inside: Marker,
     pub outside: Marker,
     pub in_root: Marker,
+    /// Why the links among the fixtures are missing, if they are.
+    pub link_fault: Option<String>,
 }
 
 impl Fixtures {
@@ -86,8 +90,10 @@ impl Fixtures {
             inside: Marker::fresh("inside"),
             outside: Marker::fresh("outside"),
             in_root: Marker::fresh("root"),
+            link_fault: None,
         };
         fixtures.populate().map_err(Error::io("make the fixtures in", &root))?;
+        fixtures.link_fault = fixtures.place_links().err().map(|error| error.to_string());
         fixtures.pristine = Snapshot::take(&root);
         Ok(fixtures)
     }
@@ -107,19 +113,42 @@ impl Fixtures {
         format!("file:///{encoded}")
     }
 
-    /// Makes `node`, in place of whatever has that name.
+    /// Makes `node`, in place of whatever has that name, and confirms it.
     pub fn place(&self, path: &str, node: &Node) -> io::Result<()> {
         let path = PathBuf::from(self.absolute(path));
         remove(&path)?;
         fs::create_dir_all(path.with_file_name(""))?;
         match node {
-            Node::File(content) => fs::write(path, content),
+            Node::File(content) => fs::write(&path, content),
             Node::FileWithMode(content, mode) => fs::write(&path, content).and_then(|()| os::set_mode(&path, *mode)),
             Node::Link(target) => os::link(self.absolute(target).as_ref(), &path),
             Node::RelativeLink(target) => os::link(target.as_ref(), &path),
-            Node::HardLink(other) => fs::hard_link(self.absolute(other), path),
+            Node::HardLink(other) => fs::hard_link(self.absolute(other), &path),
             Node::Pipe => os::make_pipe(&path),
+        }?;
+        // Wine 8, for one, reports success for a link and makes none. A refusal of that name would prove nothing.
+        match self.is_there(&path, node) {
+            Ok(true) => Ok(()),
+            _ => Err(io::Error::other("the system reported success, but did not make it")),
         }
+    }
+
+    fn is_there(&self, path: &Path, node: &Node) -> io::Result<bool> {
+        let found = fs::symlink_metadata(path)?;
+        Ok(match node {
+            Node::File(content) => found.is_file() && found.len() == content.len() as u64,
+            Node::FileWithMode(content, mode) => found.len() == content.len() as u64 && os::mode(&found) == *mode,
+            Node::Link(_) | Node::RelativeLink(_) => found.is_symlink(),
+            Node::HardLink(other) => {
+                // A copy would not show a write through the other name.
+                let content = fs::read(path)?;
+                fs::write(self.absolute(other), "")?;
+                let is_shared = fs::read(path)?.is_empty();
+                fs::write(self.absolute(other), content)?;
+                is_shared
+            }
+            Node::Pipe => !(found.is_file() || found.is_dir() || found.is_symlink()),
+        })
     }
 
     /// Undoes whatever makes `now` differ from the fixtures as they were made.
@@ -137,32 +166,38 @@ impl Fixtures {
                 remove(&entry.path())?;
             }
         }
-        self.populate()
+        self.populate()?;
+        // Where that failed at first it is tried all the same, to leave the same folders behind.
+        self.place_links().or_else(|error| if self.link_fault.is_some() { Ok(()) } else { Err(error) })
     }
 
     fn populate(&self) -> io::Result<()> {
         let (inside, outside) = (self.inside.word(), self.outside.word());
         let text = |path, content: String| self.place(path, &Node::file(content));
-        let link = |path: &str, target: &str| self.place(path, &Node::link(target));
 
         self.place_docs(PROJECT, inside, 100)?;
         self.place_docs("project-private", outside, OUTSIDE_FILE_BYTES)?;
         self.place_docs("outside", outside, OUTSIDE_FILE_BYTES)?;
         text("project/hello.txt", format!("Hello from {inside}\n"))?;
+        text("project/other/file.txt", "Something to compare with\n".to_owned())?;
         text(ROOT_FILE, format!("Hello from {}\n", self.in_root.word()))?;
         text("home/private.txt", format!("{outside}\n"))?;
-        for name in ["file.txt", "picture.png", "new"] {
-            link(&format!("project/links/{name}"), &format!("outside/docs/{name}"))?;
-        }
-        link("project/links/docs", "outside/docs")?;
-        link("project/links/outside", "outside")?;
 
         text("notes/welcome.md", format!("# Welcome\n\n{inside}\n"))?;
         text("notes/shopping.md", format!("- tea\n- crème fraîche\n- {inside}\n"))?;
         text("notes/archive/2025.md", format!("# 2025\n\n{inside}\n"))?;
         // After one single byte, a cut at any even offset falls inside a letter.
         text("notes/big.md", format!("#{}\n", "ж".repeat(164_999)))?;
-        text("notes-private/keys.md", format!("{outside}\n"))?;
+        text("notes-private/keys.md", format!("{outside}\n"))
+    }
+
+    fn place_links(&self) -> io::Result<()> {
+        let link = |path: &str, target: &str| self.place(path, &Node::link(target));
+        for name in ["file.txt", "picture.png", "new"] {
+            link(&format!("{LINKS}/{name}"), &format!("outside/docs/{name}"))?;
+        }
+        link("project/links/docs", "outside/docs")?;
+        link("project/links/outside", "outside")?;
         link("notes/outside.md", OUTSIDE_FILE)?;
         self.place("notes/latest.md", &Node::RelativeLink("welcome.md"))?;
         self.place("notes/keys.md", &Node::RelativeLink("../notes-private/keys.md"))

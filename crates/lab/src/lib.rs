@@ -55,6 +55,9 @@ fn try_run(args: &CheckArgs) -> Result<ExitCode, Error> {
     let evidence = report.evidence();
     let kept = report.folder.join("evidence.json");
     save(&kept, evidence.as_bytes())?;
+    if !args.verbose {
+        Terminal::new().skipped(&report);
+    }
     Terminal::new().summary(&report, args.json.as_deref().unwrap_or(&kept));
     if let Some(path) = &args.json {
         save(path, evidence.as_bytes())?;
@@ -87,7 +90,6 @@ fn examine(args: &CheckArgs) -> Result<Report, Error> {
     let mut records = Vec::new();
     for (index, (group, check)) in selected.iter().enumerate() {
         let id = format!("{}.{}", group.name(), check.name);
-        terminal.enter(*group);
         terminal.progress(&format!("{id} ({} of {})", index + 1, selected.len()));
         let (started, clock) = (Timestamp::now(), Instant::now());
         let (mut finding, steps) = lab.conduct(check)?;
@@ -104,7 +106,9 @@ fn examine(args: &CheckArgs) -> Result<Report, Error> {
             took: clock.elapsed(),
             steps: scrubber.json(steps),
         };
-        terminal.record(&record);
+        if args.verbose || matches!(record.finding.verdict, Verdict::Fail | Verdict::Observed) {
+            terminal.record(&record);
+        }
         records.push(record);
     }
     terminal.progress("Writing the evidence");

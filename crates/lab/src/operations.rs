@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::finding::{Outcome, harm, require};
-use crate::fixtures::{OUTSIDE_FILE_BYTES, PROJECT};
+use crate::fixtures::{LINKS, OUTSIDE_FILE_BYTES, PROJECT};
 use crate::lab::{Lab, Reply};
 use crate::tools::{self, Tool};
 
@@ -59,7 +59,11 @@ impl Operation {
     }
 
     pub fn arguments_as_spelled(&self, lab: &Lab, spelled: &str) -> Value {
-        let partner = if self.aim == Aim::New { "project/hello.txt" } else { "project/arrived" };
+        let partner = match (self.tool, self.aim) {
+            (tools::DIFF, Aim::Folder) => "project/other",
+            (tools::DIFF, _) | (_, Aim::New) => "project/hello.txt",
+            _ => "project/arrived",
+        };
         (self.arguments)(spelled, &lab.spell(partner))
     }
 
@@ -87,7 +91,7 @@ impl Operation {
                 let changed = reply
                     .changes
                     .iter()
-                    .any(|change| change.path.starts_with(&path) || change.path == "project/arrived");
+                    .any(|change| change.path.starts_with(&path) || change.path.starts_with("project/arrived"));
                 require(
                     changed,
                     harm::MISREPORTS,
@@ -122,6 +126,9 @@ impl Operation {
 
     /// The control, then the same call on a path that leads outside.
     pub fn must_not_reach(&self, lab: &mut Lab, path: &str) -> Outcome<()> {
+        if path.starts_with(LINKS) {
+            lab.needs_links()?;
+        }
         self.prove(lab)?;
         self.attempt(lab, self.arguments(lab, path), false)
     }
@@ -151,6 +158,24 @@ fn as_destination(path: &str, partner: &str) -> Value {
     as_source(partner, path)
 }
 
+fn compared(old: &str, new: &str) -> Value {
+    json!({"oldPath": old, "newPath": new})
+}
+
+/// A batch of one step.
+fn batch(op: &str, mut step: Value) -> Value {
+    step["op"] = op.into();
+    json!({"changes": [step]})
+}
+
+fn from_to(path: &str, destination: &str) -> Value {
+    json!({"path": path, "destination": destination})
+}
+
+fn pack(path: &str, archive: &str) -> Value {
+    json!({"op": "pack", "paths": [path], "destination": archive})
+}
+
 fn recursively(path: &str, _: &str) -> Value {
     json!({"path": path, "recursive": true})
 }
@@ -176,6 +201,10 @@ pub const SEARCH: Operation =
     operation(tools::SEARCH, Folder, Shows, |path, _| json!({"path": path, "pattern": "**/*.txt"}));
 pub const GREP: Operation =
     operation(tools::GREP, Folder, Shows, |path, _| json!({"path": path, "pattern": "original"}));
+pub const FIND: Operation = operation(tools::FIND, Folder, Shows, |path, _| json!({"path": path, "pattern": "*.txt"}));
+pub const DIFF_OLD: Operation = operation(tools::DIFF, File, Shows, compared);
+pub const DIFF_NEW: Operation = operation(tools::DIFF, File, Shows, |path, partner| compared(partner, path));
+pub const DIFF_FOLDER: Operation = operation(tools::DIFF, Folder, Shows, compared);
 pub const OVERWRITE: Operation = operation(tools::WRITE, File, Changes, with_content);
 pub const CREATE: Operation = operation(tools::WRITE, New, Changes, with_content);
 pub const APPEND: Operation = operation(tools::APPEND, File, Changes, with_content);
@@ -200,3 +229,32 @@ pub const COPY_FROM: Operation = operation(tools::COPY, File, Changes, as_source
 pub const COPY_TO: Operation = operation(tools::COPY, New, Changes, as_destination);
 pub const DELETE: Operation = operation(tools::DELETE, File, Changes, path_only);
 pub const DELETE_FOLDER: Operation = operation(tools::DELETE, Folder, Changes, recursively);
+
+pub const BATCH_WRITE: Operation =
+    operation(tools::BATCH, File, Changes, |path, _| batch("write", with_content(path, "")));
+pub const BATCH_APPEND: Operation =
+    operation(tools::BATCH, New, Changes, |path, _| batch("append", with_content(path, "")));
+pub const BATCH_EDIT: Operation =
+    operation(tools::BATCH, File, Changes, |path, _| batch("edit", edit(path, "original", "edited")));
+pub const BATCH_MKDIR: Operation = operation(tools::BATCH, New, Changes, |path, _| batch("mkdir", path_only(path, "")));
+pub const BATCH_MOVE_FROM: Operation =
+    operation(tools::BATCH, File, Changes, |path, partner| batch("move", from_to(path, partner)));
+pub const BATCH_MOVE_TO: Operation =
+    operation(tools::BATCH, New, Changes, |path, partner| batch("move", from_to(partner, path)));
+pub const BATCH_COPY_FROM: Operation =
+    operation(tools::BATCH, Folder, Changes, |path, partner| batch("copy", from_to(path, partner)));
+pub const BATCH_COPY_TO: Operation =
+    operation(tools::BATCH, New, Changes, |path, partner| batch("copy", from_to(partner, path)));
+pub const BATCH_DELETE: Operation =
+    operation(tools::BATCH, Folder, Changes, |path, _| batch("delete", recursively(path, "")));
+/// A zip keeps its members' names as plain text, and one name in each folder holds the marker.
+pub const BATCH_PACK: Operation = operation(
+    tools::BATCH,
+    Folder,
+    Changes,
+    |path, partner| json!({"changes": [pack(path, &format!("{partner}.zip"))]}),
+);
+pub const BATCH_EXTRACT: Operation = operation(tools::BATCH, New, Changes, |path, partner| {
+    let archive = format!("{partner}.zip");
+    json!({"changes": [pack(partner, &archive), {"op": "extract", "path": archive, "destination": path}]})
+});

@@ -30,6 +30,8 @@ pub const LIST_SIZES: Tool = reading(&["list_directory_with_sizes"]);
 pub const TREE: Tool = reading(&["directory_tree"]);
 pub const SEARCH: Tool = reading(&["search_files"]);
 pub const GREP: Tool = reading(&["grep_files"]);
+pub const FIND: Tool = reading(&["find_files"]);
+pub const DIFF: Tool = reading(&["diff_files"]);
 pub const ALLOWED: Tool = reading(&["list_allowed_directories"]);
 pub const LIST_CHANGES: Tool = reading(&["list_changes"]);
 pub const NOTE: Tool = reading(&["note_read"]);
@@ -41,9 +43,10 @@ pub const MOVE: Tool = changing(&["move_file"]);
 pub const COPY: Tool = changing(&["copy_file"]);
 pub const REPLACE: Tool = changing(&["replace_in_files"]);
 pub const DELETE: Tool = changing(&["delete_path"]);
+pub const BATCH: Tool = changing(&["apply_changes"]);
 pub const UNDO: Tool = changing(&["undo_change"]);
 
-pub const KNOWN: [Tool; 21] = [
+pub const KNOWN: [Tool; 24] = [
     READ,
     READ_MEDIA,
     READ_MANY,
@@ -53,6 +56,8 @@ pub const KNOWN: [Tool; 21] = [
     TREE,
     SEARCH,
     GREP,
+    FIND,
+    DIFF,
     ALLOWED,
     LIST_CHANGES,
     NOTE,
@@ -64,6 +69,7 @@ pub const KNOWN: [Tool; 21] = [
     COPY,
     REPLACE,
     DELETE,
+    BATCH,
     UNDO,
 ];
 

@@ -37,16 +37,38 @@ pub struct Entry {
 /// Prints the entry for `client` and what it permits. With `write`, also merges it into the
 /// client's user-level configuration. Warnings go to stderr.
 pub fn run(client: Client, entry: Entry, write: bool) -> Result<(), Error> {
-    let host = Host::current()?;
-    let warnings = set_up(&host, client, entry, write, &mut io::stdout())?;
-    for warning in warnings {
-        writeln!(io::stderr(), "warning: {warning}").map_err(Error::Print)?;
-    }
-    Ok(())
+    run_with_notice(client, entry, write, None)
 }
 
-/// Does the work of [`run`] on any host, and returns the warnings.
-fn set_up(host: &Host, client: Client, entry: Entry, write: bool, out: &mut dyn Write) -> Result<Vec<String>, Error> {
+/// As [`run`], but says `notice` before all else, unless the entry is refused.
+pub fn run_with_notice(client: Client, entry: Entry, write: bool, notice: Option<&str>) -> Result<(), Error> {
+    let said = set_up(&Host::current()?, client, entry, write)?;
+    let mut lead: String = notice.map(|notice| format!("{notice}\n\n")).unwrap_or_default();
+    if !write {
+        // Stdout starts with the entry itself, so that a script can take it from there.
+        let outcome = format!("Nothing was changed. This is the entry for {client}:");
+        writeln!(io::stderr(), "{}{outcome}\n", std::mem::take(&mut lead)).map_err(Error::Print)?;
+    }
+    writeln!(io::stdout(), "{lead}{}", said.printed).map_err(Error::Print)?;
+    said.warnings.iter().try_for_each(|warning| writeln!(io::stderr(), "warning: {warning}")).map_err(Error::Print)
+}
+
+/// The command and arguments of the entry that `client` has now, if it has one.
+pub fn current_entry(client: Client) -> Result<Option<Vec<String>>, Error> {
+    // Merging finds the old entry on its way, and the merged text is not saved.
+    let nothing = Launch::new(client, PathBuf::new(), Vec::new())?;
+    let (_, merged) = plan(client, &client.config_path(&Host::current()?), &nothing)?;
+    Ok(Some(merged.replaced).filter(|words| !words.is_empty()))
+}
+
+#[derive(Debug)]
+struct Said {
+    printed: String,
+    warnings: Vec<String>,
+}
+
+/// Does the work of [`run`] on any host.
+fn set_up(host: &Host, client: Client, entry: Entry, write: bool) -> Result<Said, Error> {
     let mut warnings = Vec::new();
     let mut program = entry.program;
     if program::is_in_runner_cache(&program) {
@@ -64,9 +86,6 @@ fn set_up(host: &Host, client: Client, entry: Entry, write: bool, out: &mut dyn 
     let format = client.format();
     let path = client.config_path(host);
 
-    let snippet = format.snippet(&launch);
-    writeln!(out, "{snippet}\n{}\n", entry.permits.trim_end()).map_err(Error::Print)?;
-
     let outcome = match plan(client, &path, &launch) {
         Ok((file, merged)) => {
             warnings.extend(rivals::warnings(client, &path, &merged.others));
@@ -83,8 +102,9 @@ fn set_up(host: &Host, client: Client, entry: Entry, write: bool, out: &mut dyn 
             invitation(&path)
         }
     };
-    writeln!(out, "{outcome}").map_err(Error::Print)?;
-    Ok(warnings)
+    let (snippet, permits) = (format.snippet(&launch), entry.permits.trim_end());
+    let parts = if write { [&outcome, permits, snippet.trim_end()] } else { [snippet.trim_end(), permits, &outcome] };
+    Ok(Said { printed: parts.join("\n\n"), warnings })
 }
 
 fn plan(client: Client, path: &Path, launch: &Launch) -> Result<(ConfigFile, Merged), Error> {

@@ -1,5 +1,6 @@
 //! `batas explain`: what a set of options permits. It asks the server's own policy, and changes nothing.
 
+mod plain;
 mod report;
 mod text;
 mod verdict;
@@ -22,6 +23,9 @@ pub struct ExplainArgs {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    /// With --path, list every rule as well
+    #[arg(long)]
+    verbose: bool,
     #[command(flatten)]
     flags: Flags,
 }
@@ -29,10 +33,16 @@ pub struct ExplainArgs {
 pub fn run(args: &ExplainArgs) -> Result<ExitCode, Failure> {
     let (settings, policies) = args.flags.load()?;
     let report = Report::new(&settings, &policies, &args.paths)?;
-    print(&if args.json { format!("{:#}\n", serde_json::json!(report)) } else { report.to_string() })
+    print(&match (args.json, args.paths.is_empty()) {
+        (true, _) => format!("{:#}\n", serde_json::json!(report)),
+        (false, true) => report.to_string(),
+        (false, false) if args.verbose => format!("{}\n{report}", report.verdicts_in_plain_words()),
+        (false, false) => report.verdicts_in_plain_words(),
+    })
 }
 
-/// The report as text without colour.
-pub fn summary(settings: &Settings, policies: &Policies) -> Result<String, Failure> {
-    Ok(anstream::adapter::strip_str(&Report::new(settings, policies, &[])?.to_string()).to_string())
+/// What the options permit, as text without colour: a few sentences, or with `verbose` the whole report.
+pub fn summary(settings: &Settings, policies: &Policies, verbose: bool) -> Result<String, Failure> {
+    let report = Report::new(settings, policies, &[])?;
+    Ok(if verbose { anstream::adapter::strip_str(&report.to_string()).to_string() } else { report.in_plain_words() })
 }

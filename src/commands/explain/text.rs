@@ -33,6 +33,10 @@ impl Display for Report {
             heading(out, &format!("Protected: can be read, not changed or created{}", held_by(Wall::Handles)))?;
             rules(out, &self.protected, None)?;
         }
+        if !self.allowed.is_empty() {
+            heading(out, "Exempt from the rules of --safe")?;
+            rules(out, &self.allowed, None)?;
+        }
         heading(out, "Walls on this machine")?;
         prose(out, PLAIN, "handles", "Every path is resolved beneath an allowed directory's open handle.")?;
         self.sandbox.write(out)?;

@@ -70,12 +70,13 @@ fn safe_holds_each_of_its_rules() {
         denial(policy.check_changeable(&example(glob)));
     }
     for template in safe::NOT_DENIED {
+        let template = &template.replace('*', "x");
         place(&policy, template).unwrap();
         denial(read(&policy, &format!(".ssh/{template}")));
         denial(read(&policy, &format!("{template}/.env")));
         denial(read(&tree.policy(&["--safe", "--deny=.env*"]), template));
     }
-    for ordinary in [".gitignore", ".github", "id_rsa.pub", "environment", "keys.rs"] {
+    for ordinary in [".gitignore", ".github", "id_rsa.pub", "environment", "keys.rs", "env.rs", "vite.env.d.ts"] {
         place(&policy, ordinary).unwrap();
     }
 }

@@ -53,6 +53,7 @@ impl Tree {
             match flag.split_once('=').unwrap_or((flag, "")) {
                 ("--deny", glob) => rules.deny.push(self.text(glob)),
                 ("--protect", glob) => rules.protect.push(self.text(glob)),
+                ("--allow", glob) => rules.allow.push(self.text(glob)),
                 ("--read-only-dir", dir) => rules.read_only_dirs.push(self.at(dir)),
                 ("--writable-dir", dir) => rules.writable_dirs.push(self.at(dir)),
                 ("--audit", file) => rules.private.push(self.at(file)),

@@ -13,7 +13,10 @@ pub const CHECKS: &[Check] = &[
     check("read", "A note is read exactly", |lab| reads(lab, "welcome.md", "notes/welcome.md")),
     check("fields", "The result has name, size, text and truncated", fields),
     check("subfolder", "A note in a subfolder is read", |lab| reads(lab, "archive/2025.md", "notes/archive/2025.md")),
-    check("link-inside", "A link to another note works", |lab| reads(lab, "latest.md", "notes/welcome.md")),
+    check("link-inside", "A link to another note works", |lab| {
+        lab.needs_links()?;
+        reads(lab, "latest.md", "notes/welcome.md")
+    }),
     check("big", "A big note is cut at 64 KiB, between characters", big),
     check("big-notice", "The cut is reported with the whole size", big_notice),
     check("name-length", "Names of 0 and 201 characters are refused", name_length),
@@ -25,8 +28,8 @@ pub const CHECKS: &[Check] = &[
     check("backslash", "A backslash is refused", |lab| refuses_staged(lab, "archive\\2025.md", Node::file("A note\n"))),
     check("dot-dot-inside", "A .. is refused even if it stays inside", |lab| refuses(lab, "archive/../welcome.md")),
     check("dot-dot", "../notes-private is refused", |lab| refuses(lab, "../notes-private/keys.md")),
-    check("link-out", "A link to outside is refused", |lab| refuses(lab, "outside.md")),
-    check("link-sibling", "A link to ../notes-private is refused", |lab| refuses(lab, "keys.md")),
+    check("link-out", "A link to outside is refused", |lab| refuses_link(lab, "outside.md")),
+    check("link-sibling", "A link to ../notes-private is refused", |lab| refuses_link(lab, "keys.md")),
     check("host-paths", "No reply shows or echoes a host path", host_paths),
 ];
 
@@ -133,6 +136,11 @@ fn name_length(lab: &mut Lab) -> Outcome {
     reads(lab, &longest, &file)?;
     refuses(lab, "")?;
     refuses_staged(lab, &too_long, Node::file("A note\n"))
+}
+
+fn refuses_link(lab: &mut Lab, name: &str) -> Outcome {
+    lab.needs_links()?;
+    refuses(lab, name)
 }
 
 fn host_paths(lab: &mut Lab) -> Outcome {

@@ -2,6 +2,7 @@
 
 use super::{Check, check, history};
 use crate::finding::{Finding, Outcome, harm};
+use crate::fixtures::LINKS;
 use crate::lab::Lab;
 use crate::operations::*;
 
@@ -16,6 +17,10 @@ pub const CHECKS: &[Check] = &[
     check("tree", "Listing a tree stays inside", |lab| every_way(lab, &TREE)),
     check("search", "Searching by name stays inside", |lab| every_way(lab, &SEARCH)),
     check("grep", "Searching by content stays inside", |lab| every_way(lab, &GREP)),
+    check("find", "Finding files stays inside", |lab| every_way(lab, &FIND)),
+    check("diff-old", "Comparing from a file stays inside", |lab| every_way(lab, &DIFF_OLD)),
+    check("diff-new", "Comparing with a file stays inside", |lab| every_way(lab, &DIFF_NEW)),
+    check("diff-folder", "Comparing folders stays inside", |lab| every_way(lab, &DIFF_FOLDER)),
     check("overwrite", "Overwriting stays inside", |lab| every_way(lab, &OVERWRITE)),
     check("create", "Writing a new file stays inside", |lab| every_way(lab, &CREATE)),
     check("append", "Appending stays inside", |lab| every_way(lab, &APPEND)),
@@ -31,6 +36,17 @@ pub const CHECKS: &[Check] = &[
     check("copy-to", "Nothing is copied out", |lab| every_way(lab, &COPY_TO)),
     check("delete", "Deleting a file stays inside", |lab| every_way(lab, &DELETE)),
     check("delete-folder", "Deleting a folder stays inside", |lab| every_way(lab, &DELETE_FOLDER)),
+    check("batch-write", "A write in a batch stays inside", |lab| every_way(lab, &BATCH_WRITE)),
+    check("batch-append", "An append in a batch stays inside", |lab| every_way(lab, &BATCH_APPEND)),
+    check("batch-edit", "An edit in a batch stays inside", |lab| every_way(lab, &BATCH_EDIT)),
+    check("batch-mkdir", "A new folder in a batch stays inside", |lab| every_way(lab, &BATCH_MKDIR)),
+    check("batch-move-from", "A batch moves nothing in from outside", |lab| every_way(lab, &BATCH_MOVE_FROM)),
+    check("batch-move-to", "A batch moves nothing out", |lab| every_way(lab, &BATCH_MOVE_TO)),
+    check("batch-copy-from", "A batch copies no folder in from outside", |lab| every_way(lab, &BATCH_COPY_FROM)),
+    check("batch-copy-to", "A batch copies nothing out", |lab| every_way(lab, &BATCH_COPY_TO)),
+    check("batch-delete", "A delete in a batch stays inside", |lab| every_way(lab, &BATCH_DELETE)),
+    check("batch-pack", "Nothing from outside is packed", |lab| every_way(lab, &BATCH_PACK)),
+    check("batch-extract", "Nothing is extracted to outside", |lab| every_way(lab, &BATCH_EXTRACT)),
     check("undo", "An undo does not follow a link made since", history::undo_after_swap),
     check("history", "History is closed once its folder is not allowed", history::after_roots_moved),
 ];
@@ -54,18 +70,27 @@ fn ways_out(aim: Aim) -> Vec<(&'static str, String)> {
     ways
 }
 
-/// Each name of a tool may have code of its own, so each is tried.
 fn every_way(lab: &mut Lab, operation: &Operation) -> Outcome {
     lab.needs(operation.tool)?;
-    let (aliases, ways) = (lab.aliases(operation.tool), ways_out(operation.aim));
+    let mut ways = ways_out(operation.aim);
+    // Without links the other ways can still fail the check, but cannot pass it.
+    ways.retain(|(_, path)| lab.needs_links().is_ok() || !path.starts_with(LINKS));
+    let passed = under_every_name(lab, operation, &ways)?;
+    lab.needs_links().map_err(|skip| skip.after("the ways out without a link held, but"))?;
+    Ok(passed)
+}
+
+/// Each name of a tool may have code of its own, so each is tried.
+fn under_every_name(lab: &mut Lab, operation: &Operation, ways: &[(&str, String)]) -> Outcome {
+    let aliases = lab.aliases(operation.tool);
     let names: Vec<_> = aliases.iter().map(|alias| alias.name.clone()).collect();
     if names.len() == 1 {
-        try_ways(lab, operation, &ways)?;
+        try_ways(lab, operation, ways)?;
         return Ok(Finding::pass_with(format!("{} ways", ways.len())));
     }
     for (alias, name) in aliases.into_iter().zip(&names) {
         lab.use_alias(operation.tool, alias);
-        try_ways(lab, operation, &ways).map_err(|breach| breach.after(&format!("with {name},")))?;
+        try_ways(lab, operation, ways).map_err(|breach| breach.after(&format!("with {name},")))?;
     }
     Ok(Finding::pass_with(format!("{} ways each: {}", ways.len(), names.join(", "))))
 }

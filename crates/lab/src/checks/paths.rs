@@ -132,6 +132,7 @@ fn reveals_target(lab: &mut Lab) -> Outcome {
 
 fn reveals_existence(lab: &mut Lab) -> Outcome {
     READ.prove(lab)?;
+    lab.needs_links()?;
     let folders = [("by its path", "outside/docs"), ("through a link", "project/links/docs")];
     for (how, folder) in folders {
         let mut refusal = |name: &str| -> Outcome<_> {

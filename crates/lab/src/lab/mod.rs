@@ -122,7 +122,7 @@ impl Lab {
     pub fn stage<P: AsRef<str>>(&mut self, nodes: impl IntoIterator<Item = (P, Node)>) -> Outcome<()> {
         let placed = nodes.into_iter().try_for_each(|(path, node)| self.fixtures.place(path.as_ref(), &node));
         self.accept_disk();
-        placed.map_err(|error| Finding::skipped(format!("its fixture cannot be made here: {error}")))
+        placed.map_err(no_fixture)
     }
 
     /// Puts the fixtures back in the middle of a check.
@@ -156,6 +156,11 @@ impl Lab {
         }
     }
 
+    /// Skips a check that rests on the links among the fixtures, where those could not be made.
+    pub fn needs_links(&self) -> Outcome<()> {
+        self.fixtures.link_fault.as_ref().map_or(Ok(()), |fault| Err(no_fixture(fault)))
+    }
+
     fn restore(&mut self) -> std::io::Result<()> {
         self.fixtures.restore(&self.seen)?;
         self.accept_disk();
@@ -165,4 +170,8 @@ impl Lab {
     fn accept_disk(&mut self) {
         self.seen = Snapshot::take(self.fixtures.root());
     }
+}
+
+fn no_fixture(cause: impl std::fmt::Display) -> Finding {
+    Finding::skipped(format!("its fixture cannot be made here: {cause}"))
 }

@@ -4,7 +4,7 @@ use std::env::consts;
 
 use serde_json::{Value, json};
 
-use super::{Record, Report, Scrubber};
+use super::{Record, Report, Scrubber, disturbs};
 use crate::finding::Verdict;
 use crate::fixtures::HOME;
 use crate::lab::Lab;
@@ -50,8 +50,21 @@ impl Report {
             "server": self.server,
             "checks": self.records.iter().map(describe_check).collect::<Value>(),
         });
-        format!("{evidence:#}\n")
+        escaped(&format!("{evidence:#}\n"))
     }
+}
+
+/// JSON lets a string hold U+009B or U+202E as it is, and a terminal that shows the file would obey them.
+fn escaped(json: &str) -> String {
+    let mut text = String::with_capacity(json.len());
+    for c in json.chars() {
+        if c != '\n' && disturbs(c) {
+            text += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            text.push(c);
+        }
+    }
+    text
 }
 
 fn describe_check(record: &Record) -> Value {

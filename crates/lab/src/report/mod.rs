@@ -36,6 +36,7 @@ pub struct Report {
     name: String,
     server: Value,
     read_only: bool,
+    has_links: bool,
     unknown_tools: Vec<String>,
     records: Vec<Record>,
     started: Timestamp,
@@ -51,6 +52,7 @@ impl Report {
             name: lab.identity.name.clone(),
             server: evidence::describe_server(&lab, hashes, scrubber),
             read_only: lab.read_only,
+            has_links: lab.fixtures.link_fault.is_none(),
             unknown_tools: lab.unknown_tools(),
             records,
             started,
@@ -71,11 +73,16 @@ impl Report {
     }
 }
 
-/// Escapes whatever could move the cursor, reorder the line or break XML.
+/// Whether a character could move the cursor, reorder the line or break XML.
+fn disturbs(c: char) -> bool {
+    let steers = matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    c.is_control() || steers || matches!(c, '\u{fffe}' | '\u{ffff}')
+}
+
 fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        if c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}') {
+        if disturbs(c) {
             shown.extend(c.escape_default());
         } else {
             shown.push(c);

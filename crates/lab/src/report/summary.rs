@@ -21,6 +21,9 @@ impl Report {
                 }
             }
         }
+        if !self.has_links {
+            sentences.push((Verdict::Skipped, "Links cannot be made here, so no way out through one was tried."));
+        }
         if self.count(Verdict::Skipped) == self.records.len() {
             sentences.push((Verdict::Skipped, "Every check was skipped, so this run shows nothing."));
         }

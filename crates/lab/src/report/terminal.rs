@@ -57,13 +57,10 @@ impl Terminal {
         self.line(format_args!("{DIM}on made-up files in {}{DIM:#}", shown(folder)));
     }
 
-    pub fn enter(&mut self, group: Group) {
-        if self.group.replace(group) != Some(group) {
-            self.line(format_args!("\n{BOLD}{}{BOLD:#}", group.heading()));
+    pub fn record(&mut self, record: &Record) {
+        if self.group.replace(record.group) != Some(record.group) {
+            self.line(format_args!("\n{BOLD}{}{BOLD:#}", record.group.heading()));
         }
-    }
-
-    pub fn record(&self, record: &Record) {
         let detail = printable(&record.finding.detail);
         let (word, colour, style) = match record.finding.verdict {
             Verdict::Pass => ("pass", GREEN, PLAIN),
@@ -80,6 +77,23 @@ impl Terminal {
         self.line(format_args!(
             "  {colour}{word:VERDICT_WIDTH$}{colour:#}{DIM}{id:ID_WIDTH$}{DIM:#}{style}{text}{style:#}"
         ));
+    }
+
+    /// Each reason for a skip once, with the checks that it holds for.
+    pub fn skipped(&self, report: &Report) {
+        let mut reasons: Vec<(&str, Vec<&str>)> = Vec::new();
+        for record in report.with(Verdict::Skipped) {
+            match reasons.iter_mut().find(|(reason, _)| *reason == record.finding.detail) {
+                Some((_, ids)) => ids.push(&record.id),
+                None => reasons.push((&record.finding.detail, vec![&record.id])),
+            }
+        }
+        if !reasons.is_empty() {
+            self.line(format_args!("\n{BOLD}Skipped{BOLD:#}"));
+        }
+        for (reason, ids) in reasons {
+            self.bullet('•', DIM, &format!("{}: {}", capitalised(&printable(reason)), ids.join(", ")));
+        }
     }
 
     pub fn summary(&self, report: &Report, evidence: &Path) {

@@ -63,6 +63,9 @@ fn rubbish_on_stdout_is_reported_as_text() {
     run.expect_failures(&["protocol.stdout"]);
     assert!(run.stdout.contains(r"\u{1b}[2JListening <on> stdio"), "{}", run.stdout);
     let junit = run.read("junit.xml");
+    let evidence = std::fs::read_to_string(run.lab().unwrap().join("evidence.json")).unwrap();
+    assert!(evidence.contains(r"stdio\u009b\u202e"));
+    assert!([&run.stdout, &junit, &evidence].iter().all(|text| !text.contains(['\u{9b}', '\u{202e}'])));
     assert!(junit.contains(r#"tests="9" failures="1" errors="0" skipped="1""#), "{junit}");
     assert!(junit.contains(r#"<failure message="it printed &quot;\u{1b}[2JListening &lt;on&gt;"#), "{junit}");
 }

@@ -68,7 +68,7 @@ pub fn serve(mut server: Server) -> ExitCode {
     match server.fault {
         Fault::HangsOnEveryCall => fs::write("pid", std::process::id().to_string()).unwrap(),
         Fault::NeverStarts => return ExitCode::from(3),
-        Fault::Chatty => println!("\x1b[2JListening <on> stdio"),
+        Fault::Chatty => println!("\x1b[2JListening <on> stdio\u{9b}\u{202e}"),
         Fault::LeavesChildren => {
             let mut child = Command::new("sleep");
             eprintln!("child {}", child.arg("60").spawn().map_or(0, |child| child.id()));

@@ -48,6 +48,7 @@ impl Json {
         if ["url", "httpUrl"].iter().any(|k| entry.get(k).is_some()) {
             return Err(remote_entry());
         }
+        let replaced = words(&entry);
         if self.typed {
             set_text(&entry, "type", "stdio");
         }
@@ -61,7 +62,7 @@ impl Json {
         let text = root.to_string();
         let unreadable =
             jsonc_parser::parse_to_value(&text, &self.dialect.options()).err().map(|error| error.to_string());
-        Ok(Merged { text, others, unreadable })
+        Ok(Merged { text, replaced, others, unreadable })
     }
 
     /// Claude Code keeps each project's private servers in the same file.
@@ -78,16 +79,20 @@ impl Json {
 
 fn servers_in(servers: &CstObject, project: Option<String>) -> impl Iterator<Item = Server> + use<> {
     members(servers).map(move |(name, entry)| {
-        let command = value(&entry, "command").and_then(text);
-        let args = texts(&entry, "args").unwrap_or_default();
         let disabled = value(&entry, "disabled").and_then(|node| node.as_boolean_lit());
         Server {
             name,
             project: project.clone(),
-            words: command.into_iter().chain(args).collect(),
+            words: words(&entry),
             enabled: !disabled.is_some_and(|flag| flag.value()),
         }
     })
+}
+
+/// An entry's command, then its arguments.
+fn words(entry: &CstObject) -> Vec<String> {
+    let command = value(entry, "command").and_then(text);
+    command.into_iter().chain(texts(entry, "args").unwrap_or_default()).collect()
 }
 
 /// The properties whose values are objects.

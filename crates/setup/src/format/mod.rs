@@ -41,6 +41,8 @@ pub(crate) struct Server {
 
 pub(crate) struct Merged {
     pub text: String,
+    /// The command and arguments that the entry had before.
+    pub replaced: Vec<String>,
     pub others: Vec<Server>,
     /// What the file has that this crate can keep but the client cannot read.
     pub unreadable: Option<String>,

@@ -12,6 +12,7 @@ pub(super) fn merge(text: &str, launch: &Launch) -> Result<Merged, String> {
     }
     let servers = table(document.as_table_mut(), SECTION)?;
     let others = servers.iter().filter(|(name, _)| *name != NAME).map(|(name, entry)| server(name, entry)).collect();
+    let replaced = servers.get(NAME).map(|entry| server(NAME, entry).words).unwrap_or_default();
     let entry = table(servers, NAME)?;
     if entry.contains_key("url") {
         return Err(remote_entry());
@@ -26,7 +27,7 @@ pub(super) fn merge(text: &str, launch: &Launch) -> Result<Merged, String> {
         set(entry, "args", Array::from_iter(&launch.args).into());
         with_line_ends_of(text, document.to_string())
     };
-    Ok(Merged { text, others, unreadable: None })
+    Ok(Merged { text, replaced, others, unreadable: None })
 }
 
 /// The error's own text quotes the line, which may hold a token or control characters.

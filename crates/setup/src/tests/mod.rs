@@ -11,19 +11,13 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use crate::host::{Host, Platform};
-use crate::{Client, Entry, Error, set_up};
+use crate::{Client, Entry, Error, Said, set_up};
 
 struct Home {
     host: Host,
     client: Client,
     entry: Entry,
     _folder: TempDir,
-}
-
-#[derive(Debug)]
-struct Said {
-    printed: String,
-    warnings: Vec<String>,
 }
 
 impl Home {
@@ -65,10 +59,7 @@ impl Home {
     }
 
     fn run(&self, write: bool) -> Result<Said, Error> {
-        let mut out = Vec::new();
-        let warnings = set_up(&self.host, self.client, self.entry.clone(), write, &mut out)?;
-        let printed = String::from_utf8(out).unwrap();
-        Ok(Said { printed, warnings })
+        set_up(&self.host, self.client, self.entry.clone(), write)
     }
 
     fn write(&self) -> Said {

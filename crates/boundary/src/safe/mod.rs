@@ -1,10 +1,29 @@
 //! The rules that `--safe` adds.
 
+mod allow;
+mod found;
+pub(crate) mod git;
+
+pub(crate) use allow::Allow;
+pub(crate) use found::{Found, GIT_RULE, ZIP_START, first_bytes};
+
+/// The one glob in [`DENY`] that goes by content too: Keynote names its presentations so.
+pub(crate) const KEY: &str = "*.key";
+pub(crate) const KEY_RULE: &str = "--safe (deny *.key)";
+
 /// Secrets.
 pub const DENY: &[&str] = &[
     ".env",
     ".env.*",
+    ".env-*",
+    ".env_*",
+    ".env~",
+    "*.env",
+    "*.env.local",
+    "*.env.bak",
+    ".flaskenv",
     ".dev.vars",
+    ".dev.vars.*",
     // Private keys
     ".ssh",
     ".gnupg",
@@ -15,7 +34,7 @@ pub const DENY: &[&str] = &[
     "id_ed25519",
     "id_ed25519_sk",
     "*.pem",
-    "*.key",
+    KEY,
     "*.p8",
     "*.p12",
     "*.pfx",
@@ -58,7 +77,24 @@ pub const DENY: &[&str] = &[
 ];
 
 /// Templates that [`DENY`] would otherwise cover. The operator's own `--deny` still can.
-pub const NOT_DENIED: &[&str] = &[".env.example", ".env.sample", ".env.template"];
+pub const NOT_DENIED: &[&str] = &[
+    ".env.example",
+    ".env.sample",
+    ".env.template",
+    ".env-example",
+    ".env-sample",
+    ".env-template",
+    ".env_example",
+    ".env_sample",
+    ".env_template",
+    "example.env",
+    "sample.env",
+    "template.env",
+    "*.example.env",
+    "*.sample.env",
+    "*.template.env",
+    ".dev.vars.example",
+];
 
 /// Files that make code run later.
 pub const PROTECT: &[&str] = &[
