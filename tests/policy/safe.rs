@@ -200,7 +200,8 @@ fn allow_lifts_only_what_matches() {
     disk.link("by-link", "tests/p");
     let anchored = [disk.path("by-link/.vscode/settings.json"), disk.path("tests/p/certs")];
     let globs = ["fixtures", ".ssh/config", "tests", "tests/**", &anchored[0], &anchored[1]];
-    let flags: Vec<_> = globs.into_iter().flat_map(|glob| ["--allow", glob]).chain(["--safe", "by-link"]).collect();
+    let flags: Vec<_> =
+        globs.into_iter().flat_map(|glob| ["--allow", glob]).chain(["--safe", "by-link", "project"]).collect();
     let mut server = disk.serve(&flags);
     for path in ["fixtures/.env", "fixtures/test.key", ".ssh/config", ".vscode/settings.json"] {
         assert_eq!(server.read(path).ok(), NEEDLE);

@@ -101,7 +101,7 @@ impl Guard {
             let folder = folded(folder);
             Path::new(&folder).starts_with(folded(path)) && !self.allow.lifts(&folder, &folder)
         };
-        self.safe && git::folders_on_the_way(&self.directories, path).iter().any(is_held)
+        self.safe && git::folders_on_the_way(&self.directories, path.parent().unwrap_or(path)).iter().any(is_held)
     }
 
     /// The rule that would deny a path if the folder of Git's that it lies in were named `.git`.
