@@ -73,7 +73,7 @@ pub struct Options {
     #[arg(long, help_heading = BOUNDARY)]
     pub hide_paths: bool,
 
-    /// Use defaults made for a model: shorter replies, and more care before overwriting
+    /// Defaults for a model: shorter replies, more care before overwriting
     #[arg(long, help_heading = REPLIES)]
     pub agent: bool,
     /// Offer note_read on this directory
