@@ -101,9 +101,10 @@ fn a_folder_is_renamed_in_place_with_what_safe_covers() {
     }
     let secrets = ["project/spec/.env", "project/spec/certs/server.key", "project/web/.bare/objects/ab/cd"];
     assert_denied(&mut server, &disk, &secrets);
-    assert_only_readable(&mut server, &disk, &["project/service/.git/hooks/pre-commit", "project/web/.bare/HEAD"]);
+    assert_only_readable(&mut server, &disk, &["project/service/.git/hooks/pre-commit", "project/web/.bare/config+"]);
+    rename(&mut server, "web", "www").ok();
     server.call("undo_change", json!({})).ok();
-    assert!(disk.exists("project/site/.git"));
+    assert!(disk.exists("project/web/.git"));
 }
 
 #[test]

@@ -74,7 +74,7 @@ fn safe_holds_each_of_its_rules() {
         place(&policy, template).unwrap();
         denial(read(&policy, &format!(".ssh/{template}")));
         denial(read(&policy, &format!("{template}/.env")));
-        denial(read(&tree.policy(&["--safe", "--deny=.env*"]), template));
+        denial(read(&tree.policy(&["--safe", "--deny={*.env,.env*,.dev*}"]), template));
     }
     for ordinary in [".gitignore", ".github", "id_rsa.pub", "environment", "keys.rs", "env.rs", "vite.env.d.ts"] {
         place(&policy, ordinary).unwrap();
