@@ -55,6 +55,17 @@ fn strip_file_scheme(uri: &str) -> Option<&str> {
 }
 
 fn file_path(after_scheme: &str) -> Result<String, &'static str> {
+    file_path_on(after_scheme, cfg!(windows))
+}
+
+fn file_path_on(after_scheme: &str, is_windows: bool) -> Result<String, &'static str> {
+    // Many clients put `file://` before a path as it is, so that the drive stands where a host would.
+    if is_windows {
+        let path = decode(after_scheme.strip_prefix("//").unwrap_or(after_scheme))?;
+        if path.len() > "C:".len() && batas_boundary::windows::starts_with_drive(&path) {
+            return Ok(path);
+        }
+    }
     let (host, path) = match after_scheme.strip_prefix("//") {
         Some(rest) => rest.split_at(rest.find('/').unwrap_or(rest.len())),
         None => ("", after_scheme),
@@ -64,7 +75,7 @@ fn file_path(after_scheme: &str) -> Result<String, &'static str> {
         return Err("its path is not absolute");
     }
     let path = decode(path)?;
-    match (host.is_empty() || host.eq_ignore_ascii_case("localhost"), cfg!(windows)) {
+    match (host.is_empty() || host.eq_ignore_ascii_case("localhost"), is_windows) {
         (true, true) if batas_boundary::windows::starts_with_drive(&path[1..]) => Ok(path[1..].to_owned()),
         (true, _) => Ok(path),
         (false, true) => Ok(format!("//{host}{path}")),
@@ -90,6 +101,22 @@ mod tests {
             let is_hidden = !path.starts_with('/');
             assert_eq!(resource_path(&of_shown(Path::new(path)), is_hidden).as_deref(), Ok(path));
         }
+    }
+
+    #[test]
+    fn on_windows_a_drive_is_never_taken_for_a_host() {
+        for (uri, path) in [
+            ("//C:/x", "C:/x"),
+            ("//c%3A/a%20b", "c:/a b"),
+            (r"//C:\x\y", r"C:\x\y"),
+            ("C:/x", "C:/x"),
+            ("///C:/x", "C:/x"),
+            ("//localhost/C:/x", "C:/x"),
+            ("//server/share/x", "//server/share/x"),
+        ] {
+            assert_eq!(file_path_on(uri, true).as_deref(), Ok(path));
+        }
+        assert!(file_path_on("//C:", true).is_err() && file_path_on("//C:/x", false).is_err());
     }
 
     #[test]
