@@ -25,7 +25,7 @@ impl Failure {
     }
 
     pub fn report(self) -> ExitCode {
-        let _ = writeln!(io::stderr(), "error: {}", self.message);
+        crate::stderr::write(format!("error: {}\n", self.message));
         ExitCode::from(self.status)
     }
 }

@@ -1,9 +1,6 @@
 //! The HTTP server's log: one JSON object a line, on stderr.
 
-use std::{
-    fmt,
-    io::{self, Write},
-};
+use std::fmt;
 
 use jiff::Timestamp;
 use serde_json::{Map, Value};
@@ -13,29 +10,29 @@ use tracing::{
 };
 use tracing_subscriber::layer::{Context, Layer};
 
-use crate::safe_json;
+use crate::{safe_json, stderr};
 
 pub struct JsonLines;
 
 impl<S: Subscriber> Layer<S> for JsonLines {
     fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
-        let mut line = Line(Map::new());
+        let mut line = EventFields(Map::new());
         line.set("time", format!("{:.3}", Timestamp::now()));
         line.set("level", event.metadata().level().as_str().to_ascii_lowercase());
         event.record(&mut line);
-        let _ = io::stderr().write_all(safe_json::escape(format!("{}\n", Value::Object(line.0))).as_bytes());
+        stderr::write(safe_json::escape(format!("{}\n", Value::Object(line.0))));
     }
 }
 
-struct Line(Map<String, Value>);
+struct EventFields(Map<String, Value>);
 
-impl Line {
+impl EventFields {
     fn set(&mut self, name: &str, value: impl Into<Value>) {
         self.0.insert(name.to_owned(), value.into());
     }
 }
 
-impl Visit for Line {
+impl Visit for EventFields {
     fn record_str(&mut self, field: &Field, value: &str) {
         self.set(field.name(), value);
     }

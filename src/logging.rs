@@ -1,6 +1,6 @@
 //! Messages for the operator, on stderr. stdout carries the protocol only.
 
-use std::{fmt, io};
+use std::fmt;
 
 use tracing::{Event, Level, Subscriber};
 use tracing_subscriber::{
@@ -12,7 +12,10 @@ use tracing_subscriber::{
 
 /// Plain sentences, as a client's log window or a terminal shows them.
 pub fn start_plain() {
-    let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).log_internal_errors(false).event_format(Plain);
+    let lines = tracing_subscriber::fmt::layer()
+        .with_writer(|| crate::stderr::Writer)
+        .log_internal_errors(false)
+        .event_format(Plain);
     tracing_subscriber::registry().with(own_events()).with(lines).init();
 }
 

@@ -10,7 +10,9 @@ mod logging;
 mod mcp;
 mod safe_json;
 mod settings;
+mod stderr;
 mod uri;
+mod workspace;
 
 use std::{env, process::ExitCode};
 

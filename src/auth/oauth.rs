@@ -8,7 +8,6 @@ use std::{
 
 use hyper::Uri;
 use jsonwebtoken::{Header, Validation, errors::ErrorKind, get_current_timestamp};
-use serde::Deserialize;
 use serde_json::Value;
 use tokio::{sync::Semaphore, task::spawn_blocking};
 
@@ -34,6 +33,10 @@ pub struct Provider {
     pub keys: KeySource,
     /// A token must carry them all.
     pub scopes: Vec<String>,
+    /// What a client is told to ask for. Some providers want other names there than they put in the token.
+    pub advertised_scopes: Vec<String>,
+    /// The claim that says who the user is.
+    pub subject_claim: String,
 }
 
 #[derive(Clone, Copy)]
@@ -47,17 +50,19 @@ pub enum Rejection {
 
 const UNKNOWN: Rejection = Rejection::Invalid("The token is not known.");
 const EXPIRED: Rejection = Rejection::Invalid("The token has expired.");
+const LACKS_CLAIM: Rejection = Rejection::Invalid("The token needs the claims iss, aud and exp, and a subject.");
+const OTHER_KIND: Rejection = Rejection::Invalid("The token is not an access token.");
 const NOT_SIGNED: Rejection = Rejection::Invalid("The token is not signed with a key of the issuer.");
 
 pub struct Verifier {
     pub provider: Provider,
-    keys: Mutex<Option<Arc<Keys>>>,
+    keys: Mutex<Option<Arc<FetchedKeys>>>,
     /// When a token last caused a fetch. Held during every fetch.
     last_prompted: tokio::sync::Mutex<Option<Instant>>,
 }
 
 /// The keys of one fetch. What they have proved is forgotten with them.
-struct Keys {
+struct FetchedKeys {
     list: Vec<Key>,
     proved: Mutex<HashMap<Digest, Claims>>,
 }
@@ -89,7 +94,7 @@ impl Verifier {
         self.fetch().await;
     }
 
-    fn keys(&self) -> Option<Arc<Keys>> {
+    fn keys(&self) -> Option<Arc<FetchedKeys>> {
         locked(&self.keys).clone()
     }
 
@@ -97,6 +102,9 @@ impl Verifier {
         let header = jsonwebtoken::decode_header(token).map_err(|_| UNKNOWN)?;
         if header.crit.is_some() {
             return Err(Rejection::Invalid("The token needs an extension that this server lacks."));
+        }
+        if header.typ.as_deref().is_some_and(is_for_another_purpose) {
+            return Err(OTHER_KIND);
         }
         if !self.keys().is_some_and(|keys| keys.list.iter().any(|key| key.suits(&header))) {
             // A task of its own, so that the fetch is not lost if this client hangs up.
@@ -130,7 +138,7 @@ impl Verifier {
         match spawn_blocking(move || source.load()).await.unwrap_or_else(|error| Err(error.to_string())) {
             Ok(list) => {
                 tracing::info!(event = "keys", keys = list.len(), "read the identity provider's keys");
-                *locked(&self.keys) = Some(Arc::new(Keys { list, proved: Mutex::default() }));
+                *locked(&self.keys) = Some(Arc::new(FetchedKeys { list, proved: Mutex::default() }));
             }
             Err(cause) => tracing::error!(event = "keys-failed", "cannot read the identity provider's keys: {cause}"),
         }
@@ -139,37 +147,47 @@ impl Verifier {
 
 impl Provider {
     fn check(&self, token: &str, header: &Header, keys: &[Key]) -> Result<Claims, Rejection> {
-        #[derive(Deserialize)]
-        struct Payload {
-            sub: String,
-            exp: f64,
-            /// Microsoft's and Okta's name for it is `scp`, and Okta's is a list.
-            scope: Option<Value>,
-            scp: Option<Value>,
-        }
         let mut validation = Validation::new(header.alg);
-        validation.set_required_spec_claims(&["iss", "aud", "exp", "sub"]);
+        validation.set_required_spec_claims(&["iss", "aud", "exp"]);
         validation.set_issuer(&[&self.issuer]);
         validation.set_audience(&[&self.audience]);
         (validation.validate_nbf, validation.leeway) = (true, CLOCK_SKEW_SECONDS);
 
         let suitable = keys.iter().filter(|key| key.suits(header)).take(MAX_KEYS_TRIED);
         let mut outcomes = suitable.map(|key| {
-            jsonwebtoken::decode::<Payload>(token, &key.public, &validation).map_err(|error| claim_fault(error.kind()))
+            jsonwebtoken::decode::<Value>(token, &key.public, &validation).map_err(|error| claim_fault(error.kind()))
         });
         let signed = outcomes.find(|outcome| !matches!(outcome, Err(None))).ok_or(NOT_SIGNED)?;
         let payload = signed.map_err(|fault| fault.unwrap_or(NOT_SIGNED))?.claims;
-        if payload.sub.len() > MAX_SUBJECT_BYTES {
+        // A logout token, or any other report of an event, need not say so in its header.
+        if payload.get("events").is_some() {
+            return Err(OTHER_KIND);
+        }
+        let subject = payload[&self.subject_claim].as_str().ok_or(LACKS_CLAIM)?;
+        let expiry = payload["exp"].as_f64().ok_or(LACKS_CLAIM)?;
+        if self.subject_claim == "email" && (payload["email_verified"] == false || payload["email_verified"] == "false")
+        {
+            return Err(Rejection::Invalid("The token's email address has not been verified."));
+        }
+        if subject.len() > MAX_SUBJECT_BYTES {
             return Err(Rejection::Invalid("The token's subject is longer than 255 bytes."));
         }
-        let lists = [&payload.scope, &payload.scp].into_iter().flatten();
+        // Microsoft's and Okta's name for it is `scp`, and Okta's is a list.
+        let lists = [&payload["scope"], &payload["scp"]].into_iter();
         let texts = lists.flat_map(|list| list.as_array().map_or(std::slice::from_ref(list), Vec::as_slice));
         let granted: Vec<_> = texts.filter_map(Value::as_str).flat_map(str::split_whitespace).collect();
         if !self.scopes.iter().all(|scope| granted.contains(&scope.as_str())) {
             return Err(Rejection::LacksScope);
         }
-        Ok(Claims { subject: payload.sub.into(), expiry: payload.exp as u64 })
+        Ok(Claims { subject: subject.into(), expiry: expiry as u64 })
     }
+}
+
+/// A provider signs other tokens with the same keys, and marks them with a type such as `logout+jwt`.
+/// An access token has `at+jwt`, or a type that says nothing.
+fn is_for_another_purpose(typ: &str) -> bool {
+    let typ = typ.to_ascii_lowercase();
+    typ.ends_with("+jwt") && typ.strip_prefix("application/").unwrap_or(&typ) != "at+jwt"
 }
 
 /// `None` if the fault is not in the claims, so that another key may do.
@@ -179,9 +197,7 @@ fn claim_fault(kind: &ErrorKind) -> Option<Rejection> {
         ErrorKind::ImmatureSignature => Rejection::Invalid("The token is not valid yet."),
         ErrorKind::InvalidIssuer => Rejection::Invalid("The token is from another issuer."),
         ErrorKind::InvalidAudience => Rejection::Invalid("The token is for another audience."),
-        ErrorKind::MissingRequiredClaim(_) | ErrorKind::InvalidClaimFormat(_) | ErrorKind::Json(_) => {
-            Rejection::Invalid("The token needs the claims iss, aud, exp and sub.")
-        }
+        ErrorKind::MissingRequiredClaim(_) | ErrorKind::InvalidClaimFormat(_) | ErrorKind::Json(_) => LACKS_CLAIM,
         _ => return None,
     })
 }

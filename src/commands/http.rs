@@ -5,11 +5,10 @@ use std::{net::TcpListener, num::NonZero, process::ExitCode, thread};
 use crate::{
     failure::Failure,
     logging,
-    mcp::{
-        http::{self, Site},
-        sandbox,
-    },
+    mcp::http::{self, Site},
     settings::{Flags, server::ServerConfig},
+    stderr,
+    workspace::sandbox,
 };
 
 pub fn run(address: &str, flags: &Flags) -> Result<ExitCode, Failure> {
@@ -30,6 +29,7 @@ pub fn run(address: &str, flags: &Flags) -> Result<ExitCode, Failure> {
     if let Some(reach) = site.strict_reach() {
         sandbox::seal_process_around(reach.clone())?;
     }
+    stderr::stop_depending_on_reader();
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(workers)
         .thread_name("batas-http")

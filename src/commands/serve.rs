@@ -8,14 +8,15 @@ use std::{
 
 use crate::{
     failure::Failure,
-    mcp::{Shared, Workspace, sandbox, stdio},
+    mcp::stdio,
     settings::{Flags, Sandbox},
+    workspace::{Shared, Tenant, Workspace, sandbox},
 };
 
 pub fn run(flags: &Flags) -> Result<ExitCode, Failure> {
     let (settings, policies) = flags.load()?;
     let shared = Arc::new(Shared::new(&settings)?);
-    let workspace = Arc::new(Workspace::new(settings, policies, shared));
+    let workspace = Arc::new(Workspace::new(settings, policies, shared, Tenant::new(stdio::OVERLAP as usize)));
     if workspace.settings.sandbox == Sandbox::Strict {
         sandbox::seal_process(&workspace)?;
     }

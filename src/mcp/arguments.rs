@@ -3,11 +3,16 @@
 use batas_files::clip;
 use serde_json::{Map, Value};
 
-use super::schema::{Field, Type};
+use super::{
+    hints,
+    schema::{Field, Type},
+};
 
 /// A parsed value takes far more memory than its text, so their number has a limit of its own.
 pub const MAX_VALUES: usize = 500_000;
 const MAX_UNKNOWN_NAMED: usize = 5;
+/// The optional texts for which an empty one can mean nothing else than none.
+const NEVER_EMPTY: &[&str] = &["encoding", "cursor", "pages", "range", "modifiedAfter", "modifiedBefore"];
 
 /// What to do with an argument that the tool does not have.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,27 +29,44 @@ pub struct Arguments {
 }
 
 pub fn normalise(fields: &[Field], given: Map<String, Value>, unknown: Unknown) -> Result<Arguments, String> {
-    let (mut values, mut strangers) = (Map::new(), Vec::new());
+    let (mut values, mut unknown_names) = (Map::new(), Vec::new());
     for (name, value) in given.into_iter().filter(|(_, value)| !value.is_null()) {
         let Some(field) = field_named(fields, &name) else {
-            strangers.push(name);
+            unknown_names.push(name);
             continue;
         };
+        if value == "" && is_absent_if_empty(field, unknown) {
+            continue;
+        }
         let value = coerce(field.kind, value, unknown).map_err(|problem| format!("`{}`: {problem}", field.name))?;
         if values.get(field.name).is_some_and(|earlier| *earlier != value) {
             return Err(format!("`{}` is given twice, with different values", field.name));
         }
         values.insert(field.name.to_owned(), value);
     }
-    if !strangers.is_empty() && unknown == Unknown::Refuse {
+    let unknown_names = (!unknown_names.is_empty()).then(|| described(&unknown_names, fields));
+    if let Some(names) = unknown_names.as_ref().filter(|_| unknown == Unknown::Refuse) {
         let known: Vec<_> = fields.iter().map(|field| field.name).collect();
-        return Err(format!("unknown argument {}. The arguments are: {}", named(&strangers), known.join(", ")));
+        return Err(format!("unknown argument {names}. The arguments are: {}", known.join(", ")));
     }
     if let Some(missing) = fields.iter().find(|field| field.is_required && !values.contains_key(field.name)) {
-        return Err(format!("`{}` is required", missing.name));
+        let cause = unknown_names.map_or_else(String::new, |names| format!(", and there is no argument {names}"));
+        return Err(format!("`{}` is required{cause}", missing.name));
     }
-    let notice = (!strangers.is_empty()).then(|| format!("Ignored the unknown argument {}.", named(&strangers)));
+    let notice = unknown_names.map(|names| format!("Ignored the unknown argument {names}."));
     Ok(Arguments { values: values.into(), notice })
+}
+
+/// Some models fill in every argument, with `""` where they have nothing to say. A change still refuses
+/// that for a flag, a number or a version, since leaving out `dryRun` or `id` has consequences.
+fn is_absent_if_empty(field: &Field, unknown: Unknown) -> bool {
+    !field.is_required
+        && match field.kind {
+            Type::Choice(_) => true,
+            Type::Text => NEVER_EMPTY.contains(&field.name),
+            Type::Flag | Type::Count(_) => unknown == Unknown::Ignore,
+            _ => false,
+        }
 }
 
 /// Visits each path among a call's arguments, at any depth and in any form that [`normalise`] takes,
@@ -145,8 +167,13 @@ fn expected(kind: Type) -> String {
     }
 }
 
-fn named(names: &[String]) -> String {
-    let shown: Vec<_> = names.iter().take(MAX_UNKNOWN_NAMED).map(|name| format!("{:?}", clip(name, 40))).collect();
+/// The first unknown names, each with the argument that was probably meant.
+fn described(names: &[String], fields: &[Field]) -> String {
+    let describe = |name: &String| {
+        let name = clip(name, 40);
+        hints::meant_by(name, fields).map_or_else(|| format!("{name:?}"), |ours| format!("{name:?} (use `{ours}`)"))
+    };
+    let shown: Vec<_> = names.iter().take(MAX_UNKNOWN_NAMED).map(describe).collect();
     let more = if names.len() > shown.len() { " and others" } else { "" };
     format!("{}{more}", shown.join(", "))
 }

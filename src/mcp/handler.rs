@@ -1,67 +1,88 @@
 //! Answers MCP requests for one workspace, on any transport.
 
-use std::sync::Arc;
+use std::sync::{
+    Arc,
+    atomic::{AtomicU64, Ordering},
+};
 
-use batas_files::{Error, Reply, Result, clip, read};
+use batas_files::{Context, Error, Reply, Result, clip, read};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
-        CallToolRequestParams, CallToolResponse, CustomRequest, CustomResult, ErrorCode, Implementation, JsonObject,
-        ListResourceTemplatesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
-        ReadResourceResponse, ReadResourceResult, ServerCapabilities, ServerConfig,
+        CallToolRequestParams, CallToolResponse, CustomRequest, CustomResult, ErrorCode, Implementation,
+        InitializeRequestParams, InitializeResult, JsonObject, ListResourceTemplatesResult, ListToolsResult,
+        PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult,
+        ServerCapabilities, ServerConfig,
     },
     service::RequestContext,
 };
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{
-    Workspace,
     arguments::{self, Arguments, Unknown},
-    reply, resources,
+    instructions, reply, resources,
     tools::{self, Call, Tool},
 };
 use crate::{
     audit::{Entry, Outcome, Paths},
     uri,
+    workspace::{Scope, Waiter, Workspace},
 };
 
 /// What the audit log keeps of a caller's text.
 const AUDITED_NAME_BYTES: usize = 200;
 
-type Request = RequestContext<RoleServer>;
+type McpContext = RequestContext<RoleServer>;
+
+/// Sends a notification, as JSON, to the client that waits for an answer. It never waits.
+pub type Notify = Arc<dyn Fn(Vec<u8>) + Send + Sync>;
 
 #[derive(Clone)]
-pub struct Handler(pub Arc<Workspace>);
+pub struct Handler {
+    pub workspace: Arc<Workspace>,
+    pub notify: Option<Notify>,
+}
 
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_resources().build())
-            .with_server_info(Implementation::new("batas", env!("CARGO_PKG_VERSION")))
+        let mut info = ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_resources().build())
+            .with_server_info(Implementation::new("batas", env!("CARGO_PKG_VERSION")));
+        info.instructions = instructions::of(&self.workspace);
+        info
     }
 
-    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Request) -> Result<ListToolsResult, ErrorData> {
-        let offered = tools::all().filter(|tool| self.0.offers(tool));
-        Ok(ListToolsResult::with_all_items(offered.map(|tool| tool.definition(self.0.settings.plain)).collect()))
+    /// rmcp's own would note the client in the peer, which over HTTP all users share.
+    async fn initialize(&self, client: InitializeRequestParams, _: McpContext) -> Result<InitializeResult, ErrorData> {
+        self.negotiate_initialize(&client)
     }
 
-    async fn call_tool(&self, params: CallToolRequestParams, request: Request) -> Result<CallToolResponse, ErrorData> {
+    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: McpContext) -> Result<ListToolsResult, ErrorData> {
+        let listed = tools::all().filter(|tool| self.offers(tool) && tool.is_listed(&self.workspace.settings));
+        Ok(ListToolsResult::with_all_items(listed.map(|tool| tool.definition(self.workspace.settings.plain)).collect()))
+    }
+
+    async fn call_tool(
+        &self,
+        params: CallToolRequestParams,
+        request: McpContext,
+    ) -> Result<CallToolResponse, ErrorData> {
         let given = params.arguments.unwrap_or_default();
         let known = tools::named(&params.name);
         let mut paths = Paths::default();
-        if let Some(tool) = known.filter(|_| self.0.is_audited()) {
+        if let Some(tool) = known.filter(|_| self.workspace.is_audited()) {
             arguments::visit_paths(tool.arguments, &given, &mut |path| paths.add(path));
         }
-        let Some(tool) = known.filter(|tool| self.0.offers(tool)) else {
+        let Some(tool) = known.filter(|tool| self.offers(tool)) else {
             let summary = Summary::of_failure(known.is_some());
-            let _ = self.0.admit().and_then(|()| self.record(&request, &params.name, paths, summary));
+            let _ = self.workspace.admit().and_then(|()| self.record(&request, &params.name, paths, summary));
             let name = clip(&params.name, AUDITED_NAME_BYTES).escape_debug();
             return Err(ErrorData::invalid_params(format!("Tool {name} not found"), None));
         };
         let outcome =
             self.audited(&request, tool.name, paths, self.call(tool, given, &request), Summary::of_reply).await;
         Ok(match outcome {
-            Ok(answer) => reply::success(tool, answer, &self.0.settings),
-            Err(error) => reply::failure(error.to_string(), &self.0.settings),
+            Ok(answer) => reply::success(tool, answer, &self.workspace.settings),
+            Err(error) => reply::failure(error.to_string(), &self.workspace.settings),
         }
         .into())
     }
@@ -69,18 +90,19 @@ impl ServerHandler for Handler {
     async fn list_resource_templates(
         &self,
         _: Option<PaginatedRequestParams>,
-        _: Request,
+        _: McpContext,
     ) -> Result<ListResourceTemplatesResult, ErrorData> {
-        let template = (!self.0.settings.is_notes_only()).then(|| resources::template(&self.0.settings));
+        let template =
+            (!self.workspace.settings.is_notes_only()).then(|| resources::template(&self.workspace.settings));
         Ok(ListResourceTemplatesResult::with_all_items(template.into_iter().collect()))
     }
 
     async fn read_resource(
         &self,
         params: ReadResourceRequestParams,
-        request: Request,
+        request: McpContext,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        let settings = &self.0.settings;
+        let settings = &self.workspace.settings;
         let path = uri::resource_path(&params.uri, settings.rules.hide_paths);
         let mut paths = Paths::default();
         paths.add(path.as_ref().unwrap_or(&params.uri));
@@ -89,7 +111,7 @@ impl ServerHandler for Handler {
             if settings.is_notes_only() {
                 return Err(Error::refused("This server has no resources. Use note_read."));
             }
-            self.0.run(&request, true, move |cx, _| read::whole(cx, &path)).await
+            self.workspace.run(&self.waiter(&request), true, move |cx, _| read::whole(cx, &path)).await
         };
         match self.audited(&request, "resources/read", paths, reading, Summary::of_resource).await {
             Ok(whole) => Ok(ReadResourceResult::new(vec![resources::contents(params.uri, whole)]).into()),
@@ -98,7 +120,7 @@ impl ServerHandler for Handler {
     }
 
     /// rmcp takes a known method whose parameters it cannot read for a custom one.
-    async fn on_custom_request(&self, custom: CustomRequest, request: Request) -> Result<CustomResult, ErrorData> {
+    async fn on_custom_request(&self, custom: CustomRequest, request: McpContext) -> Result<CustomResult, ErrorData> {
         let method = custom.method.as_str();
         // A request that names its version in _meta is of the era without a handshake.
         let is_handshake = method == "initialize" && request.meta.protocol_version().is_none();
@@ -111,17 +133,42 @@ impl ServerHandler for Handler {
 }
 
 impl Handler {
-    async fn call(&self, tool: &'static Tool, given: JsonObject, request: &Request) -> Result<Reply> {
+    fn offers(&self, tool: &Tool) -> bool {
+        tool.is_offered(&self.workspace.settings, self.workspace.has_history())
+    }
+
+    fn waiter(&self, request: &McpContext) -> Waiter {
+        let mut waiter = Waiter { cancelled: request.ct.clone(), on_progress: None };
+        if let Some(token) = request.meta.get_progress_token()
+            && let Some(notify) = self.notify.clone()
+        {
+            // Progress may only grow, but a call that is run once more counts from the start.
+            let reported = AtomicU64::new(0);
+            waiter.on_progress = Some(Box::new(move |progress| {
+                if reported.fetch_max(progress, Ordering::Relaxed) < progress {
+                    let params = json!({"progressToken": token, "progress": progress});
+                    let message = json!({"jsonrpc": "2.0", "method": "notifications/progress", "params": params});
+                    notify(message.to_string().into_bytes());
+                }
+            }));
+        }
+        waiter
+    }
+
+    async fn call(&self, tool: &'static Tool, given: JsonObject, request: &McpContext) -> Result<Reply> {
         let (unknown, consequence) =
             if tool.only_reads() { (Unknown::Ignore, "") } else { (Unknown::Refuse, " Nothing was changed.") };
         let Arguments { values, notice } = arguments::normalise(tool.arguments, given, unknown).map_err(|problem| {
             Error::refused(format!("Invalid arguments for {}: {problem}.{consequence}", tool.name))
         })?;
-        let workspace = Arc::clone(&self.0);
-        let job = move |cx: &batas_files::Context, scope: &super::scope::Scope| {
-            (tool.run)(&Call::new(cx, scope, &workspace.settings, &values))
-        };
-        let mut reply = self.0.run(request, tool.only_reads(), job).await?;
+        if !tool.only_reads()
+            && let Some(client) = request.client_info()
+        {
+            self.workspace.caller().set_client(&client.name);
+        }
+        let workspace = Arc::clone(&self.workspace);
+        let job = move |cx: &Context, scope: &Scope| (tool.run)(&Call::new(cx, scope, &workspace.settings, &values));
+        let mut reply = self.workspace.run(&self.waiter(request), tool.only_reads(), job).await?;
         reply.notices.extend(notice);
         Ok(reply)
     }
@@ -129,7 +176,7 @@ impl Handler {
     /// Does `work` only while the audit log can be written, and gives its result only once it is logged.
     async fn audited<T>(
         &self,
-        request: &Request,
+        request: &McpContext,
         name: &str,
         paths: Paths,
         work: impl Future<Output = Result<T>>,
@@ -137,7 +184,7 @@ impl Handler {
     ) -> Result<T> {
         let unlogged =
             |error, consequence| Error::refused(format!("The audit log cannot be written ({error}), so {consequence}"));
-        self.0
+        self.workspace
             .admit()
             .map_err(|error| unlogged(error, "calls are refused until it can. Tell the server's operator."))?;
         let outcome = work.await;
@@ -148,12 +195,12 @@ impl Handler {
         outcome
     }
 
-    fn record(&self, request: &Request, tool: &str, paths: Paths, summary: Summary) -> std::io::Result<()> {
-        if !self.0.is_audited() {
+    fn record(&self, request: &McpContext, tool: &str, paths: Paths, summary: Summary) -> std::io::Result<()> {
+        if !self.workspace.is_audited() {
             return Ok(());
         }
         let client = request.client_info();
-        self.0.record(&Entry::Call {
+        self.workspace.record(&Entry::Call {
             client: client.as_ref().map(|client| clip(&client.name, AUDITED_NAME_BYTES)),
             tool: clip(tool, AUDITED_NAME_BYTES),
             paths: &paths,

@@ -4,17 +4,31 @@ use std::fmt;
 
 use rmcp::{
     ErrorData,
-    model::{CallToolRequest, CallToolRequestParams, ClientRequest, RequestMetaObject, ServerResult},
+    model::{CallToolRequest, CallToolRequestParams, ClientRequest, ProtocolVersion, RequestMetaObject, ServerResult},
 };
 use serde::{
-    Deserializer, Serialize,
+    Deserialize, Deserializer, Serialize,
     de::{IgnoredAny, MapAccess, Visitor},
 };
 use serde_json::{Map, Value, json};
 
 use super::arguments::{MAX_VALUES, count_values};
 
-pub const MAX_BATCH: usize = 100;
+/// How an error is addressed when its request's id could not be read.
+#[derive(Clone, Copy, PartialEq)]
+pub enum UnknownId {
+    /// `"id": null`, as JSON-RPC has it.
+    Null,
+    /// With no id, as MCP has it from 2025-11-25 on.
+    Absent,
+}
+
+impl UnknownId {
+    pub fn in_version(version: &str) -> Self {
+        // Versions are dates, which sort as text.
+        if version >= ProtocolVersion::V_2025_11_25.as_str() { Self::Absent } else { Self::Null }
+    }
+}
 
 /// What is wrong with a message, and the id to say so under.
 pub struct Invalid(Box<(Value, ErrorData)>);
@@ -29,19 +43,23 @@ impl Invalid {
         Self::new(Value::Null, ErrorData::invalid_request(reason, None))
     }
 
-    pub fn response(self) -> Vec<u8> {
-        let (id, error) = *self.0;
-        response(&id, &Err(error))
+    pub fn into_parts(self) -> (Value, ErrorData) {
+        *self.0
+    }
+
+    /// The memory that it takes, as far as the client decides that.
+    pub fn weight(&self) -> usize {
+        self.0.0.as_str().map_or(0, str::len)
     }
 }
 
 /// A message or batch that has been measured, and not yet parsed.
-pub struct Text<'a> {
+pub struct Measured<'a> {
     json: &'a [u8],
     values: usize,
 }
 
-impl<'a> Text<'a> {
+impl<'a> Measured<'a> {
     pub fn new(bytes: &'a [u8]) -> Result<Self, Invalid> {
         // PowerShell starts what it pipes with a byte order mark.
         let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii();
@@ -148,23 +166,52 @@ pub fn typed_request(
     Ok((request.map_err(|_| invalid("Invalid parameters"))?, meta))
 }
 
-pub fn response(id: &Value, outcome: &Result<ServerResult, ErrorData>) -> Vec<u8> {
+/// Appends the response to `json`. An `id` of `null` is one that could not be read.
+pub fn write_response(
+    json: &mut Vec<u8>,
+    id: &Value,
+    unknown_id: UnknownId,
+    outcome: &Result<ServerResult, ErrorData>,
+) {
     #[derive(Serialize)]
-    struct Response<'a> {
+    struct OnTheWire<'a> {
         jsonrpc: &'static str,
-        id: &'a Value,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        id: Option<&'a Value>,
         #[serde(skip_serializing_if = "Option::is_none")]
         result: Option<&'a ServerResult>,
         #[serde(skip_serializing_if = "Option::is_none")]
         error: Option<&'a ErrorData>,
     }
-    let response = Response { jsonrpc: "2.0", id, result: outcome.as_ref().ok(), error: outcome.as_ref().err() };
-    serde_json::to_vec(&response).expect("a response is plain JSON")
+    let id = Some(id).filter(|id| !id.is_null() || unknown_id == UnknownId::Null);
+    let (result, error) = (outcome.as_ref().ok(), outcome.as_ref().err());
+    json.reserve(result.map_or(0, likely_bytes));
+    serde_json::to_writer(json, &OnTheWire { jsonrpc: "2.0", id, result, error }).expect("a response is plain JSON");
+}
+
+/// Enough for most replies, which saves growing and copying their buffer several times.
+fn likely_bytes(result: &ServerResult) -> usize {
+    let ServerResult::CallToolResult(result) = result else { return 0 };
+    let text: usize = result.content.iter().filter_map(|block| block.as_text()).map(|block| block.text.len()).sum();
+    let copies = if result.structured_content.is_some() { 2 } else { 1 };
+    512 + copies * (text + text / 8)
+}
+
+/// For a fault that belongs to no request in particular.
+pub fn error_without_id(error: ErrorData) -> Vec<u8> {
+    let mut json = Vec::new();
+    write_response(&mut json, &Value::Null, UnknownId::Absent, &Err(error));
+    json
 }
 
 /// The id of a line that cannot be parsed, so that the client need not wait for ever. `null` if
 /// it is neither before the fault nor among the last members.
 pub fn salvage_id(head: &[u8], tail: &[u8]) -> Value {
+    #[derive(Deserialize)]
+    struct LastId {
+        id: Id,
+    }
+
     struct FirstId<'a>(&'a mut Option<Value>);
 
     impl<'de> Visitor<'de> for FirstId<'_> {
@@ -177,7 +224,7 @@ pub fn salvage_id(head: &[u8], tail: &[u8]) -> Value {
         fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
             while let Some(key) = members.next_key::<String>()? {
                 if key == "id" {
-                    *self.0 = Some(members.next_value()?);
+                    *self.0 = Some(members.next_value::<Id>()?.0);
                     break;
                 }
                 members.next_value::<IgnoredAny>()?;
@@ -190,7 +237,42 @@ pub fn salvage_id(head: &[u8], tail: &[u8]) -> Value {
     let _ = serde_json::Deserializer::from_slice(head).deserialize_map(FirstId(&mut id));
     let from_tail = || {
         let last_members = &tail[memchr::memmem::rfind(tail, b"\"id\"")?..];
-        serde_json::from_slice::<Value>(&[b"{", last_members].concat()).ok()?.get("id").cloned()
+        serde_json::from_slice::<LastId>(&[b"{", last_members].concat()).ok().map(|last| last.id.0)
     };
-    id.or_else(from_tail).filter(is_id).unwrap_or_default()
+    id.or_else(from_tail).unwrap_or_default()
+}
+
+/// A string or a number. Anything else is refused before it is built, since this reads text that is over the limits.
+struct Id(Value);
+
+impl<'de> Deserialize<'de> for Id {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Scalar;
+
+        impl Visitor<'_> for Scalar {
+            type Value = Value;
+
+            fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+                formatter.write_str("a string or a number")
+            }
+
+            fn visit_str<E>(self, id: &str) -> Result<Value, E> {
+                Ok(id.into())
+            }
+
+            fn visit_u64<E>(self, id: u64) -> Result<Value, E> {
+                Ok(id.into())
+            }
+
+            fn visit_i64<E>(self, id: i64) -> Result<Value, E> {
+                Ok(id.into())
+            }
+
+            fn visit_f64<E>(self, id: f64) -> Result<Value, E> {
+                Ok(id.into())
+            }
+        }
+
+        deserializer.deserialize_any(Scalar).map(Self)
+    }
 }

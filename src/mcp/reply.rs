@@ -20,6 +20,10 @@ pub fn success(tool: &Tool, mut reply: Reply, settings: &Settings) -> CallToolRe
         reply.text.truncate(clip(&reply.text, limit).len());
         reply = reply.field("truncated", true).notice("Cut short at the reply limit.");
     }
+    // Many clients show a model only the text, and it needs the id to take the change back.
+    if let Some(id) = reply.fields.get("change").and_then(Value::as_u64).filter(|_| settings.agent) {
+        reply.notices.insert(0, format!("Change {id}."));
+    }
     let notice = shortened(reply.notices.join("\n"), (limit - reply.text.len()).max(LEAST_NOTICE_BYTES));
     let payload = reply.attachment.map_or_else(|| ContentBlock::text(reply.text), attach);
     let structured = (!settings.plain).then(|| {

@@ -1,6 +1,10 @@
 //! A client's Roots, which are deprecated since 2026-07-28. Nothing outside this file knows how they work.
+//!
+//! A client that shook hands is sent `roots/list`, at the start and whenever it says that its Roots have
+//! changed. From 2026-07-28 on the server sends no requests and hears of no changes. It answers each
+//! call with the question instead, and the client repeats the call with its Roots.
 
-#![expect(deprecated, reason = "clients of the earlier protocol versions still send Roots")]
+#![expect(deprecated, reason = "clients still send Roots")]
 
 use std::{
     path::Path,
@@ -14,17 +18,35 @@ use std::{
 
 use batas_boundary::{Directory, Policy, printable_path};
 use batas_files::{PATIENCE, clip};
-use rmcp::{Peer, RoleServer, ServiceError, model::ListRootsResult};
+use rmcp::{
+    ErrorData, Peer, RoleServer, ServiceError,
+    model::{
+        InputRequest, InputRequiredResult, ListRootsRequest, ListRootsResult, ProtocolVersion, RequestMetaObject,
+        ServerResult,
+    },
+};
+use serde_json::Value;
 use tokio::{task::spawn_blocking, time::timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::{Workspace, stdio::Order};
-use crate::{audit::Entry, settings::RootsMode, uri};
+use super::order::Order;
+use crate::{audit::Entry, settings::RootsMode, uri, workspace::Workspace};
 
 /// How long calls wait for the client to name its Roots. A later answer still applies when it comes.
 const ANSWER_TIME: Duration = Duration::from_secs(5);
 /// Each Root holds a descriptor.
 const MAX_ROOTS: usize = 256;
+/// Our name for the question, under which the client answers it.
+const QUESTION: &str = "roots";
+
+/// Where a call stands in the round trip of 2026-07-28.
+pub enum RoundTrip {
+    NotNeeded,
+    /// The call is not run, and this is its result.
+    Ask(Box<ServerResult>),
+    /// The call came with the URIs of its Roots.
+    Named(Vec<String>),
+}
 
 pub struct Roots {
     workspace: Arc<Workspace>,
@@ -36,6 +58,8 @@ pub struct Roots {
     /// Ends the wait for a late answer to the previous question.
     superseded: Mutex<CancellationToken>,
     have_been_in_force: AtomicBool,
+    /// What the newest call came with, which is in force by the turn of the next.
+    last_named: Mutex<Option<Vec<String>>>,
 }
 
 impl Roots {
@@ -48,6 +72,7 @@ impl Roots {
             is_queued: AtomicBool::new(false),
             superseded: Mutex::default(),
             have_been_in_force: AtomicBool::new(false),
+            last_named: Mutex::default(),
         }
     }
 
@@ -55,6 +80,45 @@ impl Roots {
     pub fn apply_here(&self) -> bool {
         let has_roots = self.peer.peer_info().is_some_and(|client| client.capabilities.roots.is_some());
         has_roots && self.workspace.settings.roots != RootsMode::Ignore
+    }
+
+    /// In this version Roots never widen what the operator named. They count only where they are to
+    /// confine it, or where nothing was named.
+    pub fn round_trip(&self, meta: &RequestMetaObject, responses: Option<Value>) -> Result<RoundTrip, ErrorData> {
+        let settings = &self.workspace.settings;
+        let matter = match settings.roots {
+            RootsMode::Confine => true,
+            RootsMode::Replace | RootsMode::Merge => !settings.has_directories,
+            RootsMode::Ignore => false,
+        };
+        let is_needed = matter
+            && meta.protocol_version() == Some(ProtocolVersion::V_2026_07_28)
+            && meta.client_capabilities().is_some_and(|client| client.roots.is_some());
+        if !is_needed {
+            return Ok(RoundTrip::NotNeeded);
+        }
+        let Some(answer) = responses.and_then(|mut responses| responses.get_mut(QUESTION).map(Value::take)) else {
+            let questions = [(QUESTION.to_owned(), InputRequest::ListRoots(ListRootsRequest::default()))];
+            let result = InputRequiredResult::from_input_requests(questions.into());
+            return Ok(RoundTrip::Ask(Box::new(ServerResult::InputRequiredResult(result))));
+        };
+        let answer = serde_json::from_value(answer)
+            .map_err(|_| ErrorData::invalid_params("inputResponses.roots is not a result of roots/list", None))?;
+        Ok(RoundTrip::Named(uris_in(answer)))
+    }
+
+    /// Takes a place in the order at once, unless these are the Roots of the call before. The future applies them.
+    pub fn update_to(self: &Arc<Self>, uris: Vec<String>) -> Option<impl Future<Output = ()> + use<>> {
+        let mut last_named = self.last_named.lock().unwrap_or_else(PoisonError::into_inner);
+        if last_named.as_ref() == Some(&uris) {
+            return None;
+        }
+        *last_named = Some(uris.clone());
+        let (roots, turn) = (Arc::clone(self), self.order.alone());
+        Some(async move {
+            let _turn = turn.await;
+            roots.apply(uris).await;
+        })
     }
 
     /// Takes a place in the order at once, as a change does. The future asks the client and applies its answer.
@@ -74,28 +138,31 @@ impl Roots {
             .cancel();
             let mut answer = pin!(roots.peer.list_roots());
             if let Ok(answer) = timeout(ANSWER_TIME, &mut answer).await {
-                return roots.apply(answer).await;
+                return roots.apply_answer(answer).await;
             }
             tracing::warn!("the client has not answered roots/list; the allowed directories stay as they are");
             drop(turn);
             let late = async { (answer.await, roots.order.alone().await) };
             if let Some((answer, _turn)) = superseded.run_until_cancelled(late).await {
-                roots.apply(answer).await;
+                roots.apply_answer(answer).await;
             }
         })
     }
 
-    async fn apply(self: &Arc<Self>, answer: Result<ListRootsResult, ServiceError>) {
-        let uris: Vec<_> = match answer {
-            Ok(answer) => answer.roots.into_iter().take(MAX_ROOTS).map(|root| root.uri).collect(),
+    async fn apply_answer(self: &Arc<Self>, answer: Result<ListRootsResult, ServiceError>) {
+        match answer {
+            Ok(answer) => {
+                *self.last_named.lock().unwrap_or_else(PoisonError::into_inner) = None;
+                self.apply(uris_in(answer)).await;
+            }
             Err(error) => {
                 let error = error.to_string();
-                return tracing::warn!(
-                    "roots/list failed ({:?}); the allowed directories stay as they are",
-                    clip(&error, 200)
-                );
+                tracing::warn!("roots/list failed ({:?}); the allowed directories stay as they are", clip(&error, 200));
             }
-        };
+        }
+    }
+
+    async fn apply(self: &Arc<Self>, uris: Vec<String>) {
         // Roots are opened off the sealed threads, and a stalled one counts as no Roots at all.
         let roots = Arc::clone(self);
         let opening = spawn_blocking(move || roots.policy_for(uris.iter().filter_map(|uri| directory(uri)).collect()));
@@ -129,6 +196,10 @@ impl Roots {
         let remark = remark(&self.started_with, &policy.directories());
         Some((policy, remark.map(str::to_owned)))
     }
+}
+
+fn uris_in(answer: ListRootsResult) -> Vec<String> {
+    answer.roots.into_iter().take(MAX_ROOTS).map(|root| root.uri).collect()
 }
 
 fn directory(uri: &str) -> Option<Directory> {

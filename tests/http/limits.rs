@@ -123,3 +123,24 @@ fn a_user_has_few_threads_and_none_when_idle() {
     assert_eq!(disk.read("users/ana/a.txt").len(), 40);
     eventually(|| (threads() == 0).then_some(()));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_request_is_served_up_to_each_limit_and_refused_past_it() {
+    use crate::serve::limits::{batch_of, cap_memory, ping_of_bytes, ping_of_values};
+
+    let disk = Disk::new();
+    let service = with_bob(&disk, "plain = true\n[http]\nrequest-seconds = 600", "");
+    cap_memory(&service.child, 512);
+    let ana = service.user("ana");
+    let pings = |count| batch_of(count, "ping", &json!({}));
+    let statuses = [ping_of_bytes(32 * MIB), ping_of_values(500_000), pings(100), ping_of_values(500_001), pings(101)]
+        .map(|body| ana.post(body).status);
+    assert_eq!(statuses, [200, 200, 200, 400, 400]);
+    let with_headers_of = |bytes| ana.with("Padding", &"x".repeat(bytes)).ping().status;
+    assert_eq!([63 << 10, 129 << 10].map(with_headers_of), [200, 431]);
+
+    disk.write("users/ana/big.bin", vec![0; 6 * MIB]);
+    let read = json!({"name": "read_media_file", "arguments": {"path": "big.bin", "original": true}});
+    assert_eq!(ana.post(batch_of(50, "tools/call", &read)).body.matches("this was not run").count(), 46);
+}

@@ -2,6 +2,7 @@
 
 #![cfg(unix)]
 
+mod cancelling;
 mod client;
 mod config;
 mod identity;

@@ -95,6 +95,75 @@ fn a_token_that_is_wrong_in_any_way_gets_401() {
 }
 
 #[test]
+fn a_token_for_another_purpose_gets_401() {
+    let (disk, mut key) = (Disk::new(), Key::new("k"));
+    let service = Service::start(&disk, &trusting(&disk, &key));
+    disk.mkdir("homes/ana");
+    for (typ, status) in [
+        (None, 200),
+        (Some("JWT"), 200),
+        (Some("at+jwt"), 200),
+        (Some("application/AT+JWT"), 200),
+        (Some("logout+jwt"), 401),
+        (Some("application/secevent+JWT"), 401),
+    ] {
+        key.header.typ = typ.map(str::to_owned);
+        assert_eq!(service.anybody.bearing(&key.token("ana")).ping().status, status, "{typ:?}");
+    }
+    key.header.typ = None;
+    let untyped_logout = with("events", json!({"http://schemas.openid.net/event/backchannel-logout": {}}));
+    assert_eq!(service.anybody.bearing(&key.sign(&untyped_logout)).ping().status, 401);
+}
+
+#[test]
+fn a_client_may_be_told_other_scopes_than_its_token_must_have() {
+    let (disk, key) = (Disk::new(), Key::new("k"));
+    let scopes = "scopes = 'Files'\nadvertised-scopes = ['api://app/Files', 'offline_access']";
+    let service = Service::start(&disk, &(trusting(&disk, &key) + scopes));
+    disk.mkdir("homes/ana");
+    assert_has(service.anybody.ping().header("www-authenticate"), &[r#"scope="api://app/Files offline_access""#]);
+    let metadata = service.anybody.get("/.well-known/oauth-protected-resource").json();
+    assert_eq!(metadata["scopes_supported"], json!(["api://app/Files", "offline_access"]));
+    let status = |scope| service.anybody.bearing(&key.sign(&with("scp", scope))).ping().status;
+    assert_eq!(["Files", "api://app/Files offline_access"].map(status), [200, 403]);
+}
+
+#[test]
+fn another_claim_can_name_the_folder() {
+    let (disk, key) = (Disk::new(), Key::new("k"));
+    let service = Service::start(&disk, &(trusting(&disk, &key) + "subject-claim = 'email'"));
+    disk.mkdir("homes/ana");
+    disk.mkdir("homes/bob@id.example");
+    let write = call("write_file", json!({"path": "a.txt", "content": ""}));
+    let status = |claims: Value| service.anybody.bearing(&key.sign(&claims)).post(&write).status;
+    let mut unverified = with("email", "bob@id.example");
+    unverified["email_verified"] = false.into();
+    assert_eq!(
+        [claims("ana"), with("email", 7), unverified, with("email", "../outside")].map(status),
+        [401, 401, 401, 403]
+    );
+    assert!(!disk.exists("homes/bob@id.example/a.txt"));
+    assert_eq!(status(with("email", "bob@id.example")), 200);
+    assert!(disk.exists("homes/bob@id.example/a.txt") && !disk.exists("homes/ana/a.txt"));
+}
+
+#[test]
+fn a_subject_keeps_its_calls_in_flight_across_a_reload_and_gets_the_new_rules() {
+    let (disk, key) = (Disk::new(), Key::new("k"));
+    let config = format!("[http]\nrequest-seconds = 600\n{}calls-in-flight = 1\n", trusting(&disk, &key));
+    let service = Service::start(&disk, &config);
+    disk.mkdir("homes/ana");
+    let ana = service.anybody.bearing(&key.token("ana"));
+    let held = ana.admitted(100);
+    service.reload(&disk, &(config + "read-only = true")).unwrap();
+    assert_eq!(ana.ping().status, 429);
+    drop(held);
+    let write = call("write_file", json!({"path": "a.txt", "content": ""}));
+    eventually(|| Some(ana.post(&write)).filter(|reply| reply.status == 200)).answer().error();
+    assert!(!disk.exists("homes/ana/a.txt"));
+}
+
+#[test]
 fn a_token_that_was_accepted_still_expires() {
     let (disk, key) = (Disk::new(), Key::new("k"));
     let service = Service::start(&disk, &trusting(&disk, &key));

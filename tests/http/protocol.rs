@@ -155,3 +155,12 @@ fn progress_comes_as_events_before_the_answer() {
     assert!(messages.last().unwrap()["result"].is_object());
     assert_eq!(disk.read("users/ana/a.txt"), "new");
 }
+
+#[test]
+fn an_error_for_an_unknown_id_is_addressed_as_the_version_says() {
+    let (_disk, service, ana) = one_user();
+    for (version, id) in [("2025-06-18", Some(&Value::Null)), ("2025-11-25", None), ("2026-07-28", None)] {
+        assert_eq!(ana.with("MCP-Protocol-Version", version).post("hello").json().get("id"), id, "{version}");
+    }
+    assert_eq!(service.anybody.ping().json().get("id"), None);
+}

@@ -69,3 +69,43 @@ fn an_unknown_argument_stops_a_change_and_is_noted_on_a_read() {
     assert_has(answer.notice(), &["Ignored", "colour"]);
     assert_eq!(answer.field("notice"), answer.notice());
 }
+
+#[test]
+fn an_empty_string_is_absent_where_it_can_mean_nothing_else() {
+    let disk = Disk::new();
+    disk.write("project/a.txt", "old");
+    let mut server = disk.serve(&["project"]);
+    let blanks = json!({"path": "a.txt", "encoding": "", "cursor": "", "head": "", "lineNumbers": ""});
+    let answer = server.call("read_text_file", blanks);
+    assert_eq!((answer.ok(), answer.notice()), ("old", ""));
+    assert_has(server.call("grep_files", json!({"path": ".", "pattern": "old", "output": ""})).ok(), &["1:old"]);
+
+    let edit = |name: &str| json!({"path": "a.txt", "edits": [{"oldText": "old", "newText": ""}], name: ""});
+    assert_has(server.call("edit_file", edit("dryRun")).error(), &["`dryRun`"]);
+    assert_eq!(disk.read("project/a.txt"), "old");
+    server.call("edit_file", edit("encoding")).ok();
+    assert_eq!(disk.read("project/a.txt"), "");
+}
+
+#[test]
+fn an_argument_of_another_tool_is_answered_with_ours() {
+    let disk = Disk::new();
+    disk.write("project/a.txt", "old");
+    let mut server = disk.serve(&["project"]);
+    for (theirs, ours) in [
+        ("glob", "include"),
+        ("-A", "context"),
+        ("-i", "ignoreCase"),
+        ("output_mode", "output"),
+        ("excludePattern", "excludePatterns"),
+        ("IgnoreCase", "ignoreCase"),
+    ] {
+        let answer = server.call("grep_files", json!({"path": ".", "pattern": "old", theirs: "x"}));
+        assert_has(answer.notice(), &[&format!("{theirs:?} (use `{ours}`)")]);
+    }
+    let unrelated = server.call("grep_files", json!({"path": ".", "pattern": "old", "zebra": 1}));
+    assert_eq!(unrelated.notice(), "Ignored the unknown argument \"zebra\".");
+    assert_has(server.call("read_text_file", json!({"file_path": "a.txt"})).error(), &["\"file_path\" (use `path`)"]);
+    let edits = json!([{"old_string": "old", "new_string": "new"}]);
+    assert_has(server.call("edit_file", json!({"path": "a.txt", "edits": edits})).error(), &["(use `oldText`)"]);
+}

@@ -1,10 +1,12 @@
 //! The stdio server, driven as a client drives it.
 #![cfg(unix)]
 
+mod agent;
 mod arguments;
 mod audit;
 mod catalogue;
 mod folder;
+pub mod limits;
 mod names;
 mod notes;
 mod order;
@@ -12,4 +14,5 @@ mod paging;
 mod protocol;
 mod resources;
 mod roots;
+mod streams;
 mod text;

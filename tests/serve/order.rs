@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::support::{Answer, Disk, Server, assert_has};
 
 /// Starts a read that goes on for as long as any test runs: it looks for a line's start in a terabyte of nothing.
-fn endless_read(disk: &Disk, server: &mut Server) -> u64 {
+pub fn endless_read(disk: &Disk, server: &mut Server) -> u64 {
     let path = disk.write("project/sparse", "text\n".repeat(5000));
     File::options().write(true).open(&path).unwrap().write_all_at(b"x", 1 << 40).unwrap();
     let call =
@@ -15,7 +15,7 @@ fn endless_read(disk: &Disk, server: &mut Server) -> u64 {
     server.send("tools/call", call)
 }
 
-fn cancel(server: &mut Server, id: u64) {
+pub fn cancel(server: &mut Server, id: u64) {
     server.notify("notifications/cancelled", json!({"requestId": id}));
 }
 

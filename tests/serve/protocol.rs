@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Answer, Disk, Server, assert_has};
 
-fn stateless(mut params: Value) -> Value {
+pub fn stateless(mut params: Value) -> Value {
     params["_meta"] = json!({
         "io.modelcontextprotocol/protocolVersion": "2026-07-28",
         "io.modelcontextprotocol/clientInfo": {"name": "test-client", "version": "1"},
@@ -82,6 +82,23 @@ fn every_bad_line_is_answered_and_the_server_goes_on() {
     server.send_line("\r");
     assert_eq!(server.request("ping", json!({}))["result"], json!({}));
     assert!(server.unclaimed.is_empty());
+}
+
+#[test]
+fn an_error_for_an_unknown_id_is_addressed_as_the_version_says() {
+    let disk = Disk::new();
+    for (version, id) in [("2025-06-18", Some(&Value::Null)), ("2025-11-25", None), ("2026-07-28", None)] {
+        let mut server = Server::spawn(disk.command(&["project"]));
+        match version {
+            "2026-07-28" => server.request("server/discover", stateless(json!({}))),
+            _ => server.initialize(version, json!({})),
+        };
+        for line in ["hello", r#"{"jsonrpc":"2.0","id":null,"method":"ping"}"#] {
+            server.send_line(line);
+            let reply = server.next_message().unwrap();
+            assert_eq!((reply.get("id"), reply["error"].is_object()), (id, true), "{version}");
+        }
+    }
 }
 
 #[test]

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Disk, Server, assert_has};
+use super::protocol::stateless;
+use crate::support::{Answer, Disk, Server, assert_has};
 
 const FOLDERS: [&str; 4] = ["project", "project/sub", "other", "outside"];
 
@@ -117,4 +118,78 @@ fn with_no_directories_and_no_roots_the_server_says_so_and_stops() {
     let mut server = Disk::new().serve(&[]);
     assert_eq!(server.finish().code(), Some(1));
     assert_has(&server.stderr(), &["no directories were given"]);
+}
+
+/// A call as a client of 2026-07-28 makes it: once, and again with its Roots when it is asked.
+fn with_round_trip(server: &mut Server, method: &str, params: Value, roots: Value) -> Answer {
+    let mut params = stateless(params);
+    let asked = server.request(method, params.clone());
+    assert_eq!(asked["result"]["resultType"], "input_required", "{asked}");
+    let (key, question) = asked["result"]["inputRequests"].as_object().unwrap().iter().next().unwrap();
+    assert_eq!(question["method"], "roots/list");
+    params["inputResponses"] = json!({key: roots});
+    Answer(server.request(method, params))
+}
+
+fn write_to(disk: &Disk, folder: &str) -> Value {
+    json!({"name": "write_file", "arguments": {"path": disk.path(&format!("{folder}/new.txt")), "content": "x"}})
+}
+
+#[test]
+fn on_the_stateless_version_roots_confine_or_stand_in_for_directories() {
+    let cases: [(&[&str], &[&str]); 2] =
+        [(&["--roots", "confine", "project"], &["project/sub"]), (&[], &["project/sub", "other"])];
+    for (arguments, expected) in cases {
+        let disk = disk();
+        let mut server = Server::spawn(disk.command(arguments));
+        for folder in FOLDERS {
+            with_round_trip(&mut server, "tools/call", write_to(&disk, folder), disk.roots(&["project/sub", "other"]));
+        }
+        let written: Vec<_> = FOLDERS.into_iter().filter(|folder| disk.exists(&format!("{folder}/new.txt"))).collect();
+        assert_eq!(written, expected);
+        assert_eq!(server.roots_requests, 0);
+    }
+}
+
+#[test]
+fn on_the_stateless_version_each_call_goes_by_its_own_roots() {
+    let disk = disk();
+    let mut server = Server::spawn(disk.command(&["--audit", "audit.jsonl"]));
+    let resource = json!({"uri": format!("file://{}", disk.path("other/a.txt"))});
+    for (roots, is_allowed) in
+        [(&["other"][..], true), (&["other"], true), (&["project"], false), (&["other"], true), (&[], false)]
+    {
+        let answer = with_round_trip(&mut server, "resources/read", resource.clone(), disk.roots(roots));
+        assert_eq!(!answer.is_error(), is_allowed, "{roots:?}");
+    }
+    assert_eq!(disk.read("audit.jsonl").matches(r#""event":"roots""#).count(), 4);
+}
+
+#[test]
+fn on_the_stateless_version_nothing_is_done_without_a_proper_answer() {
+    let disk = disk();
+    let mut server = Server::spawn(disk.command(&["--roots", "confine", "project"]));
+    let rambling = with_round_trip(&mut server, "tools/call", write_to(&disk, "project"), json!({"roots": "all"}));
+    assert_eq!(rambling.0["error"]["code"], -32602);
+    let mut evasive = write_to(&disk, "project");
+    evasive["inputResponses"] = json!({"something else": disk.roots(&["project"])});
+    assert_eq!(server.request("tools/call", stateless(evasive))["result"]["resultType"], "input_required");
+    assert!(!disk.exists("project/new.txt"));
+
+    let mut without_roots = stateless(write_to(&disk, "project"));
+    without_roots["_meta"]["io.modelcontextprotocol/clientCapabilities"] = json!({});
+    Answer(server.request("tools/call", without_roots)).ok();
+    assert!(disk.exists("project/new.txt"));
+}
+
+#[test]
+fn on_the_stateless_version_roots_that_were_not_asked_for_widen_nothing() {
+    let disk = disk();
+    for mode in ["replace", "merge", "ignore"] {
+        let mut call = write_to(&disk, "other");
+        call["inputResponses"] = json!({"roots": disk.roots(&["other"])});
+        Answer(Server::spawn(disk.command(&["--roots", mode, "project"])).request("tools/call", stateless(call)))
+            .denied();
+    }
+    assert!(!disk.exists("other/new.txt"));
 }

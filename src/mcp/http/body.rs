@@ -15,7 +15,7 @@ use tokio::{
 };
 
 use super::{quota::Admission, response::Refusal};
-use crate::mcp::message::{Invalid, Text};
+use crate::mcp::message::{Invalid, Measured};
 
 const MAX_BYTES: usize = 32 << 20;
 /// A request up to this size waits for no memory, so that large ones never hold up ordinary calls.
@@ -30,7 +30,7 @@ pub type Parsed = Result<Value, Invalid>;
 pub async fn read(body: Incoming, admission: &mut Admission, patience: Duration) -> Result<Parsed, Refusal> {
     let (bytes, reserved) = receive(body, admission, patience).await?;
     let is_large = bytes.len() > SMALL_BYTES;
-    let text = match aside_if(is_large, || Text::new(&bytes)) {
+    let text = match aside_if(is_large, || Measured::new(&bytes)) {
         Ok(text) => text,
         Err(fault) => return Ok(Err(fault)),
     };

@@ -1,70 +1,65 @@
 //! Answering the message, or the batch, in one POST.
 
-use std::{panic::AssertUnwindSafe, sync::Arc};
+use std::{io, sync::Arc};
 
 use futures_util::FutureExt;
 use hyper::{HeaderMap, StatusCode, body::Bytes};
 use rmcp::{
-    ErrorData, Peer, RoleServer, Service,
-    model::{ClientRequest, ErrorCode, RequestId, RequestMetaObject, ServerResult},
-    service::RequestContext,
+    ErrorData, RoleServer,
+    model::{ClientJsonRpcMessage, ErrorCode, ServerJsonRpcMessage},
+    transport::Transport,
 };
-use serde_json::Value;
+use serde_json::{Map, Value};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use super::{
     body::Parsed,
     headers::{self, Era},
-    progress::{self, Client},
-    quota::{Admission, Turn},
+    progress,
+    quota::Admission,
     response::{self, Refusal, Response},
 };
-use crate::mcp::{
-    Workspace,
-    handler::Handler,
-    message::{self, Incoming, Invalid, MAX_BATCH},
+use crate::{
+    mcp::{
+        dispatch::{self, Dispatcher, PeerService},
+        envelope::{Access, Envelope, Reception, Request, Work},
+        handler::Handler,
+        in_flight::InFlight,
+        message,
+        order::Turn,
+    },
+    workspace::Workspace,
 };
-
-const MAX_BATCH_REPLY_BYTES: usize = 32 << 20;
 
 /// The calls of all users.
 pub struct Calls {
     pub tasks: TaskTracker,
     pub abort: CancellationToken,
-    /// Stands for every client that is told nothing but its answer. It never shakes hands, so it holds nothing of any.
-    silent: Client,
+    /// Stands for every client. No handshake is noted in it, so it holds nothing of any.
+    anybody: PeerService,
 }
 
 impl Calls {
     pub fn new() -> Self {
-        Self { tasks: TaskTracker::new(), abort: CancellationToken::new(), silent: progress::client().0 }
+        Self { tasks: TaskTracker::new(), abort: CancellationToken::new(), anybody: dispatch::start_peer(NoLink) }
     }
 }
 
-struct Request {
-    id: Value,
-    era: Era,
-    request: ClientRequest,
-    meta: RequestMetaObject,
-}
-
+/// One POST of one user.
 pub struct Exchange<'a> {
     calls: &'a Calls,
-    caller: Caller,
-}
-
-struct Caller {
-    handler: Handler,
-    admission: Admission,
-    peer: Peer<RoleServer>,
-    cancelled: CancellationToken,
-    turn: Option<Turn>,
+    headers: &'a HeaderMap,
+    in_flight: &'a InFlight,
+    /// Cancelled when the connection closes, or the server gives up waiting.
+    stop: CancellationToken,
+    era: Era,
 }
 
 /// A reply counts against its user until it has been sent, so that unread ones cannot pile up.
 struct Unsent {
     json: Vec<u8>,
-    _caller: Caller,
+    _admission: Admission,
+    _turn: Option<Turn>,
 }
 
 impl AsRef<[u8]> for Unsent {
@@ -74,139 +69,116 @@ impl AsRef<[u8]> for Unsent {
 }
 
 impl<'a> Exchange<'a> {
-    pub fn new(calls: &'a Calls, workspace: Arc<Workspace>, admission: Admission) -> Self {
-        let (peer, cancelled) = (calls.silent.peer().clone(), calls.abort.child_token());
-        Self { calls, caller: Caller { handler: Handler(workspace), admission, peer, cancelled, turn: None } }
+    pub fn new(calls: &'a Calls, headers: &'a HeaderMap, in_flight: &'a InFlight) -> Self {
+        Self { calls, headers, in_flight, stop: calls.abort.child_token(), era: Era::Handshake }
     }
 
-    pub async fn answer(self, parsed: Parsed, headers: &HeaderMap) -> Result<Response, Refusal> {
-        let invalid = |reason: &'static str| Err(Invalid::request(reason));
-        let request = match parsed {
-            Ok(Value::Array(_)) if !headers::allows_batch(headers) => invalid("This protocol version has no batches"),
-            Ok(Value::Array(batch)) if (1..=MAX_BATCH).contains(&batch.len()) => {
-                return self.batch(batch, headers).await;
-            }
-            Ok(Value::Array(_)) => invalid("A batch holds 1 to 100 messages"),
-            other => other.and_then(|message| request(message, headers)),
+    pub async fn answer(
+        mut self,
+        parsed: Parsed,
+        workspace: Arc<Workspace>,
+        admission: Admission,
+    ) -> Result<Response, Refusal> {
+        let envelope = Envelope::open(parsed, &mut self);
+        admission.count_requests(envelope.messages - 1)?;
+        if envelope.members.is_empty() {
+            return Ok(response::empty(StatusCode::ACCEPTED));
+        }
+        let takes_events = || headers::accepts_events(self.headers);
+        let wants_progress = envelope.requests().any(|request| request.meta.get_progress_token().is_some());
+        let (notify, notifications) = (wants_progress && takes_events()).then(progress::channel).unzip();
+        let dispatcher = Dispatcher {
+            handler: Handler { workspace, notify },
+            peer: self.calls.anybody.peer().clone(),
+            stop: self.stop.clone(),
+            unknown_id: headers::unknown_id(self.headers),
         };
-        Ok(match request {
-            Ok(Some(request)) => self.single(request, headers).await,
-            Ok(None) => response::empty(StatusCode::ACCEPTED),
-            Err(invalid) => response::json(StatusCode::BAD_REQUEST, invalid.response()),
-        })
-    }
-
-    async fn single(self, request: Request, headers: &HeaderMap) -> Response {
-        let Self { calls, mut caller } = self;
-        let wants_progress = request.meta.get_progress_token().is_some() && headers::accepts_events(headers);
-        let (client, notifications) = wants_progress.then(progress::client).unzip();
-        caller.peer = client.as_ref().map_or(caller.peer, |client| client.peer().clone());
-        let cancelled = caller.cancelled.clone();
-        let mut answering = Box::pin(until_dropped(calls, cancelled, async move {
-            let (status, json) = caller.call(request).await;
-            drop(client);
-            (status, Bytes::from_owner(Unsent { json, _caller: caller }))
-        }));
+        let mut answering = Box::pin(self.until_dropped(run(dispatcher, envelope, admission, self.era)));
         let (status, json) = match notifications {
             None => answering.await,
             Some(mut notifications) => tokio::select! {
                 answer = &mut answering => answer,
                 Some(first) = notifications.recv() => {
-                    return progress::events(first, notifications, answering.map(|(_, json)| json));
+                    return Ok(progress::events(first, notifications, answering.map(|(_, json)| json)));
                 }
             },
         };
-        response::json(status, json)
-    }
-
-    /// The members run one after another, as they would on stdio.
-    async fn batch(self, batch: Vec<Value>, headers: &HeaderMap) -> Result<Response, Refusal> {
-        let Self { calls, mut caller } = self;
-        caller.admission.count_requests(batch.len() - 1)?;
-        let requests: Vec<_> = batch.into_iter().filter_map(|member| request(member, headers).transpose()).collect();
-        if requests.is_empty() {
-            return Ok(response::empty(StatusCode::ACCEPTED));
-        }
-        let answering = until_dropped(calls, caller.cancelled.clone(), async move {
-            let mut json = Vec::new();
-            for request in requests {
-                json.push(if json.is_empty() { b'[' } else { b',' });
-                json.extend(match request {
-                    Ok(request) if json.len() < MAX_BATCH_REPLY_BYTES => caller.call(request).await.1,
-                    Ok(Request { id, .. }) => {
-                        let reason = "The batch's replies are over 32 MiB, so this was not run. Send it again.";
-                        message::response(&id, &Err(ErrorData::invalid_request(reason, None)))
-                    }
-                    Err(invalid) => invalid.response(),
-                });
-            }
-            json.push(b']');
-            (StatusCode::OK, Bytes::from_owner(Unsent { json, _caller: caller }))
-        });
-        let (status, json) = answering.await;
-        Ok(response::json(status, json))
-    }
-}
-
-impl Caller {
-    async fn call(&mut self, Request { id, era, request, meta }: Request) -> (StatusCode, Vec<u8>) {
-        let touches_files =
-            matches!(request, ClientRequest::CallToolRequest(_) | ClientRequest::ReadResourceRequest(_));
-        if touches_files && self.turn.is_none() {
-            // A call cancelled while it waits still reaches the handler, which logs it and runs nothing.
-            self.turn = self.cancelled.run_until_cancelled(self.admission.turn()).await.flatten();
-        }
-        // rmcp notes a handshake in the peer, where other users' calls must not find it.
-        let own = matches!(request, ClientRequest::InitializeRequest(_)).then(|| progress::client().0);
-        let peer = own.as_ref().map_or(&self.peer, Client::peer).clone();
-        let mut context = RequestContext::new(RequestId::Number(0), peer);
-        (context.meta, context.ct) = (meta, self.cancelled.clone());
-        let outcome = AssertUnwindSafe(Box::pin(self.handler.handle_request(request, context))).catch_unwind().await;
-        let outcome = outcome.unwrap_or_else(|_| Err(ErrorData::internal_error("Internal error", None)));
-        (status(era, &outcome), message::response(&id, &outcome))
-    }
-}
-
-/// `None` for a message that needs no answer. A cancellation is among those: with no session, its id
-/// could belong to another of the user's clients.
-fn request(message: Value, headers: &HeaderMap) -> Result<Option<Request>, Invalid> {
-    match message::classify(message) {
-        Incoming::Request { id, method, params } => {
-            let checked = headers::check(headers, &method, &params).and_then(|era| {
-                let (request, meta) = message::typed_request(method, params)?;
-                headers::check_meta(era, &meta).map(|()| (era, request, meta))
-            });
-            match checked {
-                Ok((era, request, meta)) => Ok(Some(Request { id, era, request, meta })),
-                Err(error) => Err(Invalid::new(id, error)),
-            }
-        }
-        Incoming::Notification { .. } | Incoming::Answer(_) => Ok(None),
-        Incoming::Invalid(invalid) => Err(invalid),
-    }
-}
-
-fn status(era: Era, outcome: &Result<ServerResult, ErrorData>) -> StatusCode {
-    match (era, outcome.as_ref().map_err(|error| error.code)) {
-        (Era::Stateless, Err(ErrorCode::METHOD_NOT_FOUND)) => StatusCode::NOT_FOUND,
-        (Era::Stateless, Err(ErrorCode::MISSING_REQUIRED_CLIENT_CAPABILITY)) => StatusCode::BAD_REQUEST,
-        _ => StatusCode::OK,
-    }
-}
-
-/// A closed connection drops this future. That cancels `work`, which goes on as a task of its own
-/// until it has abandoned its change and written its audit line.
-fn until_dropped<F>(calls: &Calls, cancelled: CancellationToken, work: F) -> impl Future<Output = F::Output> + use<F>
-where
-    F: Future<Output = (StatusCode, Bytes)> + Send + 'static,
-{
-    let (guard, task) = (cancelled.drop_guard(), calls.tasks.spawn(work));
-    async move {
-        let answer = task.await;
-        guard.disarm();
-        answer.unwrap_or_else(|_| {
-            let error = ErrorData::internal_error("Internal error", None);
-            (StatusCode::INTERNAL_SERVER_ERROR, message::response(&Value::Null, &Err(error)).into())
+        Ok(match json.is_empty() {
+            false => response::json(status, json),
+            true if takes_events() => progress::no_events(),
+            true => response::empty(StatusCode::ACCEPTED),
         })
+    }
+
+    /// A closed connection drops this future. That cancels `work`, which goes on as a task of its own
+    /// until it has abandoned its change and written its audit line.
+    fn until_dropped<F>(&self, work: F) -> impl Future<Output = F::Output> + use<F>
+    where
+        F: Future<Output = (StatusCode, Bytes)> + Send + 'static,
+    {
+        let (guard, task) = (self.stop.clone().drop_guard(), self.calls.tasks.spawn(work));
+        async move {
+            let answer = task.await;
+            guard.disarm();
+            answer.unwrap_or_else(|_| {
+                let error = ErrorData::internal_error("Internal error", None);
+                (StatusCode::INTERNAL_SERVER_ERROR, message::error_without_id(error).into())
+            })
+        }
+    }
+}
+
+impl Reception for Exchange<'_> {
+    fn allows_batch(&self) -> bool {
+        headers::allows_batch(self.headers)
+    }
+
+    fn in_flight(&self) -> &InFlight {
+        self.in_flight
+    }
+
+    fn request(&mut self, id: &Value, method: String, params: Map<String, Value>) -> Result<Work, ErrorData> {
+        self.era = headers::check(self.headers, &method, &params)?;
+        let mut request = Request::new(method, params, &self.stop)?;
+        headers::check_meta(self.era, &request.meta)?;
+        // From 2026-07-28 on, only closing the connection cancels a request.
+        if self.era == Era::Handshake {
+            request.make_cancellable(id, self.in_flight);
+        }
+        Ok(Work::Run(request))
+    }
+}
+
+async fn run(dispatcher: Dispatcher, envelope: Envelope, admission: Admission, era: Era) -> (StatusCode, Bytes) {
+    let is_malformed = !envelope.is_batch && envelope.requests().next().is_none();
+    let (answer, turn) = match envelope.access() {
+        Access::Memory => (dispatcher.answer(envelope).await, None),
+        _ => dispatcher.answer_in_turn(envelope, admission.turn()).await,
+    };
+    let status = match (era, answer.error) {
+        _ if is_malformed => StatusCode::BAD_REQUEST,
+        (Era::Stateless, Some(ErrorCode::METHOD_NOT_FOUND)) => StatusCode::NOT_FOUND,
+        (Era::Stateless, Some(ErrorCode::MISSING_REQUIRED_CLIENT_CAPABILITY)) => StatusCode::BAD_REQUEST,
+        _ => StatusCode::OK,
+    };
+    (status, Bytes::from_owner(Unsent { json: answer.json, _admission: admission, _turn: turn }))
+}
+
+/// Over HTTP the server asks nothing of a client.
+struct NoLink;
+
+impl Transport<RoleServer> for NoLink {
+    type Error = io::Error;
+
+    fn send(&mut self, _: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        std::future::ready(Ok(()))
+    }
+
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        std::future::pending().await
+    }
+
+    async fn close(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }

@@ -8,6 +8,8 @@ use rmcp::{
 };
 use serde_json::{Map, Value};
 
+use crate::mcp::message::UnknownId;
+
 const VERSION: &str = "MCP-Protocol-Version";
 const META_VERSION: &str = "io.modelcontextprotocol/protocolVersion";
 
@@ -77,6 +79,10 @@ pub fn allows_batch(headers: &HeaderMap) -> bool {
         .get_all(VERSION)
         .iter()
         .all(|version| version.as_bytes() <= ProtocolVersion::V_2025_03_26.as_str().as_bytes())
+}
+
+pub fn unknown_id(headers: &HeaderMap) -> UnknownId {
+    single(headers, VERSION).ok().flatten().map_or(UnknownId::Null, UnknownId::in_version)
 }
 
 pub fn accepts_events(headers: &HeaderMap) -> bool {

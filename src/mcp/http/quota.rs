@@ -10,12 +10,12 @@ use tokio::{
 };
 
 use super::response::Refusal;
-use crate::settings::server::Limits;
+use crate::{mcp::order::Turn, settings::server::Limits};
 
 /// A pause earns this many seconds' worth of requests, to be sent at once.
 const BURST_SECONDS: NonZeroU32 = NonZeroU32::new(2).unwrap();
 /// How many of a user's calls run, or wait for the client to read their replies. The rest queue.
-const RUNNING: usize = 8;
+pub const RUNNING: usize = 8;
 const USER_BYTES: usize = 96 << 20;
 
 /// The memory for large requests, of all users together.
@@ -35,8 +35,6 @@ pub struct Admission {
     _place: OwnedSemaphorePermit,
     memory: Vec<(OwnedSemaphorePermit, SemaphorePermit<'static>)>,
 }
-
-pub type Turn = OwnedSemaphorePermit;
 
 impl Quota {
     pub fn new(limits: Limits) -> Self {
@@ -88,8 +86,8 @@ impl Admission {
         Ok(())
     }
 
-    pub async fn turn(&self) -> Option<Turn> {
-        Arc::clone(&self.quota.running).acquire_owned().await.ok()
+    pub async fn turn(&self) -> Turn {
+        Arc::clone(&self.quota.running).acquire_owned().await.expect("the semaphore is never closed")
     }
 }
 

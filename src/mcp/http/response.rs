@@ -19,7 +19,6 @@ use hyper::{
     header::{CACHE_CONTROL, CONTENT_TYPE, HeaderName, HeaderValue, RETRY_AFTER},
 };
 use rmcp::{ErrorData, model::ErrorCode};
-use serde_json::Value;
 
 use crate::mcp::message;
 
@@ -85,7 +84,7 @@ impl Refusal {
 
     pub fn into_response(self) -> Response {
         let error = ErrorData::new(REFUSED, self.reason, None);
-        let mut response = json(self.status, message::response(&Value::Null, &Err(error)));
+        let mut response = json(self.status, message::error_without_id(error));
         response.headers_mut().extend(self.header.map(|header| *header));
         response
     }

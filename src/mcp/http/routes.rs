@@ -80,7 +80,7 @@ async fn call(
     request: Parts,
     body: Incoming,
 ) -> Result<Response, Refusal> {
-    let mut admission = user.quota.admit()?;
+    let mut admission = user.lasting.quota.admit()?;
     if request.method != Method::POST {
         let refusal =
             Refusal::new(StatusCode::METHOD_NOT_ALLOWED, "This server keeps no sessions or streams. Use POST.");
@@ -92,7 +92,7 @@ async fn call(
     }
     let workspace = user.workspace(site).await?;
     let parsed = body::read(body, &mut admission, site.config.http.request_time).await?;
-    Exchange::new(&server.calls, workspace, admission).answer(parsed, &request.headers).await
+    Exchange::new(&server.calls, &request.headers, &user.lasting.in_flight).answer(parsed, workspace, admission).await
 }
 
 fn bearer(headers: &HeaderMap) -> Option<&str> {

@@ -5,12 +5,12 @@ use std::{collections::HashMap, net::SocketAddr, path::PathBuf, sync::Arc};
 use batas_boundary::{printable_path, wall::Extras};
 use hyper::{StatusCode, header::WWW_AUTHENTICATE};
 
-use super::{hosts::Hosts, quota::Quota, response::Refusal, subjects::Subjects, user::User};
+use super::{hosts::Hosts, response::Refusal, subjects::Subjects, user::User};
 use crate::{
     auth::{Digest, Rejection},
     failure::Failure,
-    mcp::Shared,
     settings::{Flags, Sandbox, server::ServerConfig},
+    workspace::Shared,
 };
 
 pub struct Site {
@@ -60,14 +60,11 @@ impl Site {
     }
 
     fn new(config: ServerConfig, process: Arc<Process>, old: Option<&Self>) -> Self {
-        // Otherwise a reload would let calls that are still in flight go uncounted.
         let old_users = old.into_iter().flat_map(|old| old.by_token.values());
-        let quotas: HashMap<_, _> = old_users.map(|user| (&user.name, &user.quota)).collect();
+        let old_users: HashMap<_, _> = old_users.map(|user| (&user.name, &**user)).collect();
         let mut by_token = HashMap::new();
         for named in &config.users {
-            let kept = quotas.get(&named.name).filter(|quota| quota.limits == named.account.limits);
-            let quota = kept.map_or_else(|| Arc::new(Quota::new(named.account.limits)), |quota| Arc::clone(quota));
-            let user = Arc::new(User::named(named, quota));
+            let user = Arc::new(User::named(named, old_users.get(&named.name).copied()));
             user.open_now(&config, &process);
             by_token.extend(named.tokens.iter().map(|token| (*token, Arc::clone(&user))));
         }

@@ -9,19 +9,21 @@ use std::{
 use hyper::StatusCode;
 use serde_json::json;
 
-use super::{quota::Quota, response::Refusal, routes::METADATA, user::User};
+use super::{response::Refusal, routes::METADATA, user::User};
 use crate::{
     auth::Verifier,
     settings::server::{Account, OAuth},
 };
 
 const MAX_KEPT: usize = 1000;
-const IDLE: Duration = Duration::from_secs(300);
+/// As long as the pause that ends a job in history, so that forgetting a user never splits one.
+const IDLE: Duration = Duration::from_secs(15 * 60);
 
 pub struct Subjects {
     pub verifier: Arc<Verifier>,
     account: Arc<Account>,
-    recent: Mutex<HashMap<Arc<str>, Recent>>,
+    /// Shared with earlier and later readings of the config.
+    recent: Arc<Mutex<HashMap<Arc<str>, Recent>>>,
 }
 
 struct Recent {
@@ -32,7 +34,7 @@ struct Recent {
 impl Recent {
     /// Forgetting a user with calls in flight would reset their limits.
     fn is_at_rest(&self) -> bool {
-        Arc::strong_count(&self.user) == 1 && self.user.quota.is_idle()
+        Arc::strong_count(&self.user) == 1 && self.user.lasting.quota.is_idle()
     }
 }
 
@@ -41,7 +43,8 @@ impl Subjects {
         // The keys are kept, so that a reload does not depend on the provider being up.
         let kept = old.map(|old| &old.verifier).filter(|verifier| verifier.provider == oauth.provider);
         let verifier = kept.map_or_else(|| Arc::new(Verifier::new(oauth.provider.clone())), Arc::clone);
-        Self { verifier, account: Arc::new(oauth.account.clone()), recent: Mutex::default() }
+        let recent = old.map(|old| Arc::clone(&old.recent)).unwrap_or_default();
+        Self { verifier, account: Arc::new(oauth.account.clone()), recent }
     }
 
     pub fn user(&self, subject: Arc<str>) -> Result<Arc<User>, Refusal> {
@@ -53,12 +56,12 @@ impl Subjects {
             })?;
             recent.remove(&oldest);
         }
-        let kept = recent.entry(subject).or_insert_with_key(|subject| {
-            let quota = Arc::new(Quota::new(self.account.limits));
-            Recent { user: Arc::new(User::subject(subject, Arc::clone(&self.account), quota)), seen: Instant::now() }
-        });
-        kept.seen = Instant::now();
-        Ok(Arc::clone(&kept.user))
+        let user = match recent.get(&subject).map(|kept| &kept.user) {
+            Some(user) if Arc::ptr_eq(&user.account, &self.account) => Arc::clone(user),
+            before => Arc::new(User::subject(&subject, Arc::clone(&self.account), before.map(|user| &**user))),
+        };
+        recent.insert(subject, Recent { user: Arc::clone(&user), seen: Instant::now() });
+        Ok(user)
     }
 
     pub fn forget_idle(&self) {
@@ -75,15 +78,15 @@ impl Subjects {
             "authorization_servers": [provider.issuer],
             "bearer_methods_supported": ["header"],
         });
-        if !provider.scopes.is_empty() {
-            metadata["scopes_supported"] = json!(provider.scopes);
+        if !provider.advertised_scopes.is_empty() {
+            metadata["scopes_supported"] = json!(provider.advertised_scopes);
         }
         metadata.to_string()
     }
 
     /// What a client needs from `WWW-Authenticate` to get a token.
     pub fn challenge_parameters(&self) -> impl Iterator<Item = (&'static str, String)> {
-        let (url, scopes) = (&self.verifier.provider.resource, &self.verifier.provider.scopes);
+        let (url, scopes) = (&self.verifier.provider.resource, &self.verifier.provider.advertised_scopes);
         let (scheme, host) = (url.scheme_str().unwrap_or_default(), url.authority().map_or("", |host| host.as_str()));
         let path = if url.path() == "/" { "" } else { url.path() };
         let scope = (!scopes.is_empty()).then(|| ("scope", scopes.join(" ")));
@@ -112,7 +115,7 @@ mod tests {
         let subjects = Subjects::new(config.oauth.as_ref().unwrap(), None);
         let user = |number: usize| subjects.user(number.to_string().into());
 
-        let in_flight = user(0).ok().unwrap().quota.admit();
+        let in_flight = user(0).ok().unwrap().lasting.quota.admit();
         (1..3 * MAX_KEPT).for_each(|number| assert!(user(number).is_ok()));
         assert_eq!(subjects.recent().len(), MAX_KEPT);
         assert!(subjects.recent().contains_key("0"));

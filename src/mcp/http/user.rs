@@ -9,36 +9,64 @@ use batas_files::PATIENCE;
 use hyper::StatusCode;
 use tokio::{sync::Mutex, task::spawn_blocking, time::timeout};
 
-use super::{Site, quota::Quota, response::Refusal, site::Process};
+use super::{
+    Site,
+    quota::{Quota, RUNNING},
+    response::Refusal,
+    site::Process,
+};
 use crate::{
-    mcp::Workspace,
-    settings::server::{Account, NamedUser, ServerConfig},
+    mcp::in_flight::InFlight,
+    settings::server::{Account, Limits, NamedUser, ServerConfig},
+    workspace::{Tenant, Workspace},
 };
 
 const LEAST_TIME_BETWEEN_LOGGED_FAULTS: Duration = Duration::from_secs(60);
 
+/// What a user keeps when the config is read again. Otherwise calls in flight would go uncounted, could
+/// not be cancelled, and would look like another caller's.
+pub struct Lasting {
+    pub quota: Arc<Quota>,
+    pub in_flight: InFlight,
+    tenant: Arc<Tenant>,
+}
+
+impl Lasting {
+    fn new(limits: Limits, before: Option<&User>) -> Self {
+        let before = before.map(|user| &user.lasting);
+        let quota = before.map(|before| &before.quota).filter(|quota| quota.limits == limits);
+        Self {
+            quota: quota.map_or_else(|| Arc::new(Quota::new(limits)), Arc::clone),
+            in_flight: before.map(|before| before.in_flight.clone()).unwrap_or_default(),
+            tenant: before.map_or_else(|| Tenant::new(RUNNING), |before| Arc::clone(&before.tenant)),
+        }
+    }
+}
+
 pub struct User {
     /// As in the audit log, and the owner of the history.
     pub name: String,
-    pub quota: Arc<Quota>,
+    pub lasting: Lasting,
     subject: Option<String>,
-    account: Arc<Account>,
+    pub account: Arc<Account>,
     workspace: OnceLock<Arc<Workspace>>,
     /// When a failure to open was last logged. Held while opening, so that a stalled mount costs one thread.
     opening: Arc<Mutex<Option<Instant>>>,
 }
 
 impl User {
-    pub fn named(user: &NamedUser, quota: Arc<Quota>) -> Self {
-        Self::new(user.name.clone(), None, Arc::new(user.account.clone()), quota)
+    /// `before` is the same user under the previous config.
+    pub fn named(user: &NamedUser, before: Option<&Self>) -> Self {
+        Self::new(user.name.clone(), None, Arc::new(user.account.clone()), before)
     }
 
-    pub fn subject(subject: &str, account: Arc<Account>, quota: Arc<Quota>) -> Self {
-        Self::new(format!("oauth:{subject}"), Some(subject.to_owned()), account, quota)
+    pub fn subject(subject: &str, account: Arc<Account>, before: Option<&Self>) -> Self {
+        Self::new(format!("oauth:{subject}"), Some(subject.to_owned()), account, before)
     }
 
-    fn new(name: String, subject: Option<String>, account: Arc<Account>, quota: Arc<Quota>) -> Self {
-        Self { name, quota, subject, account, workspace: OnceLock::new(), opening: Arc::default() }
+    fn new(name: String, subject: Option<String>, account: Arc<Account>, before: Option<&Self>) -> Self {
+        let lasting = Lasting::new(account.limits, before);
+        Self { name, lasting, subject, account, workspace: OnceLock::new(), opening: Arc::default() }
     }
 
     /// Blocks. One user's missing folder keeps nobody else out, and is looked for again at their next call.
@@ -71,8 +99,8 @@ impl User {
         }
         match self.account.open(&self.name, self.subject.as_deref(), &config.writable) {
             Ok((settings, policies)) => {
-                self.workspace
-                    .get_or_init(|| Arc::new(Workspace::new(settings, policies, Arc::clone(&process.shared))));
+                let (shared, tenant) = (Arc::clone(&process.shared), Arc::clone(&self.lasting.tenant));
+                self.workspace.get_or_init(|| Arc::new(Workspace::new(settings, policies, shared, tenant)));
             }
             Err(cause) if logged.is_none_or(|logged| logged.elapsed() >= LEAST_TIME_BETWEEN_LOGGED_FAULTS) => {
                 tracing::warn!(event = "no-folder", user = self.name.as_str(), "{cause}");

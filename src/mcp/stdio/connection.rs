@@ -1,100 +1,113 @@
 //! What happens to each line from the client. Nothing here waits for a call, so that
 //! cancellations and answers about Roots always get through.
 
-use std::{
-    panic::AssertUnwindSafe,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{sync::Arc, time::Duration};
 
-use futures_util::{FutureExt, future::OptionFuture};
+use futures_util::FutureExt;
 use rmcp::{
-    ErrorData, Peer, RoleServer, Service,
-    model::{
-        ClientJsonRpcMessage, ClientRequest, ErrorCode, ProtocolVersion, RequestId, RequestMetaObject, ServerResult,
-    },
-    service::{RequestContext, RunningService, serve_directly},
+    ErrorData, ServerHandler,
+    model::{ClientJsonRpcMessage, ClientRequest, ErrorCode, InitializeRequestParams, ProtocolVersion},
 };
 use serde_json::{Map, Value};
 use tokio::{sync::mpsc, time::sleep};
-use tokio_util::task::TaskTracker;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use super::{
-    lines::Line,
-    order::Order,
+    lines::Received,
     outbox::{Outbox, PeerLink},
-    queue::Queue,
+    queue::{Queue, Room},
 };
 use crate::{
     failure::Failure,
     mcp::{
-        Workspace,
+        dispatch::{self, Dispatcher, PeerService},
+        envelope::{Access, Envelope, Reception, Request, Work},
         handler::Handler,
-        message::{self, Incoming, Invalid, MAX_BATCH},
-        roots::Roots,
-        tools,
+        in_flight::InFlight,
+        message::{self, Invalid, Measured, UnknownId},
+        order::Order,
+        roots::{Roots, RoundTrip},
     },
+    workspace::Workspace,
 };
 
 const MAX_UNREAD_ANSWERS: usize = 64;
 /// Recovery starts a thread, which is not to delay the first reply.
 const HANDSHAKE: Duration = Duration::from_millis(50);
-/// A small read is done sooner than a thread that went to sleep for it is woken.
-const STAY_AWAKE: Duration = Duration::from_micros(120);
 const BUSY: ErrorCode = ErrorCode(-32000);
 
 pub struct Connection {
     handler: Handler,
-    rmcp: RunningService<RoleServer, Handler>,
+    rmcp: PeerService,
     answers: mpsc::Sender<ClientJsonRpcMessage>,
     outbox: Outbox,
     queue: Queue,
     order: Order,
+    in_flight: InFlight,
+    stop: CancellationToken,
     roots: Arc<Roots>,
     tasks: TaskTracker,
     /// Whether the client has settled on 2026-07-28 or later, where every request names its version.
     is_stateless: bool,
+    unknown_id: UnknownId,
+    /// The Roots that came with the line that is being received.
+    named_roots: Option<Vec<String>>,
+    /// Set once the server can be of no use to this client.
+    failure: Option<Failure>,
 }
 
 impl Connection {
     pub fn new(workspace: Arc<Workspace>, outbox: Outbox) -> Self {
-        let handler = Handler(Arc::clone(&workspace));
+        let for_progress = outbox.clone();
+        let handler = Handler {
+            workspace: Arc::clone(&workspace),
+            notify: Some(Arc::new(move |json| for_progress.send_if_room(json))),
+        };
         let (answers, unread) = mpsc::channel(MAX_UNREAD_ANSWERS);
-        let rmcp = serve_directly(handler.clone(), PeerLink { outbox: outbox.clone(), answers: unread }, None);
-        let (order, tasks) = (Order::default(), TaskTracker::new());
+        let rmcp = dispatch::start_peer(PeerLink { outbox: outbox.clone(), answers: unread });
+        let order = Order::default();
         let roots = Arc::new(Roots::new(Arc::clone(&workspace), rmcp.peer().clone(), order.clone()));
         tokio::spawn(sleep(HANDSHAKE).then(|()| workspace.recover()));
-        Self { handler, rmcp, answers, outbox, queue: Queue::default(), order, roots, tasks, is_stateless: false }
-    }
-
-    /// Fails only if the server can be of no use to this client.
-    pub async fn receive(&mut self, line: Line) -> Result<(), Failure> {
-        let outbox = self.outbox.clone();
-        let (parsed, bytes) = match parse(line) {
-            Ok(Some(parsed)) => parsed,
-            Ok(None) => return Ok(()),
-            Err(invalid) => return self.dispatch(Incoming::Invalid(invalid), 0, &outbox).await,
-        };
-        match parsed {
-            Value::Array(batch) if (1..=MAX_BATCH).contains(&batch.len()) => {
-                let (outbox, gathering) = outbox.batch();
-                self.tasks.spawn(gathering);
-                let bytes = bytes / batch.len();
-                for member in batch {
-                    self.dispatch(message::classify(member), bytes, &outbox).await?;
-                }
-                Ok(())
-            }
-            Value::Array(_) => {
-                let invalid = Invalid::request("A batch holds 1 to 100 messages");
-                self.dispatch(Incoming::Invalid(invalid), 0, &outbox).await
-            }
-            single => self.dispatch(message::classify(single), bytes, &outbox).await,
+        Self {
+            handler,
+            rmcp,
+            answers,
+            outbox,
+            queue: Queue::default(),
+            order,
+            in_flight: InFlight::default(),
+            stop: CancellationToken::new(),
+            roots,
+            tasks: TaskTracker::new(),
+            is_stateless: false,
+            unknown_id: UnknownId::Null,
+            named_roots: None,
+            failure: None,
         }
     }
 
+    /// Fails only if the server can be of no use to this client.
+    pub async fn receive(&mut self, line: Received) -> Result<(), Failure> {
+        let Some((parsed, bytes)) = parse(line) else { return Ok(()) };
+        let mut envelope = Envelope::open(parsed, self);
+        let named_roots = self.named_roots.take();
+        if envelope.access() != Access::Memory {
+            if let Some(room) = self.queue.accept(envelope.members.len(), bytes) {
+                self.run_in_order(envelope, named_roots, room);
+                return self.failure.take().map_or(Ok(()), Err);
+            }
+            let reason = "The server is busy: too many requests are waiting. Send this one again later.";
+            envelope.refuse(&ErrorData::new(BUSY, reason, None));
+        }
+        if !envelope.members.is_empty() {
+            let messages = envelope.members.len();
+            self.outbox.send_later(self.dispatcher().answer(envelope).map(|answer| answer.json), messages, bytes).await;
+        }
+        self.failure.take().map_or(Ok(()), Err)
+    }
+
     pub fn cancel_all(&self) {
-        self.queue.cancel_all();
+        self.stop.cancel();
     }
 
     /// Waits for everything accepted. No answer about Roots can come any more, so none is waited for.
@@ -102,97 +115,45 @@ impl Connection {
         drop(self.answers);
         self.tasks.close();
         self.tasks.wait().await;
-        self.handler.0.recover().await;
+        self.handler.workspace.recover().await;
         let _ = self.rmcp.cancel().await;
     }
 
-    async fn dispatch(&mut self, incoming: Incoming, bytes: usize, outbox: &Outbox) -> Result<(), Failure> {
-        match incoming {
-            Incoming::Request { id, method, params } => {
-                if let Err(error) = self.request(&id, method, params, bytes, outbox).await {
-                    outbox.send(message::response(&id, &Err(error)), None).await;
-                }
-            }
-            Incoming::Notification { method, params } => self.notification(&method, &params)?,
-            Incoming::Answer(answer) => {
-                if let Ok(answer) = serde_json::from_value(answer) {
-                    let _ = self.answers.try_send(answer);
-                }
-            }
-            Incoming::Invalid(invalid) => outbox.send(invalid.response(), None).await,
+    fn run_in_order(&self, envelope: Envelope, named_roots: Option<Vec<String>>, room: Room) {
+        let room = Arc::new(room);
+        // A task of its own, since later calls with the same Roots rely on it even if this one is cancelled.
+        if let Some(update) = named_roots.and_then(|uris| self.roots.update_to(uris)) {
+            let room = Arc::clone(&room);
+            self.tasks.spawn(update.map(|()| drop(room)));
         }
-        Ok(())
-    }
-
-    fn notification(&self, method: &str, params: &Map<String, Value>) -> Result<(), Failure> {
-        match method {
-            "notifications/cancelled" => params.get("requestId").into_iter().for_each(|id| self.queue.cancel(id)),
-            "notifications/initialized" | "notifications/roots/list_changed" => {
-                let settings = &self.handler.0.settings;
-                let has_nothing = !settings.has_directories && settings.notes.is_none();
-                if has_nothing && self.rmcp.peer().peer_info().is_some() && !self.roots.apply_here() {
-                    return Err(Failure::runtime(
-                        "no directories were given, and the client has no Roots. Start batas with the directories that it may use.",
-                    ));
-                }
-                if let Some(update) = self.roots.update() {
-                    self.tasks.spawn(update);
-                }
-            }
-            _ => {}
-        }
-        Ok(())
-    }
-
-    async fn request(
-        &mut self,
-        id: &Value,
-        method: String,
-        params: Map<String, Value>,
-        bytes: usize,
-        outbox: &Outbox,
-    ) -> Result<(), ErrorData> {
-        let (request, meta) = message::typed_request(method, params)?;
-        self.check_era(&request, &meta)?;
-        let place = self.queue.accept(id, bytes).ok_or_else(|| {
-            ErrorData::new(BUSY, "The server is busy: too many requests are waiting. Send this one again later.", None)
-        })?;
-        let turn = match &request {
-            ClientRequest::CallToolRequest(call)
-                if tools::named(&call.params.name).is_some_and(|tool| !tool.only_reads()) =>
-            {
-                Some(self.order.alone().left_future())
-            }
-            ClientRequest::CallToolRequest(_) | ClientRequest::ReadResourceRequest(_) => {
-                Some(self.order.beside_others().right_future())
-            }
-            _ => None,
-        };
-        let touches_files = turn.is_some();
-        // The reply is addressed here, under the client's own id, which may be of a kind that rmcp's cannot hold.
-        let mut context = RequestContext::new(RequestId::Number(0), self.rmcp.peer().clone());
-        (context.meta, context.ct) = (meta, place.cancelled.clone());
-        let (handler, id, outbox) = (self.handler.clone(), id.clone(), outbox.clone());
-        let answering = async move {
-            // A call cancelled while it waits still reaches the handler, which logs it and runs nothing.
-            let turn = place.cancelled.run_until_cancelled(OptionFuture::from(turn)).await.flatten();
-            let outcome = without_sleeping(Box::pin(handle(&handler, request, context))).await;
-            if !place.cancelled.is_cancelled() {
-                outbox.send(message::response(&id, &outcome), turn).await;
-            }
-        };
-        // The rest are answered from memory, and `initialize` must be done before the next line is looked at.
-        if touches_files {
-            self.tasks.spawn(answering);
+        // A batch goes alone, so that only one reply of its size is ever held.
+        let turn = if envelope.is_batch || envelope.access() == Access::Changes {
+            self.order.alone().left_future()
         } else {
-            answering.await;
-        }
-        Ok(())
+            self.order.beside_others().right_future()
+        };
+        let (dispatcher, outbox) = (self.dispatcher(), self.outbox.clone());
+        self.tasks.spawn(async move {
+            let (answer, turn) = dispatcher.answer_in_turn(envelope, turn).await;
+            drop(room);
+            if !answer.json.is_empty() {
+                outbox.send_in_turn(answer.json, turn);
+            }
+        });
     }
 
-    fn check_era(&mut self, request: &ClientRequest, meta: &RequestMetaObject) -> Result<(), ErrorData> {
-        match (request, meta.protocol_version()) {
-            (ClientRequest::InitializeRequest(_), _) => self.is_stateless = false,
+    fn dispatcher(&self) -> Dispatcher {
+        Dispatcher {
+            handler: self.handler.clone(),
+            peer: self.rmcp.peer().clone(),
+            stop: self.stop.clone(),
+            unknown_id: self.unknown_id,
+        }
+    }
+
+    fn check_era(&mut self, request: &Request) -> Result<(), ErrorData> {
+        match (&request.body, request.meta.protocol_version()) {
+            (ClientRequest::InitializeRequest(handshake), _) => self.shake_hands(&handshake.params)?,
             (ClientRequest::DiscoverRequest(_), _) => {}
             (_, Some(version)) => {
                 self.is_stateless |= version == ProtocolVersion::V_2026_07_28 && self.rmcp.peer().peer_info().is_none();
@@ -205,58 +166,80 @@ impl Connection {
             }
             (_, None) => {}
         }
+        if let Some(version) = request.meta.protocol_version().filter(|_| self.rmcp.peer().peer_info().is_none()) {
+            self.unknown_id = UnknownId::in_version(version.as_str());
+        }
+        Ok(())
+    }
+
+    /// Takes effect before the next line is looked at, whenever the reply is written.
+    fn shake_hands(&mut self, client: &InitializeRequestParams) -> Result<(), ErrorData> {
+        let mut client = client.clone();
+        client.protocol_version = self.handler.negotiate_initialize(&client)?.protocol_version;
+        (self.is_stateless, self.unknown_id) = (false, UnknownId::in_version(client.protocol_version.as_str()));
+        self.rmcp.peer().set_peer_info(client);
         Ok(())
     }
 }
 
-async fn handle(
-    handler: &Handler,
-    request: ClientRequest,
-    context: RequestContext<RoleServer>,
-) -> Result<ServerResult, ErrorData> {
-    let peer = context.peer.clone();
-    let outcome = AssertUnwindSafe(handler.handle_request(request, context)).catch_unwind().await;
-    if let Ok(Ok(ServerResult::InitializeResult(agreed))) = &outcome {
-        remember_version(&peer, &agreed.protocol_version);
+impl Reception for Connection {
+    fn allows_batch(&self) -> bool {
+        true
     }
-    outcome.unwrap_or_else(|_| Err(ErrorData::internal_error("Internal error", None)))
+
+    fn in_flight(&self) -> &InFlight {
+        &self.in_flight
+    }
+
+    fn request(&mut self, id: &Value, method: String, mut params: Map<String, Value>) -> Result<Work, ErrorData> {
+        let input_responses = params.remove("inputResponses");
+        let mut request = Request::new(method, params, &self.stop)?;
+        self.check_era(&request)?;
+        if request.access() != Access::Memory {
+            match self.roots.round_trip(&request.meta, input_responses)? {
+                RoundTrip::NotNeeded => {}
+                RoundTrip::Ask(question) => return Ok(Work::Settled(Box::new(Ok(*question)))),
+                RoundTrip::Named(uris) => self.named_roots = Some(uris),
+            }
+        }
+        request.make_cancellable(id, &self.in_flight);
+        Ok(Work::Run(request))
+    }
+
+    fn notification(&mut self, method: &str) {
+        if !matches!(method, "notifications/initialized" | "notifications/roots/list_changed") {
+            return;
+        }
+        let settings = &self.handler.workspace.settings;
+        let has_nothing = !settings.has_directories && settings.notes.is_none();
+        if has_nothing && self.rmcp.peer().peer_info().is_some() && !self.roots.apply_here() {
+            self.failure = Some(Failure::runtime(
+                "no directories were given, and the client has no Roots. Start batas with the directories that it may use.",
+            ));
+        } else if let Some(update) = self.roots.update() {
+            self.tasks.spawn(update);
+        }
+    }
+
+    fn answer(&mut self, answer: Value) {
+        if let Ok(answer) = serde_json::from_value(answer) {
+            let _ = self.answers.try_send(answer);
+        }
+    }
 }
 
-async fn without_sleeping<T>(mut work: impl Future<Output = T> + Unpin) -> T {
-    let staying_awake = async {
-        let start = Instant::now();
-        while start.elapsed() < STAY_AWAKE {
-            // The first gives way to the file thread on a single processor, the second to other tasks.
-            std::thread::yield_now();
-            tokio::task::yield_now().await;
+/// A line's JSON or its fault, and the memory that either takes; `None` for a blank line.
+fn parse(line: Received) -> Option<(Result<Value, Invalid>, usize)> {
+    let fault = match line {
+        Received::Whole(line) => match Measured::new(&line).and_then(|measured| measured.parse()) {
+            Ok(parsed) => return parsed.map(|(json, bytes)| (Ok(json), bytes)),
+            Err(fault) => fault,
+        },
+        Received::TooLong { head, tail } => {
+            let reason = "The message is over the limit of 32 MiB. Write a large file in parts, with append_file.";
+            Invalid::new(message::salvage_id(&head, &tail), ErrorData::invalid_request(reason, None))
         }
     };
-    tokio::select! {
-        biased;
-        outcome = &mut work => outcome,
-        () = staying_awake => work.await,
-    }
-}
-
-/// rmcp stores the version that the client asked for. Later requests must go by the one agreed.
-fn remember_version(peer: &Peer<RoleServer>, agreed: &ProtocolVersion) {
-    if let Some(mut client) = peer.peer_info().as_deref().cloned() {
-        client.protocol_version = agreed.clone();
-        peer.set_peer_info(client);
-    }
-}
-
-/// A line's JSON and the memory that it takes; `None` for a blank line.
-fn parse(line: Line) -> Result<Option<(Value, usize)>, Invalid> {
-    let line = match line {
-        Line::Whole(line) => line,
-        Line::TooLong { head, tail } => {
-            let error = ErrorData::invalid_request(
-                "The message is over the limit of 32 MiB. Write a large file in parts, with append_file.",
-                None,
-            );
-            return Err(Invalid::new(message::salvage_id(&head, &tail), error));
-        }
-    };
-    message::Text::new(&line)?.parse()
+    let bytes = fault.weight();
+    Some((Err(fault), bytes))
 }

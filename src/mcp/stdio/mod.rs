@@ -5,7 +5,6 @@
 
 mod connection;
 mod lines;
-mod order;
 mod outbox;
 mod queue;
 mod streams;
@@ -13,12 +12,12 @@ mod streams;
 use std::{pin::pin, sync::Arc};
 
 use connection::Connection;
-pub use order::Order;
 use outbox::Outbox;
 use tokio::io::BufReader;
 
-use super::{Workspace, roots::describe};
-use crate::failure::Failure;
+pub use super::order::OVERLAP;
+use super::roots::describe;
+use crate::{failure::Failure, stderr, workspace::Workspace};
 
 const READ_BUFFER_BYTES: usize = 64 * 1024;
 
@@ -29,7 +28,8 @@ pub async fn serve(workspace: Arc<Workspace>) -> Result<(), Failure> {
     } else if !workspace.settings.is_notes_only() {
         tracing::info!("no directories were given, so only a client's Roots can allow any");
     }
-    let (input, output) = streams::open();
+    stderr::stop_depending_on_reader();
+    let (input, output, _modes) = streams::open();
     let (outbox, writing) = Outbox::new(output);
     let mut writing = pin!(tokio::spawn(writing));
     let mut connection = Connection::new(workspace, outbox);

@@ -1,7 +1,12 @@
 //! Everything that goes to stdout, one whole line at a time.
+//!
+//! A client may send much before it reads anything, and what waits for it must stay small. The reply to
+//! a call keeps that call's turn until it is written, so only a few can wait. Any other reply, such as
+//! the list of tools, is not made until it can be written, and meanwhile costs only its request.
 
-use std::io;
+use std::{io, sync::Arc};
 
+use futures_util::{FutureExt, future::BoxFuture};
 use rmcp::{
     RoleServer,
     model::{ClientJsonRpcMessage, ServerJsonRpcMessage},
@@ -9,63 +14,83 @@ use rmcp::{
 };
 use tokio::{
     io::AsyncWriteExt,
-    sync::mpsc::{self, Receiver, Sender},
+    sync::{
+        OwnedSemaphorePermit, Semaphore,
+        mpsc::{self, Receiver, UnboundedSender},
+    },
 };
 
-use super::{order::Turn, streams::Output};
+use super::streams::Output;
+use crate::mcp::order::Turn;
 
-/// Only a client that sends this many requests and reads no reply makes the reader wait.
-const MAX_UNSENT: usize = 100_000;
+/// Only a client that sends this much and reads no reply makes the reader wait.
+const MAX_WAITING_BYTES: usize = 64 << 20;
+/// About what a waiting message takes besides its content.
+const MESSAGE_BYTES: usize = 1024;
 
-struct Unsent {
-    json: Vec<u8>,
-    /// Held until the line is written, so that large replies cannot pile up.
-    _turn: Option<Turn>,
+struct Outgoing {
+    json: BoxFuture<'static, Vec<u8>>,
+    /// A turn, or a share of the waiting bytes. Held until the line is written.
+    _room: Option<OwnedSemaphorePermit>,
 }
 
 #[derive(Clone)]
-pub struct Outbox(Sender<Unsent>);
+pub struct Outbox {
+    sender: UnboundedSender<Outgoing>,
+    bytes: Arc<Semaphore>,
+}
 
 impl Outbox {
     /// The future writes until every `Outbox` is dropped, or the client stops listening.
     pub fn new(mut output: Output) -> (Self, impl Future<Output = io::Result<()>>) {
-        let (sender, mut unsent) = mpsc::channel(MAX_UNSENT);
+        let (sender, mut waiting) = mpsc::unbounded_channel();
         let writing = async move {
-            while let Some(Unsent { mut json, _turn }) = unsent.recv().await {
-                json.push(b'\n');
-                output.write_all(&json).await?;
-                output.flush().await?;
+            while let Some(Outgoing { json, _room }) = waiting.recv().await {
+                let mut line = json.await;
+                if !line.is_empty() {
+                    line.push(b'\n');
+                    output.write_all(&line).await?;
+                    output.flush().await?;
+                }
             }
             Ok(())
         };
-        (Self(sender), writing)
+        (Self { sender, bytes: Arc::new(Semaphore::new(MAX_WAITING_BYTES)) }, writing)
     }
 
-    pub async fn send(&self, json: Vec<u8>, turn: Option<Turn>) {
-        let _ = self.0.send(Unsent { json, _turn: turn }).await;
+    pub fn send_in_turn(&self, json: Vec<u8>, turn: Option<Turn>) {
+        self.push(std::future::ready(json), turn);
     }
 
-    /// An outbox for the replies to a batch. The future sends them on as one array, once all are in.
-    pub fn batch(&self) -> (Self, impl Future<Output = ()> + use<>) {
-        let (sender, mut unsent) = mpsc::channel::<Unsent>(MAX_UNSENT);
-        let outer = self.clone();
-        let gathering = async move {
-            let mut array = Vec::new();
-            while let Some(reply) = unsent.recv().await {
-                array.push(if array.is_empty() { b'[' } else { b',' });
-                array.extend(reply.json);
-            }
-            if !array.is_empty() {
-                array.push(b']');
-                outer.send(array, None).await;
-            }
-        };
-        (Self(sender), gathering)
+    /// `json` is awaited just before it is written, so it must wait for nothing. Until then it holds
+    /// `bytes` of `messages` requests.
+    pub async fn send_later(
+        &self,
+        json: impl Future<Output = Vec<u8>> + Send + 'static,
+        messages: usize,
+        bytes: usize,
+    ) {
+        let room = Arc::clone(&self.bytes).acquire_many_owned(share(messages, bytes)).await;
+        self.push(json, room.ok());
+    }
+
+    /// For what may be left out, such as progress.
+    pub fn send_if_room(&self, json: Vec<u8>) {
+        if let Ok(room) = Arc::clone(&self.bytes).try_acquire_many_owned(share(1, json.len())) {
+            self.push(std::future::ready(json), Some(room));
+        }
+    }
+
+    fn push(&self, json: impl Future<Output = Vec<u8>> + Send + 'static, room: Option<OwnedSemaphorePermit>) {
+        let _ = self.sender.send(Outgoing { json: json.boxed(), _room: room });
     }
 }
 
-/// The transport of rmcp's peer, which carries the server's own requests and notifications out,
-/// and the client's answers back.
+fn share(messages: usize, bytes: usize) -> u32 {
+    (messages * MESSAGE_BYTES + bytes).min(MAX_WAITING_BYTES) as u32
+}
+
+/// The transport of rmcp's peer, which carries the server's own requests out, and the client's answers back.
 pub struct PeerLink {
     pub outbox: Outbox,
     pub answers: Receiver<ClientJsonRpcMessage>,
@@ -77,7 +102,9 @@ impl Transport<RoleServer> for PeerLink {
     fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
         let outbox = self.outbox.clone();
         async move {
-            outbox.send(serde_json::to_vec(&message)?, None).await;
+            let json = serde_json::to_vec(&message)?;
+            let bytes = json.len();
+            outbox.send_later(std::future::ready(json), 1, bytes).await;
             Ok(())
         }
     }

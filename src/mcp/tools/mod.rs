@@ -5,6 +5,8 @@ mod history;
 mod list;
 mod read;
 mod search;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
@@ -13,11 +15,8 @@ use rmcp::model::{self, ToolAnnotations};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{
-    schema::{self, Field, Type, optional, required},
-    scope::Scope,
-};
-use crate::settings::Settings;
+use super::schema::{self, Field, Type, optional, required};
+use crate::{settings::Settings, workspace::Scope};
 
 pub fn all() -> impl Iterator<Item = &'static Tool> {
     [read::TOOLS, list::TOOLS, search::TOOLS, change::TOOLS, history::TOOLS].into_iter().flatten()
@@ -108,6 +107,11 @@ impl Tool {
         is_possible && !is_disabled && (self.only_reads() || !settings.rules.read_only)
     }
 
+    /// A model gains nothing from seeing a tool under its old name too.
+    pub fn is_listed(&self, settings: &Settings) -> bool {
+        !(settings.agent && self.name == "read_file")
+    }
+
     pub fn definition(&self, plain: bool) -> model::Tool {
         let (idempotent, destructive) = match self.effect {
             Effect::Reads => (true, false),
@@ -160,22 +164,4 @@ impl<'a> Call<'a> {
 
 fn typed<'a, T: Deserialize<'a>>(value: &'a Value) -> Result<T> {
     T::deserialize(value).map_err(|error| Error::refused(format!("Invalid arguments: {error}")))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::settings::Options;
-
-    #[test]
-    fn a_tool_goes_with_the_tools_that_it_needs() {
-        let tool = Tool { needs_tools: &["search_files"], ..Tool::new("finder", "", |_| Ok(Reply::default())) };
-        for (disabled, is_offered) in [("search_files", false), ("grep_files", true)] {
-            let options = Options { disable_tool: vec![disabled.to_owned()], ..Options::default() };
-            assert_eq!(tool.is_offered(&Settings::new(options, None).unwrap(), true), is_offered);
-        }
-        for needed in all().flat_map(|tool| tool.needs_tools) {
-            assert!(named(needed).is_some(), "there is no tool {needed}");
-        }
-    }
 }

@@ -124,11 +124,14 @@ fn provider(keys: &mut Keys, sandbox: Sandbox) -> Result<Provider, Failure> {
     })?;
     let folder = keys.config.path.parent().unwrap_or(Path::new("")).to_owned();
     let source = keys.required("jwks", |text| key_source(text, &folder, sandbox))?;
-    let scopes = keys.list("scopes", |scope| {
+    let scope = |scope: &str| {
         let is_plain = scope.bytes().all(|byte| byte.is_ascii_graphic() && !b"\"\\".contains(&byte));
         is_plain.then(|| scope.to_owned()).ok_or("a scope is one word of ASCII, without quotes or backslashes")
-    })?;
-    Ok(Provider { issuer, audience, resource, keys: source, scopes })
+    };
+    let (scopes, advertised) = (keys.list("scopes", scope)?, keys.list("advertised-scopes", scope)?);
+    let advertised_scopes = if advertised.is_empty() { scopes.clone() } else { advertised };
+    let subject_claim = keys.optional("subject-claim", text)?.unwrap_or_else(|| "sub".to_owned());
+    Ok(Provider { issuer, audience, resource, keys: source, scopes, advertised_scopes, subject_claim })
 }
 
 fn key_source(text: &str, folder: &Path, sandbox: Sandbox) -> Result<KeySource, String> {

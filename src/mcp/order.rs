@@ -1,4 +1,4 @@
-//! Calls take effect in the order sent: reads may overlap, and a change goes alone.
+//! On stdio, calls take effect in the order sent: reads may overlap, and a change goes alone.
 
 use std::{
     sync::Arc,
@@ -11,8 +11,9 @@ use tokio::{
 };
 
 /// How many calls may be running, or waiting for the client to read their replies.
-const OVERLAP: u32 = 16;
+pub const OVERLAP: u32 = 16;
 
+/// The right to run a call, and to hold its reply until that is sent.
 pub type Turn = OwnedSemaphorePermit;
 
 /// tokio's semaphore serves waiters strictly in the order in which they first asked.

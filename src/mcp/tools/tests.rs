@@ -1,0 +1,98 @@
+//! What must hold for every declaration.
+
+use serde_json::{Map, json};
+
+use super::*;
+use crate::{
+    settings::Options,
+    workspace::{self, Waiter},
+};
+
+#[test]
+fn a_tool_goes_with_the_tools_that_it_needs() {
+    let tool = Tool { needs_tools: &["search_files"], ..Tool::new("finder", "", |_| Ok(Reply::default())) };
+    for (disabled, is_offered) in [("search_files", false), ("grep_files", true)] {
+        let options = Options { disable_tool: vec![disabled.to_owned()], ..Options::default() };
+        assert_eq!(tool.is_offered(&Settings::new(options, None).unwrap(), true), is_offered);
+    }
+    for needed in all().flat_map(|tool| tool.needs_tools) {
+        assert!(named(needed).is_some(), "there is no tool {needed}");
+    }
+}
+
+/// An argument is named twice: in its declaration, and in the struct that reads it. If the two differed, as
+/// `dryRun` and `dryrun` do, the struct would take its default in silence.
+#[tokio::test]
+async fn every_declared_argument_is_read() {
+    for tool in all() {
+        assert_eq!(unread_arguments(*tool).await, [""; 0], "{} declares what it does not read", tool.name);
+    }
+}
+
+#[tokio::test]
+async fn a_misspelling_on_either_side_is_found() {
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct ForgotCamelCase {
+        path: String,
+        dry_run: bool,
+    }
+    const DRY_RUN: &[Field] = &[PATH, optional("dryRun", Type::Flag, "")];
+    let run = |call: &Call| call.arguments().map(|it: ForgotCamelCase| Reply::new(it.path).field("dry", it.dry_run));
+    assert_eq!(unread_arguments(Tool { arguments: DRY_RUN, ..Tool::new("", "", run) }).await, ["dryRun"]);
+
+    const EDITS: &[Field] = &[optional("edits", Type::List(&Type::Object(&[optional("oldtext", Type::Text, "")])), "")];
+    assert_eq!(unread_arguments(Tool { arguments: EDITS, ..*named("edit_file").unwrap() }).await, ["edits.oldtext"]);
+}
+
+/// No argument's type takes this value, so a tool that reads it must complain of it.
+const POISON: f64 = -0.25;
+
+async fn unread_arguments(tool: Tool) -> Vec<String> {
+    let (_top, workspace) = workspace::for_tests(1);
+    let settings = workspace.settings.clone();
+    let job = move |cx: &Context, scope: &Scope| {
+        let complains = |arguments: &Value| {
+            let outcome = (tool.run)(&Call::new(cx, scope, &settings, arguments));
+            outcome.is_err_and(|error| error.to_string().contains(&POISON.to_string()))
+        };
+        let unread = poisoned(tool.arguments).into_iter().filter(|(_, arguments)| !complains(arguments));
+        Ok(unread.map(|(name, _)| name).collect())
+    };
+    workspace.run(&Waiter::default(), true, job).await.unwrap()
+}
+
+/// For each argument at any depth: its name, and a sample of all arguments in which it alone is poisoned.
+fn poisoned(fields: &[Field]) -> Vec<(String, Value)> {
+    let mut cases = Vec::new();
+    for field in fields {
+        let with = |value: Value| {
+            let mut arguments = sample_of(fields);
+            arguments.insert(field.name.to_owned(), value);
+            Value::from(arguments)
+        };
+        cases.push((field.name.to_owned(), with(POISON.into())));
+        if let Type::Object(inner) | Type::List(&Type::Object(inner)) = field.kind {
+            for (name, value) in poisoned(inner) {
+                let value = if matches!(field.kind, Type::List(_)) { json!([value]) } else { value };
+                cases.push((format!("{}.{name}", field.name), with(value)));
+            }
+        }
+    }
+    cases
+}
+
+fn sample_of(fields: &[Field]) -> Map<String, Value> {
+    fields.iter().map(|field| (field.name.to_owned(), sample(field.kind))).collect()
+}
+
+fn sample(kind: Type) -> Value {
+    match kind {
+        Type::Text | Type::Path | Type::ShortPath(_) => "x".into(),
+        Type::Flag => true.into(),
+        Type::Count(_) => 1.into(),
+        Type::Choice(choices) => choices[0].into(),
+        Type::List(item) => json!([sample(*item)]),
+        Type::Object(fields) => sample_of(fields).into(),
+    }
+}
