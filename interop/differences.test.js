@@ -154,3 +154,20 @@ describe("deliberate differences", () => {
     return spawnSync(command, [...args, "--readonly", twin.path(".")], { input: "" }).status;
   });
 });
+
+describe("deliberate differences in a read-only directory", () => {
+  const servers = twins(["{base}/project", "--read-only-dir", "{base}/project/src"]);
+
+  for (const [side, expected] of /** @type {const} */ ([["reference", "denied"], ["batas", "diff"]])) {
+    test(`a dry run: ${side}`, { skip: side === "batas" && !HAVE_BATAS }, async () => {
+      const twin = servers[side];
+      fs.writeFileSync(twin.path("src/file"), "old\n");
+      const [tool, args] = edit("src/file", ["old", "new"]);
+      const outcome = await twin.outcome(tool, { ...args, dryRun: true });
+      const isDiff = typeof outcome === "string" && outcome.includes("-old\n+new");
+      assert.equal(isDiff ? "diff" : Object(outcome).failed, expected);
+      assert.deepEqual(await twin.outcome(tool, args), { failed: "denied" });
+      assert.equal(twin.read("src/file"), "old\n");
+    });
+  }
+});
