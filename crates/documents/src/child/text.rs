@@ -21,20 +21,17 @@ impl Text {
     }
 
     /// How many lines have been written, empty ones included.
-    #[allow(dead_code)]
     pub(super) fn lines(&self) -> usize {
         self.lines
     }
 
     /// Says where the lines that follow come from.
-    #[allow(dead_code)]
     pub(super) fn place(&mut self, place: Place) {
         self.places.pop_if(|(start, _)| *start == self.body.len());
         self.places.push((self.body.len(), place));
     }
 
     /// A sentence on what the text leaves out. It is kept once, however often it is made.
-    #[allow(dead_code)]
     pub(super) fn remark(&mut self, sentence: impl Into<String>) {
         let sentence = sentence.into();
         if !self.remarks.contains(&sentence) {
@@ -111,9 +108,15 @@ impl Text {
 
     /// What `write` produces, without the last line end: the content of a cell or a note.
     pub(super) fn nested(write: impl FnOnce(&mut Self) -> Result<()>) -> Result<String> {
+        Self::nested_lines(write).map(|lines| lines.trim().to_owned())
+    }
+
+    /// As [`Self::nested`], but the first line keeps its indent.
+    pub(super) fn nested_lines(write: impl FnOnce(&mut Self) -> Result<()>) -> Result<String> {
         let mut text = Self::default();
         write(&mut text)?;
-        Ok(text.body.trim().to_owned())
+        text.body.truncate(text.body.trim_end().len());
+        Ok(text.body)
     }
 
     pub(super) fn into_extract(mut self) -> Extract {

@@ -1,34 +1,60 @@
 //! The zip archive of an office file, and the links between its parts.
 
+use std::collections::{BTreeMap, HashMap};
 use std::io::{Cursor, Read};
+use std::rc::Rc;
 
+use roxmltree::Node;
 use zip::ZipArchive;
+use zip::read::ZipFile;
 use zip::result::ZipError;
 
+use super::stream::Stream;
 use super::xml;
 use crate::Problem;
 use crate::child::{Result, damaged};
 use crate::limits::PART_BYTES;
 
-pub(super) struct Package<'a>(ZipArchive<Cursor<&'a [u8]>>);
+/// A clone is cheap, and reads on its own, so that two parts can be streamed side by side.
+#[derive(Clone)]
+pub(super) struct Package<'a> {
+    archive: ZipArchive<Cursor<&'a [u8]>>,
+    /// Each entry's index, by its [`key`].
+    entries: Rc<HashMap<String, usize>>,
+}
 
 impl<'a> Package<'a> {
     pub(super) fn open(bytes: &'a [u8]) -> Result<Self> {
-        ZipArchive::new(Cursor::new(bytes)).map(Self).map_err(damaged)
+        let archive = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
+        let names = archive.file_names().enumerate();
+        let entries = names.filter_map(|(index, name)| Some((key(&name.ok()?), index))).collect();
+        Ok(Self { archive, entries: Rc::new(entries) })
     }
 
-    pub(super) fn part(&mut self, name: &str) -> Result<String> {
+    fn entry(&mut self, name: &str) -> Result<Option<ZipFile<'_, Cursor<&'a [u8]>>>> {
+        let Some(index) = self.entries.get(&key(name)) else {
+            return Ok(None);
+        };
+        match self.archive.by_index(*index) {
+            Ok(entry) => Ok(Some(entry)),
+            Err(ZipError::UnsupportedArchive(ZipError::PASSWORD_REQUIRED)) => Err(Problem::Encrypted),
+            Err(_) => Err(Problem::Damaged),
+        }
+    }
+
+    /// A part of any size, to be read piece by piece.
+    pub(super) fn stream(&mut self, name: &str) -> Result<Option<Stream<'_>>> {
+        Ok(self.entry(name)?.map(|entry| Stream::new(entry.size(), entry)))
+    }
+
+    pub(super) fn part(&self, name: &str) -> Result<String> {
         self.optional(name)?.ok_or(Problem::Damaged)
     }
 
-    pub(super) fn optional(&mut self, name: &str) -> Result<Option<String>> {
-        let entry = match self.0.by_name(name) {
-            Ok(entry) => entry,
-            Err(ZipError::FileNotFound) => return Ok(None),
-            Err(ZipError::UnsupportedArchive(ZipError::PASSWORD_REQUIRED)) => {
-                return Err(Problem::Encrypted);
-            }
-            Err(_) => return Err(Problem::Damaged),
+    pub(super) fn optional(&self, name: &str) -> Result<Option<String>> {
+        let mut package = self.clone();
+        let Some(entry) = package.entry(name)? else {
+            return Ok(None);
         };
         let size = entry.size();
         if size > PART_BYTES as u64 {
@@ -42,28 +68,30 @@ impl<'a> Package<'a> {
         Ok(Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
     }
 
-    /// The first part of a type that `links` lead to.
-    pub(super) fn linked(&mut self, links: &Links, kind: &str) -> Result<Option<String>> {
-        links.of_type(kind).next().map_or(Ok(None), |name| self.optional(name))
+    /// What `read` makes of the root element of a part, if there is such a part.
+    pub(super) fn parsed<T>(&self, name: &str, read: impl FnOnce(Node) -> Result<T>) -> Result<Option<T>> {
+        self.optional(name)?.map(|part| read(xml::parse(&part)?.root_element())).transpose()
     }
 
-    /// The links of a part, or those of the package for an empty name.
-    pub(super) fn links(&mut self, part: &str) -> Result<Links> {
+    /// A part's links, or those of the package for an empty name.
+    pub(super) fn source(&self, part: &str) -> Result<Source<'a>> {
         let (folder, file) = part.rsplit_once('/').unwrap_or(("", part));
-        let Some(source) = self.optional(&resolve(folder, &format!("_rels/{file}.rels")))? else {
-            return Ok(Links::default());
-        };
-        let document = xml::parse(&source)?;
-        let link = |node| {
+        let link = |node: Node| {
             let target = xml::attribute(node, "Target")?;
-            let external = xml::attribute(node, "TargetMode") == Some("External");
+            let is_external = xml::attribute(node, "TargetMode") == Some("External");
             let link = Link {
                 kind: xml::attribute(node, "Type")?.rsplit('/').next()?.to_owned(),
-                target: if external { target.to_owned() } else { resolve(folder, target) },
+                target: if is_external || target.starts_with('#') {
+                    target.to_owned()
+                } else {
+                    resolve(folder, target)
+                },
             };
             Some((xml::attribute(node, "Id")?.to_owned(), link))
         };
-        Ok(Links(document.root_element().children().filter_map(link).collect()))
+        let name = resolve(folder, &format!("_rels/{file}.rels"));
+        let links = self.parsed(&name, |root| Ok(root.children().filter_map(link).collect()))?;
+        Ok(Source { package: self.clone(), links: links.unwrap_or_default() })
     }
 }
 
@@ -72,23 +100,42 @@ struct Link {
     target: String,
 }
 
-#[derive(Default)]
-pub(super) struct Links(std::collections::BTreeMap<String, Link>);
+/// A part that is being read, as the start of links to others.
+pub(super) struct Source<'a> {
+    pub package: Package<'a>,
+    links: BTreeMap<String, Link>,
+}
 
-impl Links {
+impl Source<'_> {
     pub(super) fn target(&self, id: &str) -> Option<&str> {
-        Some(&self.0.get(id)?.target)
+        Some(&self.links.get(id)?.target)
     }
 
-    pub(super) fn of_type(&self, kind: &str) -> impl Iterator<Item = &str> {
-        self.0.values().filter(move |link| link.kind == kind).map(|link| link.target.as_str())
+    /// The address of the link that an element's `r:id` names, unless it leads within the file.
+    pub(super) fn address(&self, node: Node) -> Option<&str> {
+        let link = self.links.get(xml::link_id(node)?)?;
+        (link.kind != "slide" && !link.target.starts_with('#')).then_some(&link.target)
+    }
+
+    pub(super) fn targets(&self, kind: &str) -> impl Iterator<Item = &str> {
+        self.links.values().filter(move |link| link.kind == kind).map(|link| link.target.as_str())
+    }
+
+    /// What `read` makes of the first linked part of a kind.
+    pub(super) fn linked<T>(&self, kind: &str, read: impl FnOnce(Node) -> Result<T>) -> Result<Option<T>> {
+        self.targets(kind).next().map_or(Ok(None), |name| self.package.parsed(name, read))
     }
 }
 
-fn resolve(folder: &str, target: &str) -> String {
-    let base = if target.starts_with('/') { "" } else { folder };
+/// Names of parts ignore case, and some zip writers on Windows put backslashes in them.
+fn key(name: &str) -> String {
+    name.replace('\\', "/").trim_start_matches('/').replace("%20", " ").to_ascii_lowercase()
+}
+
+pub(super) fn resolve(folder: &str, target: &str) -> String {
+    let base = if target.starts_with(['/', '\\']) { "" } else { folder };
     let mut parts = Vec::new();
-    for part in base.split('/').chain(target.split('/')) {
+    for part in base.split('/').chain(target.split(['/', '\\'])) {
         match part {
             "" | "." => {}
             ".." => drop(parts.pop()),

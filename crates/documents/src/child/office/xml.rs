@@ -1,13 +1,19 @@
 //! Looks elements up by local name, since Office's strict and transitional formats differ only
 //! in their namespaces.
 
-use roxmltree::{Document, Node};
+use roxmltree::{Document, Node, ParsingOptions};
 
 use crate::child::{Result, damaged};
 
 /// A document type declaration is refused, and with it every entity that could expand.
 pub(super) fn parse(xml: &str) -> Result<Document<'_>> {
     Document::parse(xml).map_err(damaged)
+}
+
+/// OpenOffice names a document type in manifests and equations. Entities are still refused.
+pub(super) fn parse_with_doctype(xml: &str) -> Result<Document<'_>> {
+    let options = ParsingOptions { allow_dtd: !xml.contains("<!ENTITY"), ..ParsingOptions::default() };
+    Document::parse_with_options(xml, options).map_err(damaged)
 }
 
 pub(super) fn name<'a>(node: Node<'a, '_>) -> &'a str {
@@ -21,6 +27,33 @@ pub(super) fn children<'a, 'i>(node: Node<'a, 'i>, wanted: &str) -> impl Iterato
 /// The element reached by taking the first child of each name in turn.
 pub(super) fn find<'a, 'i>(node: Node<'a, 'i>, path: &[&str]) -> Option<Node<'a, 'i>> {
     path.iter().try_fold(node, |node, step| children(node, step).next())
+}
+
+pub(super) fn descendants<'a, 'i>(node: Node<'a, 'i>, wanted: &str) -> impl Iterator<Item = Node<'a, 'i>> {
+    node.descendants().filter(move |below| name(*below) == wanted)
+}
+
+/// All the characters in an element, at any depth.
+pub(super) fn characters(node: Node) -> String {
+    node.descendants().filter(Node::is_text).filter_map(|below| below.text()).collect()
+}
+
+/// The characters of the element at the end of a path, or none.
+pub(super) fn characters_at(node: Node, path: &[&str]) -> String {
+    find(node, path).map(characters).unwrap_or_default()
+}
+
+pub(super) fn is_true(value: Option<&str>) -> bool {
+    matches!(value, Some("1" | "true" | "on"))
+}
+
+pub(super) fn is_false(value: Option<&str>) -> bool {
+    matches!(value, Some("0" | "false" | "off"))
+}
+
+/// A setting that is on if its element is there and does not say otherwise.
+pub(super) fn switch(node: Node, path: &[&str]) -> Option<bool> {
+    find(node, path).map(|found| !is_false(attribute(found, "val")))
 }
 
 pub(super) fn attribute<'a>(node: Node<'a, '_>, wanted: &str) -> Option<&'a str> {

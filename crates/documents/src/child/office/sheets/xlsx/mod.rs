@@ -1,0 +1,172 @@
+//! .xlsx and .xlsm files.
+
+mod rows;
+mod strings;
+
+use std::collections::HashMap;
+
+use memchr::memmem::Finder;
+use quick_xml::events::Event;
+use roxmltree::Node;
+
+use super::address::Area;
+use super::cell::Style;
+use super::format::Format;
+use super::view::View;
+use super::{LOOK_AHEAD_BYTES, Sheet, attachments};
+use crate::Problem;
+use crate::child::office::line::{Look, Script};
+use crate::child::office::package::{Package, Source};
+use crate::child::office::stream::{self, attribute};
+use crate::child::office::symbols::Font;
+use crate::child::office::xml::{self, children, content, find, is_false, is_true, setting, switch};
+use crate::child::{Result, damaged};
+use rows::Rows;
+use strings::Strings;
+
+pub(in crate::child::office) fn read(package: &Package, main: &str, view: &mut View) -> Result<()> {
+    let source = package.source(main)?;
+    let markup = package.part(main)?;
+    let workbook = xml::parse(&markup)?;
+    let root = workbook.root_element();
+    let option = |element, wanted| find(root, &[element]).and_then(|found| xml::attribute(found, wanted));
+    view.is_1904 = is_true(option("workbookPr", "date1904"));
+    let is_stale = is_true(option("calcPr", "fullCalcOnLoad"))
+        || is_false(option("calcPr", "calcCompleted"))
+        || (option("calcPr", "calcMode") == Some("manual") && is_false(option("calcPr", "calcOnSave")));
+
+    let (mut sheets, mut parts) = (Vec::new(), Vec::new());
+    for entry in children(root, "sheets").flat_map(|all| children(all, "sheet")) {
+        let part = xml::link_id(entry).and_then(|id| source.target(id));
+        sheets.push(Sheet {
+            name: strings::unescaped(xml::attribute(entry, "name").unwrap_or_default().to_owned()),
+            is_hidden: xml::attribute(entry, "state").is_some_and(|state| state != "visible"),
+            used: part.and_then(|part| used_cells(package, part)),
+        });
+        parts.push(part);
+    }
+    let names = names_by_sheet(root, &sheets);
+    let linked = |kind, usual| source.targets(kind).next().unwrap_or(usual);
+    let styles = package.parsed(linked("styles", "xl/styles.xml"), |root| Ok(styles(root)))?.unwrap_or_default();
+    let people = attachments::people(&source)?;
+    let mut for_strings = package.clone();
+    let mut strings = Strings::new(for_strings.stream(linked("sharedStrings", "xl/sharedStrings.xml"))?)?;
+
+    view.each_sheet(sheets, |index, view| {
+        // A sheet of old macros has a name and no part.
+        let Some(part) = parts[index] else { return Ok(()) };
+        let (links, mut for_rows) = (package.source(part)?, package.clone());
+        let stream = for_rows.stream(part)?.ok_or(Problem::Damaged)?;
+        let looks_ahead = stream.size <= LOOK_AHEAD_BYTES;
+        let is_sheet_stale = looks_ahead && after_rows(&links, part, view)?;
+        Rows::new(&styles, &mut strings, is_stale || is_sheet_stale).read(stream, view)?;
+        if view.has_enough() {
+            if !looks_ahead && view.is_grid {
+                view.remark(
+                    "In a sheet this large, any merged cells are listed only after the last row, or with a range.",
+                );
+            }
+            return Ok(());
+        }
+        if !looks_ahead && after_rows(&links, part, view)? && !is_stale {
+            view.remark("This sheet asks to be recalculated, so the results of its formulas may be out of date.");
+        }
+        attachments::read(&links, &people, view)?;
+        for line in names.get(&index).into_iter().flatten().filter(|_| view.is_grid).cloned().collect::<Vec<_>>() {
+            view.note(None, line);
+        }
+        Ok(())
+    })
+}
+
+/// The lines for the names that formulas use, each under the sheet that it points to, or else the first.
+fn names_by_sheet(workbook: Node, sheets: &[Sheet]) -> HashMap<usize, Vec<String>> {
+    let indexes: HashMap<_, _> = sheets.iter().enumerate().map(|(index, sheet)| (sheet.name.as_str(), index)).collect();
+    let mut names: HashMap<_, Vec<_>> = HashMap::new();
+    for node in children(workbook, "definedNames").flat_map(content) {
+        let (name, meaning) = (xml::attribute(node, "name").unwrap_or_default(), xml::characters(node));
+        if !name.starts_with("_xl") && !is_true(xml::attribute(node, "hidden")) && !meaning.contains("#REF!") {
+            let sheet = meaning.split('!').next().and_then(|sheet| indexes.get(sheet.trim_matches('\'')).copied());
+            let sheet = xml::number(node, "localSheetId").or(sheet).unwrap_or(0);
+            names.entry(sheet).or_default().push(format!("Name {name}: ={meaning}"));
+        }
+    }
+    names
+}
+
+/// What the start of a sheet says. Writers that do not know yet say `A1`.
+fn used_cells(package: &Package, part: &str) -> Option<Area> {
+    let mut package = package.clone();
+    let mut stream = package.stream(part).ok()??;
+    let head = std::io::BufRead::fill_buf(&mut stream).ok()?;
+    let mut events = stream::events(head);
+    loop {
+        match events.read_event().ok()? {
+            Event::Start(tag) if tag.local_name().into_inner() == "dimension" => {
+                return Area::parse(&attribute(&tag, "ref")?).filter(|area| area.first != area.last);
+            }
+            Event::Start(tag) if tag.local_name().into_inner() == "sheetData" => return None,
+            Event::Eof => return None,
+            _ => {}
+        }
+    }
+}
+
+/// Reads what a sheet lists after its rows, and returns whether it asks to be recalculated.
+fn after_rows(links: &Source, part: &str, view: &mut View) -> Result<bool> {
+    let mut package = links.package.clone();
+    let mut stream = package.stream(part)?.ok_or(Problem::Damaged)?;
+    let end_of_rows = format!("</{}sheetData>", stream.start_xml()?);
+    if !stream.skip_to(&Finder::new(&end_of_rows))? {
+        return Ok(false);
+    }
+    let mut events = stream::events(stream.piece(&Finder::new("worksheet>"))?);
+    let mut is_stale = false;
+    loop {
+        let tag = match events.read_event().map_err(damaged)? {
+            Event::Start(tag) => tag,
+            Event::Eof => return Ok(is_stale),
+            _ => continue,
+        };
+        let cells = || Area::parse(&attribute(&tag, "ref")?);
+        match tag.local_name().into_inner() {
+            "sheetCalcPr" => is_stale = is_true(attribute(&tag, "fullCalcOnLoad").as_deref()),
+            "mergeCell" if let Some(cells) = cells() => view.merge(cells),
+            "hyperlink" if let Some(cells) = cells() => {
+                let address = attribute(&tag, "id").and_then(|id| links.target(&id)).unwrap_or_default();
+                let within = attribute(&tag, "location").map(|place| format!("#{place}")).unwrap_or_default();
+                view.link(cells, &format!("{address}{within}"));
+            }
+            "oddHeader" | "evenHeader" | "firstHeader" => {
+                view.margin("header", &attachments::margin_words(&stream::characters(&mut events)?));
+            }
+            "oddFooter" | "evenFooter" | "firstFooter" => {
+                view.margin("footer", &attachments::margin_words(&stream::characters(&mut events)?));
+            }
+            "sparklineGroups" => view.note(None, "[Sparklines, not shown]".to_owned()),
+            _ => {}
+        }
+    }
+}
+
+fn styles(root: Node) -> Vec<Style> {
+    let all = |group, item| children(root, group).flat_map(move |group| children(group, item));
+    let format = |node| Some((xml::number(node, "numFmtId")?, Format::new(xml::attribute(node, "formatCode")?)));
+    let formats: HashMap<_, _> = all("numFmts", "numFmt").filter_map(format).collect();
+    let look = |font| Look {
+        script: setting(font, &["vertAlign"]).map(Script::named).unwrap_or_default(),
+        is_struck: switch(font, &["strike"]) == Some(true),
+        is_hidden: false,
+        font: setting(font, &["name"]).map(Font::named).unwrap_or_default(),
+    };
+    let fonts = children(root, "fonts").flat_map(content);
+    let looks: Vec<_> = fonts.map(|font| look(xml::descendants(font, "font").next().unwrap_or(font))).collect();
+    let style = |node| {
+        let id = |wanted| xml::number(node, wanted).unwrap_or(0);
+        Style::new(id("numFmtId"), &formats, looks.get(id("fontId")))
+    };
+    children(root, "cellXfs")
+        .flat_map(content)
+        .map(|it| style(xml::descendants(it, "xf").next().unwrap_or(it)))
+        .collect()
+}
