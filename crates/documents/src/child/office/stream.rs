@@ -55,6 +55,9 @@ impl<'a> Stream<'a> {
             *self = Self::new(self.size, Cursor::new(text));
             self.read_block().map_err(damaged)?;
         }
+        if self.buffer.starts_with("\u{FEFF}".as_bytes()) {
+            self.start = '\u{FEFF}'.len_utf8();
+        }
         let head = String::from_utf8_lossy(&self.buffer[..self.buffer.len().min(1024)]);
         let root = head.split('<').skip(1).find(|tag| !tag.starts_with(['?', '!'])).unwrap_or_default();
         let name = root.split(|c: char| c.is_whitespace() || c == '>').next().unwrap_or_default();

@@ -83,7 +83,7 @@ impl<'a> Reader<'a> {
     fn slide(&mut self, slide: Node, number: usize, master: Option<Node>, text: &mut Text) -> Result<()> {
         super::slide_mark(number, self.styles.is_hidden("drawing-page", attribute(slide, "style-name")), text)?;
         self.shapes(slide, text)?;
-        objects::connections(slide, text)?;
+        objects::connections(slide, &self.styles, text)?;
         for kind in ["header", "footer"] {
             let used = attribute(slide, &format!("use-{kind}-name"));
             let declared = slide.parent().and_then(|all| {
@@ -92,7 +92,8 @@ impl<'a> Reader<'a> {
             text.line(declared.unwrap_or_default())?;
         }
         for shape in master.into_iter().flat_map(content).filter(|it| name(*it) != "notes") {
-            if attribute(shape, "class").is_none() && !objects::words(shape).is_empty() {
+            let is_own = matches!(attribute(shape, "class"), None | Some("header" | "footer"));
+            if is_own && descendants(shape, "page-number").next().is_none() && !objects::words(shape).is_empty() {
                 self.labelled("From the layout:", shape, text)?;
             }
         }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use roxmltree::Node;
 
+use super::styles::Styles;
 use super::{Reader, repeats};
 use crate::child::Result;
 use crate::child::office::drawing::arrange::Rectangle;
@@ -162,7 +163,7 @@ pub(super) fn controls(forms: Node) -> impl Iterator<Item = (String, String)> {
 }
 
 /// The lines that join a slide's shapes with text, and a count of the shapes that say nothing.
-pub(super) fn connections(slide: Node, text: &mut Text) -> Result<()> {
+pub(super) fn connections(slide: Node, styles: &Styles, text: &mut Text) -> Result<()> {
     let is_drawn = |node: &Node| is_shape(*node) && !node.ancestors().any(|above| name(above) == "notes");
     let shapes: Vec<_> = slide.descendants().filter(is_drawn).collect();
     let by_id: HashMap<_, _> = shapes.iter().filter_map(|shape| Some((attribute(*shape, "id")?, *shape))).collect();
@@ -170,7 +171,10 @@ pub(super) fn connections(slide: Node, text: &mut Text) -> Result<()> {
     for shape in shapes.into_iter().filter(|shape| !matches!(name(*shape), "frame" | "control")) {
         let end = |wanted| Some(words(*by_id.get(attribute(shape, wanted)?)?)).filter(|words| !words.is_empty());
         match (end("start-shape"), end("end-shape")) {
-            (Some(from), Some(to)) => text.line(&drawing::connection(&from, false, false, &to))?,
+            (Some(from), Some(to)) => {
+                let [points_back, points_on] = styles.heads(shape);
+                text.line(&drawing::connection(&from, points_back, points_on, &to))?;
+            }
             _ => silent += usize::from(words(shape).is_empty() && description(shape).is_empty()),
         }
     }

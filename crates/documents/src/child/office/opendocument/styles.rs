@@ -18,6 +18,8 @@ struct Style {
     settings: Settings,
     /// For a slide or a sheet.
     is_hidden: bool,
+    /// Whether a line has an arrow's head at its start, and at its end.
+    heads: [Option<bool>; 2],
     list: Option<String>,
     parent: Option<String>,
 }
@@ -39,7 +41,7 @@ impl Styles {
             let own_name = attribute(node, "name").unwrap_or_default().to_owned();
             match name(node) {
                 "font-face" => {
-                    drop(self.fonts.insert(own_name, Font::named(attribute(node, "font-family").unwrap_or(""))))
+                    self.fonts.insert(own_name, Font::named(attribute(node, "font-family").unwrap_or("")));
                 }
                 "list-style" => drop(self.lists.insert(own_name, ListStyle::new(node))),
                 "outline-style" => self.outline = Some(ListStyle::new(node)),
@@ -49,6 +51,8 @@ impl Styles {
                     let style = Style {
                         settings: find(node, &["text-properties"]).map(|it| self.settings(it)).unwrap_or_default(),
                         is_hidden: content(node).any(is_off),
+                        heads: ["marker-start", "marker-end"]
+                            .map(|end| content(node).find_map(|it| attribute(it, end)).map(|head| !head.is_empty())),
                         list: attribute(node, "list-style-name").map(str::to_owned),
                         parent: attribute(node, "parent-style-name").map(str::to_owned),
                     };
@@ -69,7 +73,12 @@ impl Styles {
         let declared = |font| self.fonts.get(font).copied().unwrap_or_else(|| Font::named(font));
         Settings {
             script: attribute(properties, "text-position").map(script),
-            is_struck: attribute(properties, "text-line-through-style").map(|style| style != "none"),
+            // LibreOffice Calc writes only the line's type.
+            is_struck: ["text-line-through-style", "text-line-through-type"]
+                .into_iter()
+                .filter_map(|it| attribute(properties, it))
+                .map(|line| line != "none")
+                .min(),
             is_hidden: attribute(properties, "display").map(|display| display == "none"),
             font: attribute(properties, "font-name")
                 .map(declared)
@@ -91,6 +100,12 @@ impl Styles {
 
     pub(in crate::child::office) fn is_hidden(&self, family: &str, name: Option<&str>) -> bool {
         self.lineage(family, name).next().is_some_and(|style| style.is_hidden)
+    }
+
+    pub(super) fn heads(&self, line: Node) -> [bool; 2] {
+        [0, 1].map(|end| {
+            self.lineage("graphic", attribute(line, "style-name")).find_map(|it| it.heads[end]) == Some(true)
+        })
     }
 
     /// The name of the list style that a paragraph's style gives it. An empty one turns numbers off.

@@ -22,7 +22,8 @@ pub(super) fn people(workbook: &Source) -> Result<People> {
     Ok(workbook.linked("person", |root| Ok(root.children().filter_map(person).collect()))?.unwrap_or_default())
 }
 
-pub(super) fn read(sheet: &Source, people: &People, view: &mut View) -> Result<()> {
+/// `ticks` are the states of the check boxes and option buttons, if the sheet lists them apart from their drawing.
+pub(super) fn read(sheet: &Source, people: &People, ticks: &[bool], view: &mut View) -> Result<()> {
     comments(sheet, people, view)?;
     for part in sheet.targets("drawing") {
         let source = sheet.package.source(part)?;
@@ -37,7 +38,11 @@ pub(super) fn read(sheet: &Source, people: &People, view: &mut View) -> Result<(
         // Excel writes this part as HTML would have it.
         let markup = sheet.package.optional(part)?.unwrap_or_default().replace("<br>", " ").replace("&nbsp;", " ");
         match xml::parse(&markup) {
-            Ok(document) => descendants(document.root(), "ClientData").for_each(|data| control(data, view)),
+            Ok(document) => {
+                // LibreOffice leaves the states out of the drawing.
+                let mut ticks = if markup.contains(":Checked>") { [].iter() } else { ticks.iter() };
+                descendants(document.root(), "ClientData").for_each(|data| control(data, &mut ticks, view));
+            }
             Err(_) if sheet.targets("ctrlProp").next().is_some() => {
                 view.note(None, mark("Form control, not shown", ""))
             }
@@ -96,14 +101,16 @@ pub(super) fn note(at: Address, author: &str, words: &str, view: &mut View) {
     view.note(Some(Area::of(at)), comment(&format!("Comment on {at}"), author, words));
 }
 
-fn control(data: Node, view: &mut View) {
+fn control(data: Node, ticks: &mut std::slice::Iter<bool>, view: &mut View) {
     let label = data.parent().and_then(|shape| find(shape, &["textbox"])).map(characters).unwrap_or_default();
     // The column, an offset, the row, and so on.
     let anchor: Vec<usize> =
         characters_at(data, &["Anchor"]).split(',').filter_map(|it| it.trim().parse().ok()).collect();
     let at = anchor.first().zip(anchor.get(2)).map(|(column, row)| Address { row: *row, column: *column });
     let shown = match attribute(data, "ObjectType").unwrap_or_default() {
-        "Checkbox" | "Radio" => ticked(characters_at(data, &["Checked"]).trim() == "1", &label),
+        "Checkbox" | "Radio" => {
+            ticked(ticks.next() == Some(&true) || characters_at(data, &["Checked"]).trim() == "1", &label)
+        }
         "Drop" | "List" => {
             let [chosen, list] = ["Sel", "FmlaRange"].map(|wanted| characters_at(data, &[wanted]));
             mark("List", &format!("item {chosen} of {list}"))

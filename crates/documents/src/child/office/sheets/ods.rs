@@ -144,6 +144,11 @@ impl<R: BufRead> Table<'_, '_, R> {
                 }
                 "table-row" => {
                     let end = row.saturating_add(number(&tag, "number-rows-repeated").unwrap_or(1)).min(MAX_ROWS);
+                    if end <= view.area.first.row {
+                        self.events.read_to_end_into(tag.name(), &mut self.buffer).map_err(damaged)?;
+                        row = end;
+                        continue;
+                    }
                     let cells = self.row(row, view)?;
                     for row in (row.max(view.area.first.row)..end).take_while(|_| !cells.is_empty()) {
                         if view.is_done_at(row) {
@@ -179,7 +184,7 @@ impl<R: BufRead> Table<'_, '_, R> {
                 Event::Start(tag) => {
                     let cell = self.cell(&tag, Address { row, column }, view)?;
                     column = column.saturating_add(cell.repeats);
-                    if cell.plain.is_some() || !cell.shown.is_empty() || cell.formula.is_some() {
+                    if cell.plain.is_some() || !cell.shown.trim().is_empty() || cell.formula.is_some() {
                         cells.push(cell);
                     }
                 }
@@ -216,6 +221,13 @@ impl<R: BufRead> Table<'_, '_, R> {
         cell.style.look.is_struck = look.is_struck;
         if is_text && !cell.shown.is_empty() {
             (cell.plain, cell.is_number) = (None, false);
+        } else if let Some(plain) = cell.plain.as_deref().filter(|_| cell.is_number && cell.shown.is_empty()) {
+            // A library may store only the value and its kind.
+            cell.shown = match (attribute(tag, "value-type").as_deref(), attribute(tag, "currency")) {
+                (Some("percentage"), _) => format!("{}%", general(plain.parse().unwrap_or(0.0) * 100.0)),
+                (_, Some(currency)) => format!("{plain} {currency}"),
+                _ => String::new(),
+            };
         }
         Ok(cell)
     }

@@ -64,7 +64,7 @@ pub(in crate::child::office) struct View<'a> {
     current: Current,
     text: Text,
     left_out: BTreeSet<LeftOut>,
-    has_formulas: bool,
+    pub(super) has_formulas: bool,
     is_cut: bool,
     refusal: Option<String>,
 }

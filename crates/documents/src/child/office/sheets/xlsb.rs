@@ -62,6 +62,10 @@ pub(in crate::child::office) fn read(bytes: &[u8], package: &Package, main: &str
             BUNDLE_SH => {
                 let (id, rest) = string(fields.from(8));
                 let part = source.target(&id);
+                // The previews of Excel 2007 laid their records out in another way.
+                if part.is_none() && !id.is_empty() {
+                    return Err(Problem::Unsupported);
+                }
                 let used = part.and_then(|part| used_cells(package, part));
                 sheets.push(Sheet { name: string(rest).0, is_hidden: fields.u32(0) != 0, used });
                 parts.push((part, string(rest).0));
@@ -90,7 +94,7 @@ pub(in crate::child::office) fn read(bytes: &[u8], package: &Package, main: &str
         if !looks_ahead {
             after_rows(&links, part, view)?;
         }
-        attachments::read(&links, &people, view)
+        attachments::read(&links, &people, &[], view)
     })
 }
 

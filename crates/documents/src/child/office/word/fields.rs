@@ -61,6 +61,7 @@ impl Field {
             ("MACROBUTTON" | "GOTOBUTTON", [_, shown @ ..]) => line.mark(&shown.join(" "), look),
             // These put nothing on the page, or only its number.
             ("XE" | "TC" | "TA" | "RD" | "SET" | "ASK" | "ADVANCE" | "PRIVATE" | "ADDIN" | "NEXT", _) => {}
+            ("SEQ", _) if arguments.contains(&"\\h") => {}
             ("PAGE" | "NUMPAGES" | "FORMTEXT" | "HYPERLINK", _) => {}
             _ => line.mark(&mark("Field", &self.instruction), look),
         }
@@ -107,7 +108,7 @@ impl<'a> Control<'a> {
         let title = self.title.filter(|title| !characters(around).to_lowercase().contains(&title.to_lowercase()));
         let value = match self.is_ticked {
             Some(is_ticked) if value.trim().chars().count() <= 1 || value == "[symbol]" => tick(is_ticked).to_owned(),
-            _ if self.is_unfilled => mark("not filled in", value),
+            _ if self.is_unfilled || value.trim().is_empty() => mark("not filled in", value),
             _ => value.to_owned(),
         };
         title.map_or_else(|| value.clone(), |title| format!("[{title}: {value}]"))

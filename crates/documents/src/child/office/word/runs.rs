@@ -104,7 +104,8 @@ impl Reader<'_> {
             marks.push(mark("Drawing", &described));
         }
         to.line.mark(&marks.join(" "), look);
-        if let Some(address) = properties.and_then(|it| self.source.address(find(it, &["hlinkClick"])?)) {
+        let address = properties.and_then(|it| self.source.address(find(it, &["hlinkClick"])?));
+        if let Some(address) = address.or_else(|| node.children().find_map(|shape| attribute(shape, "href"))) {
             to.line.address(address);
         }
         Ok(())
@@ -136,6 +137,12 @@ impl Reader<'_> {
                     asides.push(Aside::Lines(Text::nested(|text| drawing::body(&self.source, parent, false, text))?))
                 }
                 "shapetype" => {}
+                // Among the text boxes of a group, such as a flow chart, lines and arrows would go unnoticed.
+                "wsp" | "line"
+                    if name(parent) != "graphicData" && descendants(node, "txbxContent").next().is_none() =>
+                {
+                    marks.extend(Some(mark("Drawing", described)).filter(|drawing| !marks.contains(drawing)));
+                }
                 _ => self.figure_parts(node, described, marks, asides)?,
             }
         }

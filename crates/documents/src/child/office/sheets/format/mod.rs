@@ -195,7 +195,7 @@ impl Format {
         } else {
             digits::show(&section.tokens, value.abs())
         };
-        let is_zero = !shown.contains(|c| ('1'..='9').contains(&c));
+        let is_zero = shown.trim().starts_with("0/") || !shown.contains(|c| ('1'..='9').contains(&c));
         let sign = if value < 0.0 && shows_sign && !is_zero && !section.is_date() { "-" } else { "" };
         format!("{sign}{}", shown.trim())
     }

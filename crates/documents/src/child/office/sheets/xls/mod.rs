@@ -4,10 +4,11 @@
 //! are walked again for formats, fonts, hidden cells and whatever lies on a sheet. A sheet has at
 //! most 65,536 rows, and is read whole.
 
+mod charts;
 mod objects;
 mod records;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::{Cursor, Read};
 
 use calamine::{Data, Range, Reader, SheetType, SheetVisible, Xls, XlsError};
@@ -20,9 +21,14 @@ use super::view::View;
 use super::{Sheet, attachments};
 use crate::Problem;
 use crate::child::office::line::Look;
+use crate::child::text::Text;
 use crate::child::{Result, damaged};
+use charts::Charts;
 use objects::Objects;
 use records::*;
+
+/// The kind of a run of records that is a chart.
+const CHART: usize = 0x20;
 
 pub(in crate::child::office) fn read(bytes: &[u8], view: &mut View) -> Result<()> {
     let mut file = cfb::CompoundFile::open(Cursor::new(bytes)).map_err(damaged)?;
@@ -45,9 +51,11 @@ pub(in crate::child::office) fn read(bytes: &[u8], view: &mut View) -> Result<()
         sheets.push(Sheet { name: sheet.name.clone(), is_hidden: sheet.visible != SheetVisible::Visible, used });
         values.push(cells);
     }
+    let referred = book.referred.iter().map(|sheet| values.get((*sheet)?)).collect();
+    let charts = Charts { strings: book.strings, referred, is_1904: view.is_1904 };
     view.each_sheet(sheets, |index, view| {
         let start = book.sheets.get(index).ok_or(Problem::Damaged)?;
-        let layout = book.layout(Fields(&stream).from(*start), view);
+        let layout = book.layout(Fields(&stream).from(*start), &charts, view)?;
         let formulas = library.worksheet_formula(&listed[index].name).map_err(problem)?;
         let (top, left) = formulas.start().unwrap_or_default();
         let placed =
@@ -68,9 +76,13 @@ struct Book {
     strings: Strings,
     /// Where each sheet's records start.
     sheets: Vec<usize>,
+    /// The sheet that each number in a formula stands for, if it is one of this workbook.
+    referred: Vec<Option<usize>>,
     styles: Vec<Style>,
     looks: Vec<Look>,
     font_changes: Vec<Vec<(usize, usize)>>,
+    /// It was saved by a program that works formulas out, and says so.
+    is_calculated: bool,
 }
 
 /// What a sheet's records say about a cell, besides its value.
@@ -79,21 +91,28 @@ struct Stored {
     style: usize,
     shared_string: Option<usize>,
     has_formula: bool,
+    is_stale: bool,
 }
 
 #[derive(Default)]
 struct Layout {
-    cells: std::collections::BTreeMap<Address, Stored>,
+    cells: BTreeMap<Address, Stored>,
     hidden_rows: HashSet<usize>,
-    is_stale: bool,
 }
 
 impl Book {
     fn new(stream: Fields) -> Result<Self> {
         let strings = if stream.u16(4) == 0x500 { Strings::Narrow } else { Strings::Flagged };
-        let mut book =
-            Self { strings, sheets: Vec::new(), styles: Vec::new(), looks: Vec::new(), font_changes: Vec::new() };
-        let mut formats = HashMap::new();
+        let mut book = Self {
+            strings,
+            sheets: Vec::new(),
+            referred: Vec::new(),
+            styles: Vec::new(),
+            looks: Vec::new(),
+            font_changes: Vec::new(),
+            is_calculated: false,
+        };
+        let (mut formats, mut is_own_book) = (HashMap::new(), Vec::new());
         for record in records(stream).take_while(|record| record.kind != EOF) {
             let fields = record.fields;
             match record.kind {
@@ -112,6 +131,12 @@ impl Book {
                 }
                 FORMAT => drop(formats.insert(fields.u16(0), Format::new(&book.string(fields.from(2))))),
                 XF => book.styles.push(Style::new(fields.u16(2), &formats, book.looks.get(fields.u16(0)))),
+                RECALC_ID => book.is_calculated = true,
+                SUP_BOOK => is_own_book.push(fields.u16(2) == 0x401),
+                EXTERN_SHEET => {
+                    let own = |entry: Fields| (is_own_book.get(entry.u16(0)) == Some(&true)).then(|| entry.u16(2));
+                    book.referred = fields.from(2).0.chunks_exact(6).map(Fields).map(own).collect();
+                }
                 SST => book.font_changes = font_changes(&record),
                 _ => {}
             }
@@ -127,12 +152,12 @@ impl Book {
         }
     }
 
-    fn layout(&self, sheet: Fields, view: &mut View) -> Layout {
+    fn layout(&self, sheet: Fields, charts: &Charts, view: &mut View) -> Result<Layout> {
         let (mut layout, mut objects) = (Layout::default(), Objects::new(self.strings));
-        let mut records = records(sheet);
-        if sheet.u16(6) == objects::CHART {
-            objects.chart(&mut records, view);
-            return layout;
+        let (mut records, mut is_stale) = (records(sheet), false);
+        if sheet.u16(6) == CHART {
+            view.note(None, Text::nested(|text| charts.read(&mut records).write("", text))?);
+            return Ok(layout);
         }
         records.next();
         while let Some(record) = records.next().filter(|record| record.kind != EOF) {
@@ -141,10 +166,9 @@ impl Book {
             match record.kind {
                 NUMBER | RK | LABEL | RSTRING | BOOL_ERR | LABEL_SST | FORMULA => {
                     let shared_string = (record.kind == LABEL_SST).then(|| fields.u32(6));
-                    layout.cells.insert(
-                        at,
-                        Stored { style: fields.u16(4), shared_string, has_formula: record.kind == FORMULA },
-                    );
+                    let has_formula = record.kind == FORMULA;
+                    let is_stale = has_formula && (is_stale || !self.is_calculated && has_stand_in(fields));
+                    layout.cells.insert(at, Stored { style: fields.u16(4), shared_string, has_formula, is_stale });
                 }
                 MUL_RK => {
                     for (column, cell) in (at.column..).zip(fields.from(4).0.chunks_exact(6)) {
@@ -157,16 +181,16 @@ impl Book {
                 ROW if fields.u8(12) & 0x20 != 0 => drop(layout.hidden_rows.insert(at.row)),
                 COL_INFO if fields.u16(8) & 1 != 0 => view.hide_columns(fields.u16(0)..=fields.u16(2)),
                 MERGE_CELLS => fields.from(2).0.chunks_exact(8).for_each(|cells| view.merge(area(Fields(cells)))),
-                UNCALCED => layout.is_stale = true,
+                UNCALCED => is_stale = true,
                 HEADER => view.margin("header", &attachments::margin_words(&self.string(fields))),
                 FOOTER => view.margin("footer", &attachments::margin_words(&self.string(fields))),
                 HLINK => view.link(area(fields), &objects::link_address(fields.from(28))),
-                BOF => objects.chart(&mut records, view),
+                BOF => view.note(None, Text::nested(|text| charts.read(&mut records).write("", text))?),
                 _ => objects.read(&record, view),
             }
         }
         objects.finish(view);
-        layout
+        Ok(layout)
     }
 
     fn cells(&self, layout: &Layout, values: &Range<Data>, formulas: &Formulas, view: &mut View) -> Result<()> {
@@ -180,7 +204,7 @@ impl Book {
             }
             let (runs, word);
             let value = match values.get_value(at.pair()).unwrap_or(&Data::Empty) {
-                _ if stored.has_formula && layout.is_stale => Value::Missing,
+                _ if stored.is_stale => Value::Missing,
                 Data::Empty => Value::Missing,
                 Data::Int(number) => Value::Number(*number as f64),
                 Data::Float(number) => Value::Number(*number),
@@ -205,6 +229,12 @@ impl Book {
         }
         Ok(())
     }
+}
+
+/// Libraries store an empty text for a formula's result, or a zero that they ask to have worked out.
+fn has_stand_in(formula: Fields) -> bool {
+    let is_empty_text = formula.u8(6) == 3 && formula.u16(12) == 0xFFFF;
+    is_empty_text || (formula.f64(6) == 0.0 && formula.u16(14) & 0x02 != 0)
 }
 
 fn area(fields: Fields) -> Area {

@@ -1,4 +1,4 @@
-//! What lies on a sheet of an .xls file: comments, text boxes, pictures, charts, form controls and links.
+//! What lies on a sheet of an .xls file: comments, text boxes, pictures, form controls and links.
 //!
 //! An object comes as a run of records: its drawing, its `Obj`, and then its text if it has any.
 
@@ -11,9 +11,6 @@ use crate::child::office::sheets::binary::Fields;
 use crate::child::office::sheets::view::View;
 use crate::child::office::{drawing, mark};
 use crate::child::text::Text;
-
-/// The kind of a run of records that is a chart.
-pub(super) const CHART: usize = 0x20;
 
 enum Kind {
     /// Said in another way, or not a thing of its own: a chart, a group, the arrow of a filter.
@@ -80,13 +77,6 @@ impl Objects {
         }
     }
 
-    /// Reads to the end of a chart's records. Its values are those of cells, and it has no copy of them.
-    pub(super) fn chart<'a>(&self, records: &mut impl Iterator<Item = Record<'a>>, view: &mut View) {
-        let labels = records.take_while(|record| record.kind != EOF).filter(|record| record.kind == SERIES_TEXT);
-        let labels: Vec<_> = labels.map(|label| self.strings.read(label.fields.from(3), label.fields.u8(2))).collect();
-        view.note(None, mark("Chart, values not shown", &labels.join("; ")));
-    }
-
     pub(super) fn finish(self, view: &mut View) {
         let (mut comments, mut silent) = (HashMap::new(), 0);
         for Object { kind, drawn: Drawn { at, described }, words } in self.all {
@@ -121,7 +111,8 @@ fn kind(object: Fields) -> Kind {
         0x07 => Kind::Button,
         0x08 if part(0x09).is_some() => Kind::Embedded,
         0x08 => Kind::Picture,
-        0x0B | 0x0C => Kind::Tick(part(0x12).is_some_and(|state| state.u16(4) == 1)),
+        // LibreOffice has the state only in the older of the two parts for it.
+        0x0B | 0x0C => Kind::Tick(part(0x12).or(part(0x0A)).is_some_and(|state| state.u16(4) == 1)),
         0x0D | 0x10..=0x12 | 0x14 => Kind::Control,
         0x19 => Kind::Comment(object.u16(6)),
         _ => Kind::Shape,

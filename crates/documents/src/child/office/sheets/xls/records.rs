@@ -6,6 +6,7 @@ pub(super) const FORMULA: usize = 0x06;
 pub(super) const EOF: usize = 0x0A;
 pub(super) const HEADER: usize = 0x14;
 pub(super) const FOOTER: usize = 0x15;
+pub(super) const EXTERN_SHEET: usize = 0x17;
 pub(super) const NOTE: usize = 0x1C;
 pub(super) const FILE_PASS: usize = 0x2F;
 pub(super) const FONT: usize = 0x31;
@@ -21,8 +22,10 @@ pub(super) const MERGE_CELLS: usize = 0xE5;
 pub(super) const MSO_DRAWING: usize = 0xEC;
 pub(super) const SST: usize = 0xFC;
 pub(super) const LABEL_SST: usize = 0xFD;
+pub(super) const SUP_BOOK: usize = 0x1AE;
 pub(super) const TXO: usize = 0x1B6;
 pub(super) const HLINK: usize = 0x1B8;
+pub(super) const RECALC_ID: usize = 0x1C1;
 pub(super) const NUMBER: usize = 0x203;
 pub(super) const LABEL: usize = 0x204;
 pub(super) const BOOL_ERR: usize = 0x205;
@@ -30,7 +33,6 @@ pub(super) const ROW: usize = 0x208;
 pub(super) const RK: usize = 0x27E;
 pub(super) const FORMAT: usize = 0x41E;
 pub(super) const BOF: usize = 0x809;
-pub(super) const SERIES_TEXT: usize = 0x100D;
 
 pub(super) struct Record<'a> {
     pub kind: usize,

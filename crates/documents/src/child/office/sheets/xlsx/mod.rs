@@ -37,7 +37,8 @@ pub(in crate::child::office) fn read(package: &Package, main: &str, view: &mut V
 
     let (mut sheets, mut parts) = (Vec::new(), Vec::new());
     for entry in children(root, "sheets").flat_map(|all| children(all, "sheet")) {
-        let part = xml::link_id(entry).and_then(|id| source.target(id));
+        let id = xml::link_id(entry).filter(|id| !id.is_empty());
+        let part = id.map(|id| source.target(id).ok_or(Problem::Damaged)).transpose()?;
         sheets.push(Sheet {
             name: strings::unescaped(xml::attribute(entry, "name").unwrap_or_default().to_owned()),
             is_hidden: xml::attribute(entry, "state").is_some_and(|state| state != "visible"),
@@ -45,7 +46,7 @@ pub(in crate::child::office) fn read(package: &Package, main: &str, view: &mut V
         });
         parts.push(part);
     }
-    let names = names_by_sheet(root, &sheets);
+    let mut names = names_by_sheet(root, &sheets);
     let linked = |kind, usual| source.targets(kind).next().unwrap_or(usual);
     let styles = package.parsed(linked("styles", "xl/styles.xml"), |root| Ok(styles(root)))?.unwrap_or_default();
     let people = attachments::people(&source)?;
@@ -58,8 +59,9 @@ pub(in crate::child::office) fn read(package: &Package, main: &str, view: &mut V
         let (links, mut for_rows) = (package.source(part)?, package.clone());
         let stream = for_rows.stream(part)?.ok_or(Problem::Damaged)?;
         let looks_ahead = stream.size <= LOOK_AHEAD_BYTES;
-        let is_sheet_stale = looks_ahead && after_rows(&links, part, view)?;
-        Rows::new(&styles, &mut strings, is_stale || is_sheet_stale).read(stream, view)?;
+        let early = looks_ahead.then(|| after_rows(&links, part, view)).transpose()?;
+        let is_stale = is_stale || early.as_ref().is_some_and(|tail| tail.is_stale);
+        Rows::new(&styles, &mut strings, is_stale).read(stream, view)?;
         if view.has_enough() {
             if !looks_ahead && view.is_grid {
                 view.remark(
@@ -68,12 +70,16 @@ pub(in crate::child::office) fn read(package: &Package, main: &str, view: &mut V
             }
             return Ok(());
         }
-        if !looks_ahead && after_rows(&links, part, view)? && !is_stale {
+        let tail = early.map_or_else(|| after_rows(&links, part, view), Ok)?;
+        if tail.is_stale && !is_stale {
             view.remark("This sheet asks to be recalculated, so the results of its formulas may be out of date.");
         }
-        attachments::read(&links, &people, view)?;
-        for line in names.get(&index).into_iter().flatten().filter(|_| view.is_grid).cloned().collect::<Vec<_>>() {
-            view.note(None, line);
+        attachments::read(&links, &people, &tail.ticks, view)?;
+        if is_stale && view.has_formulas && links.targets("drawing").next().is_some() {
+            view.remark("Any chart has the data that was last saved with it, which may be out of date.");
+        }
+        if view.is_grid {
+            names.remove(&index).into_iter().flatten().for_each(|line| view.note(None, line));
         }
         Ok(())
     })
@@ -112,25 +118,40 @@ fn used_cells(package: &Package, part: &str) -> Option<Area> {
     }
 }
 
-/// Reads what a sheet lists after its rows, and returns whether it asks to be recalculated.
-fn after_rows(links: &Source, part: &str, view: &mut View) -> Result<bool> {
+#[derive(Default)]
+struct Tail {
+    /// The sheet asks to be recalculated.
+    is_stale: bool,
+    /// The state of each check box and option button.
+    ticks: Vec<bool>,
+}
+
+/// Reads what a sheet lists after its rows.
+fn after_rows(links: &Source, part: &str, view: &mut View) -> Result<Tail> {
     let mut package = links.package.clone();
     let mut stream = package.stream(part)?.ok_or(Problem::Damaged)?;
     let end_of_rows = format!("</{}sheetData>", stream.start_xml()?);
     if !stream.skip_to(&Finder::new(&end_of_rows))? {
-        return Ok(false);
+        return Ok(Tail::default());
     }
     let mut events = stream::events(stream.piece(&Finder::new("worksheet>"))?);
-    let mut is_stale = false;
+    let mut tail = Tail::default();
     loop {
         let tag = match events.read_event().map_err(damaged)? {
             Event::Start(tag) => tag,
-            Event::Eof => return Ok(is_stale),
+            Event::Eof => return Ok(tail),
             _ => continue,
         };
         let cells = || Area::parse(&attribute(&tag, "ref")?);
         match tag.local_name().into_inner() {
-            "sheetCalcPr" => is_stale = is_true(attribute(&tag, "fullCalcOnLoad").as_deref()),
+            "control" if let Some(part) = attribute(&tag, "id").and_then(|id| links.target(&id)) => {
+                let state = |root: Node| {
+                    let is_tick = matches!(xml::attribute(root, "objectType"), Some("CheckBox" | "Radio"));
+                    Ok(is_tick.then(|| xml::attribute(root, "checked") == Some("Checked")))
+                };
+                tail.ticks.extend(links.package.parsed(part, state)?.flatten());
+            }
+            "sheetCalcPr" => tail.is_stale = is_true(attribute(&tag, "fullCalcOnLoad").as_deref()),
             "mergeCell" if let Some(cells) = cells() => view.merge(cells),
             "hyperlink" if let Some(cells) = cells() => {
                 let address = attribute(&tag, "id").and_then(|id| links.target(&id)).unwrap_or_default();
