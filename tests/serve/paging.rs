@@ -118,3 +118,22 @@ fn very_many_paths_or_a_very_long_one_get_a_bounded_reply() {
         }
     }
 }
+
+#[test]
+fn a_cut_page_says_which_lines_it_holds() {
+    let disk = Disk::new();
+    let file = disk.write("project/a.txt", numbered_lines(10_000));
+    let mut server = disk.serve(&["project"]);
+    for mut arguments in
+        [json!({"path": file}), json!({"path": file, "startLine": 7}), json!({"path": file, "tail": 9000})]
+    {
+        for _ in 0..3 {
+            let answer = server.call("read_text_file", arguments.clone());
+            let numbers: Vec<_> = answer.ok().lines().map(|line| line.trim_start_matches("строка ")).collect();
+            assert_has(answer.notice(), &[&format!("lines {}-{} of 10000.", numbers[0], numbers[numbers.len() - 1])]);
+            arguments["cursor"] = answer.field("nextCursor").clone();
+        }
+    }
+    let long = disk.write("project/b.txt", format!("{}\nend", "x".repeat(DEFAULT_LIMIT)));
+    assert_has(server.read(&long).notice(), &["a part of line 1 of 2."]);
+}

@@ -67,3 +67,73 @@ fn a_version_changes_with_a_rewrite_of_the_same_size() {
     server.call("write_file", json!({"path": file, "content": "two"})).ok();
     assert_ne!(*server.read(&file).field("version"), before);
 }
+
+#[test]
+fn end_line_offset_and_limit_choose_lines_too() {
+    let lines = |arguments| read("a\nb\nc\nd\n", arguments);
+    for (arguments, expected) in [
+        (json!({"startLine": 2, "endLine": 3}), "b\nc"),
+        (json!({"endLine": 1}), "a"),
+        (json!({"startLine": 4, "endLine": 99}), "d"),
+        (json!({"offset": 2, "limit": 2}), "b\nc"),
+        (json!({"offset": 0, "limit": 1}), "a"),
+        (json!({"startLine": 2, "endLine": 3, "limit": 2}), "b\nc"),
+    ] {
+        let answer = lines(arguments.clone());
+        assert_eq!((answer.ok(), answer.notice()), (expected, ""), "{arguments}");
+    }
+    assert_has(lines(json!({"startLine": 3, "endLine": 2})).error(), &["endLine (2) is before startLine (3)"]);
+    assert_has(lines(json!({"startLine": 3, "offset": 2})).error(), &["`startLine` and `offset`"]);
+    assert_has(lines(json!({"endLine": 3, "tail": 2})).error(), &["endLine and tail"]);
+}
+
+#[test]
+fn carriage_returns_end_lines_where_there_is_no_line_feed() {
+    let text = "\u{feff}one\rдва\u{d0d}\rthree\r";
+    for content in [text.into(), utf16(text, u16::to_le_bytes), utf16(text, u16::to_be_bytes)] {
+        assert_eq!(read(&content, json!({"head": 1})).ok(), "one");
+        assert_eq!(read(&content, json!({"tail": 2, "lineNumbers": true})).ok(), "2\tдва\u{d0d}\n3\tthree");
+        assert_eq!(read(&content, json!({})).ok(), "one\rдва\u{d0d}\rthree\r");
+    }
+    let log = format!("{}\ndone\n", "50%\r".repeat(5000));
+    assert_eq!(read(log, json!({"startLine": 2})).ok(), "done\n");
+}
+
+#[test]
+fn a_file_that_is_not_text_is_named_for_what_it_is() {
+    let database = [b"SQLite format 3\0".as_slice(), &[0; 100]].concat();
+    let refusal = read(database, json!({})).error().to_owned();
+    assert!(refusal.contains("an SQLite database") && !refusal.contains("read_media_file"), "{refusal}");
+    let refusal = read(crate::documents::make::zip(&[("a.txt", "text")]), json!({})).error().to_owned();
+    assert!(refusal.contains("an archive") && !refusal.contains("read_media_file"), "{refusal}");
+    assert_has(read(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", json!({})).error(), &["an image (image/png)", "read_media_file"]);
+}
+
+#[test]
+fn an_empty_file_says_so_to_a_model() {
+    let disk = Disk::new();
+    disk.write("project/a.txt", "");
+    assert_eq!(disk.serve(&["project"]).read("a.txt").notice(), "");
+    let answer = disk.serve(&["--agent", "project"]).read("a.txt");
+    assert_eq!((answer.ok(), answer.notice()), ("", "The file is empty."));
+}
+
+#[test]
+fn an_address_in_a_document_is_ignored_aloud_in_plain_text() {
+    let answer = read("a\n", json!({"pages": "2", "sheet": ""}));
+    assert_eq!(answer.ok(), "a\n");
+    assert!(answer.notice().starts_with("Ignored `pages`") && !answer.notice().contains("`sheet`"));
+}
+
+#[test]
+fn file_info_counts_the_lines_of_text_alone() {
+    let disk = Disk::new();
+    let mut server = disk.serve(&["project"]);
+    for (content, ending) in
+        [("", "lines: 0"), ("a\nb", "lines: 2"), ("a\r\nb\r\n", "lines: 2"), ("a\rb\rc", "lines: 3")]
+    {
+        let answer = server.call("get_file_info", json!({"path": disk.write("project/a", content)}));
+        assert_eq!(answer.ok().lines().last(), Some(ending), "{content:?}");
+    }
+    assert!(!server.call("get_file_info", json!({"path": disk.write("project/a", "a\n\0")})).ok().contains("lines"));
+}

@@ -1,4 +1,4 @@
-//! Why a file could not be read. No message holds a path, or anything that the child wrote.
+//! Why a file could not be read. No message holds a path, and only one holds words of the child's.
 
 use std::io;
 
@@ -29,6 +29,9 @@ pub enum Error {
          or pass original: true for its exact bytes."
     )]
     ImageFormat { mime: &'static str },
+    /// Such as a page past the end. The words are the child's, made into one short line.
+    #[error("{0}")]
+    NoSuchPart(String),
     #[error("Other documents are keeping the parser busy. Try again.")]
     Busy,
     #[error("The call was cancelled.")]

@@ -4,13 +4,18 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 use memchr::memmem;
+use serde::{Deserialize, Serialize};
+
+/// How much of a file's start decides what it is. Readers and writers must all pass this much, or
+/// one could take for text what another takes for a document.
+pub const HEAD_BYTES: usize = 16 * 1024;
 
 pub(crate) const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 /// The container of Office 97-2003 files, and of newer ones that have a password.
 pub(crate) const OLE_MAGIC: &[u8] = b"\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1";
 
 /// A format whose bytes are not its text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Kind {
     Pdf,
     Docx,
@@ -40,8 +45,19 @@ impl Kind {
         }
     }
 
-    /// The kind of the file that starts with `head` (up to 8 KiB). The name alone never decides.
+    /// Whether [`Part::pages`](crate::Part::pages) means something in it.
+    pub fn has_pages(self) -> bool {
+        matches!(self, Self::Pdf | Self::Pptx | Self::Ppt | Self::Odp)
+    }
+
+    pub fn has_sheets(self) -> bool {
+        matches!(self, Self::Xlsx | Self::Xls | Self::Ods)
+    }
+
+    /// The kind of the file that starts with `head`, of which the first [`HEAD_BYTES`] count. The
+    /// name alone never decides.
     pub fn of(head: &[u8], name: &OsStr) -> Option<Self> {
+        let head = &head[..head.len().min(HEAD_BYTES)];
         if starts_pdf(head) {
             return Some(Self::Pdf);
         }

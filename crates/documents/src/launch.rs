@@ -1,19 +1,18 @@
 //! Starts the child, and bounds how many run, for how long, and how much they send.
 
-use std::fs::File;
 use std::io::{self, Read};
 use std::path::PathBuf;
-use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use memchr::memmem;
 
-use crate::limits::{CHILD_TIME, CHILDREN, FILE_BYTES, MEDIA_BYTES, TEXT_BYTES};
-use crate::wire::{CHILD_ARGUMENT, Conversion, Job};
-use crate::{Error, Problem};
+use crate::limits::{CHILD_TIME, CHILDREN};
+use crate::wire::{self, CHILD_ARGUMENT, Job, Message, PIPED_ARGUMENT};
+use crate::{Error, Input, Problem};
 
 /// How soon a cancellation is noticed.
 const TICK: Duration = Duration::from_millis(20);
@@ -48,11 +47,11 @@ impl Launcher {
         }
     }
 
-    fn start(&self, job: Job, file: &File) -> io::Result<Running> {
+    fn start(&self) -> io::Result<Running> {
         Command::new(&self.program)
-            .args([CHILD_ARGUMENT, job.argument()])
+            .args([CHILD_ARGUMENT, PIPED_ARGUMENT])
             .env_clear()
-            .stdin(file.try_clone()?)
+            .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .spawn()
@@ -86,29 +85,30 @@ pub(crate) struct Turn<'a> {
 }
 
 impl Turn<'_> {
-    /// The child's output. `what` names the file in errors.
-    pub(crate) fn run(&self, job: Job, file: &File, what: &'static str) -> Result<Vec<u8>, Error> {
+    /// The child's reply. `what` names the file in errors.
+    pub(crate) fn run(&self, job: &Job, input: &dyn Input, what: &'static str) -> Result<Vec<u8>, Error> {
         let unreadable = |problem| Error::Unreadable { what, problem };
-        if file.metadata()?.len() > FILE_BYTES as u64 {
-            return Err(unreadable(Problem::TooLarge));
-        }
-        let mut child = self.launcher.start(job, file).map_err(Error::Start)?;
-        let limit = match job {
-            Job::Image => Conversion::BYTES + MEDIA_BYTES,
-            Job::Pdf | Job::Office => TEXT_BYTES,
-        };
-        let output = read_in_background(&mut child.0, limit).map_err(Error::Start)?;
+        let request = postcard::to_allocvec(&(job, input.size()?)).map_err(io::Error::other)?;
+        let mut child = self.launcher.start().map_err(Error::Start)?;
+        let (blocks, events) = relay_in_background(&mut child.0, request).map_err(Error::Start)?;
         let too_slow = || if self.is_late { Error::Busy } else { unreadable(Problem::TooSlow) };
-        let (stdout, stderr) = loop {
-            match output.recv_timeout(TICK) {
-                Ok(output) => break output?,
-                Err(RecvTimeoutError::Timeout) => self.watch.check(too_slow)?,
+        let mut reply = Vec::new();
+        let stderr = loop {
+            match events.recv_timeout(TICK) {
+                Ok(Event::Said(Message::Wants { offset, length })) => {
+                    // If the child has gone, the next event tells why.
+                    let _ = blocks.send(input.bytes_at(offset, length as usize)?);
+                }
+                Ok(Event::Said(Message::Sends(bytes))) if reply.len() + bytes.len() > job.reply_bytes() => {
+                    return Err(unreadable(Problem::Expands));
+                }
+                Ok(Event::Said(Message::Sends(bytes))) => reply.extend_from_slice(&bytes),
+                Ok(Event::Ended { stderr }) => break stderr,
+                Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return Err(unreadable(Problem::Damaged)),
             }
+            self.watch.check(too_slow)?;
         };
-        if stdout.len() > limit {
-            return Err(unreadable(Problem::Expands));
-        }
         // The pipes close a moment before the status is ready.
         let status = loop {
             if let Some(status) = child.0.try_wait()? {
@@ -118,7 +118,7 @@ impl Turn<'_> {
             thread::sleep(Duration::from_micros(200));
         };
         match status.code() {
-            Some(0) => Ok(stdout),
+            Some(0) => Ok(reply),
             Some(LOADER_FAILED) => Err(Error::Start(io::Error::other("a library did not load"))),
             _ => Err(unreadable(diagnose(status, &stderr))),
         }
@@ -143,21 +143,48 @@ impl Drop for Running {
     }
 }
 
-type Output = io::Result<(Vec<u8>, Vec<u8>)>;
+enum Event {
+    Said(Message),
+    Ended { stderr: Vec<u8> },
+}
 
-/// Standard output, up to one byte past `limit`, and standard error. The thread ends with the child.
-fn read_in_background(child: &mut Child, limit: usize) -> io::Result<mpsc::Receiver<Output>> {
-    let (stdout, stderr) = child.stdout.take().zip(child.stderr.take()).ok_or(io::ErrorKind::BrokenPipe)?;
-    let read = move || {
-        let (mut out, mut err) = (Vec::new(), Vec::new());
-        if stdout.take(limit as u64 + 1).read_to_end(&mut out)? <= limit {
-            stderr.take(STDERR_BYTES).read_to_end(&mut err)?;
-        }
-        Ok((out, err))
+/// Pipes cannot be waited on with a time limit on every system, and channels can. So a thread
+/// stands between: it takes blocks for the child, gives what the child says, and ends with it.
+fn relay_in_background(child: &mut Child, request: Vec<u8>) -> io::Result<(Sender<Vec<u8>>, Receiver<Event>)> {
+    let (Some(stdin), Some(stdout), Some(stderr)) = (child.stdin.take(), child.stdout.take(), child.stderr.take())
+    else {
+        return Err(io::ErrorKind::BrokenPipe.into());
     };
-    let (sender, receiver) = mpsc::channel();
-    thread::Builder::new().spawn(move || sender.send(read()))?;
-    Ok(receiver)
+    let (block_sender, blocks) = mpsc::channel();
+    let (events, event_receiver) = mpsc::sync_channel(1);
+    thread::Builder::new().spawn(move || Relay { stdin, stdout, stderr, blocks, events }.run(&request))?;
+    Ok((block_sender, event_receiver))
+}
+
+struct Relay {
+    stdin: ChildStdin,
+    stdout: ChildStdout,
+    stderr: ChildStderr,
+    blocks: Receiver<Vec<u8>>,
+    events: SyncSender<Event>,
+}
+
+impl Relay {
+    /// Gives up without an event if the child talks nonsense, or nobody listens any more.
+    fn run(mut self, request: &[u8]) -> Option<()> {
+        // A write fails only if the child has ended, and then its status says why.
+        let _ = wire::write_block(&mut self.stdin, request);
+        while let Some(message) = Message::read(&mut self.stdout).ok()? {
+            let needs_answer = matches!(message, Message::Wants { .. });
+            self.events.send(Event::Said(message)).ok()?;
+            if needs_answer {
+                let _ = wire::write_block(&mut self.stdin, &self.blocks.recv().ok()?);
+            }
+        }
+        let mut stderr = Vec::new();
+        self.stderr.take(STDERR_BYTES).read_to_end(&mut stderr).ok()?;
+        self.events.send(Event::Ended { stderr }).ok()
+    }
 }
 
 fn diagnose(status: ExitStatus, stderr: &[u8]) -> Problem {

@@ -6,6 +6,8 @@
 mod cache;
 mod child;
 mod error;
+mod extract;
+mod input;
 mod kind;
 mod launch;
 pub mod limits;
@@ -13,15 +15,18 @@ mod media;
 mod mime;
 mod parser;
 mod part;
+mod photo;
 mod start_files;
 mod wire;
 
 pub use child::run_child;
 pub use error::{Error, Problem};
-pub use kind::{Kind, is_document_name};
+pub use input::Input;
+pub use kind::{HEAD_BYTES, Kind, is_document_name};
 pub use media::Media;
 pub use mime::mime_type;
 pub use parser::Parser;
 pub use part::{Extract, Outline, Part, Place};
+pub use photo::{Photo, Taken};
 pub use start_files::files_needed_to_start;
 pub use wire::CHILD_ARGUMENT;

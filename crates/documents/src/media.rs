@@ -1,16 +1,13 @@
 //! Chooses the form in which a file goes to a model.
 
 use std::ffi::OsStr;
-use std::fs::File;
-use std::io::{self, Read, Seek};
 
 use crate::launch::Launcher;
 use crate::limits::{MEDIA_BYTES, ORIGINAL_BYTES};
 use crate::mime::SVG;
 use crate::wire::{Conversion, Job};
-use crate::{Error, Problem, mime_type};
+use crate::{Error, HEAD_BYTES, Input, Problem, mime_type};
 
-const HEAD_BYTES: usize = 8192;
 /// An image block of any other type fails the model's whole request.
 const SHOWN: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 const CONVERTED: [&str; 2] = ["image/bmp", "image/tiff"];
@@ -38,12 +35,12 @@ pub enum Media {
 
 pub(crate) fn read(
     launcher: &Launcher,
-    file: &File,
+    input: &dyn Input,
     name: &OsStr,
     original: bool,
     cancelled: &dyn Fn() -> bool,
 ) -> Result<Media, Error> {
-    let mime = mime_type(&first_bytes(file, HEAD_BYTES)?, name).unwrap_or("application/octet-stream");
+    let mime = mime_type(&input.bytes_at(0, HEAD_BYTES)?, name).unwrap_or("application/octet-stream");
     if !original && mime.starts_with("image/") {
         if mime == SVG {
             return Ok(Media::Svg);
@@ -52,12 +49,12 @@ pub(crate) fn read(
             return Err(Error::ImageFormat { mime });
         }
         let what = "image";
-        let reply = launcher.turn(cancelled)?.run(Job::Image, file, what)?;
+        let reply = launcher.turn(cancelled)?.run(&Job::Image, input, what)?;
         if !reply.is_empty() {
             return converted(&reply, mime).ok_or(Error::Unreadable { what, problem: Problem::Damaged });
         }
     }
-    let bytes = exact_bytes(file, mime, original)?;
+    let bytes = exact_bytes(input, mime, original)?;
     Ok(if SHOWN.contains(&mime) {
         Media::Image { mime, bytes, note: None }
     } else if mime.starts_with("audio/") {
@@ -67,22 +64,15 @@ pub(crate) fn read(
     })
 }
 
-fn first_bytes(mut file: &File, count: usize) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    file.rewind()?;
-    file.take(count as u64).read_to_end(&mut bytes)?;
-    Ok(bytes)
-}
-
-fn exact_bytes(file: &File, mime: &'static str, original: bool) -> Result<Vec<u8>, Error> {
+fn exact_bytes(input: &dyn Input, mime: &'static str, original: bool) -> Result<Vec<u8>, Error> {
     let limit = if original { ORIGINAL_BYTES } else { MEDIA_BYTES };
     let check = |size: u64| match size {
         _ if size > ORIGINAL_BYTES as u64 => Err(Error::TooLargeToReturn { size }),
         _ if size > limit as u64 => Err(Error::NeedsOriginal { mime, size }),
         _ => Ok(()),
     };
-    check(file.metadata()?.len())?;
-    let bytes = first_bytes(file, limit + 1)?;
+    check(input.size()?)?;
+    let bytes = input.bytes_at(0, limit + 1)?;
     // It may have grown since.
     check(bytes.len() as u64)?;
     Ok(bytes)

@@ -2,13 +2,14 @@
 
 use std::ffi::OsStr;
 
-use crate::kind::{Kind, extension};
+use crate::kind::{HEAD_BYTES, Kind, extension};
 
 pub(crate) const SVG: &str = "image/svg+xml";
 
 /// The type of the file that starts with `head`. Binary formats go by their bytes; text formats,
 /// which have no signature, go by their name.
 pub fn mime_type(head: &[u8], name: &OsStr) -> Option<&'static str> {
+    let head = &head[..head.len().min(HEAD_BYTES)];
     if let Some(kind) = Kind::of(head, name) {
         return Some(kind.mime());
     }

@@ -9,22 +9,32 @@ use crate::cache::{Cache, Key};
 use crate::launch::Launcher;
 use crate::limits::CACHE_BYTES;
 use crate::wire::Job;
-use crate::{Error, Kind, Media, Problem, media};
+use crate::{Error, Extract, Input, Kind, Media, Part, Photo, Problem, media};
 
 /// Starts a confined child for each file that it reads.
 ///
-/// Each method reads `file` from its start and leaves its position anywhere. It asks `cancelled`
-/// every few milliseconds while it waits.
+/// Each method asks `cancelled` every few milliseconds while it waits.
 pub struct Parser {
     launcher: Launcher,
-    cache: Mutex<Cache>,
+    extracts: Mutex<Cache<(Key, Kind, Part), Extract>>,
 }
 
 impl Parser {
     /// `program` must call [`run_child`](crate::run_child) when its first argument is
     /// [`CHILD_ARGUMENT`](crate::CHILD_ARGUMENT).
     pub fn new(program: PathBuf) -> Self {
-        Self { launcher: Launcher::new(program), cache: Mutex::new(Cache::new(CACHE_BYTES)) }
+        Self { launcher: Launcher::new(program), extracts: Mutex::new(Cache::new(CACHE_BYTES)) }
+    }
+
+    /// A part of a document. A part that it does not have is an [`Error::NoSuchPart`].
+    pub fn read(
+        &self,
+        input: &dyn Input,
+        kind: Kind,
+        part: &Part,
+        cancelled: &dyn Fn() -> bool,
+    ) -> Result<Arc<Extract>, Error> {
+        self.extract(Key::new(input, "")?, input, kind, part, cancelled)
     }
 
     /// The whole text of a document. `cache_key` must change whenever the file does.
@@ -35,33 +45,58 @@ impl Parser {
         cache_key: &str,
         cancelled: &dyn Fn() -> bool,
     ) -> Result<Arc<str>, Error> {
-        let cache = || self.cache.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = Key::new(cache_key, file)?;
-        if let Some(text) = cache().get(&key) {
-            return Ok(text);
-        }
-        let turn = self.launcher.turn(cancelled)?;
-        // A call that was ahead in the queue may have parsed the same file.
-        if let Some(text) = cache().get(&key) {
-            return Ok(text);
-        }
-        let what = kind.label();
-        let reply = turn.run(Job::for_text(kind), file, what)?;
-        let text: Arc<str> =
-            str::from_utf8(&reply).map_err(|_| Error::Unreadable { what, problem: Problem::Damaged })?.into();
-        cache().insert(key, Arc::clone(&text));
-        Ok(text)
+        Ok(self.extract(Key::new(file, cache_key)?, file, kind, &Part::default(), cancelled)?.text.as_str().into())
     }
 
     /// A file in a form that a model accepts, within [`MEDIA_BYTES`](crate::limits::MEDIA_BYTES).
     /// With `original`, its exact bytes, within [`ORIGINAL_BYTES`](crate::limits::ORIGINAL_BYTES).
     pub fn media(
         &self,
-        file: &File,
+        input: &dyn Input,
         name: &OsStr,
         original: bool,
         cancelled: &dyn Fn() -> bool,
     ) -> Result<Media, Error> {
-        media::read(&self.launcher, file, name, original, cancelled)
+        media::read(&self.launcher, input, name, original, cancelled)
+    }
+
+    /// What an image's header says. Its pixels are not read.
+    pub fn photo(&self, input: &dyn Input, cancelled: &dyn Fn() -> bool) -> Result<Photo, Error> {
+        let what = "image";
+        let reply = self.launcher.turn(cancelled)?.run(&Job::Photo, input, what)?;
+        postcard::from_bytes(&reply).map_err(|_| Error::Unreadable { what, problem: Problem::Damaged })
+    }
+
+    fn extract(
+        &self,
+        file: Key,
+        input: &dyn Input,
+        kind: Kind,
+        part: &Part,
+        cancelled: &dyn Fn() -> bool,
+    ) -> Result<Arc<Extract>, Error> {
+        // A caller who asks for ever later lines starts a child only each time their number doubles.
+        let part = Part { lines: part.lines.and_then(usize::checked_next_power_of_two), ..part.clone() };
+        let whole = (file.clone(), kind, Part { lines: None, ..part.clone() });
+        let start = (file, kind, part.clone());
+        let cache = || self.extracts.lock().unwrap_or_else(PoisonError::into_inner);
+        let cached = || [&whole, &start].into_iter().find_map(|key| cache().get(key));
+        if let Some(extract) = cached() {
+            return Ok(extract);
+        }
+        let turn = self.launcher.turn(cancelled)?;
+        // A call that was ahead in the queue may have parsed the same file.
+        if let Some(extract) = cached() {
+            return Ok(extract);
+        }
+        let what = kind.label();
+        let reply = turn.run(&Job::Text { kind, part }, input, what)?;
+        let mut extract = Extract::decode(reply).ok_or(Error::Unreadable { what, problem: Problem::Damaged })?;
+        if let Some(refusal) = extract.refusal.take() {
+            return Err(Error::NoSuchPart(refusal));
+        }
+        let extract = Arc::new(extract);
+        cache().insert(if extract.is_cut { start } else { whole }, Arc::clone(&extract), extract.memory());
+        Ok(extract)
     }
 }

@@ -2,8 +2,10 @@
 
 use std::ops::RangeInclusive;
 
+use serde::{Deserialize, Serialize};
+
 /// The default is the whole document, in its plain view.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Part {
     /// Pages or slides, counted from 1. Empty means all of them.
     pub pages: Vec<RangeInclusive<usize>>,
@@ -20,7 +22,7 @@ pub struct Part {
 }
 
 /// What a document holds, as far as that is quick to tell.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Outline {
     /// How many pages or slides it has.
     pub pages: Option<usize>,
@@ -29,7 +31,7 @@ pub struct Outline {
 }
 
 /// Where in its document some lines of the text come from.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Place {
     Page(usize),
     Slide(usize),
@@ -43,7 +45,7 @@ pub enum Place {
 }
 
 /// What was read.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Extract {
     pub text: String,
     pub outline: Outline,

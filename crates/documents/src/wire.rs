@@ -1,36 +1,92 @@
-//! What passes between the server and the child: a job as an argument, the result on standard
-//! output, and a problem as the exit status.
+//! What passes between the server and the child.
+//!
+//! The server first writes one block, with the [`Job`] and the size of the file. From then on the
+//! child leads, with [`Message`]s: it asks for a range of the file, which the server answers with a
+//! block, or it sends a piece of its reply. A [`Problem`] is its exit status.
 
-use std::ffi::OsStr;
+use std::io::{self, Read, Write};
 
-use crate::{Kind, Problem};
+use serde::{Deserialize, Serialize};
+
+use crate::limits::{MEDIA_BYTES, MIB};
+use crate::{Extract, Kind, Part, Problem};
 
 /// The first argument with which the program is started as a parser.
 pub const CHILD_ARGUMENT: &str = "--parse-document";
+/// The second. A person who tries the first alone gets a message, not a process that waits.
+pub(crate) const PIPED_ARGUMENT: &str = "piped";
+/// The most that one block holds.
+pub(crate) const BLOCK_BYTES: usize = MIB;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Job {
-    Pdf,
-    Office,
+    Text { kind: Kind, part: Part },
     Image,
+    Photo,
 }
 
 impl Job {
-    pub(crate) fn for_text(kind: Kind) -> Self {
-        if kind == Kind::Pdf { Self::Pdf } else { Self::Office }
-    }
-
-    pub(crate) fn argument(self) -> &'static str {
+    /// The longest reply that the child may send.
+    pub(crate) fn reply_bytes(&self) -> usize {
         match self {
-            Self::Pdf => "pdf",
-            Self::Office => "office",
-            Self::Image => "image",
+            Self::Text { .. } => Extract::MAX_ENCODED_BYTES,
+            Self::Image | Self::Photo => Conversion::BYTES + MEDIA_BYTES,
+        }
+    }
+}
+
+pub(crate) enum Message {
+    Wants { offset: u64, length: u32 },
+    Sends(Vec<u8>),
+}
+
+impl Message {
+    pub(crate) fn write(&self, pipe: &mut impl Write) -> io::Result<()> {
+        match self {
+            Self::Wants { offset, length } => {
+                pipe.write_all(&[&b"W"[..], &offset.to_le_bytes(), &length.to_le_bytes()].concat())?;
+                pipe.flush()
+            }
+            Self::Sends(bytes) => pipe.write_all(b"S").and_then(|()| write_block(pipe, bytes)),
         }
     }
 
-    pub(crate) fn from_argument(argument: &OsStr) -> Option<Self> {
-        [Self::Pdf, Self::Office, Self::Image].into_iter().find(|job| argument == job.argument())
+    /// Nothing once the child has closed its end.
+    pub(crate) fn read(pipe: &mut impl Read) -> io::Result<Option<Self>> {
+        match read_array(pipe) {
+            Ok([b'W']) => {
+                let offset = u64::from_le_bytes(read_array(pipe)?);
+                Ok(Some(Self::Wants { offset, length: read_length(pipe)? }))
+            }
+            Ok([b'S']) => Ok(Some(Self::Sends(read_block(pipe)?))),
+            Ok(_) => Err(io::ErrorKind::InvalidData.into()),
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Ok(None),
+            Err(error) => Err(error),
+        }
     }
+}
+
+pub(crate) fn write_block(pipe: &mut impl Write, bytes: &[u8]) -> io::Result<()> {
+    pipe.write_all(&(bytes.len() as u32).to_le_bytes())?;
+    pipe.write_all(bytes)?;
+    pipe.flush()
+}
+
+pub(crate) fn read_block(pipe: &mut impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; read_length(pipe)? as usize];
+    pipe.read_exact(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn read_length(pipe: &mut impl Read) -> io::Result<u32> {
+    let length = u32::from_le_bytes(read_array(pipe)?);
+    if length as usize > BLOCK_BYTES { Err(io::ErrorKind::InvalidData.into()) } else { Ok(length) }
+}
+
+fn read_array<const N: usize>(pipe: &mut impl Read) -> io::Result<[u8; N]> {
+    let mut bytes = [0; N];
+    pipe.read_exact(&mut bytes)?;
+    Ok(bytes)
 }
 
 /// Clear of the statuses that a panic, a shell or the dynamic loader would give.

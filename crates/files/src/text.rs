@@ -7,6 +7,7 @@ use crate::{Error, Result, clip};
 const BINARY_TEST_BYTES: usize = 8 * 1024;
 /// Enough of a file's start to hold [`BINARY_TEST_BYTES`] of text in any encoding.
 pub(crate) const HEAD_BYTES: usize = 2 * BINARY_TEST_BYTES + 2;
+const _: () = assert!(HEAD_BYTES >= batas_documents::HEAD_BYTES, "the same start must tell a document from text");
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct TextFormat {

@@ -7,24 +7,48 @@ use crate::mcp::schema::{Field, Type, optional, required};
 
 const SIZE: Field = optional("size", Type::Count(0), "");
 
+const TEXT_ARGUMENTS: [Field; 13] = [
+    PATH,
+    optional("head", Type::Count(0), "Only this many lines"),
+    optional("tail", Type::Count(0), "Only the last N lines"),
+    optional("startLine", Type::Count(1), "First line, from 1"),
+    optional("endLine", Type::Count(1), ""),
+    optional("offset", Type::Count(0), "As startLine"),
+    optional("limit", Type::Count(0), "As head"),
+    optional("lineNumbers", Type::Flag, ""),
+    ENCODING,
+    optional("pages", Type::Text, "Of a PDF or slides: 3-5,9"),
+    optional("sheet", Type::Text, "Shows cell addresses and formulas"),
+    optional("range", Type::Text, "Cells: B2:F40"),
+    CURSOR,
+];
+
+/// The old name takes the same arguments, but need not lengthen the list by explaining them again.
+const fn unexplained<const N: usize>(mut fields: [Field; N]) -> [Field; N] {
+    let mut index = 0;
+    while index < N {
+        fields[index].about = "";
+        index += 1;
+    }
+    fields
+}
+
 const READ_TEXT: Tool = Tool {
     about: "Read a text file, or the text of a PDF, Word, PowerPoint or spreadsheet file. Long results come in pages. \
             Any path is absolute, or relative to the first allowed directory.",
-    arguments: &[
-        PATH,
-        optional("head", Type::Count(0), "Only this many lines"),
-        optional("tail", Type::Count(0), "Only the last N lines"),
-        optional("startLine", Type::Count(1), "First line, from 1"),
-        optional("lineNumbers", Type::Flag, ""),
-        ENCODING,
-        CURSOR,
-    ],
+    arguments: &TEXT_ARGUMENTS,
     results: &[SIZE, VERSION, TRUNCATED, NEXT_CURSOR],
     ..Tool::new("read_text_file", "Read Text File", |call| read::text(call.cx, &call.arguments()?))
 };
 
 pub const TOOLS: &[Tool] = &[
-    Tool { name: "read_file", title: "Read File (Deprecated)", about: "Deprecated: use read_text_file.", ..READ_TEXT },
+    Tool {
+        name: "read_file",
+        title: "Read File (Deprecated)",
+        about: "Deprecated: use read_text_file.",
+        arguments: &unexplained(TEXT_ARGUMENTS),
+        ..READ_TEXT
+    },
     READ_TEXT,
     Tool {
         about: "Read an image, audio or other binary file as base64. A large image is scaled down.",
@@ -50,7 +74,8 @@ pub const TOOLS: &[Tool] = &[
         })
     },
     Tool {
-        about: "Size, times, type, permissions, hard links and version of a file or directory.",
+        about: "Size, times, type, permissions, hard links and version of a file or directory; also lines, pages, sheets, \
+                or pixels and date taken.",
         arguments: &[PATH],
         results: &[SIZE, VERSION],
         ..Tool::new("get_file_info", "Get File Info", |call| read::info(call.cx, call.argument("path")?))

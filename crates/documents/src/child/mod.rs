@@ -1,62 +1,58 @@
-//! The process that parses. It has one file, as standard input, and can open no other.
+//! The process that parses. It has two pipes to the server, and can open nothing.
 
+mod channel;
 mod confine;
 mod office;
 mod pdf;
+mod photo;
 mod picture;
 mod text;
 mod ycbcr;
 
 use std::ffi::OsString;
-use std::fs::File;
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, Write};
 use std::panic;
 use std::process::ExitCode;
 
-use crate::limits::FILE_BYTES;
-use crate::wire::Job;
-use crate::{Part, Problem};
+use crate::wire::{self, Job, PIPED_ARGUMENT};
+use crate::{Extract, Kind, Part, Problem};
+use channel::{RemoteFile, Reply};
 
 type Result<T> = std::result::Result<T, Problem>;
 
 /// The child's `main`; call it before any thread starts. `args` are those after
 /// [`CHILD_ARGUMENT`](crate::CHILD_ARGUMENT).
 pub fn run_child(mut args: impl Iterator<Item = OsString>) -> ExitCode {
-    let Some(job) = args.find_map(|argument| Job::from_argument(&argument)) else {
+    if !args.any(|argument| argument == PIPED_ARGUMENT) {
         eprintln!("This option is for the server's own use.");
         return ExitCode::from(2);
-    };
+    }
     // A parser's panic means a damaged file, and its message could fill the unread pipe.
     panic::set_hook(Box::new(|_| {}));
-    match panic::catch_unwind(|| work(job)).unwrap_or(Err(Problem::Damaged)) {
+    match panic::catch_unwind(work).unwrap_or(Err(Problem::Damaged)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(problem) => ExitCode::from(problem.status()),
     }
 }
 
-fn work(job: Job) -> Result<()> {
-    let size = rewind_input().map_err(damaged)?;
+fn work() -> Result<()> {
     confine::confine().map_err(|_| Problem::Unconfined)?;
-    let mut bytes = Vec::with_capacity(size.min(FILE_BYTES as u64) as usize);
-    io::stdin().take(FILE_BYTES as u64).read_to_end(&mut bytes).map_err(damaged)?;
+    let request = wire::read_block(&mut io::stdin()).map_err(damaged)?;
+    let (job, size): (Job, u64) = postcard::from_bytes(&request).map_err(damaged)?;
+    let mut file = RemoteFile::new(size);
     let reply = match job {
-        Job::Pdf => pdf::read(bytes, &Part::default())?.text.into_bytes(),
-        Job::Office => office::read(&bytes, &Part::default())?.text.into_bytes(),
-        Job::Image => picture::fit(&bytes)?,
+        Job::Text { kind, part } => read(file.whole()?, kind, &part)?.encode().ok_or(Problem::Damaged)?,
+        Job::Image => picture::fit(&file.whole()?)?,
+        Job::Photo => postcard::to_allocvec(&photo::describe(&mut file)).map_err(damaged)?,
     };
-    let mut stdout = io::stdout();
-    stdout.write_all(&reply).and_then(|()| stdout.flush()).map_err(damaged)
+    Reply.write_all(&reply).map_err(damaged)
 }
 
-/// Returns the size of the file.
-fn rewind_input() -> io::Result<u64> {
-    #[cfg(unix)]
-    let handle = std::os::fd::AsFd::as_fd(&io::stdin()).try_clone_to_owned()?;
-    #[cfg(windows)]
-    let handle = std::os::windows::io::AsHandle::as_handle(&io::stdin()).try_clone_to_owned()?;
-    let mut file = File::from(handle);
-    file.rewind()?;
-    Ok(file.metadata()?.len())
+fn read(bytes: Vec<u8>, kind: Kind, part: &Part) -> Result<Extract> {
+    match kind {
+        Kind::Pdf => pdf::read(bytes, part),
+        _ => office::read(&bytes, part),
+    }
 }
 
 /// A parser's own words are dropped: they would quote the file, and help nobody mend it.

@@ -9,7 +9,7 @@ fn run(script: &str, time: Duration, cancelled: &dyn Fn() -> bool) -> Result<Vec
     let install = r#"printf '#!/bin/sh\n%s\n' "$1" >"$0" && chmod +x "$0""#;
     Command::new("sh").args(["-c", install]).arg(&program).arg(script).status().unwrap();
     let launcher = Launcher { time, ..Launcher::new(program) };
-    launcher.turn(cancelled)?.run(Job::Image, &tempfile::tempfile().unwrap(), "image")
+    launcher.turn(cancelled)?.run(&Job::Image, &tempfile::tempfile().unwrap(), "image")
 }
 
 fn problem(script: &str, time: Duration) -> Problem {
@@ -26,7 +26,14 @@ fn a_stalled_child_is_ended() {
 
 #[test]
 fn endless_output_is_cut_off() {
-    assert_eq!(problem("exec /bin/cat /dev/zero", CHILD_TIME), Problem::Expands);
+    let script = r"while printf 'S\0\0\1\0%65536s' x; do :; done";
+    assert_eq!(problem(script, CHILD_TIME), Problem::Expands);
+}
+
+#[test]
+fn nonsense_or_a_wish_for_too_much_is_a_damaged_file() {
+    assert_eq!(problem("exec /bin/cat /dev/zero", CHILD_TIME), Problem::Damaged);
+    assert_eq!(problem(r"printf 'W\0\0\0\0\0\0\0\0\0\0\0\1'", CHILD_TIME), Problem::Damaged);
 }
 
 #[test]
@@ -43,7 +50,8 @@ fn cancelling_ends_a_running_child() {
 
 #[test]
 fn the_environment_is_not_passed_on() {
-    assert_eq!(run(r#"echo "[$CARGO_MANIFEST_DIR$HOME]""#, CHILD_TIME, &|| false).unwrap(), b"[]\n");
+    let script = r#"printf 'S\2\0\0\0[%s]' "$CARGO_MANIFEST_DIR$HOME""#;
+    assert_eq!(run(script, CHILD_TIME, &|| false).unwrap(), b"[]");
 }
 
 #[test]

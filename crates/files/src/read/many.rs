@@ -2,14 +2,17 @@
 
 use serde_json::json;
 
-use super::text::{Excerpt, TextArgs, excerpt};
+use super::{
+    arguments::TextArgs,
+    text::{Excerpt, Room, excerpt},
+};
 use crate::{Context, Error, Reply, Result, clip};
 
 const SEPARATOR: &str = "\n---\n";
 /// Less than this of a file is of no use, and an error needs about as much.
 const SMALLEST_SHARE: usize = 256;
 /// Room in the notice for a cursor, besides its file's path.
-const CURSOR_BYTES: usize = 48;
+const CURSOR_BYTES: usize = 56;
 
 struct Part {
     label: String,
@@ -40,9 +43,13 @@ impl Part {
         self.body.as_ref().ok()?.cursor.as_deref()
     }
 
-    /// What it takes of the reply now, counting its cursor in the notice.
+    fn notice_bytes(&self) -> usize {
+        self.body.iter().flat_map(|excerpt| &excerpt.notices).map(|notice| self.label.len() + notice.len() + 3).sum()
+    }
+
+    /// What it takes of the reply now, counting its share of the notice.
     fn bytes(&self) -> usize {
-        self.render().len() + SEPARATOR.len() + self.cursor().map_or(0, |_| self.cursor_bytes())
+        self.render().len() + SEPARATOR.len() + self.notice_bytes() + self.cursor().map_or(0, |_| self.cursor_bytes())
     }
 }
 
@@ -52,7 +59,7 @@ pub fn many(cx: &Context, paths: &[&str]) -> Result<Reply> {
     }
     let read = |path: &str, limit: usize| -> (usize, Result<Excerpt>) {
         match cx.policy.open_file(path) {
-            Ok(file) => (file.meta().size as usize, excerpt(cx, &file, &TextArgs::default(), limit)),
+            Ok(file) => (file.meta().size as usize, excerpt(cx, &file, &TextArgs::default(), Room::Share(limit))),
             Err(error) => (0, Err(error.into())),
         }
     };
@@ -76,7 +83,7 @@ pub fn many(cx: &Context, paths: &[&str]) -> Result<Reply> {
         cx.control.advance(1)?;
         let held = part.bytes();
         let share = held + room / (count - done);
-        part.body = read(path, share - part.frame_bytes() - part.cursor_bytes()).1;
+        part.body = read(path, share - part.frame_bytes() - part.cursor_bytes() - part.notice_bytes()).1;
         room = (room + held).saturating_sub(part.bytes());
     }
     Ok(reply(&parts, paths.len()))

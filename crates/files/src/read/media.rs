@@ -4,16 +4,18 @@ use batas_boundary::ReadFile;
 use batas_documents::{Media, limits::ORIGINAL_BYTES, mime_type};
 
 use super::{
+    arguments::TextArgs,
     cannot_read,
+    document::FileInput,
     lines::Source,
     name_of,
-    text::{Excerpt, TextArgs, excerpt},
+    text::{Excerpt, Room, excerpt},
 };
 use crate::{Attachment, Context, Reply, Result};
 
 pub fn media(cx: &Context, path: &str, original: bool) -> Result<Reply> {
     let file = cx.policy.open_file(path)?;
-    let media = cx.documents.media(file.as_file(), name_of(&file), original, &|| cx.control.check().is_err());
+    let media = cx.documents.media(&FileInput(&file), name_of(&file), original, &|| cx.control.check().is_err());
     let (attachment, note) = match media.map_err(|cause| cannot_read(&file, cause))? {
         Media::Image { mime, bytes, note } => (Attachment::Image { mime, bytes }, note),
         Media::Audio { mime, bytes } => (Attachment::Audio { mime, bytes }, None),
@@ -25,7 +27,7 @@ pub fn media(cx: &Context, path: &str, original: bool) -> Result<Reply> {
 
 /// No model takes SVG as an image, but all read its source.
 fn svg(cx: &Context, file: &ReadFile) -> Result<Reply> {
-    let Excerpt { text, cursor, notices } = excerpt(cx, file, &TextArgs::default(), cx.payload_bytes())?;
+    let Excerpt { text, cursor, notices } = excerpt(cx, file, &TextArgs::default(), Room::WholeReply)?;
     let reply = Reply::new(text).field("truncated", cursor.is_some()).notice(match cursor {
         Some(cursor) => {
             format!("An SVG image is returned as its text. Go on with read_text_file, cursor \"{cursor}\".")

@@ -1,21 +1,29 @@
 //! Reading one file, or a few named ones.
 
+mod arguments;
+mod binary;
+mod details;
+mod document;
 mod info;
 mod lines;
 mod many;
 mod media;
 mod note;
+mod open;
 mod page;
 mod text;
 
 use std::ffi::OsStr;
 
+pub use arguments::TextArgs;
 use batas_boundary::{ReadFile, printable_path};
+pub use details::details;
+pub use document::document;
 pub use info::info;
 pub use many::many;
 pub use media::{Whole, media, whole};
 pub use note::note;
-pub use text::{TextArgs, text};
+pub use text::text;
 
 use crate::Error;
 

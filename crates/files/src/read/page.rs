@@ -4,7 +4,7 @@ use std::{fmt::Write, io};
 
 use serde::{Deserialize, Serialize};
 
-use super::lines::{Source, line_ends};
+use super::lines::{Layout, Source};
 use crate::text::TextFormat;
 
 /// A place in a file, and how to show what follows.
@@ -28,26 +28,29 @@ impl Position {
 pub(super) struct Page {
     pub text: String,
     pub next: Option<Position>,
+    /// How many lines end on this page.
+    pub lines: u64,
     /// Whether some bytes were not valid in the encoding.
     pub lossy: bool,
 }
 
 /// At most `limit` bytes of text: whole lines, unless the first alone is too long.
-pub(super) fn page(source: &mut dyn Source, format: TextFormat, mut at: Position, limit: usize) -> io::Result<Page> {
+pub(super) fn page(source: &mut dyn Source, layout: Layout, mut at: Position, limit: usize) -> io::Result<Page> {
+    let format = layout.format;
     // Two bytes in the file never decode to less than one, and a dropped CR at most doubles that.
     // So a line that the window cuts off cannot fit, and is never taken for whole.
     let window_bytes = limit * 2 * format.newline().len() + 8;
     let window = source.bytes_at(at.offset, window_bytes)?;
     let mut page = Page { text: String::with_capacity(window.len().min(limit)), ..Page::default() };
     let mut start = 0;
-    for end in line_ends(&window, format.newline()).chain([window.len()]) {
+    for end in layout.line_ends(&window).chain([window.len()]) {
         if start == end || at.lines_left == Some(0) {
             break;
         }
         let line = &window[start..end];
         let (decoded, lossy) = format.encoding.decode_without_bom_handling(line);
         let is_last = at.lines_left == Some(1) || (end == window.len() && end < window_bytes);
-        let (body, ending) = match decoded.strip_suffix('\n') {
+        let (body, ending) = match decoded.strip_suffix(char::from(layout.line_end)) {
             Some(body) if at.lines_left.is_some() => {
                 (body.strip_suffix('\r').unwrap_or(body), if is_last { "" } else { "\n" })
             }
@@ -69,6 +72,7 @@ pub(super) fn page(source: &mut dyn Source, format: TextFormat, mut at: Position
         }
         page.text.extend([body, ending]);
         page.lossy |= lossy;
+        page.lines += 1;
         at = Position {
             offset: at.offset + line.len() as u64,
             line: at.line.map(|number| number.saturating_add(1)),
@@ -102,7 +106,7 @@ mod tests {
     fn paged(bytes: &[u8], format: TextFormat, start: Position, limit: usize) -> String {
         let (mut whole, mut next) = (String::new(), Some(start));
         while let Some(at) = next {
-            let page = page(&mut io::Cursor::new(bytes), format, at, limit).unwrap();
+            let page = page(&mut io::Cursor::new(bytes), Layout { format, line_end: b'\n' }, at, limit).unwrap();
             assert!(page.text.len() <= limit);
             whole += &page.text;
             next = page.next;

@@ -1,0 +1,154 @@
+//! An [`Extract`] on its way from the child, which is not trusted, and finding places in one.
+
+use memchr::{memchr_iter, memrchr};
+
+use crate::limits::{MIB, TEXT_BYTES};
+use crate::{Extract, Place};
+
+/// All of an extract but its text.
+const ABOUT_BYTES: usize = 4 * MIB;
+const LENGTH_BYTES: usize = size_of::<u32>();
+const MAX_REMARKS: usize = 8;
+const SENTENCE_BYTES: usize = 1024;
+const NAME_BYTES: usize = 256;
+
+impl Extract {
+    pub(crate) const MAX_ENCODED_BYTES: usize = TEXT_BYTES + ABOUT_BYTES + LENGTH_BYTES;
+
+    /// Where a byte of the text comes from, as a person would cite it: `page 3`, `slide 2` or `Sheet1!C7`.
+    pub fn locate(&self, offset: usize) -> Option<String> {
+        let (start, place) = self.places[..self.places.partition_point(|(start, _)| *start <= offset)].last()?;
+        match place {
+            Place::Page(number) => Some(format!("page {number}")),
+            Place::Slide(number) => Some(format!("slide {number}")),
+            Place::Rows { sheet, row, column } => {
+                let before = self.text.as_bytes().get(*start..offset)?;
+                let line = &before[memrchr(b'\n', before).map_or(0, |end| end + 1)..];
+                // The bar that opens a row is not between cells, and one inside a cell follows a backslash.
+                let cells = memchr_iter(b'|', line).filter(|&at| at > 0 && line[at - 1] != b'\\').count();
+                let row = row.saturating_add(memchr_iter(b'\n', before).count());
+                Some(format!("{}!{}{row}", quoted(sheet), letters(column.saturating_add(cells))))
+            }
+            Place::Unknown => None,
+        }
+    }
+
+    /// The text, then the rest, then the length of the rest.
+    pub(crate) fn encode(mut self) -> Option<Vec<u8>> {
+        let mut bytes = std::mem::take(&mut self.text).into_bytes();
+        let mut about = postcard::to_allocvec(&self).ok()?;
+        // Text that cannot be cited is better than no text.
+        while about.len() > ABOUT_BYTES && self.places.len() > 1 {
+            self.places.truncate(self.places.len() / 2);
+            self.places.last_mut()?.1 = Place::Unknown;
+            about = postcard::to_allocvec(&self).ok()?;
+        }
+        bytes.extend(&about);
+        bytes.extend(u32::try_from(about.len()).ok()?.to_le_bytes());
+        Some(bytes)
+    }
+
+    /// Whatever the child sent, the result is within bounds, and its names and sentences are single lines.
+    pub(crate) fn decode(mut bytes: Vec<u8>) -> Option<Self> {
+        let (rest, length) = bytes.split_last_chunk::<LENGTH_BYTES>()?;
+        let length = Some(u32::from_le_bytes(*length) as usize).filter(|length| *length <= ABOUT_BYTES)?;
+        let text_bytes = rest.len().checked_sub(length).filter(|bytes| *bytes <= TEXT_BYTES)?;
+        let mut extract: Self = postcard::from_bytes(&rest[text_bytes..]).ok()?;
+        bytes.truncate(text_bytes);
+        bytes.shrink_to_fit();
+        extract.text = String::from_utf8(bytes).ok()?;
+        if !extract.places.is_sorted_by_key(|(start, _)| *start) {
+            return None;
+        }
+        extract.remarks.truncate(MAX_REMARKS);
+        extract.remarks.iter_mut().chain(&mut extract.refusal).for_each(|text| make_line(text, SENTENCE_BYTES));
+        for (name, cells) in &mut extract.outline.sheets {
+            cells.iter_mut().chain([name]).for_each(|text| make_line(text, NAME_BYTES));
+        }
+        for (_, place) in &mut extract.places {
+            if let Place::Rows { sheet, .. } = place {
+                make_line(sheet, NAME_BYTES);
+            }
+        }
+        Some(extract)
+    }
+
+    /// Roughly how many bytes it takes.
+    pub(crate) fn memory(&self) -> usize {
+        let places = self.places.iter().map(|(_, place)| match place {
+            Place::Rows { sheet, .. } => sheet.len(),
+            _ => 0,
+        });
+        let sheets = self.outline.sheets.iter().map(|(name, cells)| name.len() + cells.as_ref().map_or(0, String::len));
+        let strings: usize = places.chain(sheets).chain(self.remarks.iter().map(String::len)).sum();
+        self.text.len() + strings + size_of_val(&*self.places) + size_of_val(&*self.outline.sheets)
+    }
+}
+
+/// Makes words of the child's fit for a message.
+pub(crate) fn make_line(text: &mut String, limit: usize) {
+    if text.len() > limit || text.contains(char::is_control) {
+        let cut = if text.len() > limit { "…" } else { "" };
+        *text = text[..text.floor_char_boundary(limit)].replace(char::is_control, " ") + cut;
+    }
+}
+
+/// A sheet's name as a formula spells it.
+fn quoted(sheet: &str) -> String {
+    if sheet.chars().all(|c| c.is_alphanumeric() || c == '_') {
+        sheet.to_owned()
+    } else {
+        format!("'{}'", sheet.replace('\'', "''"))
+    }
+}
+
+/// `A` for 1, and `AA` for 27.
+fn letters(mut column: usize) -> String {
+    let mut letters = String::new();
+    while column > 0 {
+        letters.insert(0, char::from(b'A' + ((column - 1) % 26) as u8));
+        column = (column - 1) / 26;
+    }
+    letters
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_byte_is_cited_by_its_page_or_cell() {
+        let text = "title\npage\n| a \\| b | c |\n| d |  | e |\nend\n";
+        let at = |word: &str| text.find(word).unwrap();
+        let rows = Place::Rows { sheet: "Q1's".into(), row: 6, column: 25 };
+        let places = vec![(at("page"), Place::Page(3)), (at("| a"), rows), (at("end"), Place::Unknown)];
+        let extract = Extract { text: text.into(), places, ..Extract::default() };
+        let cited =
+            ["title", "age", "| a", "b", "c", "e |", "end"].map(|word| extract.locate(at(word)).unwrap_or_default());
+        assert_eq!(cited, ["", "page 3", "'Q1''s'!Y6", "'Q1''s'!Y6", "'Q1''s'!Z6", "'Q1''s'!AA7", ""]);
+    }
+
+    #[test]
+    fn what_a_child_sends_is_bounded_and_checked() {
+        let sent = |extract: Extract| Extract::decode(extract.encode().unwrap());
+        let remarks = vec![format!("a\n\u{1b}{}", "b".repeat(9000)); 99];
+        let got = sent(Extract { text: "text\n".into(), remarks, ..Extract::default() }).unwrap();
+        assert_eq!((got.text.as_str(), got.remarks.len()), ("text\n", MAX_REMARKS));
+        assert_eq!(got.remarks[0], format!("a  {}…", "b".repeat(SENTENCE_BYTES - 3)));
+        assert_eq!(
+            sent(Extract { places: vec![(5, Place::Page(1)), (0, Place::Page(2))], ..Extract::default() }),
+            None
+        );
+        assert_eq!(Extract::decode(vec![0xFF; 9]), None);
+    }
+
+    #[test]
+    fn too_many_places_cost_the_later_ones_only() {
+        let rows = |row| (row, Place::Rows { sheet: "s".repeat(200), row, column: 1 });
+        let extract =
+            Extract { text: "x".repeat(30_000), places: (0..30_000).map(rows).collect(), ..Extract::default() };
+        let got = Extract::decode(extract.encode().unwrap()).unwrap();
+        assert!(got.locate(7).unwrap().ends_with("!A7"));
+        assert_eq!(got.locate(29_999), None);
+    }
+}
