@@ -11,8 +11,6 @@ use super::{
 /// A parsed value takes far more memory than its text, so their number has a limit of its own.
 pub const MAX_VALUES: usize = 500_000;
 const MAX_UNKNOWN_NAMED: usize = 5;
-/// The optional texts for which an empty one can mean nothing else than none.
-const NEVER_EMPTY: &[&str] = &["encoding", "cursor", "pages", "range", "modifiedAfter", "modifiedBefore"];
 
 /// What to do with an argument that the tool does not have.
 #[derive(Clone, Copy, PartialEq)]
@@ -57,16 +55,11 @@ pub fn normalise(fields: &[Field], given: Map<String, Value>, unknown: Unknown) 
     Ok(Arguments { values: values.into(), notice })
 }
 
-/// Some models fill in every argument, with `""` where they have nothing to say. A change still refuses
-/// that for a flag, a number or a version, since leaving out `dryRun` or `id` has consequences.
+/// Some models fill in every argument, with `""` where they have nothing to say. A change takes few
+/// arguments that way: an empty `content` is meant, and leaving out `dryRun` or `id` has consequences.
 fn is_absent_if_empty(field: &Field, unknown: Unknown) -> bool {
-    !field.is_required
-        && match field.kind {
-            Type::Choice(_) => true,
-            Type::Text => NEVER_EMPTY.contains(&field.name),
-            Type::Flag | Type::Count(_) => unknown == Unknown::Ignore,
-            _ => false,
-        }
+    let only_reads = unknown == Unknown::Ignore;
+    !field.is_required && (only_reads || matches!(field.kind, Type::Choice(_)) || field.name == "encoding")
 }
 
 /// Visits each path among a call's arguments, at any depth and in any form that [`normalise`] takes,
