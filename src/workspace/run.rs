@@ -134,15 +134,7 @@ async fn report_progress_until_stalled(waiter: &Waiter, control: &Control) {
 
 #[cfg(test)]
 mod tests {
-    use std::{
-        fs,
-        sync::{
-            Barrier,
-            atomic::{AtomicUsize, Ordering::SeqCst},
-        },
-    };
-
-    use batas_files::read;
+    use std::sync::Barrier;
 
     use super::*;
     use crate::workspace::for_tests;
@@ -150,6 +142,11 @@ mod tests {
     #[cfg(unix)]
     #[tokio::test]
     async fn a_change_that_failed_part_way_is_never_tried_again() {
+        use std::{
+            fs,
+            sync::atomic::{AtomicUsize, Ordering::SeqCst},
+        };
+
         for (commits, expected_runs) in [(false, 2), (true, 1)] {
             let (top, workspace) = for_tests(1);
             let project = top.path().join("project");
@@ -162,7 +159,7 @@ mod tests {
                 if commits {
                     cx.control.begin_commit()?;
                 }
-                read::info(cx, "absent")
+                batas_files::read::info(cx, "absent")
             };
             assert!(workspace.run(&Waiter::default(), false, job).await.is_err());
             assert_eq!(runs.load(SeqCst), expected_runs);
