@@ -133,6 +133,11 @@ fn comment(lead: &str, author: &str, words: &str) -> String {
     }
 }
 
+/// A list's item. One with no text still shows its number, as in the first column of many tables.
+fn item(depth: usize, marker: &str, line: &str, text: &mut Text) -> Result<()> {
+    if line.trim().is_empty() && marker != "-" { text.line(marker) } else { text.item(depth, marker, line) }
+}
+
 fn tick(is_ticked: bool) -> &'static str {
     if is_ticked { "☒" } else { "☐" }
 }

@@ -209,7 +209,7 @@ impl<'a> Reader<'a> {
                 text.heading(number(node, "outline-level").unwrap_or(1), &format!("{marker} {line}"))?;
             }
             ("h", _) => text.heading(number(node, "outline-level").unwrap_or(1), &line)?,
-            (_, Some((depth, marker))) => text.item(depth, &marker, &line)?,
+            (_, Some((depth, marker))) => super::item(depth, &marker, &line, text)?,
             (_, None) => text.line(&line)?,
         }
         let around = self.lists.suspend();

@@ -22,7 +22,9 @@ use view::View;
 
 /// Merged cells are listed after a sheet's rows. In a part up to this size they are fetched first,
 /// to be marked in their places.
-const LOOK_AHEAD_BYTES: u64 = 32 << 20;
+const LOOK_AHEAD_BYTES: u64 = 8 << 20;
+const END_NOT_READ: &str =
+    "This sheet is large and lists its merged cells and links after its last row, so none are marked here.";
 /// A refusal names no more sheets than this.
 const MAX_NAMED: usize = 50;
 

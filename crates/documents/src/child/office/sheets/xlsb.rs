@@ -10,7 +10,7 @@ use super::binary::{self, Fields, Formulas};
 use super::cell::{Cell, Run, Style, Value};
 use super::format::Format;
 use super::view::View;
-use super::{LOOK_AHEAD_BYTES, Sheet, attachments};
+use super::{END_NOT_READ, LOOK_AHEAD_BYTES, Sheet, attachments};
 use crate::Problem;
 use crate::child::Result;
 use crate::child::office::line::Look;
@@ -87,11 +87,14 @@ pub(in crate::child::office) fn read(bytes: &[u8], package: &Package, main: &str
         if looks_ahead {
             after_rows(&links, part, view)?;
         }
-        book.rows(package, part, name, view)?;
+        let is_at_end = book.rows(package, part, name, view)?;
+        if !looks_ahead && !is_at_end && view.is_grid {
+            view.remark(END_NOT_READ);
+        }
         if view.has_enough() {
             return Ok(());
         }
-        if !looks_ahead {
+        if !looks_ahead && is_at_end {
             after_rows(&links, part, view)?;
         }
         attachments::read(&links, &people, &[], view)
@@ -111,7 +114,8 @@ struct Book<'a> {
 }
 
 impl Book<'_> {
-    fn rows(&mut self, package: &Package, part: &str, name: &str, view: &mut View) -> Result<()> {
+    /// Returns whether it read to the last row.
+    fn rows(&mut self, package: &Package, part: &str, name: &str, view: &mut View) -> Result<bool> {
         let (mut next, mut formulas, general) = (Address::default(), None, Style::default());
         records(package, part, |kind, fields| {
             let (kind, column, fields) = match kind {
@@ -165,7 +169,8 @@ impl Book<'_> {
             let formula = formulas.as_ref().filter(|_| is_shown).map(|formulas| binary::formula(formulas, at));
             view.cell(at, &Cell { value, style: self.styles.get(style).unwrap_or(&general), formula })?;
             Ok(true)
-        })
+        })?;
+        Ok(!view.is_done_at(next.row))
     }
 
     fn read_strings_to(&mut self, index: usize) -> Result<()> {

@@ -7,7 +7,7 @@ mod numbering;
 mod runs;
 mod styles;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use roxmltree::Node;
 
@@ -37,6 +37,7 @@ pub(super) fn text(package: &Package, main: &str) -> Result<Text> {
         numbering: document.linked("numbering", |root| Ok(Numbering::new(root)))?.unwrap_or_default(),
         resolved: resolved.unwrap_or_default(),
         fields: Vec::new(),
+        notes: HashMap::new(),
         tracked: Tracked::default(),
     };
     let mut text = Text::default();
@@ -79,6 +80,8 @@ struct Reader<'a> {
     resolved: HashSet<String>,
     /// The fields that have begun and not ended, outermost first. One may span paragraphs.
     fields: Vec<Field>,
+    /// For footnotes and for endnotes, the number that each id has on the page.
+    notes: HashMap<String, HashMap<String, usize>>,
     tracked: Tracked,
 }
 
@@ -105,7 +108,8 @@ impl Reader<'_> {
             if descendants(node, "p").filter_map(|it| attribute(it, "paraId")).any(|id| self.resolved.contains(id)) {
                 passage += " [resolved]";
             }
-            match (label(node), attribute(node, "author")) {
+            let label = if passage.is_empty() { None } else { self.label(node) };
+            match (label, attribute(node, "author")) {
                 _ if passage.is_empty() => {}
                 (Some(label), Some(author)) => passages.push(format!("{label}: {author}: {passage}")),
                 (Some(label), None) => passages.push(format!("{label}: {passage}")),
@@ -185,7 +189,7 @@ impl Reader<'_> {
         match (role.heading(), list.and_then(|list| self.numbering.next(list, depth))) {
             (Some(level), Some(number)) => text.heading(level, &format!("{number} {line}"))?,
             (Some(level), None) => text.heading(level, &line)?,
-            (None, Some(marker)) => text.item(depth, &marker, &line)?,
+            (None, Some(marker)) => super::item(depth, &marker, &line, text)?,
             (None, None) => text.line(&line)?,
         }
         paragraph.asides.into_iter().try_for_each(|aside| match aside {
@@ -193,13 +197,17 @@ impl Reader<'_> {
             Aside::Lines(lines) => text.line(&lines),
         })
     }
-}
 
-/// The same for a note and for the reference to it.
-fn label(node: Node) -> Option<String> {
-    let id = attribute(node, "id")?;
-    Some(match name(node).trim_end_matches("Reference") {
-        "footnote" => format!("[^{id}]"),
-        kind => format!("[^{kind} {id}]"),
-    })
+    /// The same for a note and for the reference to it. Notes are numbered as they are first met.
+    fn label(&mut self, node: Node) -> Option<String> {
+        let (id, kind) = (attribute(node, "id")?, name(node).trim_end_matches("Reference"));
+        let numbers = self.notes.entry(kind.to_owned()).or_default();
+        let next = numbers.len() + 1;
+        let number = *numbers.entry(id.to_owned()).or_insert(next);
+        Some(match kind {
+            "footnote" => format!("[^{number}]"),
+            "endnote" => format!("[^endnote {number}]"),
+            _ => format!("[^{kind} {id}]"),
+        })
+    }
 }

@@ -2,8 +2,8 @@
 
 use roxmltree::Node;
 
+use super::Reader;
 use super::fields::{Control, Field};
-use super::{Reader, label};
 use crate::child::Result;
 use crate::child::office::line::{Line, Look};
 use crate::child::office::symbols::Font;
@@ -40,7 +40,7 @@ impl Reader<'_> {
                 "noBreakHyphen" => to.line.push("-", Look { font: Font::Letters, ..look }),
                 "sym" | "symEx" => symbol(node, look, &mut to.line),
                 "footnoteReference" | "endnoteReference" | "commentReference" => {
-                    to.line.mark(&label(node).unwrap_or_default(), Look { is_hidden: false, ..look });
+                    to.line.mark(&self.label(node).unwrap_or_default(), Look { is_hidden: false, ..look });
                 }
                 "oMath" | "oMathPara" => to.line.mark(&math::office(node), look),
                 "drawing" | "pict" | "object" => self.figure(node, look, to)?,
@@ -99,7 +99,10 @@ impl Reader<'_> {
             self.figure_parts(node, &described, &mut marks, &mut to.asides)?;
         }
         let is_rule = node.children().any(|shape| attribute(shape, "hr").is_some());
-        let is_said = to.asides[asides..].iter().any(|aside| matches!(aside, Aside::Lines(_)) || described.is_empty());
+        let is_said = to.asides[asides..].iter().any(|aside| match aside {
+            Aside::Blocks(inside) => described.is_empty() && !characters(*inside).trim().is_empty(),
+            Aside::Lines(_) => true,
+        });
         if marks.is_empty() && !is_said && !is_rule {
             marks.push(mark("Drawing", &described));
         }

@@ -13,7 +13,7 @@ use super::address::Area;
 use super::cell::Style;
 use super::format::Format;
 use super::view::View;
-use super::{LOOK_AHEAD_BYTES, Sheet, attachments};
+use super::{END_NOT_READ, LOOK_AHEAD_BYTES, Sheet, attachments};
 use crate::Problem;
 use crate::child::office::line::{Look, Script};
 use crate::child::office::package::{Package, Source};
@@ -59,18 +59,16 @@ pub(in crate::child::office) fn read(package: &Package, main: &str, view: &mut V
         let (links, mut for_rows) = (package.source(part)?, package.clone());
         let stream = for_rows.stream(part)?.ok_or(Problem::Damaged)?;
         let looks_ahead = stream.size <= LOOK_AHEAD_BYTES;
-        let early = looks_ahead.then(|| after_rows(&links, part, view)).transpose()?;
+        let early = looks_ahead.then(|| after_rows(&links, &skip_rows(package, part)?, view)).transpose()?;
         let is_stale = is_stale || early.as_ref().is_some_and(|tail| tail.is_stale);
-        Rows::new(&styles, &mut strings, is_stale).read(stream, view)?;
+        let late = Rows::new(&styles, &mut strings, is_stale).read(stream, view)?;
+        if !looks_ahead && late.is_none() && view.is_grid {
+            view.remark(END_NOT_READ);
+        }
         if view.has_enough() {
-            if !looks_ahead && view.is_grid {
-                view.remark(
-                    "In a sheet this large, any merged cells are listed only after the last row, or with a range.",
-                );
-            }
             return Ok(());
         }
-        let tail = early.map_or_else(|| after_rows(&links, part, view), Ok)?;
+        let tail = early.map_or_else(|| after_rows(&links, &late.unwrap_or_default(), view), Ok)?;
         if tail.is_stale && !is_stale {
             view.remark("This sheet asks to be recalculated, so the results of its formulas may be out of date.");
         }
@@ -126,15 +124,22 @@ struct Tail {
     ticks: Vec<bool>,
 }
 
-/// Reads what a sheet lists after its rows.
-fn after_rows(links: &Source, part: &str, view: &mut View) -> Result<Tail> {
-    let mut package = links.package.clone();
+/// The markup after a sheet's rows, which are only searched for their end.
+fn skip_rows(package: &Package, part: &str) -> Result<Vec<u8>> {
+    let mut package = package.clone();
     let mut stream = package.stream(part)?.ok_or(Problem::Damaged)?;
-    let end_of_rows = format!("</{}sheetData>", stream.start_xml()?);
-    if !stream.skip_to(&Finder::new(&end_of_rows))? {
-        return Ok(Tail::default());
+    let end_of_row = Finder::new(&format!("</{}row>", stream.start_xml()?)).into_owned();
+    loop {
+        let piece = stream.piece(&end_of_row)?;
+        if !piece.ends_with(end_of_row.needle()) {
+            return Ok(piece.to_vec());
+        }
     }
-    let mut events = stream::events(stream.piece(&Finder::new("worksheet>"))?);
+}
+
+/// Reads what a sheet lists after its rows.
+fn after_rows(links: &Source, markup: &[u8], view: &mut View) -> Result<Tail> {
+    let mut events = stream::events(markup);
     let mut tail = Tail::default();
     loop {
         let tag = match events.read_event().map_err(damaged)? {

@@ -47,7 +47,8 @@ impl<'a, 'p> Rows<'a, 'p> {
         }
     }
 
-    pub(super) fn read(mut self, mut stream: Stream, view: &mut View) -> Result<()> {
+    /// Returns the markup after the rows, if reading got that far.
+    pub(super) fn read(mut self, mut stream: Stream, view: &mut View) -> Result<Option<Vec<u8>>> {
         let prefix = stream.start_xml()?;
         let (start_tag, end_tag) = (format!("<{prefix}row r=\""), format!("</{prefix}row>"));
         let (start_tag, end_tag, shared) = (Finder::new(&start_tag), Finder::new(&end_tag), Finder::new(" ref="));
@@ -55,7 +56,7 @@ impl<'a, 'p> Rows<'a, 'p> {
             let piece = stream.piece(&end_tag)?;
             if piece.is_empty() {
                 // The part ends within its rows, unless it is a chart and never had any.
-                return if self.next_row == 0 { Ok(()) } else { Err(Problem::Damaged) };
+                return if self.next_row == 0 { Ok(Some(Vec::new())) } else { Err(Problem::Damaged) };
             }
             // A row before the range is passed over, unless later rows may share one of its formulas.
             let is_early = self.next_row < view.area.first.row && shared.find(piece).is_none();
@@ -63,10 +64,10 @@ impl<'a, 'p> Rows<'a, 'p> {
             match number.filter(|number| *number <= view.area.first.row) {
                 Some(number) => self.next_row = number,
                 None if self.parse(piece, view)? => {}
-                None => break,
+                None => return Ok(Some(piece.to_vec())),
             }
         }
-        Ok(())
+        Ok(None)
     }
 
     /// Returns whether more rows may follow.

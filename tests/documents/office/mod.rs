@@ -1,6 +1,37 @@
+mod binary;
+mod opendocument;
+mod sheets;
+mod slides;
+mod word;
+
+use serde_json::Value;
+
 use super::make::{compound, docx, links, zip};
 use super::read;
-use crate::support::assert_has;
+use crate::support::{Answer, Disk, assert_has};
+
+/// A chart of two quarters, and its text.
+const CHART: &str = r#"<chartSpace><chart><title><tx><p><t>Sales</t></p></tx></title><plotArea><barChart><ser>
+    <tx><v>North</v></tx>
+    <cat><strCache><pt idx="0"><v>Q1</v></pt><pt idx="1"><v>Q2</v></pt></strCache></cat>
+    <val><numCache><formatCode>0%</formatCode><pt idx="1"><v>0.45</v></pt></numCache></val></ser>
+    <ser><val><numRef><f>Data!B1:B2</f></numRef></val></ser></barChart>
+    <valAx><title><tx><t>Share</t></tx></title></valAx></plotArea></chart></chartSpace>"#;
+const CHART_TEXT: &str =
+    "[Chart (bar): Sales]\nAxes: Share\n|  | North |\n| Q2 | 45% |\n[Series, values not shown: Data!B1:B2]\n";
+
+/// What a new server answers when `read_text_file` has more arguments than the path.
+fn read_with(name: &str, bytes: &[u8], mut arguments: Value) -> Answer {
+    let disk = Disk::new();
+    arguments["path"] = disk.write(&format!("project/{name}"), bytes).into();
+    disk.serve(&["project"]).call("read_text_file", arguments)
+}
+
+/// A part of links, whose first leads out of the file and whose others are as in [`links`].
+fn links_after(address: &str, others: &[(&str, &str)]) -> String {
+    let all = links(&[&[("hyperlink", address)], others].concat());
+    all.replacen("/>", r#" TargetMode="External"/>"#, 1)
+}
 
 #[test]
 fn word_keeps_headings_numbers_and_rows() {

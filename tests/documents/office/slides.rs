@@ -1,0 +1,84 @@
+use serde_json::json;
+
+use super::{CHART, CHART_TEXT, links, links_after, read, read_with, zip};
+use crate::support::assert_has;
+
+/// The first of three slides has these shapes.
+fn presentation(shapes: &str, more_links: &[(&str, &str)]) -> Vec<u8> {
+    let slides = [("slide", "1.xml"), ("slide", "2.xml"), ("slide", "3.xml"), ("commentAuthors", "a.xml")];
+    zip(&[
+        ("_rels/.rels", &links(&[("officeDocument", "ppt/p.xml")])),
+        ("ppt/_rels/p.xml.rels", &links(&slides)),
+        (
+            "ppt/p.xml",
+            r#"<p xmlns:r="r"><sldIdLst><sldId r:id="r0"/><sldId r:id="r1"/><sldId r:id="r2"/></sldIdLst></p>"#,
+        ),
+        ("ppt/_rels/1.xml.rels", &links_after("https://example.com/", more_links)),
+        ("ppt/1.xml", &format!(r#"<sld xmlns:r="r">{shapes}</sld>"#)),
+        ("ppt/2.xml", r#"<sld show="0"><p><t>two</t></p></sld>"#),
+        ("ppt/3.xml", "<sld><p><t>three</t></p></sld>"),
+        ("ppt/a.xml", r#"<cmAuthorLst><cmAuthor id="7" name="Ann"/></cmAuthorLst>"#),
+        ("ppt/m.xml", r#"<cmLst><cm authorId="7"><text>Too high</text></cm></cmLst>"#),
+        ("ppt/l.xml", &format!("<sldLayout>{}</sldLayout>", text_box(1, 0, 0, "Draft"))),
+        ("ppt/c.xml", CHART),
+    ])
+}
+
+fn first_slide(shapes: &str, more_links: &[(&str, &str)]) -> String {
+    let answer = read("a.pptx", &presentation(shapes, more_links));
+    answer.ok().trim_start_matches("--- Slide 1 ---\n").split("\n--- Slide 2").next().unwrap().to_owned()
+}
+
+fn text_box(id: usize, left: usize, top: usize, text: &str) -> String {
+    let place = format!(r#"<spPr><xfrm><off x="{left}" y="{top}"/><ext cx="90" cy="20"/></xfrm></spPr>"#);
+    format!(r#"<sp><nvSpPr><cNvPr id="{id}"/></nvSpPr>{place}<txBody><p><r><t>{text}</t></r></p></txBody></sp>"#)
+}
+
+#[test]
+fn runs_keep_their_meaning() {
+    let runs = r#"<r><t>10</t></r><r><rPr baseline="30000"/><t>6</t></r><r><rPr strike="sngStrike"/><t> not </t></r>
+        <r><rPr><sym typeface="Symbol"/></rPr><t>5 &#xF06D;m </t></r>
+        <r><rPr><hlinkClick r:id="r0"/></rPr><t>our </t></r><r><rPr><hlinkClick r:id="r0"/></rPr><t>site</t></r>"#;
+    let equation = "<m><oMath><f><num><r><t>1</t></r></num><den><r><t>2</t></r></den></f></oMath></m>";
+    let item = r#"<p><pPr><buAutoNum type="alphaLcParenR" startAt="2"/></pPr><r><t>step</t></r></p>"#;
+    assert_eq!(
+        first_slide(&format!("<sp><txBody><p>{runs}</p><p>{equation}</p>{item}{item}</txBody></sp>"), &[]),
+        "10^6 ~~not~~ 5 µm our site (https://example.com/)\n1/2\nb) step\nc) step\n"
+    );
+}
+
+#[test]
+fn pictures_charts_comments_and_the_layout_are_there() {
+    let shapes = r#"<pic><nvPicPr><cNvPr descr="A red barn"/></nvPicPr></pic>
+        <graphicFrame><graphic><graphicData><chart r:id="r1"/></graphicData></graphic></graphicFrame>
+        <sp><nvSpPr><cNvPr hidden="1"/></nvSpPr><txBody><p><t>Old price</t></p></txBody></sp><sp/>"#;
+    assert_eq!(
+        first_slide(shapes, &[("chart", "c.xml"), ("comments", "m.xml"), ("slideLayout", "l.xml")]),
+        format!(
+            "[Picture: A red barn]\n{CHART_TEXT}[hidden: Old price]\n[Drawing: 1 shape without text]\n\
+             From the layout: Draft\nComment: Ann: Too high\n"
+        )
+    );
+}
+
+#[test]
+fn boxes_lined_up_by_hand_come_as_rows() {
+    let boxes = [(0, 0, "Start"), (0, 30, "End"), (200, 32, "June"), (100, 2, "May"), (100, 60, "x"), (200, 60, "y")];
+    let boxes: String = boxes.into_iter().map(|(left, top, text)| text_box(0, left, top, text)).collect();
+    assert_eq!(first_slide(&boxes, &[]), "| Start | May |  |\n| End |  | June |\n|  | x | y |\n");
+}
+
+#[test]
+fn an_arrow_names_what_it_joins() {
+    let arrow = r#"<cxnSp><stCxn id="2"/><endCxn id="1"/><spPr><ln><tailEnd type="arrow"/></ln></spPr></cxnSp>"#;
+    let shapes = text_box(1, 0, 0, "Pay") + &text_box(2, 200, 0, "Order") + arrow;
+    assert_eq!(first_slide(&shapes, &[]), "Pay\nOrder\n[Connector: Order → Pay]\n");
+}
+
+#[test]
+fn pages_choose_slides_and_the_others_are_not_read() {
+    let bytes = presentation("<damaged>", &[]);
+    let answer = read_with("a.pptx", &bytes, json!({"pages": "2-3"}));
+    assert_eq!(answer.ok(), "--- Slide 2 (hidden) ---\ntwo\n\n--- Slide 3 ---\nthree\n");
+    assert_has(read_with("a.pptx", &bytes, json!({"pages": "4"})).error(), &["no slide 4", "3"]);
+}
