@@ -14,6 +14,8 @@ enum Shape {
     Fraction,
     /// It ends in a raised or lowered part, which a letter or digit after it would seem to join.
     Scripted,
+    /// A name of several letters, which stays apart from letters on both sides.
+    Word,
 }
 
 #[derive(Default)]
@@ -34,11 +36,13 @@ impl Term {
         }
         let mut row = Self::default();
         for term in terms {
-            if row.shape == Shape::Scripted && term.text.starts_with(char::is_alphanumeric) {
+            let follows_letter = term.shape == Shape::Word && row.text.ends_with(char::is_alphabetic);
+            if (follows_letter || row.shape == Shape::Scripted) && term.text.starts_with(char::is_alphanumeric) {
                 row.text.push(' ');
             }
             row.text += &if term.shape == Shape::Fraction { term.unit() } else { term.text };
-            row.shape = if term.shape == Shape::Scripted { Shape::Scripted } else { Shape::Closed };
+            row.shape =
+                if matches!(term.shape, Shape::Scripted | Shape::Word) { Shape::Scripted } else { Shape::Closed };
         }
         row
     }
@@ -171,7 +175,7 @@ fn mathml_term(node: Node) -> Term {
     let mut next = || terms.next().unwrap_or_default();
     match name(node) {
         "mi" | "mtext" | "ms" if characters(node).trim().chars().count() > 1 => {
-            Term { text: characters(node), shape: Shape::Scripted }
+            Term { text: characters(node), shape: Shape::Word }
         }
         "mi" | "mn" | "mo" | "mtext" | "ms" => Term::closed(characters(node).trim()),
         "mspace" => Term::closed(" "),

@@ -183,9 +183,8 @@ impl Reader<'_> {
         let by_style = || self.numbering.depth_of_style(role.list?, setting(node, &["pPr", "pStyle"])?);
         let depth = role.depth.or_else(by_style).unwrap_or(0);
         // Word gives no number to a paragraph that is hidden to its end.
-        let list = role
-            .list
-            .filter(|_| xml::switch(node, &["pPr", "rPr", "vanish"]) != Some(true) || !line.starts_with("[hidden"));
+        let is_end_hidden = xml::switch(node, &["pPr", "rPr", "vanish"]) == Some(true);
+        let list = role.list.filter(|_| !(is_end_hidden && (line.is_empty() || line.starts_with("[hidden"))));
         match (role.heading(), list.and_then(|list| self.numbering.next(list, depth))) {
             (Some(level), Some(number)) => text.heading(level, &format!("{number} {line}"))?,
             (Some(level), None) => text.heading(level, &line)?,
