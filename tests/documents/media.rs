@@ -145,3 +145,114 @@ fn svg_of_any_size_is_text_and_original_gives_all_of_it() {
     assert!(format!("{}{rest}", start.ok()) == source);
     assert!(block(&media("a.svg", source.as_bytes(), true)) == ("resource", "image/svg+xml", source.into_bytes()));
 }
+
+/// A photo 32 by 16, white at its left, which is to be turned a quarter and says when it was taken.
+fn small_turned_photo() -> Vec<u8> {
+    let entry = |tag: u16, kind: u16, count: u32, value: u32| {
+        [&tag.to_le_bytes()[..], &kind.to_le_bytes(), &count.to_le_bytes(), &value.to_le_bytes()].concat()
+    };
+    let exif = [
+        &b"II*\0\x08\0\0\0\x02\0"[..],
+        &entry(0x112, 3, 1, 6),
+        &entry(0x8769, 4, 1, 38),
+        b"\0\0\0\0\x02\0",
+        &entry(0x9003, 2, 20, 68),
+        &entry(0x9011, 2, 7, 88),
+        b"\0\0\0\x002024:02:29 13:05:09\0-03:30\0",
+    ];
+    let mut photo = Vec::new();
+    let mut encoder = JpegEncoder::new(&mut photo);
+    encoder.set_exif_metadata(exif.concat()).unwrap();
+    RgbImage::from_fn(32, 16, |x, _| Rgb([if x < 16 { 255 } else { 0 }; 3])).write_with_encoder(encoder).unwrap();
+    photo
+}
+
+#[test]
+fn a_small_photo_is_turned_too() {
+    let answer = media("a.jpg", &small_turned_photo(), false);
+    let upright = image::load_from_memory(&block(&answer).2).unwrap();
+    assert_eq!(upright.dimensions(), (16, 32));
+    assert!(upright.get_pixel(8, 4)[0] > 200 && upright.get_pixel(8, 28)[0] < 50);
+    assert_has(answer.notice(), &["was turned upright."]);
+}
+
+#[test]
+fn file_info_gives_a_photos_pixels_and_date() {
+    let disk = Disk::new();
+    let mut server = disk.serve(&["project"]);
+    for (bytes, ending) in [
+        (small_turned_photo(), "\npixels: 16x32\ntaken: 2024-02-29T13:05:09-03:30"),
+        (small(ImageFormat::Png), "\npixels: 8x8"),
+    ] {
+        let answer = server.call("get_file_info", json!({"path": disk.write("project/a", bytes)}));
+        assert!(answer.ok().ends_with(ending), "{}", answer.ok());
+    }
+}
+
+/// A TIFF with a page of 16 by 2 for each text of bits, and half as many rows to the inch as columns.
+fn fax(compression: u32, options: u32, is_low_bit_first: bool, pages: &[&str]) -> Vec<u8> {
+    let mut file = b"II*\0\x18\0\0\0\xCC\0\0\0\x01\0\0\0\x66\0\0\0\x01\0\0\0".to_vec();
+    for (index, bits) in pages.iter().enumerate() {
+        let bits = format!("{:0<128}", bits.replace(' ', ""));
+        let byte = |at: usize| u8::from_str_radix(&bits[at * 8..][..8], 2).unwrap();
+        let strip = (0..16).map(byte).map(|byte| if is_low_bit_first { byte.reverse_bits() } else { byte });
+        let strip_at = file.len() as u32 + 2 + 11 * 12 + 4;
+        let fill = 1 + u32::from(is_low_bit_first);
+        file.extend(11_u16.to_le_bytes());
+        for (tag, kind, value) in [
+            (256_u16, 4_u16, 16),
+            (257, 4, 2),
+            (259, 3, compression),
+            (262, 3, 0),
+            (266, 3, fill),
+            (273, 4, strip_at),
+            (278, 4, 2),
+            (279, 4, 16),
+            (282, 5, 8),
+            (283, 5, 16),
+            (292, 4, options),
+        ] {
+            file.extend([&tag.to_le_bytes()[..], &kind.to_le_bytes(), &[1, 0, 0, 0], &value.to_le_bytes()].concat());
+        }
+        file.extend(if index + 1 < pages.len() { strip_at + 16 } else { 0 }.to_le_bytes());
+        file.extend(strip);
+    }
+    file
+}
+
+#[test]
+fn a_fax_is_read_in_each_encoding_and_bit_order() {
+    // Each row is 8 white and 8 black.
+    for (compression, options, bits) in [
+        (2, 0, "10011 000101 00000 10011 000101"),
+        (3, 0, "000000000001 10011 000101 000000000001 10011 000101"),
+        (3, 1, "000000000001 1 10011 000101 000000000001 0 1 1"),
+        (4, 0, "001 10011 000101 1 1"),
+    ] {
+        for is_low_bit_first in [false, true] {
+            let answer = media("a.tif", &fax(compression, options, is_low_bit_first, &[bits]), false);
+            let shown = image::load_from_memory(&block(&answer).2).unwrap();
+            assert_eq!((shown.dimensions(), shown.get_pixel(7, 3)[0], shown.get_pixel(8, 3)[0]), ((16, 4), 255, 0));
+        }
+    }
+}
+
+#[test]
+fn a_page_of_a_fax_or_a_pdf_comes_as_a_picture() {
+    let disk = Disk::new();
+    disk.write("project/a.tif", fax(4, 0, false, &["1 1", "001 10011 000101 1 1"]));
+    disk.write("project/a.pdf", super::make::pdf(&["", "0 0 600 800 re f"]));
+    disk.write("project/a.png", small(ImageFormat::Png));
+    let mut server = disk.serve(&["project"]);
+    assert_has(server.call("read_media_file", json!({"path": "a.tif"})).notice(), &["first of 2 pages"]);
+    assert_eq!(block(&server.call("read_media_file", json!({"path": "a.pdf"}))).1, "application/pdf");
+    let mut page = |path: &str, page: u32| server.call("read_media_file", json!({"path": path, "page": page}));
+    for path in ["a.tif", "a.pdf"] {
+        let shade = |answer: Answer| image::load_from_memory(&block(&answer).2).unwrap().get_pixel(12, 2)[0];
+        assert_eq!((shade(page(path, 1)), shade(page(path, 2))), (255, 0), "{path}");
+        assert_has(page(path, 3).error(), &["2"]);
+    }
+    assert_has(page("a.png", 2).error(), &["Only a PDF or a TIFF"]);
+    let for_a_model = disk.serve(&["--agent", "project"]).call("read_media_file", json!({"path": "a.pdf"}));
+    assert_eq!(block(&for_a_model).0, "image");
+}

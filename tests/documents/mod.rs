@@ -1,8 +1,10 @@
 //! Documents and images made at test time, read through the built program and its parser.
 
 pub mod make;
+mod markup;
 mod media;
 mod office;
+mod parts;
 mod pdf;
 mod serving;
 

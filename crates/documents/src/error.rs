@@ -14,8 +14,9 @@ pub enum Error {
     Unreadable { what: &'static str, problem: Problem },
     #[error(
         "This file ({mime}) has {size} bytes, over the {} KiB that a reply holds by default. \
-         Pass original: true for its exact bytes, or use read_text_file if it is text or a document.",
-        MEDIA_BYTES / 1024
+         Pass original: true for its exact bytes, or use read_text_file if it is text or a document.{}",
+        MEDIA_BYTES / 1024,
+        if *mime == "application/pdf" { " With `page`, a page comes as a picture." } else { "" }
     )]
     NeedsOriginal { mime: &'static str, size: u64 },
     #[error(
@@ -53,9 +54,13 @@ pub enum Problem {
     Encrypted,
     #[error("is damaged or incomplete. Get a fresh copy, or open it and save it again.")]
     Damaged,
-    #[error("has no text: its pages are scanned images or drawings. Run it through OCR first.")]
+    #[error(
+        "has no text: its pages are scanned images or drawings. Look at them with read_media_file and `page`, or run it through OCR."
+    )]
     NoText,
-    #[error("uses fonts that do not say which letters they draw. Run it through OCR first.")]
+    #[error(
+        "uses fonts that do not say which letters they draw. Look at its pages with read_media_file and `page`, or run it through OCR."
+    )]
     UnknownLetters,
     #[error("is in the 97-2003 format, which is not read. Save it as .docx, .pptx or PDF.")]
     OldFormat,
@@ -83,4 +88,6 @@ pub enum Problem {
     TooSlow,
     #[error("was not opened, since this system refused to confine the parser. It needs seccomp on Linux.")]
     Unconfined,
+    #[error("is copy-protected (DRM), and opens only in its seller's reader.")]
+    CopyProtected,
 }

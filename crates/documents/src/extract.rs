@@ -21,6 +21,8 @@ impl Extract {
         match place {
             Place::Page(number) => Some(format!("page {number}")),
             Place::Slide(number) => Some(format!("slide {number}")),
+            Place::Cell(number) => Some(format!("cell {number}")),
+            Place::Section(number) => Some(format!("section {number}")),
             Place::Rows { sheet, row, column } => {
                 let before = self.text.as_bytes().get(*start..offset)?;
                 let line = &before[memrchr(b'\n', before).map_or(0, |end| end + 1)..];

@@ -14,7 +14,7 @@ pub(crate) const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 /// The container of Office 97-2003 files, and of newer ones that have a password.
 pub(crate) const OLE_MAGIC: &[u8] = b"\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1";
 
-/// A format whose bytes are not its text.
+/// A format that the parser turns into text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Kind {
     Pdf,
@@ -29,6 +29,11 @@ pub enum Kind {
     Doc,
     /// PowerPoint 97-2003: as [`Kind::Doc`].
     Ppt,
+    Epub,
+    /// This and the next two are text on disk. Only [`Kind::of_text`] gives them.
+    Notebook,
+    Mail,
+    Rtf,
 }
 
 impl Kind {
@@ -42,6 +47,10 @@ impl Kind {
             Self::Ods => "OpenDocument spreadsheet",
             Self::Odt => "OpenDocument text",
             Self::Odp => "OpenDocument presentation",
+            Self::Epub => "EPUB book",
+            Self::Notebook => "notebook",
+            Self::Mail => "mail",
+            Self::Rtf => "RTF document",
         }
     }
 
@@ -77,6 +86,19 @@ impl Kind {
         named.filter(|kind| *kind == Self::Pdf && late_header())
     }
 
+    /// The kind of a file that is text on disk, but reads better another way. Unlike those of
+    /// [`Kind::of`], it may be read and written as it is.
+    pub fn of_text(head: &[u8], name: &OsStr) -> Option<Self> {
+        let start = head.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(head).trim_ascii_start();
+        match extension(name).as_str() {
+            // Word saves RTF under its own extension too.
+            _ if start.starts_with(b"{\\rtf") => Some(Self::Rtf),
+            "ipynb" if start.starts_with(b"{") => Some(Self::Notebook),
+            "eml" if starts_mail(start) => Some(Self::Mail),
+            _ => None,
+        }
+    }
+
     pub(crate) fn mime(self) -> &'static str {
         match self {
             Self::Pdf => "application/pdf",
@@ -89,6 +111,10 @@ impl Kind {
             Self::Odp => "application/vnd.oasis.opendocument.presentation",
             Self::Doc => "application/msword",
             Self::Ppt => "application/vnd.ms-powerpoint",
+            Self::Epub => "application/epub+zip",
+            Self::Notebook => "application/x-ipynb+json",
+            Self::Mail => "message/rfc822",
+            Self::Rtf => "application/rtf",
         }
     }
 
@@ -102,6 +128,7 @@ impl Kind {
             "ods" => Self::Ods,
             "odt" => Self::Odt,
             "odp" => Self::Odp,
+            "epub" => Self::Epub,
             "doc" => Self::Doc,
             "ppt" | "pps" => Self::Ppt,
             _ => return None,
@@ -118,10 +145,10 @@ impl Kind {
         }
     }
 
-    /// An OpenDocument file starts with an uncompressed entry that holds its type.
+    /// An OpenDocument file or a book starts with an uncompressed entry that holds its type.
     fn declared(head: &[u8]) -> Option<Self> {
         let mime = head.get(30..)?.strip_prefix(b"mimetype")?;
-        [Self::Ods, Self::Odt, Self::Odp].into_iter().find(|kind| mime.starts_with(kind.mime().as_bytes()))
+        [Self::Ods, Self::Odt, Self::Odp, Self::Epub].into_iter().find(|kind| mime.starts_with(kind.mime().as_bytes()))
     }
 
     /// An attachment saved without its extension still names its parts near the start.
@@ -150,6 +177,12 @@ impl Kind {
 /// Whether a file of this name would be opened by an office program or a PDF viewer.
 pub fn is_document_name(name: &OsStr) -> bool {
     Kind::named(name).is_some()
+}
+
+/// With a header, or with the line that a mailbox puts before one.
+fn starts_mail(bytes: &[u8]) -> bool {
+    let name = bytes.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(byte)).count();
+    (name > 0 && bytes.get(name) == Some(&b':')) || bytes.starts_with(b"From ")
 }
 
 fn starts_pdf(bytes: &[u8]) -> bool {

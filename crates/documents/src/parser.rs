@@ -60,6 +60,17 @@ impl Parser {
         media::read(&self.launcher, input, name, original, cancelled)
     }
 
+    /// One page of a PDF or a TIFF as a picture. Pages count from 1.
+    pub fn page(
+        &self,
+        input: &dyn Input,
+        name: &OsStr,
+        page: usize,
+        cancelled: &dyn Fn() -> bool,
+    ) -> Result<Media, Error> {
+        media::page(&self.launcher, input, name, page, cancelled)
+    }
+
     /// What an image's header says. Its pixels are not read.
     pub fn photo(&self, input: &dyn Input, cancelled: &dyn Fn() -> bool) -> Result<Photo, Error> {
         let what = "image";

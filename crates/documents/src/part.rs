@@ -35,6 +35,10 @@ pub struct Outline {
 pub enum Place {
     Page(usize),
     Slide(usize),
+    /// Of a notebook.
+    Cell(usize),
+    /// One of the web pages that a book is made of.
+    Section(usize),
     /// One row for each line, from `row` on, whose first cell is in `column`. Both count from 1.
     Rows {
         sheet: String,

@@ -20,8 +20,14 @@ pub(crate) const BLOCK_BYTES: usize = MIB;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Job {
-    Text { kind: Kind, part: Part },
+    Text {
+        kind: Kind,
+        part: Part,
+    },
     Image,
+    /// Pages count from 1. The reply is a [`PageReply`].
+    PdfPage(usize),
+    TiffPage(usize),
     Photo,
 }
 
@@ -30,10 +36,13 @@ impl Job {
     pub(crate) fn reply_bytes(&self) -> usize {
         match self {
             Self::Text { .. } => Extract::MAX_ENCODED_BYTES,
-            Self::Image | Self::Photo => Conversion::BYTES + MEDIA_BYTES,
+            Self::Image | Self::PdfPage(_) | Self::TiffPage(_) | Self::Photo => MEDIA_BYTES + 1024,
         }
     }
 }
+
+/// A picture, or why there is no such page.
+pub(crate) type PageReply = Result<Vec<u8>, String>;
 
 pub(crate) enum Message {
     Wants { offset: u64, length: u32 },
@@ -112,6 +121,7 @@ impl Problem {
             OutOfMemory,
             TooSlow,
             Unconfined,
+            CopyProtected,
         ]
         .into_iter()
         .find(|problem| i32::from(problem.status()) == status)
@@ -125,20 +135,23 @@ pub(crate) struct Conversion {
     pub from: (u32, u32),
     pub to: (u32, u32),
     pub turned: bool,
+    /// How many a TIFF has.
+    pub pages: u32,
 }
 
 impl Conversion {
-    pub(crate) const BYTES: usize = 20;
+    pub(crate) const BYTES: usize = 24;
 
     pub(crate) fn encode(self) -> Vec<u8> {
-        [self.from.0, self.from.1, self.to.0, self.to.1, self.turned.into()].map(u32::to_le_bytes).concat()
+        [self.from.0, self.from.1, self.to.0, self.to.1, self.turned.into(), self.pages].map(u32::to_le_bytes).concat()
     }
 
     /// The header, and the image after it.
     pub(crate) fn decode(reply: &[u8]) -> Option<(Self, &[u8])> {
         let (header, image) = reply.split_at_checked(Self::BYTES)?;
         let field = |index: usize| u32::from_le_bytes(header.as_chunks().0[index]);
-        let conversion = Self { from: (field(0), field(1)), to: (field(2), field(3)), turned: field(4) != 0 };
+        let conversion =
+            Self { from: (field(0), field(1)), to: (field(2), field(3)), turned: field(4) != 0, pages: field(5) };
         Some((conversion, image))
     }
 }

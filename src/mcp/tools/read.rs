@@ -7,7 +7,7 @@ use crate::mcp::schema::{Field, Type, optional, required};
 
 const SIZE: Field = optional("size", Type::Count(0), "");
 
-const TEXT_ARGUMENTS: [Field; 13] = [
+const TEXT_ARGUMENTS: [Field; 14] = [
     PATH,
     optional("head", Type::Count(0), "Only this many lines"),
     optional("tail", Type::Count(0), "Only the last N lines"),
@@ -20,6 +20,7 @@ const TEXT_ARGUMENTS: [Field; 13] = [
     optional("pages", Type::Text, "Of a PDF or slides: 3-5,9"),
     optional("sheet", Type::Text, "Shows cell addresses and formulas"),
     optional("range", Type::Text, "Cells: B2:F40"),
+    optional("view", Type::Choice(&["raw", "text"]), "For notebooks, mail and RTF"),
     CURSOR,
 ];
 
@@ -34,7 +35,7 @@ const fn unexplained<const N: usize>(mut fields: [Field; N]) -> [Field; N] {
 }
 
 const READ_TEXT: Tool = Tool {
-    about: "Read a text file, or the text of a PDF, Word, PowerPoint or spreadsheet file. Long results come in pages. \
+    about: "Read a text file, or the text of a PDF, Word, PowerPoint, spreadsheet or EPUB file. Long results come in pages. \
             Any path is absolute, or relative to the first allowed directory.",
     arguments: &TEXT_ARGUMENTS,
     results: &[SIZE, VERSION, TRUNCATED, NEXT_CURSOR],
@@ -52,11 +53,13 @@ pub const TOOLS: &[Tool] = &[
     READ_TEXT,
     Tool {
         about: "Read an image, audio or other binary file as base64. A large image is scaled down.",
-        arguments: &[PATH, optional("original", Type::Flag, "The exact bytes, not scaled")],
+        arguments: &[
+            PATH,
+            optional("original", Type::Flag, "The exact bytes, not scaled"),
+            optional("page", Type::Count(1), "Of a PDF or TIFF, as a picture"),
+        ],
         payload: Payload::Blocks,
-        ..Tool::new("read_media_file", "Read Media File", |call| {
-            read::media(call.cx, call.argument("path")?, call.argument::<Option<bool>>("original")?.unwrap_or(false))
-        })
+        ..Tool::new("read_media_file", "Read Media File", media)
     },
     Tool {
         about: "Read several text files at once. They share one reply limit; one that fails does not stop the others.",
@@ -100,6 +103,17 @@ pub const TOOLS: &[Tool] = &[
         })
     },
 ];
+
+fn media(call: &Call) -> Result<Reply> {
+    let (path, original) = (call.argument("path")?, call.argument::<Option<bool>>("original")?.unwrap_or(false));
+    match call.argument("page")? {
+        Some(_) if original => {
+            Err(Error::refused("`page` gives a picture, and `original` the file's bytes. Give only one."))
+        }
+        Some(page) => read::page_picture(call.cx, path, page),
+        None => read::media(call.cx, path, original),
+    }
+}
 
 fn allowed_directories(call: &Call) -> Result<Reply> {
     let policy = call.cx.policy;

@@ -2,11 +2,14 @@
 
 mod channel;
 mod confine;
+mod fax;
+mod markup;
 mod office;
 mod pdf;
 mod photo;
 mod picture;
 mod text;
+mod tiff_pages;
 mod ycbcr;
 
 use std::ffi::OsString;
@@ -43,6 +46,8 @@ fn work() -> Result<()> {
     let reply = match job {
         Job::Text { kind, part } => read(file.whole()?, kind, &part)?.encode().ok_or(Problem::Damaged)?,
         Job::Image => picture::fit(&file.whole()?)?,
+        Job::PdfPage(page) => postcard::to_allocvec(&pdf::picture(file.whole()?, page)?).map_err(damaged)?,
+        Job::TiffPage(page) => postcard::to_allocvec(&picture::page(file.whole()?, page)?).map_err(damaged)?,
         Job::Photo => postcard::to_allocvec(&photo::describe(&mut file)).map_err(damaged)?,
     };
     Reply.write_all(&reply).map_err(damaged)
@@ -51,6 +56,10 @@ fn work() -> Result<()> {
 fn read(bytes: Vec<u8>, kind: Kind, part: &Part) -> Result<Extract> {
     match kind {
         Kind::Pdf => pdf::read(bytes, part),
+        Kind::Epub => markup::epub::read(&bytes, part),
+        Kind::Notebook => markup::notebook::read(&bytes),
+        Kind::Mail => markup::mail::read(&bytes),
+        Kind::Rtf => markup::rtf::read(&bytes),
         _ => office::read(&bytes, part),
     }
 }

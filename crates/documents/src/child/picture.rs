@@ -10,10 +10,10 @@ use image::{
     DynamicImage, GenericImageView, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits, Rgb, RgbImage,
 };
 
-use super::Result;
+use super::{Result, fax, tiff_pages, ycbcr};
 use crate::Problem;
 use crate::limits::{CHILD_MEMORY_BYTES, MEDIA_BYTES, SCALED_SIDE, UNCHANGED_SIDE};
-use crate::wire::Conversion;
+use crate::wire::{Conversion, PageReply};
 
 /// Leaves room for the file and for scaling. Enough for a 200-megapixel photo.
 pub(super) const PIXEL_BYTES: u64 = CHILD_MEMORY_BYTES as u64 / 8 * 5;
@@ -26,12 +26,12 @@ pub(super) fn fit(bytes: &[u8]) -> Result<Vec<u8>> {
         return Err(Problem::Damaged);
     }
     // Even one that goes unchanged is decoded: a broken image fails the model's whole request.
-    let (mut image, orientation) = match decode(bytes, format) {
-        Err(Problem::Unsupported) if format == ImageFormat::Tiff => super::ycbcr::decode(bytes)?,
-        other => other?,
-    };
+    let (mut image, orientation) =
+        if format == ImageFormat::Tiff { decode_tiff(bytes)? } else { decode(bytes, format)? };
+    // Models ignore the turn that a camera notes in the file.
+    let is_upright = orientation == Orientation::NoTransforms;
     let accepted = !matches!(format, ImageFormat::Bmp | ImageFormat::Tiff);
-    if accepted && bytes.len() <= MEDIA_BYTES && longest_side(&image) <= UNCHANGED_SIDE {
+    if accepted && is_upright && bytes.len() <= MEDIA_BYTES && longest_side(&image) <= UNCHANGED_SIDE {
         return Ok(Vec::new());
     }
     let stored = image.dimensions();
@@ -46,12 +46,34 @@ pub(super) fn fit(bytes: &[u8]) -> Result<Vec<u8>> {
             let conversion = Conversion {
                 from: if sideways { (stored.1, stored.0) } else { stored },
                 to: image.dimensions(),
-                turned: orientation != Orientation::NoTransforms,
+                turned: !is_upright,
+                pages: if format == ImageFormat::Tiff { tiff_pages::directories(bytes).len() as u32 } else { 1 },
             };
             return Ok([conversion.encode(), encoded].concat());
         }
         let side = longest_side(&image) * 3 / 4;
         image = shrink(image, side);
+    }
+}
+
+/// One page of a TIFF, counted from 1.
+pub(super) fn page(mut bytes: Vec<u8>, page: usize) -> Result<PageReply> {
+    let directories = tiff_pages::directories(&bytes);
+    match page.checked_sub(1).and_then(|index| directories.get(index)) {
+        None if directories.is_empty() => return Err(Problem::Damaged),
+        None => return Ok(Err(format!("There is no page {page}: the last is {}.", directories.len()))),
+        Some(directory) => tiff_pages::turn_to(&mut bytes, *directory)?,
+    }
+    Conversion::decode(&fit(&bytes)?).map(|(_, image)| Ok(image.to_vec())).ok_or(Problem::Damaged)
+}
+
+fn decode_tiff(bytes: &[u8]) -> Result<(DynamicImage, Orientation)> {
+    if let Some(fax) = fax::decode(bytes)? {
+        return Ok(fax);
+    }
+    match decode(bytes, ImageFormat::Tiff) {
+        Err(Problem::Unsupported) => ycbcr::decode(bytes),
+        other => other,
     }
 }
 

@@ -27,7 +27,16 @@ pub struct TextArgs<'a> {
     pub pages: Option<&'a str>,
     pub sheet: Option<&'a str>,
     pub range: Option<&'a str>,
+    pub view: Option<View>,
     pub cursor: Option<&'a str>,
+}
+
+/// How to read a file that is text on disk, but has a text of its own under its markup.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum View {
+    Raw,
+    Text,
 }
 
 /// Which lines are asked for.

@@ -1,13 +1,12 @@
 //! Files as bytes: `read_media_file`, and the contents of a resource.
 
 use batas_boundary::ReadFile;
-use batas_documents::{Media, limits::ORIGINAL_BYTES, mime_type};
+use batas_documents::{HEAD_BYTES, Input, Kind, Media, limits::ORIGINAL_BYTES, mime_type};
 
 use super::{
     arguments::TextArgs,
     cannot_read,
     document::FileInput,
-    lines::Source,
     name_of,
     text::{Excerpt, Room, excerpt},
 };
@@ -15,12 +14,30 @@ use crate::{Attachment, Context, Reply, Result};
 
 pub fn media(cx: &Context, path: &str, original: bool) -> Result<Reply> {
     let file = cx.policy.open_file(path)?;
-    let media = cx.documents.media(&FileInput(&file), name_of(&file), original, &|| cx.control.check().is_err());
-    let (attachment, note) = match media.map_err(|cause| cannot_read(&file, cause))? {
+    let input = FileInput(&file);
+    // Few clients can do anything with a PDF's bytes.
+    if cx.agent && !original {
+        let head = input.bytes_at(0, HEAD_BYTES).map_err(|source| file.fault(source))?;
+        if Kind::of(&head, name_of(&file)) == Some(Kind::Pdf) {
+            let notice = "This is page 1. `page` shows another, and read_text_file gives the text.";
+            return Ok(page_picture(cx, path, 1)?.notice(notice));
+        }
+    }
+    reply(cx, &file, cx.documents.media(&input, name_of(&file), original, &|| cx.control.check().is_err()))
+}
+
+/// One page of a PDF or a TIFF, counted from 1.
+pub fn page_picture(cx: &Context, path: &str, page: usize) -> Result<Reply> {
+    let file = cx.policy.open_file(path)?;
+    reply(cx, &file, cx.documents.page(&FileInput(&file), name_of(&file), page, &|| cx.control.check().is_err()))
+}
+
+fn reply(cx: &Context, file: &ReadFile, media: Result<Media, batas_documents::Error>) -> Result<Reply> {
+    let (attachment, note) = match media.map_err(|cause| cannot_read(file, cause))? {
         Media::Image { mime, bytes, note } => (Attachment::Image { mime, bytes }, note),
         Media::Audio { mime, bytes } => (Attachment::Audio { mime, bytes }, None),
         Media::Other { mime, bytes } => (Attachment::Other { mime, bytes, shown: file.shown().to_owned() }, None),
-        Media::Svg => return svg(cx, &file),
+        Media::Svg => return svg(cx, file),
     };
     Ok(Reply { attachment: Some(attachment), notices: note.into_iter().collect(), ..Reply::default() })
 }
@@ -55,7 +72,7 @@ pub fn whole(cx: &Context, path: &str) -> Result<Whole> {
     if file.meta().size > ORIGINAL_BYTES as u64 {
         return Err(too_large());
     }
-    let bytes = (&file).bytes_at(0, ORIGINAL_BYTES + 1).map_err(|source| file.fault(source))?;
+    let bytes = FileInput(&file).bytes_at(0, ORIGINAL_BYTES + 1).map_err(|source| file.fault(source))?;
     if bytes.len() > ORIGINAL_BYTES {
         return Err(too_large());
     }

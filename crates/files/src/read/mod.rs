@@ -15,13 +15,13 @@ mod text;
 
 use std::ffi::OsStr;
 
-pub use arguments::TextArgs;
+pub use arguments::{TextArgs, View};
 use batas_boundary::{ReadFile, printable_path};
 pub use details::details;
 pub use document::document;
 pub use info::info;
 pub use many::many;
-pub use media::{Whole, media, whole};
+pub use media::{Whole, media, page_picture, whole};
 pub use note::note;
 pub use text::text;
 

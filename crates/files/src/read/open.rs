@@ -6,7 +6,7 @@ use batas_boundary::ReadFile;
 use batas_documents::{Error as DocumentError, Extract, Kind, Part, Problem};
 
 use super::{
-    arguments::TextArgs,
+    arguments::{TextArgs, View},
     binary, cannot_read,
     document::{document, overview},
     lines::{Layout, Source},
@@ -42,14 +42,40 @@ pub(super) fn open<'a>(
     let kind = Kind::of(&head, name_of(file));
     let mut notices = Vec::new();
     let part = args.part(kind, cx.agent, &mut notices)?;
+    let lines = last_line.and_then(|line| line.try_into().ok());
+    let extract = |kind| document(cx, file, kind, &Part { lines, ..part.clone() }, &|| false);
     if let Some(kind) = kind {
-        let lines = last_line.and_then(|line| line.try_into().ok());
-        let extract = document(cx, file, kind, &Part { lines, ..part.clone() }, &|| false)
-            .map_err(|error| cannot_read(file, with_advice(&error, kind)))?;
+        let extract = extract(kind).map_err(|error| cannot_read(file, with_advice(&error, kind)))?;
         notices.push(format!("This text was extracted from the {}; it cannot be written back.", kind.label()));
         return Ok(of_extract(extract, kind, part, notices));
     }
-    let format = TextFormat::of(&head, args.encoding.filter(|label| !label.is_empty()))?;
+    let encoding = args.encoding.filter(|label| !label.is_empty());
+    let mut overview = None;
+    if let Some(kind) = Kind::of_text(&head, name_of(file)) {
+        // Whoever names an encoding means the file's own bytes.
+        let is_wanted = args.view.map_or(cx.agent && encoding.is_none(), |view| view == View::Text);
+        match is_wanted.then(|| extract(kind)) {
+            Some(Ok(extract)) => {
+                notices.push(format!(
+                    "This is the {}'s text, not the file as it is; view: \"raw\" gives that.",
+                    kind.label()
+                ));
+                return Ok(of_extract(extract, kind, part, notices));
+            }
+            // A broken file is the one that most needs to be seen.
+            Some(Err(DocumentError::Unreadable { .. })) if args.view.is_none() => {
+                notices.push(format!("This is the raw file, since it could not be read as a valid {}.", kind.label()));
+            }
+            Some(Err(error)) => {
+                return Err(cannot_read(file, format!("{error} view: \"raw\" gives the file as it is.")));
+            }
+            None if args.view.is_none() => {
+                overview = Some(format!("view: \"text\" gives the {} without its markup.", kind.label()));
+            }
+            None => {}
+        }
+    }
+    let format = TextFormat::of(&head, encoding)?;
     if format.is_binary(&head) {
         return Err(cannot_read(file, binary::explain(&head, name_of(file))));
     }
@@ -59,7 +85,7 @@ pub(super) fn open<'a>(
     let layout = Layout::of(format, &head, &mut file).map_err(|source| file.fault(source))?;
     let is_whole = head.len() < HEAD_BYTES;
     let source: Box<dyn Source> = if is_whole { Box::new(io::Cursor::new(head)) } else { Box::new(file) };
-    Ok(Opened { source, layout, part: None, is_cut: false, notices, remarks: Vec::new(), overview: None })
+    Ok(Opened { source, layout, part: None, is_cut: false, notices, remarks: Vec::new(), overview })
 }
 
 fn of_extract<'a>(extract: Arc<Extract>, kind: Kind, part: Part, notices: Vec<String>) -> Opened<'a> {

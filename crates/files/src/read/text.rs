@@ -95,8 +95,8 @@ pub(super) fn excerpt(cx: &Context, file: &ReadFile, args: &TextArgs, room: Room
             lines.layout.format.encoding.name()
         ));
     }
-    let is_part = opened.part.is_some_and(|part| !part.pages.is_empty() || part.sheet.is_some());
-    notices.extend(opened.overview.filter(|_| page.next.is_some() || is_some_lines || is_part));
+    let is_part = opened.part.is_some_and(|part| is_some_lines || !part.pages.is_empty() || part.sheet.is_some());
+    notices.extend(opened.overview.filter(|_| page.next.is_some() || is_part));
     let Some(next) = page.next.clone() else { return Ok(Excerpt { text: page.text, cursor: None, notices }) };
     if let Room::WholeReply = room {
         if first.is_none() {
