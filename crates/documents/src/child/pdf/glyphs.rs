@@ -1,133 +1,266 @@
-//! A drawing device that only records which letters go where.
+//! Which letter each glyph stands for, and where it is.
 
-use hayro_interpret::font::{Glyph as Shape, GlyphRun};
+use std::collections::HashMap;
+
+use hayro_interpret::font::{Glyph as Outline, GlyphIdentifier, GlyphRun, OutlineGlyph, PositionedGlyph};
 use hayro_interpret::hayro_cmap::{BfString, WritingMode};
-use hayro_interpret::hayro_syntax::object::{self, Dict};
-use hayro_interpret::kurbo::{Affine, BezPath, Point, Vec2};
-use hayro_interpret::{BlendMode, ClipPath, Device, DrawMode, DrawProps, Image, ImageDrawProps, SoftMask};
+use hayro_interpret::kurbo::{Affine, Point, Rect, Shape, Vec2};
 
 use super::collections::Collections;
+use super::symbols;
 
 /// Glyph space has this many units to the font size.
 const EM: f64 = 1000.0;
+pub(super) const RIGHTWARD: Vec2 = Vec2::new(1.0, 0.0);
+/// Letters that are evenly spaced by less than this many font sizes are one word.
+const LETTER_SPACING: f64 = 0.45;
 
-/// One character on the page. The later characters of a ligature have no width of their own.
+/// One character on the page. As on a screen, y grows downwards.
 #[derive(Clone, Copy)]
 pub(super) struct Glyph {
     pub letter: char,
+    /// Both are on the baseline.
     pub start: Point,
     pub end: Point,
     /// The direction of writing, of length 1.
     pub direction: Vec2,
     pub size: f64,
+    pub ink: Ink,
+    /// It has no room of its own but goes with the one before, like the "i" of the ligature "fi".
+    pub is_tail: bool,
+    pub is_struck: bool,
 }
 
-pub(super) struct Collector<'a> {
-    collections: &'a Collections<'a>,
-    pub glyphs: Vec<Glyph>,
-    /// How many visible glyphs have, and lack, a known letter.
-    pub known: usize,
-    pub unknown: usize,
-    pub has_image: bool,
-    /// For each open marked section: where it began, and the text that it says it stands for.
-    sections: Vec<Option<(usize, String)>>,
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Ink {
+    Colour([u8; 3]),
+    /// A pattern, or a glyph that brings its own colours.
+    Other,
+    /// Drawn with no ink, as the text over a scan is.
+    None,
+    /// Outside the page, or cut away.
+    Clipped,
+    /// Not in the file: our own words for a field, a picture or the like.
+    Mark,
 }
 
-impl<'a> Collector<'a> {
-    pub(super) fn new(collections: &'a Collections<'a>) -> Self {
-        Self { collections, glyphs: Vec::new(), known: 0, unknown: 0, has_image: false, sections: Vec::new() }
+impl Glyph {
+    /// The first glyph of a mark that takes the place of `rect`.
+    pub(super) fn mark(rect: Rect, baseline: f64, size: f64) -> Self {
+        let (start, end) = (Point::new(rect.x0, baseline), Point::new(rect.x1, baseline));
+        Self { letter: ' ', start, end, direction: RIGHTWARD, size, ink: Ink::Mark, is_tail: false, is_struck: false }
     }
 
-    fn push_all(&mut self, letters: &str, mut glyph: Glyph) {
-        for letter in letters.chars() {
-            self.glyphs.push(Glyph { letter, ..glyph });
-            glyph.start = glyph.end;
+    /// Glyphs for `letters`, which together take the room of this one.
+    pub(super) fn spelling(self, letters: &str) -> impl Iterator<Item = Self> {
+        let tail = Self { start: self.end, is_tail: true, ..self };
+        letters.chars().enumerate().map(move |(index, letter)| Self { letter, ..if index == 0 { self } else { tail } })
+    }
+
+    pub(super) fn is_upright(&self) -> bool {
+        self.direction.x > 0.998
+    }
+
+    fn up(&self) -> Vec2 {
+        Vec2::new(self.direction.y, -self.direction.x)
+    }
+
+    pub(super) fn centre(&self) -> Point {
+        self.start.midpoint(self.end) + self.up() * (0.3 * self.size)
+    }
+
+    pub(super) fn rect(&self) -> Rect {
+        Rect::from_points(self.start, self.end + self.up() * (0.7 * self.size))
+    }
+
+    /// The room between this glyph and `next`, in font sizes.
+    pub(super) fn gap(&self, next: &Self) -> f64 {
+        self.direction.dot(next.start - self.end) / self.size.max(next.size)
+    }
+
+    /// How far `next` is above this glyph's baseline, in points.
+    pub(super) fn rise(&self, next: &Self) -> f64 {
+        self.up().dot(next.start - self.start)
+    }
+
+    /// How far `next` is off this glyph's baseline, in font sizes.
+    pub(super) fn step(&self, next: &Self) -> f64 {
+        if self.direction.dot(next.direction) < 0.9 {
+            return f64::INFINITY;
         }
+        self.rise(next).abs() / self.size.max(next.size)
     }
 }
 
-impl<'a> Device<'a> for Collector<'_> {
-    fn draw_glyph_run(&mut self, run: &GlyphRun<'_, 'a>, props: DrawProps<'a>, _: &DrawMode) {
-        for shape in run.glyphs() {
-            let Some(glyph) = place(shape, props.transform * shape.transform(), run.writing_mode()) else {
+/// Turns the interpreter's runs into glyphs.
+pub(super) struct Reader<'a> {
+    collections: &'a Collections<'a>,
+    /// How much wider than tall the last text was drawn.
+    aspect: f64,
+    /// The last glyph's own aspect and width.
+    last: (f64, f64),
+    /// Whether each glyph that was in doubt draws nothing.
+    blanks: HashMap<GlyphIdentifier, bool>,
+    /// Some letters were taken from their codes, since their font names none.
+    pub has_guessed: bool,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(collections: &'a Collections<'a>) -> Self {
+        Self { collections, aspect: 1.0, last: (1.0, 0.0), blanks: HashMap::new(), has_guessed: false }
+    }
+
+    pub(super) fn read(&mut self, run: &GlyphRun, transform: Affine, ink: Ink, glyphs: &mut Vec<Glyph>) {
+        let from = glyphs.len();
+        self.find_aspect(run.glyphs(), transform);
+        for outline in run.glyphs() {
+            let Some(glyph) = self.place(outline, transform * outline.transform(), run.writing_mode(), ink) else {
                 continue;
             };
-            match letters(shape, self.collections) {
-                Some(BfString::Char(letter)) => {
-                    self.known += usize::from(!letter.is_whitespace());
-                    self.glyphs.push(Glyph { letter, ..glyph });
-                }
-                Some(BfString::String(letters)) => {
-                    self.known += 1;
-                    self.push_all(&letters, glyph);
-                }
-                None => {
-                    self.unknown += 1;
-                    self.glyphs.push(glyph);
-                }
+            match self.letters(outline, ink) {
+                Some(BfString::Char(letter)) => glyphs.push(Glyph { letter, ..glyph }),
+                Some(BfString::String(letters)) => glyphs.extend(glyph.spelling(&letters)),
+                None => glyphs.push(glyph),
+            }
+        }
+        close_letter_spacing(&mut glyphs[from..]);
+    }
+
+    /// Where a font is not embedded, the interpreter stretches each glyph of its stand-in to the
+    /// right width, and does not say by how much. That stretch differs from letter to letter,
+    /// while the text's own aspect does not, which tells the two apart.
+    fn find_aspect(&mut self, run: &[PositionedGlyph], transform: Affine) {
+        let mut is_stretched = false;
+        let mut agreed = None;
+        for (index, outline) in run.iter().take(8).enumerate() {
+            let (across, up) = axes(transform * outline.transform());
+            let own = (across.length() / up.length(), width(outline));
+            let last = std::mem::replace(&mut self.last, own);
+            let is_same = (own.0 - last.0).abs() < 1e-4;
+            is_stretched |= index > 0 && !is_same;
+            if is_same && own.1 != last.1 {
+                agreed = Some(own.0);
+            }
+        }
+        if is_stretched {
+            // Kerning and wide spaces move a few glyphs, so the middle value is the aspect.
+            let mut seen: Vec<f64> = run.windows(2).take(32).map(|pair| spacing(pair, transform)).collect();
+            seen.retain(|aspect| (0.3..1.3).contains(aspect));
+            seen.sort_by(f64::total_cmp);
+            if seen.len() >= 3 {
+                self.aspect = seen[seen.len() / 2];
+            }
+        } else if let Some(aspect) = agreed {
+            self.aspect = aspect;
+        } else if let Some(first) = run.first()
+            && (self.last.0 - self.aspect).abs() > 1e-4
+            && ((self.last.0 - 1.0).abs() < 1e-4 || is_embedded(first))
+        {
+            self.aspect = self.last.0;
+        }
+    }
+
+    /// Nothing for a glyph that has been scaled to nothing.
+    fn place(&self, outline: &Outline, transform: Affine, mode: WritingMode, ink: Ink) -> Option<Glyph> {
+        let (across, up) = axes(transform);
+        let height = up.length();
+        let mut start = transform.translation().to_point();
+        let (direction, advance) = match mode {
+            WritingMode::Vertical => {
+                // The glyph hangs from the middle of its top edge.
+                start += up * (0.88 * EM);
+                (-up / height, height * EM)
+            }
+            _ => (across.normalize(), height * self.aspect * width(outline)),
+        };
+        let is_drawing = matches!(outline, Outline::Type3(_));
+        (direction.is_finite() && start.is_finite() && advance.is_finite() && height > 0.0).then(|| Glyph {
+            letter: char::REPLACEMENT_CHARACTER,
+            start,
+            end: start + direction * advance,
+            direction,
+            // A Type 3 font may have any scale, but no letter is much wider than it is tall.
+            size: if is_drawing { advance.max(height * EM) } else { height * EM },
+            ink: if is_drawing && matches!(ink, Ink::Colour(_)) { Ink::Other } else { ink },
+            is_tail: false,
+            is_struck: false,
+        })
+    }
+
+    fn is_blank(&mut self, glyph: &OutlineGlyph) -> bool {
+        *self.blanks.entry(glyph.identifier()).or_insert_with(|| glyph.outline().bounding_box().area() == 0.0)
+    }
+
+    fn letters(&mut self, outline: &Outline, ink: Ink) -> Option<BfString> {
+        let is_letter = |c: char| !c.is_control() || c.is_whitespace();
+        match (outline.as_unicode(), outline) {
+            (Some(BfString::Char(code @ '\u{F020}'..='\u{F0FF}')), Outline::Outline(glyph)) => {
+                let font = glyph.font_data().and_then(|font| font.postscript_name).unwrap_or_default();
+                Some(BfString::Char(symbols::letter(&font, code as u8).unwrap_or(code)))
+            }
+            // Some fonts call a glyph a space that plainly is none.
+            (Some(BfString::Char(letter)), Outline::Outline(glyph)) if letter.is_whitespace() && ink != Ink::None => {
+                let is_space =
+                    glyph.glyph_id().to_u32() == 0 || self.is_blank(glyph) || (letter == ' ' && !is_embedded(outline));
+                is_space.then_some(BfString::Char(' '))
+            }
+            (Some(BfString::Char(letter)), _) if is_letter(letter) => Some(BfString::Char(letter)),
+            (Some(BfString::String(letters)), _) => Some(BfString::String(letters)),
+            (_, Outline::Outline(glyph)) => self.collections.letters(glyph).or_else(|| {
+                // A glyph that draws nothing is a space, whatever its font leaves unsaid.
+                (glyph.glyph_id().to_u32() != 0 && self.is_blank(glyph)).then_some(BfString::Char(' '))
+            }),
+            // TeX's bitmap fonts name no letters, but keep them at their ASCII codes.
+            (_, Outline::Type3(_)) => {
+                let code = u8::try_from(outline.char_code()).ok().filter(|code| (b' '..=b'~').contains(code))?;
+                self.has_guessed = true;
+                Some(BfString::Char(code.into()))
             }
         }
     }
+}
 
-    fn begin_marked_content(&mut self, _: &[u8], properties: Option<&Dict<'_>>) {
-        let actual = properties.and_then(|dict| dict.get::<object::String>(b"ActualText".as_slice()));
-        // Without a byte order mark it is in PDF's own encoding, which agrees with this one on letters.
-        let decoded = actual.map(|text| encoding_rs::WINDOWS_1252.decode(text.as_bytes()).0.into_owned());
-        self.sections.push(decoded.map(|text| (self.glyphs.len(), text)));
+fn axes(transform: Affine) -> (Vec2, Vec2) {
+    let [a, b, c, d, ..] = transform.as_coeffs();
+    (Vec2::new(a, b), Vec2::new(c, d))
+}
+
+fn width(outline: &Outline) -> f64 {
+    let width = match outline {
+        Outline::Outline(glyph) => glyph.advance_width(),
+        Outline::Type3(drawing) => drawing.advance_width(),
+    };
+    width.map_or(EM / 2.0, f64::from)
+}
+
+fn is_embedded(outline: &Outline) -> bool {
+    match outline {
+        Outline::Outline(glyph) => glyph.font_data().is_some(),
+        Outline::Type3(_) => true,
     }
+}
 
-    fn end_marked_content(&mut self) {
-        if let Some(Some((from, actual))) = self.sections.pop()
-            && let Some(drawn @ [first, ..]) = self.glyphs.get(from..)
-        {
-            let whole = Glyph { end: drawn[drawn.len() - 1].end, ..*first };
-            self.known += 1;
-            self.glyphs.truncate(from);
-            self.push_all(&actual, whole);
+/// The aspect at which the first of two glyphs would just reach the second.
+fn spacing(pair: &[PositionedGlyph], transform: Affine) -> f64 {
+    let (first, second) = (transform * pair[0].transform(), transform * pair[1].transform());
+    (second.translation() - first.translation()).length() / (axes(first).1.length() * width(&pair[0]))
+}
+
+/// Keeps a heading such as "S U M M A R Y" one word.
+fn close_letter_spacing(run: &mut [Glyph]) {
+    let [first, second, _, _, ..] = &*run else { return };
+    let spacing = first.gap(second);
+    if !(0.1..LETTER_SPACING).contains(&spacing) {
+        return;
+    }
+    let is_even = |a: &Glyph, b: &Glyph| (a.gap(b) - spacing).abs() < 0.06;
+    let even = run.windows(2).filter(|pair| is_even(&pair[0], &pair[1])).count();
+    let letters = run.iter().filter(|glyph| glyph.letter.is_alphabetic()).count();
+    if 4 * even >= 3 * (run.len() - 1) && 3 * letters >= 2 * run.len() {
+        for index in 1..run.len() {
+            if is_even(&run[index - 1], &run[index]) {
+                run[index - 1].end = run[index].start;
+            }
         }
     }
-
-    fn draw_image(&mut self, _: Image<'a, '_>, _: ImageDrawProps<'a>) {
-        self.has_image = true;
-    }
-
-    fn draw_path(&mut self, _: &BezPath, _: DrawProps<'a>, _: &DrawMode) {}
-    fn push_clip_path(&mut self, _: &ClipPath) {}
-    fn pop_clip(&mut self) {}
-    fn push_transparency_group(&mut self, _: f32, _: Option<SoftMask<'a>>, _: BlendMode) {}
-    fn pop_transparency_group(&mut self) {}
-}
-
-fn letters(shape: &Shape, collections: &Collections) -> Option<BfString> {
-    let mapped = shape.as_unicode().filter(|letters| *letters != BfString::Char('\0'));
-    mapped.or_else(|| match (shape, u8::try_from(shape.char_code())) {
-        (Shape::Outline(outline), _) => collections.letters(outline),
-        // TeX's bitmap fonts name no letters, but keep them at their ASCII codes.
-        (Shape::Type3(_), Ok(code @ b' '..=b'~')) => Some(BfString::Char(code.into())),
-        _ => None,
-    })
-}
-
-/// Nothing for a glyph that has been scaled to nothing.
-fn place(shape: &Shape, transform: Affine, mode: WritingMode) -> Option<Glyph> {
-    let width = match shape {
-        Shape::Outline(outline) => outline.advance_width(),
-        Shape::Type3(drawing) => drawing.advance_width(),
-    };
-    let [a, b, c, d, x, y] = transform.as_coeffs();
-    let (across, up) = (Vec2::new(a, b), Vec2::new(c, d));
-    let (axis, advance) = match mode {
-        WritingMode::Vertical => (-up, EM),
-        _ => (across, width.map_or(EM / 2.0, f64::from)),
-    };
-    let start = Point::new(x, y);
-    let direction = axis.normalize();
-    (direction.is_finite() && start.is_finite()).then(|| Glyph {
-        letter: char::REPLACEMENT_CHARACTER,
-        start,
-        end: start + axis * advance,
-        direction,
-        // A Type 3 font may have any scale, but no letter is much wider than it is tall.
-        size: (up.length() * EM).max(axis.length() * advance),
-    })
 }

@@ -1,41 +1,268 @@
-//! Finds words, lines and paragraphs among positioned letters.
+//! Puts a page's text in the order of reading.
 //!
-//! Letters keep the order in which they were drawn. Writers draw text in reading order, column by
-//! column and a table row by row, more reliably than geometry can recover it.
+//! Writers draw prose in that order, column by column, more reliably than geometry can recover
+//! it. So the order of drawing stands, except where the page's look contradicts it: tables are
+//! read by their rows, a value drawn later joins the line of its label, and a block that was
+//! drawn late moves up before those that stand under it.
 
-use unicode_bidi::{BidiClass, ParagraphBidiInfo, bidi_class};
-use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::{compose, decompose_compatible};
+use hayro_interpret::kurbo::Rect;
 
+use super::canvas::Canvas;
 use super::glyphs::Glyph;
+use super::pieces::{Piece, Pieces, Row, share};
+use super::shapes::Bands;
+use super::spell::{self, LINE_STEP};
+use super::table::Table;
+use super::{aligned, columns, ruled};
 use crate::child::Result;
 use crate::child::text::Text;
 
-// Distances, in font sizes.
-const WORD_GAP: f64 = 0.12;
-/// Justified Chinese and Japanese is stretched between letters, and has no spaces.
-const IDEOGRAPH_GAP: f64 = 0.6;
-const COLUMN_GAP: f64 = 2.0;
-/// More than a superscript is raised.
-const LINE_STEP: f64 = 0.6;
+/// In font sizes.
 const PARAGRAPH_STEP: f64 = 1.7;
-/// Bold is sometimes faked by drawing a letter again this close.
-const OVERPRINT: f64 = 0.06;
-/// How many letters back to look for the first drawing: a whole phrase may be repeated.
-const OVERPRINT_REACH: usize = 256;
+/// Moving blocks takes time by their square, and a page with more is a map.
+const MOST_BLOCKS: usize = 2000;
+const DOUBTFUL_TABLE: &str = "[The columns of this table are uncertain. Look at it with read_media_file and page.]";
+const FORMULAS: &str = "[Formulas on this page are set on several levels, which the text does not show.]";
 
-pub(super) fn write(glyphs: &[Glyph], text: &mut Text) -> Result<()> {
-    let mut pending = String::new();
-    let mut previous: Option<&Glyph> = None;
-    for drawn in glyphs.chunk_by(|a, b| step(a, b) < LINE_STEP) {
-        let line = spell_line(drawn);
-        if line.is_empty() {
-            continue;
+/// Pieces that are written as one line.
+struct Line {
+    pieces: Vec<usize>,
+    rect: Rect,
+}
+
+enum Content {
+    Lines(Vec<Line>),
+    Table(Table),
+    Mark(String),
+}
+
+struct Block {
+    rect: Rect,
+    order: usize,
+    content: Content,
+}
+
+/// `marks` stand between the blocks of text. Returns whether the layout left any doubt.
+pub(super) fn write(canvas: &Canvas, marks: Vec<(Rect, String)>, text: &mut Text) -> Result<bool> {
+    let mut pieces = Pieces::of(canvas);
+    let mut free: Vec<usize> = (0..pieces.all.len()).collect();
+    let mut tables = ruled::tables(canvas, &pieces, &mut free);
+    let regions = columns::regions(&mut pieces, free.clone());
+    let mut region_of = vec![None; pieces.all.len()];
+    let rules = ruled::across(canvas).into_iter().map(|rule| (rule, rule));
+    let rules = Bands::new(canvas.bounds, rules);
+    let mut rows = Vec::new();
+    for (index, region) in regions.iter().enumerate() {
+        region.iter().for_each(|id| region_of[*id] = Some(index));
+        let own = pieces.rows(region);
+        tables.extend(aligned::tables(&pieces, &own, &rules));
+        rows.extend(own);
+    }
+    // The labels of a chart line up too, with little between them.
+    tables.retain(|table| {
+        let is_on_figure = marks.iter().any(|(rect, _)| rect.intersect(table.rect).area() > 0.5 * table.rect.area());
+        !is_on_figure || share(table.rows.iter().flatten(), |cell| cell.is_empty()) < 0.6 || table.is_ruled
+    });
+    // Only rules can tell which column a heading on its side belongs to.
+    for table in tables.iter_mut().filter(|table| !table.is_ruled) {
+        let is_heading = |piece: &&Piece| {
+            let reach = Rect { y1: piece.rect.y1 + 3.0 * piece.size, ..piece.rect };
+            !piece.is_upright && reach.overlaps(table.rect) && piece.rect.height() < table.rect.width()
+        };
+        table.is_doubtful |= free.iter().map(|id| &pieces.all[*id]).filter(is_heading).count() >= 2;
+    }
+    let mut is_free = vec![true; pieces.all.len()];
+    tables.iter().flat_map(|table| &table.pieces).for_each(|id| is_free[*id] = false);
+    free.retain(|id| is_free[*id]);
+    free.sort_by_key(|id| pieces.all[*id].order);
+
+    let mut lines = drawn_lines(&pieces, &free, &region_of);
+    let has_formulas = lines.windows(2).filter(|pair| changes_level(&pieces, &pair[0], &pair[1])).count() >= 2;
+    join_late_text(&pieces, &rows, &mut lines);
+    let is_doubtful = has_formulas || tables.iter().any(|table| table.is_doubtful);
+
+    let mut blocks = paragraphs(&pieces, lines);
+    blocks.extend(tables.into_iter().map(|table| {
+        let order = table.pieces.iter().map(|id| pieces.all[*id].order).min().unwrap_or(0);
+        Block { rect: table.rect, order, content: Content::Table(table) }
+    }));
+    // A mark comes before the labels that are on its figure.
+    let top = |rect: Rect| Rect { y1: rect.y0, ..rect };
+    blocks.extend(marks.into_iter().map(|(rect, mark)| Block {
+        rect: top(rect),
+        order: usize::MAX,
+        content: Content::Mark(mark),
+    }));
+    blocks.sort_by_key(|block| block.order);
+    write_blocks(&pieces, &in_reading_order(blocks), text)?;
+    if has_formulas {
+        text.gap();
+        text.line(FORMULAS)?;
+    }
+    Ok(is_doubtful)
+}
+
+fn ends<'a>(pieces: &Pieces<'a>, id: usize) -> (&'a Glyph, &'a Glyph) {
+    let glyphs = &pieces.glyphs[pieces.all[id].glyphs.clone()];
+    (&glyphs[0], glyphs.iter().rfind(|glyph| !glyph.letter.is_whitespace()).unwrap_or(&glyphs[0]))
+}
+
+impl Line {
+    fn first<'a>(&self, pieces: &'a Pieces) -> &'a Piece {
+        &pieces.all[self.pieces[0]]
+    }
+
+    fn last<'a>(&self, pieces: &'a Pieces) -> &'a Piece {
+        &pieces.all[self.pieces[self.pieces.len() - 1]]
+    }
+
+    /// How far `next` is off this line's baseline, in font sizes.
+    fn step(&self, next: &Self, pieces: &Pieces) -> f64 {
+        let (a, b) = (self.last(pieces), next.first(pieces));
+        if a.is_upright && b.is_upright {
+            return (b.baseline - a.baseline).abs() / a.size.max(b.size);
         }
-        let new_paragraph = previous.is_some_and(|last| step(last, &drawn[0]) > PARAGRAPH_STEP);
-        previous = drawn.last();
+        pieces.glyphs[a.glyphs.start].step(&pieces.glyphs[b.glyphs.start])
+    }
+}
+
+fn drawn_lines(pieces: &Pieces, free: &[usize], region_of: &[Option<usize>]) -> Vec<Line> {
+    let is_same_line = |a: &usize, b: &usize| {
+        let is_parted = region_of[*a].zip(region_of[*b]).is_some_and(|(a, b)| a != b);
+        !is_parted && ends(pieces, *a).1.step(ends(pieces, *b).0) < LINE_STEP
+    };
+    let line = |ids: &[usize]| Line {
+        pieces: ids.to_vec(),
+        rect: ids.iter().fold(pieces.all[ids[0]].rect, |rect, id| rect.union(pieces.all[*id].rect)),
+    };
+    free.chunk_by(is_same_line).map(line).collect()
+}
+
+/// Whether the writing carries on a little higher or lower, as it does in a formula.
+fn changes_level(pieces: &Pieces, line: &Line, next: &Line) -> bool {
+    let (last, first) = (ends(pieces, line.pieces[line.pieces.len() - 1]).1, ends(pieces, next.pieces[0]).0);
+    let is_text = !line.last(pieces).content.is_mark && !next.first(pieces).content.is_mark;
+    is_text && last.step(first) < 2.0 && (-0.2..0.7).contains(&last.gap(first))
+}
+
+/// Moves text that was drawn later into the line that it stands on.
+fn join_late_text(pieces: &Pieces, rows: &[Row], lines: &mut Vec<Line>) {
+    let mut line_of = vec![None; pieces.all.len()];
+    for (index, line) in lines.iter().enumerate() {
+        line.pieces.iter().for_each(|id| line_of[*id] = Some(index));
+    }
+    let is_stacked = |pair: &[Line]| {
+        let size = pair[0].first(pieces).size;
+        pair[0].step(&pair[1], pieces) < PARAGRAPH_STEP && (pair[0].rect.x0 - pair[1].rect.x0).abs() < 2.5 * size
+    };
+    let stacked: Vec<bool> = lines.windows(2).map(is_stacked).collect();
+    let is_in_paragraph = |index: usize| stacked.get(index) == Some(&true) || (index > 0 && stacked[index - 1]);
+    let in_formula: Vec<bool> = lines.windows(2).map(|pair| changes_level(pieces, &pair[0], &pair[1])).collect();
+    for row in rows {
+        let mut here: Vec<usize> =
+            row.phrases.iter().flat_map(|phrase| &phrase.pieces).filter_map(|id| line_of[*id]).collect();
+        here.sort_unstable();
+        here.dedup();
+        here.retain(|index| !lines[*index].pieces.is_empty());
+        let Some((&host, guests)) = here.split_first() else { continue };
+        for &guest in guests {
+            let (a, b) = (&lines[host], &lines[guest]);
+            let (left, right) = if a.rect.x0 <= b.rect.x0 { (a, b) } else { (b, a) };
+            let (size, other_size) = (a.first(pieces).size, b.first(pieces).size);
+            let is_value = |line: &Line| line.pieces.iter().all(|id| pieces.all[*id].content.is_value());
+            let is_in_formula = guest - host < 12 && in_formula[host..guest].contains(&true);
+            let belongs = b.first(pieces).content.is_mark
+                || (!is_in_formula && size.max(other_size) < 2.0 * size.min(other_size))
+                    && (right.rect.x0 < left.rect.x1 + 0.6 * size
+                        || matches!(left.last(pieces).content.last, ':' | '_')
+                        || (left.pieces.len() == 1 && left.first(pieces).content.is_bullet())
+                        || is_value(a)
+                        || is_value(b)
+                        || ![host, guest]
+                            .into_iter()
+                            .any(|index| is_in_paragraph(index) && lines[index].first(pieces).content.words > 3)
+                            && !(is_in_paragraph(host) && is_in_paragraph(guest)));
+            if belongs {
+                let moved = std::mem::take(&mut lines[guest].pieces);
+                lines[host].rect = lines[host].rect.union(lines[guest].rect);
+                lines[host].pieces.extend(moved);
+            }
+        }
+    }
+    lines.retain(|line| !line.pieces.is_empty());
+}
+
+fn paragraphs(pieces: &Pieces, lines: Vec<Line>) -> Vec<Block> {
+    // Single signs above a line are parts of a formula.
+    let is_above = |line: &Line, last: &Line| {
+        let (a, b) = (line.first(pieces), last.last(pieces));
+        a.is_upright
+            && a.baseline < b.baseline
+            && a.content.length.min(b.content.length) > 3
+            && !changes_level(pieces, last, line)
+    };
+    let mut blocks: Vec<Block> = Vec::new();
+    for line in lines {
+        if let Some(Block { rect, content: Content::Lines(lines), .. }) = blocks.last_mut()
+            && lines.last().is_some_and(|last| last.step(&line, pieces) <= PARAGRAPH_STEP && !is_above(&line, last))
+        {
+            *rect = rect.union(line.rect);
+            lines.push(line);
+        } else {
+            blocks.push(Block {
+                rect: line.rect,
+                order: line.first(pieces).order,
+                content: Content::Lines(vec![line]),
+            });
+        }
+    }
+    blocks
+}
+
+fn in_reading_order(drawn: Vec<Block>) -> Vec<Block> {
+    if drawn.len() > MOST_BLOCKS {
+        return drawn;
+    }
+    let mut blocks: Vec<Block> = Vec::with_capacity(drawn.len());
+    for block in drawn {
+        let Rect { x0, x1, y1, .. } = block.rect;
+        let is_in_line = |other: &Block| other.rect.x0 < x1 && x0 < other.rect.x1;
+        let is_under = |other: &Block| other.rect.y0 >= y1 - 1.0;
+        // It still follows all that stands above it, such as the top of its own column.
+        let above = blocks.iter().rposition(|other| is_in_line(other) && !is_under(other)).map_or(0, |index| index + 1);
+        let is_late = block.order == usize::MAX;
+        let under = blocks[above..].iter().position(|other| is_under(other) && is_in_line(other));
+        let under = under.or_else(|| blocks[above..].iter().position(is_under).filter(|_| is_late));
+        blocks.insert(under.map_or(blocks.len(), |index| above + index), block);
+    }
+    blocks
+}
+
+fn write_blocks(pieces: &Pieces, blocks: &[Block], text: &mut Text) -> Result<()> {
+    for (index, block) in blocks.iter().enumerate() {
+        if index > 0 {
+            text.gap();
+        }
+        match &block.content {
+            Content::Lines(lines) => write_paragraph(pieces, lines, text)?,
+            Content::Mark(mark) => text.line(mark)?,
+            Content::Table(table) => {
+                if table.is_doubtful {
+                    text.line(DOUBTFUL_TABLE)?;
+                }
+                table.rows.iter().try_for_each(|row| text.row(row))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn write_paragraph(pieces: &Pieces, lines: &[Line], text: &mut Text) -> Result<()> {
+    let mut pending = String::new();
+    for line in lines {
+        let line = spell::line(&pieces.line(&line.pieces));
         let mut rest = line.as_str();
-        if !new_paragraph && is_broken_word(&pending, &line) {
+        if spell::is_broken_word(&pending, &line) {
             let (ending, after) = line.split_once([' ', '\t']).unwrap_or((&line, ""));
             pending.pop();
             pending += ending;
@@ -45,130 +272,6 @@ pub(super) fn write(glyphs: &[Glyph], text: &mut Text) -> Result<()> {
             text.line(&pending)?;
             rest.clone_into(&mut pending);
         }
-        if new_paragraph {
-            text.gap();
-        }
     }
     text.line(&pending)
-}
-
-/// How far `next` is off the baseline of `last`.
-fn step(last: &Glyph, next: &Glyph) -> f64 {
-    if last.direction.dot(next.direction) < 0.9 {
-        return f64::INFINITY;
-    }
-    last.direction.cross(next.start - last.start).abs() / last.size.max(next.size)
-}
-
-/// A word is joined so that a search finds it, unless it looks like an option or a compound.
-fn is_broken_word(line: &str, next: &str) -> bool {
-    let Some(stem) = line.strip_suffix(['-', '\u{AD}', '\u{2010}']) else {
-        return false;
-    };
-    let word = stem.rsplit([' ', '\t']).next().unwrap_or_default();
-    word.ends_with(char::is_alphabetic) && !word.contains('-') && next.starts_with(char::is_lowercase)
-}
-
-fn spell_line(drawn: &[Glyph]) -> String {
-    let right_to_left =
-        |glyph: &Glyph| glyph.letter >= '\u{590}' && matches!(bidi_class(glyph.letter), BidiClass::R | BidiClass::AL);
-    let line = if drawn.iter().any(right_to_left) {
-        spell(&in_reading_order(drawn), |a, b| gap(a, b).max(gap(b, a)))
-    } else {
-        spell(drawn, gap)
-    };
-    line.trim().to_owned()
-}
-
-/// Hebrew and Arabic are stored as they look. Reordering that for display once more gives them
-/// back as they are read.
-fn in_reading_order(drawn: &[Glyph]) -> Vec<Glyph> {
-    let mut shapes: Vec<&[Glyph]> = drawn.chunk_by(|_, next| next.start == next.end).collect();
-    let along = |shape: &[Glyph]| drawn[0].direction.dot(shape[0].start.to_vec2());
-    shapes.sort_by(|a, b| along(a).total_cmp(&along(b)));
-    let seen: String = shapes.iter().map(|shape| shape[0].letter).collect();
-    let count = |classes: &[BidiClass]| seen.chars().filter(|c| classes.contains(&bidi_class(*c))).count();
-    let mostly_leftward = count(&[BidiClass::R, BidiClass::AL]) >= count(&[BidiClass::L]);
-    let base = if mostly_leftward { unicode_bidi::RTL_LEVEL } else { unicode_bidi::LTR_LEVEL };
-    let levels = ParagraphBidiInfo::new(&seen, Some(base)).reordered_levels_per_char(0..seen.len());
-    let order = ParagraphBidiInfo::reorder_visual(&levels);
-    let whole = |index: usize| shapes[index].iter().map(move |glyph| (index, glyph));
-    // Every letter of a ligature takes its whole width, so that gaps are right from either side.
-    order.into_iter().flat_map(whole).map(|(index, glyph)| Glyph { letter: glyph.letter, ..shapes[index][0] }).collect()
-}
-
-fn gap(last: &Glyph, next: &Glyph) -> f64 {
-    last.direction.dot(next.start - last.end) / last.size.max(next.size)
-}
-
-fn spell(glyphs: &[Glyph], gap: impl Fn(&Glyph, &Glyph) -> f64) -> String {
-    let mut line = String::new();
-    let mut previous: Option<&Glyph> = None;
-    let mut repeated = false;
-    for (index, glyph) in glyphs.iter().enumerate() {
-        // The later letters of a ligature go the way of its first.
-        if glyph.start != glyph.end {
-            let behind = previous.is_some_and(|last| gap(last, glyph) < -WORD_GAP);
-            let mut earlier = glyphs[..index].iter().rev().take(OVERPRINT_REACH);
-            repeated = behind && earlier.any(|drawn| is_overprint(drawn, glyph));
-        }
-        if repeated {
-            continue;
-        }
-        if let Some(last) = previous.replace(glyph) {
-            let gap = gap(last, glyph);
-            if gap < -WORD_GAP
-                && let Some(accented) = accented(last.letter, glyph.letter)
-            {
-                line.pop();
-                line.push(accented);
-                continue;
-            }
-            let ideographs = is_ideograph(last.letter) && is_ideograph(glyph.letter);
-            if gap > COLUMN_GAP {
-                line.truncate(line.trim_end().len());
-                line.push('\t');
-            } else if gap > if ideographs { IDEOGRAPH_GAP } else { WORD_GAP } || gap < -COLUMN_GAP {
-                push(&mut line, ' ');
-            }
-        }
-        push(&mut line, glyph.letter);
-    }
-    line
-}
-
-fn push(line: &mut String, letter: char) {
-    match letter {
-        _ if letter.is_whitespace() => {
-            if !line.ends_with([' ', '\t']) {
-                line.push(' ');
-            }
-        }
-        // Ligatures, Arabic letter shapes, and radicals that fonts share with ideographs:
-        // a search is typed with the plain letters.
-        '\u{FB00}'..='\u{FDFF}' | '\u{FE70}'..='\u{FEFC}' | '\u{2F00}'..='\u{2FDF}' => line.extend(letter.nfkc()),
-        // The Symbol font's bullet, which word processors leave in the private use area.
-        '\u{F0B7}' => line.push('•'),
-        _ => line.push(letter),
-    }
-}
-
-fn is_overprint(last: &Glyph, next: &Glyph) -> bool {
-    last.letter == next.letter && last.start != last.end && last.start.distance(next.start) < OVERPRINT * last.size
-}
-
-/// TeX draws "é" as an accent with an "e" under it.
-fn accented(accent: char, letter: char) -> Option<char> {
-    let mut mark = accent;
-    match accent {
-        '`' => mark = '\u{300}',
-        'ˆ' => mark = '\u{302}',
-        'ˇ' => mark = '\u{30C}',
-        _ => decompose_compatible(accent, |part| mark = part),
-    }
-    compose(if letter == 'ı' { 'i' } else { letter }, mark)
-}
-
-fn is_ideograph(letter: char) -> bool {
-    matches!(letter, '\u{2E80}'..='\u{9FFF}' | '\u{F900}'..='\u{FAFF}' | '\u{FF00}'..='\u{FFEF}')
 }

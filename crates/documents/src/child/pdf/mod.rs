@@ -1,24 +1,47 @@
-//! The text of a PDF, page by page.
+//! A PDF as text, page by page, and a page as a picture.
+//!
+//! A PDF holds only glyphs and shapes at positions. `canvas` records them; `overlay`, `figures`
+//! and `annotations` find what they mean beyond their letters; `layout` finds columns and tables;
+//! and `spell` writes each line. What the text cannot show leaves a mark in square brackets.
+//! A page's text depends on no other page, so any part reads as it does in the whole.
 
+mod aligned;
+mod annotations;
+mod canvas;
+mod catalog;
 mod collections;
+mod columns;
+mod fields;
+mod figures;
 mod glyphs;
 mod layout;
+mod objects;
+mod overlay;
+mod page;
+mod pieces;
 mod render;
+mod ruled;
+mod shapes;
+mod spell;
+mod symbols;
+mod table;
 
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
 
-use hayro_interpret::hayro_syntax::page::Page;
-use hayro_interpret::hayro_syntax::{DecryptionError, LoadPdfError, Pdf};
-use hayro_interpret::kurbo::Rect;
-use hayro_interpret::{Context, InterpreterCache, InterpreterSettings, TransformExt, interpret_page};
+use hayro_interpret::InterpreterCache;
+use hayro_interpret::hayro_syntax::{LoadPdfError, Pdf};
 
 use super::Result;
 use super::text::Text;
 use crate::{Extract, Outline, Part, Place, Problem};
 use collections::Collections;
-use glyphs::Collector;
 
-const LOOK: &str = "Pictures are only marked. To look at a page, call read_media_file with page.";
+const LOOK: &str =
+    "Marks in square brackets stand for what text cannot show. To look at a page, call read_media_file with page.";
+const UNKNOWN: &str =
+    "Some fonts do not say which letters they draw, and those are shown as \u{FFFD} or as private characters.";
+const GUESSED: &str = "Some fonts do not name their letters, which were guessed from their codes and may be wrong.";
 
 pub(super) fn read(bytes: Vec<u8>, part: &Part) -> Result<Extract> {
     let pdf = open(bytes)?;
@@ -44,18 +67,24 @@ pub(super) fn read(bytes: Vec<u8>, part: &Part) -> Result<Extract> {
         text.gap();
         text.place(Place::Page(number));
         text.mark(&format!("Page {number}"))?;
-        let Some(drawn) = draw(&pdf.pages()[number - 1], &cache, &collections) else {
-            damaged = true;
-            text.line("[This page is damaged.]")?;
-            continue;
-        };
-        known += drawn.known;
-        unknown += drawn.unknown;
-        if drawn.known + drawn.unknown == 0 && drawn.has_image {
-            text.line("[This page is an image with no text.]")?;
-            text.remark(LOOK);
+        if number == 1 {
+            catalog::marks(pdf.xref()).iter().try_for_each(|mark| text.line(mark))?;
         }
-        layout::write(&drawn.glyphs, &mut text)?;
+        // A damaged page should not cost the reader the others.
+        let read = AssertUnwindSafe(|| page::read(&pdf.pages()[number - 1], &cache, &collections));
+        let page = match panic::catch_unwind(read) {
+            Ok(Err(Problem::Damaged)) | Err(_) => {
+                damaged = true;
+                text.line("[This page is damaged.]")?;
+                continue;
+            }
+            Ok(page) => page?,
+        };
+        known += page.known;
+        unknown += page.unknown;
+        text.line(&page.text)?;
+        let remarks = [(page.unknown > 0, UNKNOWN), (page.has_guessed_letters, GUESSED), (page.needs_a_look, LOOK)];
+        remarks.into_iter().filter(|(holds, _)| *holds).for_each(|(_, remark)| text.remark(remark));
     }
     match known {
         _ if unknown > 9 * known => Err(Problem::UnknownLetters),
@@ -76,10 +105,11 @@ pub(super) fn picture(bytes: Vec<u8>, page: usize) -> Result<std::result::Result
 }
 
 fn open(bytes: Vec<u8>) -> Result<Pdf> {
-    let pdf = Pdf::new(bytes).map_err(|error| match error {
-        LoadPdfError::Decryption(DecryptionError::PasswordProtected | DecryptionError::UnsupportedAlgorithm) => {
-            Problem::Encrypted
-        }
+    let bytes = Arc::new(bytes);
+    let pdf = Pdf::new(Arc::clone(&bytes)).map_err(|error| match error {
+        LoadPdfError::Decryption(_) => Problem::Encrypted,
+        // With some kinds of lock, the parser finds only that nothing makes sense.
+        _ if memchr::memmem::find(&bytes, b"/Encrypt").is_some() => Problem::Encrypted,
         _ => Problem::Damaged,
     })?;
     if pdf.pages().is_empty() { Err(Problem::Damaged) } else { Ok(pdf) }
@@ -89,19 +119,4 @@ fn open(bytes: Vec<u8>) -> Result<Pdf> {
 fn missing(page: usize, count: usize) -> Option<String> {
     let pages = if count == 1 { "page" } else { "pages" };
     (!(1..=count).contains(&page)).then(|| format!("This PDF has {count} {pages}, so there is no page {page}."))
-}
-
-/// Nothing if the page is damaged, which should not cost the reader the others.
-fn draw<'a>(page: &Page<'a>, cache: &InterpreterCache<'a>, collections: &'a Collections<'a>) -> Option<Collector<'a>> {
-    let (width, height) = page.render_dimensions();
-    let bounds = Rect::new(0.0, 0.0, width.into(), height.into());
-    let mut collector = Collector::new(collections);
-    panic::catch_unwind(AssertUnwindSafe(|| {
-        let transform = page.initial_transform(false).to_kurbo();
-        let mut context = Context::new(transform, bounds, cache, page.xref(), InterpreterSettings::default());
-        interpret_page(page, &mut context, &mut collector);
-    }))
-    .ok()?;
-    let lost = page.raw().contains_key(b"Contents".as_slice()) && page.page_stream().is_none();
-    (!lost).then_some(collector)
 }

@@ -1,3 +1,9 @@
+mod draw;
+mod letters;
+mod marks;
+mod notes;
+mod tables;
+
 use super::make::{pdf, pdf_of};
 use super::read;
 use crate::support::assert_has;

@@ -1,0 +1,154 @@
+//! Divides a page into regions that are read one after another, such as its columns.
+//!
+//! A clear strip down the page lies either between two columns of text or between two columns
+//! of a table. It is a gutter if the writer finished one side before starting the other, and the
+//! sides do not pair up like labels and values. Rows are then never joined across it.
+
+use super::pieces::{Phrase, Pieces, Row, drawn_apart, extent, is_prose, runs_on, share};
+
+/// How many left edges are tried as the side of a gutter.
+const EDGES: usize = 12;
+const DEEPEST: usize = 8;
+
+/// Each region is a list of pieces.
+pub(super) fn regions(pieces: &mut Pieces, members: Vec<usize>) -> Vec<Vec<usize>> {
+    let mut regions = Vec::new();
+    let mut pending = vec![(members, 0)];
+    while let Some((members, depth)) = pending.pop() {
+        let rows = pieces.rows(&members);
+        let Some(gutter) = (depth < DEEPEST).then(|| tallest_gutter(&rows)).flatten() else {
+            regions.push(members);
+            continue;
+        };
+        let of = |rows: &[Row], is_wanted: &dyn Fn(&Phrase) -> bool| -> Vec<usize> {
+            let phrases = rows.iter().flat_map(|row| &row.phrases).filter(|phrase| is_wanted(phrase));
+            phrases.flat_map(|phrase| phrase.pieces.iter().copied()).collect()
+        };
+        let beside = &rows[gutter.from..gutter.to];
+        let left = of(beside, &|phrase| phrase.rect.x0 < gutter.x);
+        let right = of(beside, &|phrase| phrase.rect.x0 >= gutter.x);
+        if gutter.is_drawn_across {
+            let mut places: Vec<usize> = left.iter().chain(&right).map(|id| pieces.all[*id].order).collect();
+            places.sort_unstable();
+            left.iter().chain(&right).zip(places).for_each(|(id, place)| pieces.all[*id].order = place);
+        }
+        let parts = [of(&rows[..gutter.from], &|_| true), left, right, of(&rows[gutter.to..], &|_| true)];
+        pending.extend(parts.into_iter().filter(|part| !part.is_empty()).map(|part| (part, depth + 1)));
+    }
+    regions
+}
+
+struct Gutter {
+    x: f64,
+    /// The rows that it runs through.
+    from: usize,
+    to: usize,
+    /// Each line of the left side was drawn together with the line to its right.
+    is_drawn_across: bool,
+}
+
+fn tallest_gutter(rows: &[Row]) -> Option<Gutter> {
+    let mut tallest: Option<Gutter> = None;
+    for edge in edges(rows) {
+        let x = edge - 1.5;
+        let is_clear =
+            |row: &Row| row.phrases.iter().all(|phrase| phrase.rect.x0 >= x || phrase.rect.x1 < edge - 0.5 * row.size);
+        let is_apart =
+            |row: &Row| !matches!(sides(row, x), (Some(left), Some(right)) if left.order.1 + 1 == right.order.0);
+        for is_drawn_across in [false, true] {
+            let is_open = |row: &Row| is_clear(row) && (is_drawn_across || is_apart(row));
+            let mut from = 0;
+            for run in rows.chunk_by(|a, b| is_open(a) && is_open(b)) {
+                if run.len() == 1 {
+                    from += 1;
+                    continue;
+                }
+                // A table above the columns may leave the same strip clear, but was finished before them.
+                let orders: Vec<_> =
+                    run.iter().map(|row| extent(row.phrases.iter().map(|phrase| phrase.order))).collect();
+                let parts = if is_drawn_across { Vec::from_iter([0..run.len()]) } else { drawn_apart(&orders) };
+                for part in parts {
+                    let height = tallest.as_ref().map_or(1, |gutter| gutter.to - gutter.from);
+                    if part.len() > height && is_gutter(&run[part.clone()], x, is_drawn_across) {
+                        tallest = Some(Gutter { x, from: from + part.start, to: from + part.end, is_drawn_across });
+                    }
+                }
+                from += run.len();
+            }
+        }
+    }
+    tallest
+}
+
+/// The places where most phrases start.
+fn edges(rows: &[Row]) -> Vec<f64> {
+    let mut starts: Vec<f64> = rows.iter().flat_map(|row| &row.phrases).map(|phrase| phrase.rect.x0).collect();
+    starts.sort_by(f64::total_cmp);
+    let mut edges: Vec<&[f64]> = starts.chunk_by(|a, b| b - a < 0.5).skip(1).collect();
+    edges.sort_by_key(|edge| std::cmp::Reverse(edge.len()));
+    edges.into_iter().take(EDGES).map(|edge| edge[0]).collect()
+}
+
+/// The phrases of a row that are nearest to `x`, on its left and on its right.
+fn sides(row: &Row, x: f64) -> (Option<&Phrase>, Option<&Phrase>) {
+    let (left, right) = row.phrases.split_at(row.phrases.partition_point(|phrase| phrase.rect.x0 < x));
+    (left.last(), right.first())
+}
+
+fn is_gutter(rows: &[Row], x: f64, is_drawn_across: bool) -> bool {
+    let left: Vec<&Phrase> = rows.iter().filter_map(|row| sides(row, x).0).collect();
+    let right: Vec<&Phrase> = rows.iter().filter_map(|row| sides(row, x).1).collect();
+    let fewest = left.len().min(right.len());
+    if fewest == 0 {
+        return false;
+    }
+    let mut drawn: Vec<_> =
+        rows.iter().flat_map(|row| &row.phrases).map(|phrase| (phrase.order, phrase.rect.x0 < x)).collect();
+    drawn.sort_unstable();
+    let crossings = drawn.windows(2).filter(|pair| pair[0].1 != pair[1].1).count();
+    let widest = |side: &[&Phrase]| side.iter().map(|line| line.rect.width() / line.size).fold(0.0, f64::max);
+    if is_drawn_across {
+        let (a, b) = (widest(&left), widest(&right));
+        let is_line_by_line = fewest >= 6 && crossings >= 3 * fewest / 2;
+        return is_line_by_line && runs_on(&left) && runs_on(&right) && a.min(b) > 0.85 * a.max(b);
+    }
+    if crossings > 2 + rows.len() / 8 {
+        return false;
+    }
+    let has_values = |side: &[&Phrase]| share(side, |line| line.content.is_value()) > 0.6;
+    let is_labels = share(&left, |line| line.content.last == ':') > 0.5;
+    let pairs = left.len() + right.len() - rows.len();
+    let is_running_text = |side: &[&Phrase], other: &[&Phrase]| {
+        // Figures beside running text are its line numbers if there is one for every line.
+        runs_on(side) && side.len() >= 8 && (!has_values(other) || other.len() >= side.len() || 2 * pairs < other.len())
+    };
+    if is_running_text(&left, &right) || is_running_text(&right, &left) {
+        return true;
+    }
+    if fewest >= 6 && 10 * pairs < 7 * fewest {
+        return true;
+    }
+    if fewest >= 3 && is_index(&left) && is_index(&right) {
+        return true;
+    }
+    if has_values(&left) || has_values(&right) || is_labels {
+        return false;
+    }
+    let is_one_to_one = pairs == rows.len();
+    if is_prose(&left) && is_prose(&right) && (!is_one_to_one || runs_on(&left) || runs_on(&right)) {
+        return true;
+    }
+    let are_wide = widest(&left) > 8.0 && widest(&right) > 8.0;
+    (fewest >= 3 && (runs_on(&left) || runs_on(&right)) && !is_one_to_one)
+        || (fewest >= 12
+            && are_wide
+            && !is_one_to_one
+            && rows.iter().map(|row| row.phrases.len()).sum::<usize>() < 3 * rows.len())
+}
+
+/// Entries that end in page numbers. Unlike dates, they differ much in length.
+fn is_index(lines: &[&Phrase]) -> bool {
+    let widths = || lines.iter().map(|line| line.rect.width());
+    share(lines, |line| line.content.letters > 0 && line.content.words > 1 && line.content.last.is_ascii_digit()) > 0.5
+        && widths().fold(0.0, f64::max) > 2.0 * widths().fold(f64::INFINITY, f64::min)
+}

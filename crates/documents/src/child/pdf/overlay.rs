@@ -1,0 +1,192 @@
+//! What shapes do to the text that they meet: hide it, strike it out, or make a fraction of it.
+
+use std::collections::{BTreeMap, HashSet};
+
+use hayro_interpret::kurbo::{Point, Rect};
+
+use super::canvas::Canvas;
+use super::glyphs::{Glyph, Ink};
+use super::shapes::{Bands, Kind, Shape};
+use super::spell::{self, OVERPRINT, OVERPRINT_REACH};
+
+const PAPER: [u8; 3] = [255; 3];
+/// Colours that differ by less than this in every part look the same.
+const SAME_COLOUR: u8 = 10;
+
+/// Takes from the canvas the glyphs that a reader of the page cannot see.
+pub(super) fn take_hidden(canvas: &mut Canvas) -> Vec<Glyph> {
+    let is_area =
+        |shape: &&Shape| !matches!(shape.kind, Kind::Rule | Kind::Frame | Kind::Figure { is_filled: false, .. });
+    let areas = Bands::new(canvas.bounds, canvas.shapes.iter().filter(is_area).map(|shape| (shape.rect, shape)));
+    let mut hidden = Vec::new();
+    let (mut index, mut is_shown) = (0, true);
+    canvas.glyphs.retain(|glyph| {
+        // A space goes the way of the word before it.
+        if !glyph.is_tail && !glyph.letter.is_whitespace() {
+            is_shown = shows(glyph, index, &areas);
+        }
+        index += 1;
+        if !is_shown {
+            hidden.push(*glyph);
+        }
+        is_shown
+    });
+    if hidden.is_empty() {
+        return hidden;
+    }
+    // Outlines, shadows and redrawn cells hide only a copy of what shows.
+    let key = |glyph: &Glyph, x: i32, y: i32| {
+        let cell = |position: f64, offset| ((position / 2.0) as i32).saturating_add(offset);
+        (glyph.letter, cell(glyph.start.x, x), cell(glyph.start.y, y))
+    };
+    let shown: HashSet<_> = canvas.glyphs.iter().map(|glyph| key(glyph, 0, 0)).collect();
+    let is_copy = |glyph: &Glyph| (0..9).any(|near| shown.contains(&key(glyph, near % 3 - 1, near / 3 - 1)));
+    let lines = hidden.chunk_by(|a, b| a.step(b) < 0.6 && a.gap(b).abs() < 1.0);
+    lines
+        .filter(|line| !line.iter().all(|glyph| glyph.letter.is_whitespace() || is_copy(glyph)))
+        .flatten()
+        .copied()
+        .collect()
+}
+
+fn shows(glyph: &Glyph, index: usize, areas: &Bands<&Shape>) -> bool {
+    let mut here = areas.at(glyph.centre()).rev();
+    let colour = match glyph.ink {
+        Ink::Clipped => return false,
+        // Over a scan, or letters that were turned into outlines, it says what those show.
+        Ink::None => return here.any(|shape| matches!(shape.kind, Kind::Picture | Kind::Figure { .. })),
+        Ink::Colour(colour) => Some(colour),
+        Ink::Other | Ink::Mark => None,
+    };
+    let mut behind = Some(PAPER);
+    for shape in here {
+        if shape.after <= index {
+            behind = shape.colour.filter(|_| shape.kind == Kind::Block);
+            break;
+        }
+        let body = glyph.rect().inset(-0.1 * glyph.size.min(glyph.rect().width()));
+        if shape.kind == Kind::Block && shape.colour.is_some() && shape.rect.contains_rect(body) {
+            return false;
+        }
+    }
+    colour.zip(behind).is_none_or(|(ink, paper)| ink.iter().zip(paper).any(|(a, b)| a.abs_diff(b) >= SAME_COLOUR))
+}
+
+/// Keeps only the last drawing of a glyph that is drawn again in the same place: to look bold, or
+/// because the page was cut into tiles that each draw the words they touch.
+pub(super) fn drop_overprints(glyphs: &mut Vec<Glyph>) {
+    // For each height, in points: how far its text reaches, and its glyphs.
+    let mut lines: BTreeMap<i64, (f64, Vec<usize>)> = BTreeMap::new();
+    let mut is_kept = vec![true; glyphs.len()];
+    for (index, glyph) in glyphs.iter().enumerate().filter(|(_, glyph)| glyph.is_upright() && !glyph.is_tail) {
+        let (y, reach) = (glyph.start.y, OVERPRINT * glyph.size);
+        let near = lines.range((y - reach) as i64..=(y + reach) as i64).map(|(_, line)| line);
+        let earlier = near.filter(|(end, _)| *end > glyph.centre().x).flat_map(|(_, line)| line.iter().rev());
+        let is_same = |other: &&usize| {
+            glyphs[**other].letter == glyph.letter && glyphs[**other].start.distance(glyph.start) < reach
+        };
+        if let Some(first) = earlier.take(OVERPRINT_REACH).find(is_same) {
+            is_kept[*first] = false;
+        }
+        let (end, line) = lines.entry(y as i64).or_insert((f64::MIN, Vec::new()));
+        *end = end.max(glyph.end.x);
+        line.push(index);
+    }
+    let (mut is_kept, mut keeps) = (is_kept.into_iter(), true);
+    glyphs.retain(|glyph| {
+        let own = is_kept.next() == Some(true);
+        keeps = if glyph.is_tail { keeps } else { own };
+        keeps
+    });
+}
+
+/// Marks the glyphs that a line runs through.
+pub(super) fn strike_out(canvas: &mut Canvas) {
+    let rules: Vec<Rect> =
+        canvas.shapes.iter().filter(|shape| shape.is_across() && !shape.is_white()).map(|shape| shape.rect).collect();
+    if rules.is_empty() {
+        return;
+    }
+    let index = Bands::new(canvas.bounds, rules.iter().copied().zip(0..));
+    let mut crossed: Vec<(usize, usize)> = Vec::new();
+    for (number, glyph) in canvas.glyphs.iter().enumerate() {
+        if glyph.is_upright() && !glyph.is_tail && glyph.ink != Ink::None {
+            let (x, y) = (glyph.centre().x, glyph.start.y);
+            let heights = y - 0.48 * glyph.size..y - 0.14 * glyph.size;
+            let strikes =
+                |rule: &usize| heights.contains(&rules[*rule].center().y) && rules[*rule].height() < 0.25 * glyph.size;
+            let touching = index.touching(Rect::new(x, heights.start, x, heights.end));
+            crossed.extend(touching.filter(strikes).map(|rule| (rule, number)));
+        }
+    }
+    crossed.sort_unstable();
+    crossed.dedup();
+    for group in crossed.chunk_by(|a, b| a.0 == b.0) {
+        let rule = rules[group[0].0];
+        let glyphs = || group.iter().map(|(_, number)| &canvas.glyphs[*number]);
+        let covered: f64 = glyphs().map(|glyph| glyph.end.x - glyph.start.x).sum();
+        let reaches = |x: f64| glyphs().any(|glyph| (glyph.centre().x - x).abs() < 1.2 * glyph.size);
+        // A chart's grid crosses labels too, but goes on far beyond them.
+        if covered > 0.5 * rule.width() || (reaches(rule.x0) && reaches(rule.x1)) {
+            group.iter().for_each(|(_, number)| canvas.glyphs[*number].is_struck = true);
+        }
+    }
+}
+
+/// Rewrites a fraction as `(a+b)/c`, on the line that it is part of.
+pub(super) fn flatten_fractions(canvas: &mut Canvas) {
+    let is_bar = |shape: &&Shape| shape.is_across() && shape.rect.height() < 1.5 && shape.rect.width() < 300.0;
+    let bars = Bands::new(canvas.bounds, canvas.shapes.iter().filter(is_bar).map(|shape| (shape.rect, shape.rect)));
+    let glyphs = &canvas.glyphs;
+    let (mut flat, mut done) = (Vec::new(), 0);
+    for index in 1..glyphs.len() {
+        let (above, below) = (&glyphs[index - 1], &glyphs[index]);
+        let drop = (below.start.y - above.start.y) / below.size;
+        if index > done && (0.6..2.5).contains(&drop) && below.start.x < above.end.x && above.is_upright() {
+            let between = Rect::new(above.centre().x, above.start.y, above.centre().x, below.start.y);
+            if let Some((start, end, line)) = bars.touching(between).find_map(|bar| fraction(glyphs, index, bar))
+                && start >= done
+            {
+                flat.extend(&glyphs[done..start]);
+                flat.extend(line);
+                done = end;
+            }
+        }
+    }
+    if done > 0 {
+        flat.extend(&glyphs[done..]);
+        canvas.glyphs = flat;
+    }
+}
+
+/// The glyphs that a fraction takes, if its lower part starts at `middle`, and those to put there.
+fn fraction(glyphs: &[Glyph], middle: usize, bar: Rect) -> Option<(usize, usize, Vec<Glyph>)> {
+    let y = bar.center().y;
+    let is_within = |glyph: &Glyph, side: f64| {
+        let height = side * (y - glyph.start.y) / glyph.size;
+        bar.x0 - 1.0 < glyph.start.x && glyph.end.x < bar.x1 + 1.0 && (-0.05..2.0).contains(&height)
+    };
+    let start = middle - glyphs[..middle].iter().rev().take_while(|glyph| is_within(glyph, 1.0)).count();
+    let end = middle + glyphs[middle..].iter().take_while(|glyph| is_within(glyph, -1.0)).count();
+    let parts = [&glyphs[start..middle], &glyphs[middle..end]];
+    let is_centred = |part: &&[Glyph]| {
+        let rect = part.iter().map(Glyph::rect).reduce(|a, b| a.union(b));
+        rect.is_some_and(|rect| (rect.center().x - bar.center().x).abs() < 0.25 * part[0].size)
+    };
+    // The line under a column of figures has no neighbour at the height of a minus sign.
+    let is_neighbour = |glyph: &&Glyph| {
+        let gap = (bar.x0 - glyph.end.x).max(glyph.start.x - bar.x1);
+        (-0.1..1.2).contains(&(gap / glyph.size)) && (0.15..0.42).contains(&((glyph.start.y - y) / glyph.size))
+    };
+    let before = start.checked_sub(1).map(|index| &glyphs[index]).filter(is_neighbour);
+    let neighbour = before.or(glyphs.get(end).filter(is_neighbour)).filter(|_| parts.iter().all(is_centred))?;
+    let [above, below] = parts.map(|part| {
+        let text = spell::passage(part);
+        if text.chars().all(char::is_alphanumeric) { text } else { format!("({text})") }
+    });
+    // Brackets keep 1½ from reading as 11/2, and ½x as 1/(2x).
+    let at = |x: f64| Point::new(x, neighbour.start.y);
+    let whole = Glyph { start: at(bar.x0), end: at(bar.x1), is_tail: false, ..*neighbour };
+    let space = if before.is_some_and(|glyph| glyph.letter.is_ascii_digit()) { " " } else { "" };
+    Some((start, end, whole.spelling(&format!("{space}({above}/{below})")).collect()))
+}

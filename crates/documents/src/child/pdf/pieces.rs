@@ -1,0 +1,340 @@
+//! Runs of text with no wide gap in them, and the rows that they form. Columns and tables are
+//! found among these.
+
+use std::ops::Range;
+
+use hayro_interpret::kurbo::Rect;
+
+use super::canvas::Canvas;
+use super::glyphs::{Glyph, Ink};
+use super::shapes::Bands;
+use super::spell::{self, LINE_STEP, WORD_GAP};
+
+// Distances, in font sizes.
+/// Wider than the space of a typewriter font.
+const PIECE_GAP: f64 = 0.8;
+/// Figures this far apart are two numbers, and pieces that are closer are one phrase.
+pub(super) const NUMBER_GAP: f64 = 0.42;
+const ROW_HEIGHT: f64 = 0.45;
+
+/// Glyphs that were drawn one after another, close together on one line.
+pub(super) struct Piece {
+    pub glyphs: Range<usize>,
+    pub rect: Rect,
+    pub baseline: f64,
+    pub size: f64,
+    pub is_upright: bool,
+    /// Its place in the order of reading, which is that of drawing unless that is known to be wrong.
+    pub order: usize,
+    pub content: Content,
+}
+
+/// What kind of text something holds.
+#[derive(Clone, Copy)]
+pub(super) struct Content {
+    pub letters: usize,
+    pub digits: usize,
+    pub words: usize,
+    pub length: usize,
+    pub first: char,
+    pub last: char,
+    pub is_mark: bool,
+    /// It has a row of dots that leads the eye, as in a table of contents.
+    pub has_leader: bool,
+}
+
+impl Content {
+    pub(super) fn of(glyphs: &[Glyph]) -> Self {
+        let is_mark = glyphs.first().is_some_and(|glyph| glyph.ink == Ink::Mark);
+        let mut new =
+            Self { letters: 0, digits: 0, words: 0, length: 0, first: ' ', last: ' ', is_mark, has_leader: false };
+        let (mut before, mut dots) = (None::<&Glyph>, 0);
+        for glyph in glyphs.iter().filter(|glyph| !glyph.letter.is_whitespace() && glyph.ink != Ink::Mark) {
+            let starts_word = before.is_none_or(|before| before.gap(glyph) > WORD_GAP);
+            new.words += usize::from(starts_word || (spell::is_ideograph(glyph.letter) && new.length % 3 == 0));
+            new.letters += usize::from(glyph.letter.is_alphabetic());
+            new.digits += usize::from(glyph.letter.is_numeric());
+            new.length += 1;
+            dots = if matches!(glyph.letter, '.' | '·' | '…') { dots + 1 } else { 0 };
+            new.has_leader |= dots > 3;
+            new.first = if before.is_none() { glyph.letter } else { new.first };
+            new.last = glyph.letter;
+            before = Some(glyph);
+        }
+        new
+    }
+
+    fn then(self, next: Self) -> Self {
+        Self {
+            letters: self.letters + next.letters,
+            digits: self.digits + next.digits,
+            words: self.words + next.words,
+            length: self.length + next.length,
+            first: self.first,
+            last: next.last,
+            is_mark: self.is_mark && next.is_mark,
+            has_leader: self.has_leader || next.has_leader,
+        }
+    }
+
+    /// A number, an amount, a date, or a field of a form.
+    pub(super) fn is_value(&self) -> bool {
+        self.is_mark || (self.digits > 0 && self.letters <= 9 && self.letters <= 2 * self.digits)
+    }
+
+    pub(super) fn is_currency(&self) -> bool {
+        self.length == 1 && matches!(self.first, '$' | '£' | '€' | '¥')
+    }
+
+    /// The bullet or number of an item in a list.
+    pub(super) fn is_bullet(&self) -> bool {
+        let is_sign = self.length == 1 && self.digits == 0 && (self.letters == 0 || self.first == 'o');
+        is_sign || self.is_mark || (self.length <= 6 && self.words == 1 && matches!(self.last, '.' | ')' | ']'))
+    }
+}
+
+/// Pieces that touch on one row, however they were drawn.
+pub(super) struct Phrase {
+    pub pieces: Vec<usize>,
+    pub rect: Rect,
+    pub size: f64,
+    /// The first and last place of its pieces in the order of reading.
+    pub order: (usize, usize),
+    pub content: Content,
+}
+
+/// The phrases on one baseline, from left to right.
+pub(super) struct Row {
+    pub baseline: f64,
+    pub size: f64,
+    pub phrases: Vec<Phrase>,
+}
+
+/// A page's text, in pieces.
+pub(super) struct Pieces<'a> {
+    pub glyphs: &'a [Glyph],
+    pub all: Vec<Piece>,
+    /// The lines that run down the page.
+    walls: Bands<f64>,
+}
+
+impl<'a> Pieces<'a> {
+    pub(super) fn of(canvas: &'a Canvas) -> Self {
+        let walls = canvas.shapes.iter().filter(|shape| shape.is_down() && shape.rect.height() > 4.0);
+        let walls = Bands::new(canvas.bounds, walls.map(|wall| (wall.rect, wall.rect.center().x)));
+        let mut new = Self { glyphs: &canvas.glyphs, all: Vec::new(), walls };
+        // Where the open piece starts, and its last glyph that takes room.
+        let mut open: Option<(usize, usize)> = None;
+        for (index, glyph) in canvas.glyphs.iter().enumerate() {
+            if glyph.letter.is_whitespace() || (glyph.is_tail && open.is_some()) {
+                continue;
+            }
+            open = match open {
+                Some((start, last)) if !new.breaks(last, index) => Some((start, index)),
+                _ => {
+                    new.all.extend(open.map(|(start, _)| new.piece(start..index)));
+                    Some((index, index))
+                }
+            };
+        }
+        new.all.extend(open.map(|(start, _)| new.piece(start..canvas.glyphs.len())));
+        new
+    }
+
+    fn breaks(&self, last: usize, next: usize) -> bool {
+        let (a, b) = (&self.glyphs[last], &self.glyphs[next]);
+        let gap = a.gap(b);
+        if !(-1.5..PIECE_GAP).contains(&gap) || a.step(b) >= LINE_STEP || a.ink == Ink::Mark || b.ink == Ink::Mark {
+            return true;
+        }
+        // A blank to fill in is a piece of its own, since a value may be drawn over it.
+        if (a.letter == '_') != (b.letter == '_') {
+            let around = if a.letter == '_' { last.saturating_sub(2)..last + 1 } else { next..next + 3 };
+            if self.glyphs.get(around).is_some_and(|blank| blank.iter().all(|glyph| glyph.letter == '_')) {
+                return true;
+            }
+        }
+        let is_spaced = self.glyphs[next - 1].letter.is_whitespace();
+        let are_numbers = (a.letter.is_ascii_digit() || a.letter == '%') && b.letter.is_ascii_digit();
+        (gap > NUMBER_GAP && are_numbers && !is_spaced)
+            || (gap > if is_spaced { NUMBER_GAP } else { WORD_GAP } && self.is_walled(a.end.x, b.start.x, a.centre().y))
+    }
+
+    fn is_walled(&self, from: f64, to: f64, y: f64) -> bool {
+        self.walls.touching(Rect::new(from, y, to.max(from), y)).next().is_some()
+    }
+
+    /// The part of `rule` that no wall parts from the point `x`, `y`.
+    pub(super) fn between_walls(&self, mut rule: Rect, x: f64, y: f64) -> Rect {
+        for wall in self.walls.touching(Rect::new(rule.x0, y, rule.x1, y)) {
+            if wall < x { rule.x0 = rule.x0.max(wall) } else { rule.x1 = rule.x1.min(wall) }
+        }
+        rule
+    }
+
+    fn piece(&self, range: Range<usize>) -> Piece {
+        let glyphs = &self.glyphs[range.clone()];
+        let (mut rect, mut main) = (glyphs[0].rect(), &glyphs[0]);
+        for glyph in glyphs.iter().filter(|glyph| !glyph.letter.is_whitespace()) {
+            rect = rect.union(glyph.rect());
+            main = if glyph.size > 1.05 * main.size { glyph } else { main };
+        }
+        let (baseline, size, is_upright) = (main.start.y, main.size, main.is_upright());
+        Piece { glyphs: range, rect, baseline, size, is_upright, order: self.all.len(), content: Content::of(glyphs) }
+    }
+
+    /// The rows of those pieces that are upright, from the top down.
+    pub(super) fn rows(&self, members: &[usize]) -> Vec<Row> {
+        let mut members: Vec<usize> = members.iter().copied().filter(|id| self.all[*id].is_upright).collect();
+        members.sort_by(|a, b| self.all[*a].baseline.total_cmp(&self.all[*b].baseline));
+        let mut rows = Vec::new();
+        let mut rest = members.as_mut_slice();
+        while let Some(first) = rest.first() {
+            let (mut main, mut count) = (&self.all[*first], 1);
+            for piece in rest[1..].iter().map(|id| &self.all[*id]) {
+                let size = piece.size.max(main.size).min(1.5 * piece.size.min(main.size));
+                if piece.baseline - main.baseline > ROW_HEIGHT * size {
+                    break;
+                }
+                main = if piece.size > 1.1 * main.size { piece } else { main };
+                count += 1;
+            }
+            let (row, later) = rest.split_at_mut(count);
+            row.sort_by(|a, b| self.all[*a].rect.x0.total_cmp(&self.all[*b].rect.x0));
+            rows.push(Row { baseline: main.baseline, size: main.size, phrases: self.phrases(row) });
+            rest = later;
+        }
+        rows
+    }
+
+    fn phrases(&self, row: &[usize]) -> Vec<Phrase> {
+        let mut phrases: Vec<Phrase> = Vec::new();
+        for id in row {
+            let Piece { rect, size, order, content, .. } = self.all[*id];
+            let touches = |last: &&mut Phrase| {
+                let gap = (rect.x0 - last.rect.x1) / size.max(last.size);
+                // Text that runs over the edge of its cell ends in the middle of the next one.
+                let is_overrun = gap < -0.5 && rect.x0 - last.rect.x0 > 2.0 * size && order == last.order.1 + 1;
+                gap < 0.9 * NUMBER_GAP
+                    && !is_overrun
+                    && !self.is_walled(last.rect.x1.min(rect.x0 - 1.0), rect.x0, rect.center().y)
+            };
+            match phrases.last_mut().filter(touches) {
+                Some(last) => {
+                    last.pieces.push(*id);
+                    last.rect = last.rect.union(rect);
+                    last.order = (last.order.0.min(order), last.order.1.max(order));
+                    last.content = last.content.then(content);
+                }
+                None => phrases.push(Phrase { pieces: vec![*id], rect, size, order: (order, order), content }),
+            }
+        }
+        phrases
+    }
+
+    /// The glyphs of pieces that share a line, as they look from left to right.
+    pub(super) fn line(&self, members: &[usize]) -> Vec<Glyph> {
+        let mut pieces: Vec<&Piece> = members.iter().map(|id| &self.all[*id]).collect();
+        let glyphs = |piece: &Piece| &self.glyphs[piece.glyphs.clone()];
+        let is_in_order =
+            |pieces: &[&Piece]| pieces.windows(2).all(|pair| pair[0].rect.x1 < pair[1].rect.x0 + 0.3 * pair[1].size);
+        if pieces.iter().all(|piece| piece.is_upright) && !is_in_order(&pieces) {
+            pieces.sort_by(|a, b| a.rect.x0.total_cmp(&b.rect.x0));
+            pieces = self.without_overdrawn(&pieces);
+            // A word in another font may have been drawn later, into the room left for it.
+            let starts_word = |a: &Glyph, b: &Glyph| {
+                !b.is_tail && !b.letter.is_whitespace() && (a.gap(b) > WORD_GAP || a.letter == ' ')
+            };
+            let words = pieces.iter().flat_map(|piece| glyphs(piece).chunk_by(|a, b| !starts_word(a, b)));
+            let mut words: Vec<&[Glyph]> = words.collect();
+            words.sort_by(|a, b| a[0].start.x.total_cmp(&b[0].start.x));
+            let is_clear = |pair: &[&[Glyph]]| {
+                pair[0].iter().rfind(|glyph| glyph.letter != ' ').is_none_or(|last| last.gap(&pair[1][0]) > -0.3)
+            };
+            if words.windows(2).all(is_clear) {
+                return words.concat();
+            }
+        }
+        let mut line: Vec<Glyph> = Vec::new();
+        for piece in pieces {
+            let first = glyphs(piece)[0];
+            // Two texts on top of each other are not one word.
+            if line.last().is_some_and(|last| last.gap(&first) < -0.5) && piece.content.length > 1 && first.is_upright()
+            {
+                line.push(Glyph { letter: ' ', end: first.start, ..first });
+            }
+            line.extend(glyphs(piece));
+        }
+        line
+    }
+
+    /// Leaves out shadows and second drawings, and blanks that have been filled in.
+    fn without_overdrawn<'p>(&self, sorted: &[&'p Piece]) -> Vec<&'p Piece> {
+        let letters =
+            |piece: &Piece| self.glyphs[piece.glyphs.clone()].iter().map(|glyph| glyph.letter).filter(|c| *c != ' ');
+        let is_copy = |a: &Piece, b: &Piece| {
+            let reach = if a.content.length > 1 { 0.2 } else { 0.06 } * a.size;
+            a.rect.origin().distance(b.rect.origin()) < reach && letters(a).eq(letters(b))
+        };
+        let is_filled = |blank: &Piece, other: &Piece| {
+            let shared = blank.rect.x1.min(other.rect.x1) - blank.rect.x0.max(other.rect.x0);
+            shared > 0.3 * blank.size && letters(blank).all(|letter| letter == '_') && other.content.first != '_'
+        };
+        let is_kept = |index: &usize| {
+            let (piece, before) = (sorted[*index], index.checked_sub(1).map(|index| sorted[index]));
+            let mut neighbours = before.into_iter().chain(sorted.get(index + 1).copied());
+            !before.is_some_and(|before| is_copy(before, piece)) && !neighbours.any(|other| is_filled(piece, other))
+        };
+        (0..sorted.len()).filter(is_kept).map(|index| sorted[index]).collect()
+    }
+}
+
+/// Divides lines, given by the first and last place of their text in the order of reading,
+/// wherever all that is above was drawn before all that is below.
+pub(super) fn drawn_apart(lines: &[(usize, usize)]) -> Vec<Range<usize>> {
+    let mut first_to_come = vec![usize::MAX; lines.len() + 1];
+    for (index, (first, _)) in lines.iter().enumerate().rev() {
+        first_to_come[index] = first_to_come[index + 1].min(*first);
+    }
+    let (mut groups, mut from, mut last_drawn) = (Vec::new(), 0, 0);
+    for (index, (_, last)) in lines.iter().enumerate() {
+        last_drawn = last_drawn.max(*last);
+        if last_drawn < first_to_come[index + 1] {
+            groups.push(from..index + 1);
+            from = index + 1;
+        }
+    }
+    groups
+}
+
+/// The first and last of several such places.
+pub(super) fn extent(orders: impl IntoIterator<Item = (usize, usize)>) -> (usize, usize) {
+    orders.into_iter().fold((usize::MAX, 0), |all, one| (all.0.min(one.0), all.1.max(one.1)))
+}
+
+/// The share of `things` for which `test` holds, and 0 if there are none.
+pub(super) fn share<T>(things: impl IntoIterator<Item = T>, test: impl Fn(T) -> bool) -> f64 {
+    let (passed, all) =
+        things.into_iter().fold((0, 0), |(passed, all), thing| (passed + u32::from(test(thing)), all + 1));
+    f64::from(passed) / f64::from(u32::max(all, 1))
+}
+
+/// Whether lines, one under another, fill their column with words.
+pub(super) fn is_prose(lines: &[&Phrase]) -> bool {
+    let mut widths: Vec<f64> = lines.iter().map(|line| line.rect.width()).collect();
+    widths.sort_by(f64::total_cmp);
+    let full = widths.get(widths.len() * 4 / 5).copied().unwrap_or_default();
+    let is_full = |line: &&Phrase| {
+        let Content { words, letters, digits, .. } = line.content;
+        words >= 3 && letters >= 15 && letters > 2 * digits && line.rect.width() > 0.75 * full
+    };
+    lines.len() >= 2 && share(lines, is_full) >= 0.5
+}
+
+/// Whether sentences run on from one line to the next, as they do not from row to row of a table.
+pub(super) fn runs_on(lines: &[&Phrase]) -> bool {
+    let is_within_sentence = |line: &&Phrase| {
+        line.content.first.is_lowercase() || (line.content.first.is_alphabetic() && !line.content.first.is_uppercase())
+    };
+    is_prose(lines) && share(&lines[1..], is_within_sentence) >= 0.4
+}

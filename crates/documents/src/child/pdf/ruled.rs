@@ -1,0 +1,399 @@
+//! Tables whose cells are drawn with lines.
+//!
+//! Lines that touch form a grid, and each piece of text goes into the cell that it stands in.
+//! A grid that does not explain its text is passed over, and that text is left to `aligned`.
+
+use std::collections::BTreeMap;
+
+use hayro_interpret::kurbo::Rect;
+
+use super::canvas::Canvas;
+use super::pieces::{Phrase, Piece, Pieces, extent, share};
+use super::shapes::{Kind, Sets};
+use super::table::{self, Entry, Line, Table};
+
+/// Lines this many points apart meet, or are the same line.
+const NEAR: f64 = 2.5;
+/// More crossings than this are hatching or graph paper.
+const MOST_CROSSINGS: usize = 1_000_000;
+
+/// Stands in the later rows of a merged cell, which would otherwise look empty.
+const AS_ABOVE: &str = "↑";
+
+/// The first and last of several rows or columns.
+type Span = (usize, usize);
+
+/// The lines of text between each two rules across, by the row of the grid.
+type Bands = BTreeMap<usize, Vec<Line>>;
+
+/// A line at `at` on one axis, which runs from `from` to `to` on the other.
+#[derive(Clone, Copy)]
+struct Rule {
+    at: f64,
+    from: f64,
+    to: f64,
+}
+
+impl Rule {
+    fn reaches(&self, position: f64) -> bool {
+        self.from - NEAR <= position && position <= self.to + NEAR
+    }
+}
+
+/// The borders between the columns of a grid, or between its rows, each with the rules on it.
+struct Borders(Vec<(f64, Vec<Rule>)>);
+
+impl Borders {
+    fn new(rules: &[Rule], from: f64, to: f64) -> Self {
+        let mut borders: Vec<_> =
+            rules.chunk_by(|a, b| b.at - a.at < NEAR).map(|same| (same[0].at, same.to_vec())).collect();
+        if borders.first().is_none_or(|first| first.0 > from + 2.0 * NEAR) {
+            borders.insert(0, (from, Vec::new()));
+        }
+        if borders.last().is_none_or(|last| last.0 < to - 2.0 * NEAR) {
+            borders.push((to, Vec::new()));
+        }
+        Self(borders)
+    }
+
+    fn cells(&self) -> usize {
+        self.0.len() - 1
+    }
+
+    /// How many cells are wide enough for text, unlike the room inside a double line.
+    fn roomy_cells(&self) -> usize {
+        self.0.windows(2).filter(|pair| pair[1].0 - pair[0].0 > 7.0).count()
+    }
+
+    fn cell(&self, position: f64) -> usize {
+        self.0.partition_point(|border| border.0 <= position).clamp(1, self.cells()) - 1
+    }
+
+    fn is_drawn(&self, border: usize, across: f64) -> bool {
+        self.0[border].1.iter().any(|rule| rule.from <= across && across <= rule.to)
+    }
+
+    /// The first and last of the cells that are merged with `cell`, at `across` on the other axis.
+    fn merged(&self, cell: usize, across: f64) -> Span {
+        let is_drawn = |border: &usize| self.is_drawn(*border, across);
+        let first = (1..=cell).rev().find(is_drawn).unwrap_or(0);
+        (first, (cell + 1..self.cells()).find(is_drawn).unwrap_or(self.cells()) - 1)
+    }
+
+    fn middle(&self, (first, last): Span) -> f64 {
+        self.0[first].0.midpoint(self.0[last + 1].0)
+    }
+}
+
+struct Grid {
+    rect: Rect,
+    columns: Borders,
+    rows: Borders,
+}
+
+/// Takes the pieces of each table out of `free`.
+pub(super) fn tables(canvas: &Canvas, pieces: &Pieces, free: &mut Vec<usize>) -> Vec<Table> {
+    let mut grids = grids(canvas);
+    // A table may stand in a frame, or in a cell of another.
+    grids.sort_by(|a, b| a.rect.area().total_cmp(&b.rect.area()));
+    let mut tables = Vec::new();
+    let rects: Vec<Rect> = grids.iter().map(|grid| grid.rect).collect();
+    for mut grid in grids {
+        let divide = |rect: Rect| -> (Vec<usize>, Vec<usize>) {
+            free.iter().partition(|id| rect.contains(pieces.all[**id].rect.center()))
+        };
+        let (mut inside, mut outside) = divide(grid.rect);
+        if inside.len() < 3 {
+            continue;
+        }
+        let neighbours: Vec<&Rect> = rects
+            .iter()
+            .filter(|rect| rect.y0 < grid.rect.y1 && grid.rect.y0 < rect.y1 && !rect.overlaps(grid.rect))
+            .collect();
+        let is_loose = |id: &usize| !neighbours.iter().any(|rect| rect.contains(pieces.all[*id].rect.center()));
+        if grid.take_in_sides(pieces, &inside, &Vec::from_iter(outside.iter().copied().filter(is_loose))) {
+            (inside, outside) = divide(grid.rect);
+        }
+        if !is_chart(canvas, grid.rect)
+            && let Some(rows) = grid.read(pieces, &inside)
+        {
+            tables.push(Table { pieces: inside, rect: grid.rect, rows, is_ruled: true, is_doubtful: false });
+            *free = outside;
+        }
+    }
+    tables
+}
+
+/// The lines across the page, each in its whole length.
+pub(super) fn across(canvas: &Canvas) -> Vec<Rect> {
+    rules_across(canvas).into_iter().map(|rule| Rect::new(rule.from, rule.at, rule.to, rule.at)).collect()
+}
+
+fn rules_across(canvas: &Canvas) -> Vec<Rule> {
+    let rects = canvas.shapes.iter().filter(|shape| shape.is_across()).map(|shape| shape.rect);
+    joined(rects.map(|rect| Rule { at: rect.center().y, from: rect.x0, to: rect.x1 }).collect())
+}
+
+fn grids(canvas: &Canvas) -> Vec<Grid> {
+    let rects = canvas.shapes.iter().filter(|shape| shape.is_down()).map(|shape| shape.rect);
+    let down = joined(rects.map(|rect| Rule { at: rect.center().x, from: rect.y0, to: rect.y1 }).collect());
+    let across = rules_across(canvas);
+    if down.is_empty() || across.len().saturating_mul(down.len()) > MOST_CROSSINGS {
+        return Vec::new();
+    }
+    let mut sets = Sets::new(across.len() + down.len());
+    for (a, first) in across.iter().enumerate() {
+        for (b, _) in down.iter().enumerate().filter(|(_, second)| first.reaches(second.at) && second.reaches(first.at))
+        {
+            sets.join(a, across.len() + b);
+        }
+    }
+    let grid = |members: Vec<usize>| {
+        let (first, second) = members.split_at(members.partition_point(|member| *member < across.len()));
+        let own_across: Vec<Rule> = first.iter().map(|member| across[*member]).collect();
+        let own_down: Vec<Rule> = second.iter().map(|member| down[member - across.len()]).collect();
+        let rects = own_across.iter().map(|rule| Rect::new(rule.from, rule.at, rule.to, rule.at));
+        let rects = rects.chain(own_down.iter().map(|rule| Rect::new(rule.at, rule.from, rule.at, rule.to)));
+        let rect = rects.reduce(|a, b| a.union(b))?;
+        let (columns, rows) = (Borders::new(&own_down, rect.x0, rect.x1), Borders::new(&own_across, rect.y0, rect.y1));
+        (columns.roomy_cells() >= 2 && rows.roomy_cells() >= 1).then_some(Grid { rect, columns, rows })
+    };
+    sets.into_lists().into_iter().filter(|members| members.len() >= 2).filter_map(grid).collect()
+}
+
+/// Makes one rule of those that continue each other, and sorts them.
+fn joined(mut rules: Vec<Rule>) -> Vec<Rule> {
+    rules.sort_by(|a, b| a.at.total_cmp(&b.at));
+    let mut joined: Vec<Rule> = Vec::new();
+    for same in rules.chunk_by_mut(|a, b| b.at - a.at < 0.6) {
+        let (at, start) = (same[same.len() / 2].at, joined.len());
+        same.sort_by(|a, b| a.from.total_cmp(&b.from));
+        for rule in same {
+            match joined[start..].last_mut().filter(|last| rule.from <= last.to + NEAR) {
+                Some(last) => last.to = last.to.max(rule.to),
+                None => joined.push(Rule { at, ..*rule }),
+            }
+        }
+    }
+    joined.retain(|rule| rule.to - rule.from > 2.0 * NEAR);
+    joined
+}
+
+/// A line is plotted across the grid.
+fn is_chart(canvas: &Canvas, grid: Rect) -> bool {
+    canvas.shapes.iter().any(|shape| {
+        let is_plot =
+            matches!(shape.kind, Kind::Figure { strokes: 3.., .. }) && shape.rect.width() > 0.5 * grid.width();
+        is_plot && grid.inflate(NEAR, NEAR).contains_rect(shape.rect)
+    })
+}
+
+impl Grid {
+    /// Adds a column on a side where the rows go on, as when only the figures are boxed and not
+    /// their labels. Returns whether it did.
+    fn take_in_sides(&mut self, pieces: &Pieces, inside: &[usize], outside: &[usize]) -> bool {
+        let rows = pieces.rows(inside);
+        let beside = outside.iter().filter(|id| (self.rect.y0..self.rect.y1).contains(&pieces.all[**id].baseline));
+        let beside = pieces.rows(&beside.copied().collect::<Vec<_>>());
+        let (mut left, mut right) = (Vec::new(), Vec::new());
+        for row in &rows {
+            let level = beside.partition_point(|other| other.baseline < row.baseline - 0.3 * row.size);
+            let Some(other) = beside.get(level).filter(|other| other.baseline < row.baseline + 0.3 * row.size) else {
+                continue;
+            };
+            let (before, after) =
+                other.phrases.split_at(other.phrases.partition_point(|phrase| phrase.rect.x0 < self.rect.x0));
+            let (first, last) = (&row.phrases[0], &row.phrases[row.phrases.len() - 1]);
+            let is_label = |label: &&Phrase| {
+                label.order.1 + 1 == first.order.0 || (first.content.is_value() && label.content.words <= 5)
+            };
+            left.extend(before.last().filter(is_label).map(|label| label.rect.x0 - 1.0));
+            right.extend(after.first().filter(|next| next.order.0 == last.order.1 + 1).map(|next| next.rect.x1 + 1.0));
+        }
+        let before = self.rect;
+        if 5 * left.len() >= 2 * rows.len().max(4) {
+            self.rect.x0 = left.into_iter().fold(self.rect.x0, f64::min);
+            self.columns.0.insert(0, (self.rect.x0, Vec::new()));
+        }
+        if 5 * right.len() >= 2 * rows.len().max(4) {
+            self.rect.x1 = right.into_iter().fold(self.rect.x1, f64::max);
+            self.columns.0.push((self.rect.x1, Vec::new()));
+        }
+        self.rect != before
+    }
+
+    fn read(&self, pieces: &Pieces, inside: &[usize]) -> Option<Vec<Vec<String>>> {
+        let (places, merged) = self.bands(pieces, inside);
+        let (bands, used) = self.lines(pieces, inside, &places)?;
+        let columns = self.columns.cells();
+        let all_lines: usize = bands.values().map(Vec::len).sum();
+        let mut rows: Vec<Vec<String>> = Vec::new();
+        for (band, lines) in &bands {
+            let first_row = rows.len();
+            let (stacked, values) = table::stacks(lines);
+            let is_body = lines.len() >= 3 && 2 * lines.len() > all_lines;
+            let is_heading = rows.is_empty() && !is_body;
+            let has_rows = stacked >= 2 && !is_heading && (values >= 2 || (values == 1 && are_level(lines)));
+            if has_rows || (is_body && stacked >= 2 && (values > 0 || is_drawn_across(lines))) {
+                rows.extend(table::into_rows(lines).into_iter().map(|row| table::cells(row, columns)));
+            } else if is_body && lines.len() > 20 {
+                // A frame around columns of text.
+                return None;
+            } else {
+                let rows_within = if is_heading { vec![lines.as_slice()] } else { at_empty_lines(lines) };
+                rows.extend(rows_within.into_iter().map(|row| table::cells(row, columns)));
+            }
+            for (column, _) in merged.iter().filter(|(_, (first, last))| first < band && band <= last) {
+                for row in rows[first_row..].iter_mut().filter(|row| row[*column].is_empty()) {
+                    row[*column] = AS_ABOVE.to_owned();
+                }
+            }
+        }
+        for row in &mut rows {
+            let mut used = used.iter();
+            row.retain(|_| used.next() == Some(&true));
+        }
+        let is_shared = |row: &Vec<String>| row.iter().filter(|cell| !cell.is_empty()).count() >= 2;
+        let used = used.iter().filter(|is_used| **is_used).count();
+        let is_filled = 2 * used >= self.columns.roomy_cells() || 2 * bands.len() > self.rows.roomy_cells();
+        (rows.len() >= 2 && rows.iter().any(is_shared) && is_filled).then_some(rows)
+    }
+
+    /// The lines between each two rules across, and which columns have any text. Nothing if a
+    /// column of the grid has columns of its own.
+    fn lines(&self, pieces: &Pieces, inside: &[usize], places: &[usize]) -> Option<(Bands, Vec<bool>)> {
+        let mut bands: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        for (id, band) in inside.iter().zip(places) {
+            bands.entry(*band).or_default().push(*id);
+        }
+        // For each column: its lines, and those of them that hold things far apart.
+        let mut counts = vec![(0, 0); self.columns.cells()];
+        let mut lines = BTreeMap::new();
+        for (band, members) in bands {
+            let mut own = Vec::new();
+            for row in pieces.rows(&members) {
+                let ids: Vec<usize> = row.phrases.iter().flat_map(|phrase| phrase.pieces.iter().copied()).collect();
+                let mut placed: Vec<(usize, usize)> =
+                    ids.iter().map(|id| (self.column(pieces, *id, &ids), *id)).collect();
+                placed.sort_by_key(|(column, _)| *column);
+                let mut entries = Vec::new();
+                for cell in placed.chunk_by(|a, b| a.0 == b.0) {
+                    let (column, ids) = (cell[0].0, Vec::from_iter(cell.iter().map(|(_, id)| *id)));
+                    counts[column].0 += 1;
+                    counts[column].1 +=
+                        usize::from(ids.windows(2).any(|pair| are_apart(&pieces.all[pair[0]], &pieces.all[pair[1]])));
+                    let order = extent(ids.iter().map(|id| (*id, *id)));
+                    entries.push(Entry::new(column, &pieces.line(&ids), order));
+                }
+                own.push(Line { baseline: row.baseline, size: row.size, entries });
+            }
+            for id in members.into_iter().filter(|id| !pieces.all[*id].is_upright) {
+                let Piece { rect, size, .. } = pieces.all[id];
+                let column = self.columns.merged(self.columns.cell(rect.center().x), rect.center().y).0;
+                counts[column].0 += 1;
+                own.push(Line {
+                    baseline: rect.y1,
+                    size,
+                    entries: vec![Entry::new(column, &pieces.line(&[id]), (id, id))],
+                });
+            }
+            lines.insert(band, own);
+        }
+        let has_inner_columns = counts.iter().any(|(lines, split)| *split >= 3 && 5 * split >= 2 * lines);
+        (!has_inner_columns).then(|| (lines, counts.iter().map(|count| count.0 > 0).collect()))
+    }
+
+    /// Text in a merged cell goes to its first column. But where rules are merely left out, each
+    /// text stays in the column that it stands in.
+    fn column(&self, pieces: &Pieces, id: usize, row: &[usize]) -> usize {
+        let Piece { rect, size, .. } = pieces.all[id];
+        let own = self.columns.cell(rect.center().x.min(rect.x0 + size));
+        let (first, last) = self.columns.merged(own, rect.center().y);
+        if first == own {
+            return own;
+        }
+        let span = self.columns.0[first].0..self.columns.0[last + 1].0;
+        let is_alone = row.iter().all(|other| *other == id || !span.contains(&pieces.all[*other].rect.center().x));
+        let is_centred = (rect.center().x - self.columns.middle((first, last))).abs() < size;
+        let is_within = self.columns.cell(rect.x1 - 1.0) == own;
+        if is_alone && (!is_within || (is_centred && !pieces.all[id].content.is_value())) { first } else { own }
+    }
+
+    /// The row of the grid for each piece. Text in a merged cell goes to its first row, and the
+    /// column and rows of each such cell are given too.
+    fn bands(&self, pieces: &Pieces, inside: &[usize]) -> (Vec<usize>, Vec<(usize, Span)>) {
+        let centre = |index: &usize| pieces.all[inside[*index]].rect.center();
+        let mut bands: Vec<usize> = (0..inside.len()).map(|index| self.rows.cell(centre(&index).y)).collect();
+        let mut merged: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+        for (index, band) in bands.iter().enumerate() {
+            let point = centre(&index);
+            let span = self.rows.merged(*band, point.x);
+            if span.0 != span.1 {
+                merged.entry((span, self.columns.merged(self.columns.cell(point.x), point.y))).or_default().push(index);
+            }
+        }
+        let mut spans = Vec::new();
+        for ((span, columns), mut members) in merged {
+            members.sort_by(|a, b| centre(a).y.total_cmp(&centre(b).y));
+            let piece = |index: &usize| &pieces.all[inside[*index]];
+            let (top, bottom) = (&members[0], &members[members.len() - 1]);
+            let is_one_text =
+                members.windows(2).all(|pair| centre(&pair[1]).y - centre(&pair[0]).y < 1.5 * piece(&pair[1]).size)
+                    && members.iter().filter(|index| piece(index).content.is_value()).count() <= 1;
+            // Labels that stand level with their rows are one to a row, with no rules between.
+            let is_one_to_a_row = members.len() > 1
+                && members.windows(2).all(|pair| bands[pair[0]] != bands[pair[1]])
+                && members.len() > ((span.1 - span.0) / 3).max(2)
+                && !members[1..].iter().any(|index| piece(index).content.first.is_lowercase());
+            let is_centred =
+                (centre(top).y.midpoint(centre(bottom).y) - self.rows.middle(span)).abs() < piece(top).size;
+            // A lone figure in a column without rules belongs to the row that it stands in.
+            let is_for_all = is_centred || bands[*top] == span.0 || !piece(top).content.is_value();
+            let is_closed = self.rows.is_drawn(span.0, centre(top).x) && self.rows.is_drawn(span.1 + 1, centre(top).x);
+            let is_cell = is_for_all && is_closed && columns.0 == columns.1;
+            if (is_one_text || !piece(top).is_upright) && !is_one_to_a_row {
+                let band = if is_centred || is_cell { span.0 } else { bands[*top] };
+                spans.extend(is_cell.then_some((columns.0, span)));
+                members.into_iter().for_each(|index| bands[index] = band);
+            }
+        }
+        (bands, spans)
+    }
+}
+
+/// An empty line across the whole table parts two rows as well as a rule does, if the first
+/// column and another both start afresh under it.
+fn at_empty_lines(lines: &[Line]) -> Vec<&[Line]> {
+    let (mut rows, mut from) = (Vec::new(), 0);
+    for (index, line) in lines.iter().enumerate().skip(1) {
+        let is_used = |entry: &&Entry| lines[from..index].iter().any(|above| above.has(entry.column));
+        if line.baseline - lines[index - 1].baseline > 1.9 * line.size
+            && line.has(0)
+            && line.entries.iter().filter(is_used).count() > 1
+        {
+            rows.push(&lines[from..index]);
+            from = index;
+        }
+    }
+    rows.push(&lines[from..]);
+    rows
+}
+
+fn are_apart(left: &Piece, right: &Piece) -> bool {
+    let is_prefix = left.content.is_currency() || left.content.is_bullet();
+    let are_values = left.content.is_value() && right.content.is_value();
+    !is_prefix && right.rect.x0 - left.rect.x1 > if are_values { 0.4 } else { 2.5 } * right.size
+}
+
+/// Whether most lines with a value have something else on them too.
+fn are_level(lines: &[Line]) -> bool {
+    let with_value = || lines.iter().filter(|line| line.entries.iter().any(|entry| entry.content.is_value()));
+    with_value().count() >= 3 && share(with_value(), |line| line.entries.len() > 1) > 0.8
+}
+
+/// Whether each line was finished before the next, as the lines of wrapped cells are not.
+fn is_drawn_across(lines: &[Line]) -> bool {
+    let shared: Vec<&Line> = lines.iter().filter(|line| line.entries.len() > 1).collect();
+    let is_before = |pair: &[&Line]| pair[0].entries.iter().all(|entry| entry.order.1 < pair[1].entries[0].order.0);
+    share(shared.windows(2), is_before) > 0.5
+}

@@ -1,0 +1,168 @@
+//! What a page draws besides text, reduced to what its meaning depends on.
+
+use hayro_interpret::kurbo::{Affine, BezPath, PathEl, Point, Rect};
+
+/// A bar no thicker than this many points is a line.
+pub(super) const THIN: f64 = 3.0;
+/// A line that strays less than this from an axis runs along it.
+const STRAIGHT: f64 = 0.7;
+const BANDS: usize = 128;
+
+#[derive(Clone, Copy)]
+pub(super) struct Shape {
+    pub rect: Rect,
+    pub kind: Kind,
+    /// Only for plain paint that hides what is behind it.
+    pub colour: Option<[u8; 3]>,
+    /// How many glyphs were drawn before it.
+    pub after: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kind {
+    /// A line across or down the page.
+    Rule,
+    /// A filled rectangle.
+    Block,
+    /// A filled shape that is nearly a rectangle, or is one of several that may cut holes in each other.
+    Panel,
+    /// The outline of a rectangle. Its sides are rules too.
+    Frame,
+    /// Anything with so many slanted or curved strokes.
+    Figure {
+        strokes: usize,
+        is_filled: bool,
+    },
+    Picture,
+}
+
+impl Shape {
+    pub(super) fn is_across(&self) -> bool {
+        self.kind == Kind::Rule && self.rect.width() > self.rect.height()
+    }
+
+    pub(super) fn is_down(&self) -> bool {
+        self.kind == Kind::Rule && self.rect.width() <= self.rect.height()
+    }
+
+    pub(super) fn is_white(&self) -> bool {
+        self.colour.is_some_and(|colour| colour.iter().all(|part| *part > 245))
+    }
+
+    pub(super) fn is_dark(&self) -> bool {
+        self.colour.is_some_and(|colour| colour.iter().all(|part| *part < 50))
+    }
+}
+
+/// Gives the shapes of a path that is filled, or drawn with a pen of that width.
+pub(super) fn split(path: &BezPath, transform: Affine, pen: Option<f64>, mut add: impl FnMut(Rect, Kind)) {
+    let parts = || path.elements().chunk_by(|_, next| !matches!(next, PathEl::MoveTo(_))).filter(|part| part.len() > 1);
+    let is_alone = parts().nth(1).is_none();
+    let mut sides = Vec::new();
+    for part in parts() {
+        sides.clear();
+        let Some(first) = part[0].end_point().map(|point| transform * point) else { continue };
+        let (mut last, mut rect) = (first, Rect::from_points(first, first));
+        let (mut strokes, mut slanted, mut straight) = (0, 0.0, 0.0);
+        for element in &part[1..] {
+            let next = element.end_point().map_or(first, |point| transform * point);
+            let side = Rect::from_points(last, next);
+            if matches!(element, PathEl::CurveTo(..) | PathEl::QuadTo(..)) || side.size().min_side() > STRAIGHT {
+                strokes += 1;
+                slanted += last.distance(next);
+            } else if side.size().max_side() > 0.0 {
+                straight += last.distance(next);
+                sides.push(side);
+            }
+            (last, rect) = (next, rect.union_pt(next));
+        }
+        // A plotted curve may be made of steps too short to look slanted.
+        if sides.len() > 12 {
+            strokes += sides.iter().filter(|side| side.size().max_side() < THIN).count();
+        }
+        let is_boxy = strokes == 0 || (strokes <= 8 && sides.len() >= 2 && straight > 2.0 * slanted);
+        let (short, long) = (rect.size().min_side(), rect.size().max_side());
+        match pen {
+            None if short <= THIN && (strokes == 0 || long > 4.0 * short) => add(rect, Kind::Rule),
+            _ if !is_boxy => add(rect, Kind::Figure { strokes, is_filled: pen.is_none() }),
+            None if is_alone && strokes == 0 && sides.len() <= 4 => add(rect, Kind::Block),
+            None => add(rect, Kind::Panel),
+            Some(pen) => {
+                for side in &sides {
+                    let (x, y) = if side.width() > side.height() { (0.0, pen / 2.0) } else { (pen / 2.0, 0.0) };
+                    add(side.inflate(x, y), if pen <= THIN { Kind::Rule } else { Kind::Panel });
+                }
+                if sides.len() == 4 && last.distance(first) < STRAIGHT {
+                    add(rect, Kind::Frame);
+                }
+            }
+        }
+    }
+}
+
+/// Things sorted into strips across the page, so that those at a point are found without
+/// looking at all the others.
+pub(super) struct Bands<T> {
+    top: f64,
+    height: f64,
+    bands: Vec<Vec<(Rect, T)>>,
+}
+
+impl<T: Copy> Bands<T> {
+    pub(super) fn new(page: Rect, things: impl IntoIterator<Item = (Rect, T)>) -> Self {
+        let mut new = Self { top: page.y0, height: page.height() / BANDS as f64, bands: vec![Vec::new(); BANDS] };
+        for (rect, thing) in things {
+            for band in new.band(rect.y0)..=new.band(rect.y1) {
+                new.bands[band].push((rect, thing));
+            }
+        }
+        new
+    }
+
+    fn band(&self, y: f64) -> usize {
+        (((y - self.top) / self.height) as usize).min(BANDS - 1)
+    }
+
+    /// In the order in which they were given.
+    pub(super) fn at(&self, point: Point) -> impl DoubleEndedIterator<Item = T> {
+        self.bands[self.band(point.y)].iter().filter(move |(rect, _)| rect.contains(point)).map(|(_, thing)| *thing)
+    }
+
+    /// Those that touch `area`. One may come more than once.
+    pub(super) fn touching(&self, area: Rect) -> impl Iterator<Item = T> {
+        let bands = (self.band(area.y0)..=self.band(area.y1)).flat_map(|band| &self.bands[band]);
+        bands.filter(move |(rect, _)| rect.overlaps(area)).map(|(_, thing)| *thing)
+    }
+}
+
+/// Sorts numbered things into sets, as pairs of them are found to belong together.
+pub(super) struct Sets(Vec<usize>);
+
+impl Sets {
+    pub(super) fn new(count: usize) -> Self {
+        Self((0..count).collect())
+    }
+
+    /// The lowest number in the set of `member`.
+    pub(super) fn find(&mut self, mut member: usize) -> usize {
+        while self.0[member] != member {
+            self.0[member] = self.0[self.0[member]];
+            member = self.0[member];
+        }
+        member
+    }
+
+    pub(super) fn join(&mut self, a: usize, b: usize) {
+        let (a, b) = (self.find(a), self.find(b));
+        self.0[a.max(b)] = a.min(b);
+    }
+
+    pub(super) fn into_lists(mut self) -> Vec<Vec<usize>> {
+        let mut lists = vec![Vec::new(); self.0.len()];
+        for member in 0..self.0.len() {
+            lists[self.find(member)].push(member);
+        }
+        lists.retain(|list| !list.is_empty());
+        lists
+    }
+}

@@ -1,0 +1,149 @@
+//! A table, and how lines of text become its rows when cells wrap.
+
+use hayro_interpret::kurbo::Rect;
+
+use super::glyphs::Glyph;
+use super::pieces::{Content, drawn_apart, extent};
+use super::spell;
+
+pub(super) struct Table {
+    pub pieces: Vec<usize>,
+    pub rect: Rect,
+    pub rows: Vec<Vec<String>>,
+    pub is_ruled: bool,
+    /// Some text could not be given to one cell.
+    pub is_doubtful: bool,
+}
+
+/// Text on one line of one cell.
+pub(super) struct Entry {
+    pub column: usize,
+    pub text: String,
+    pub content: Content,
+    /// The first and last place of its pieces in the order of reading.
+    pub order: (usize, usize),
+    /// It is a heading over this column and the next ones.
+    pub spans: bool,
+}
+
+impl Entry {
+    pub(super) fn new(column: usize, glyphs: &[Glyph], order: (usize, usize)) -> Self {
+        Self { column, text: spell::line(glyphs).replace('\t', " "), content: Content::of(glyphs), order, spans: false }
+    }
+}
+
+/// The entries on one baseline, from left to right.
+pub(super) struct Line {
+    pub baseline: f64,
+    pub size: f64,
+    pub entries: Vec<Entry>,
+}
+
+impl Line {
+    pub(super) fn has(&self, column: usize) -> bool {
+        self.entries.iter().any(|entry| entry.column == column)
+    }
+
+    fn has_value(&self) -> bool {
+        self.entries.iter().any(|entry| entry.content.is_value())
+    }
+}
+
+/// Divides lines that no rules divide. Most writers finish a cell before they start the next, so
+/// lines whose drawing is interleaved are one row.
+pub(super) fn into_rows(lines: &[Line]) -> Vec<&[Line]> {
+    let orders: Vec<_> = lines.iter().map(|line| extent(line.entries.iter().map(|entry| entry.order))).collect();
+    let mut starts = Vec::new();
+    for group in drawn_apart(&orders) {
+        if group.len() == lines.len() || !is_one_row(&lines[group.clone()]) {
+            starts.extend(group);
+            continue;
+        }
+        // A heading over several columns is no part of the heading of the first of them.
+        let is_over = |index: &usize| {
+            let is_above = |entry: &Entry| lines[*index..group.end].iter().any(|below| below.has(entry.column));
+            lines[index - 1].entries.iter().any(|entry| entry.spans && is_above(entry))
+        };
+        starts.push(group.start);
+        starts.extend((group.start + 1..group.end).filter(is_over));
+    }
+    let mut rows: Vec<&[Line]> = Vec::new();
+    let mut from = 0;
+    for (index, start) in starts.iter().enumerate() {
+        let end = starts.get(index + 1).copied().unwrap_or(lines.len());
+        if rows.pop_if(|row| goes_on(row, &lines[*start..end])).is_none() {
+            from = *start;
+        }
+        rows.push(&lines[from..end]);
+    }
+    rows
+}
+
+/// How many columns have several lines, and how many have several values.
+pub(super) fn stacks(lines: &[Line]) -> (usize, usize) {
+    let columns = lines.iter().flat_map(|line| &line.entries).map(|entry| entry.column + 1).max().unwrap_or(0);
+    let mut counts = vec![(0, 0); columns];
+    for cell in lines.iter().flat_map(|line| line.entries.chunk_by(|a, b| a.column == b.column)) {
+        counts[cell[0].column].0 += 1;
+        counts[cell[0].column].1 += usize::from(cell.iter().all(|entry| entry.content.is_value()));
+    }
+    (counts.iter().filter(|count| count.0 > 1).count(), counts.iter().filter(|count| count.1 > 1).count())
+}
+
+fn is_one_row(lines: &[Line]) -> bool {
+    let (columns, values) = stacks(lines);
+    let is_tight = lines.windows(2).all(|pair| pair[1].baseline - pair[0].baseline < 1.7 * pair[1].size);
+    // Columns that were drawn whole, under a heading, interleave as well.
+    let is_full = |line: &Line| line.entries.len() >= columns;
+    values == 0 && is_tight && (columns < 2 || lines.iter().filter(|line| is_full(line)).count() < 4)
+}
+
+/// Whether `next` only carries on the words of `row`.
+fn goes_on(row: &[Line], next: &[Line]) -> bool {
+    let (Some(last), Some(first)) = (row.last(), next.first()) else { return false };
+    let step = (first.baseline - last.baseline) / first.size;
+    // Figures are often set halfway between the two lines of their label.
+    if step < 0.8 && !first.entries.iter().any(|entry| last.has(entry.column)) {
+        let is_taken = |column| {
+            row.iter().flat_map(|line| &line.entries).any(|above| above.column == column && above.content.is_value())
+        };
+        return !first.entries.iter().any(|entry| entry.content.is_value() && is_taken(entry.column));
+    }
+    let is_tight = step < 1.45;
+    let carries_on = |entry: &Entry| {
+        let above = last.entries.iter().rfind(|above| above.column == entry.column);
+        above.is_some_and(|above| {
+            let is_sentence = above.content.words > 1 && entry.content.first.is_lowercase();
+            !above.spans && above.content.letters > 0 && (is_sentence || matches!(above.content.last, '-' | ','))
+        })
+    };
+    let is_label = row.iter().all(|line| !line.has_value() && line.entries.len() == 1 && line.has(0));
+    let is_rest = next.len() == 1 && !first.has_value() && (first.entries.len() == 1 || !first.has(0));
+    is_tight
+        && ((is_rest && first.entries.iter().all(carries_on))
+            || (is_label && first.entries.first().is_some_and(carries_on)))
+}
+
+/// The cells of one row.
+pub(super) fn cells(row: &[Line], columns: usize) -> Vec<String> {
+    let mut cells = vec![String::new(); columns];
+    let mut ends_in_value = vec![false; columns];
+    for line in row {
+        for parts in line.entries.chunk_by(|a, b| a.column == b.column) {
+            let column = parts[0].column;
+            let mut words: Vec<&str> = parts.iter().map(|entry| entry.text.as_str()).collect();
+            if words.iter().all(|word| word.contains(spell::is_right_to_left)) {
+                words.reverse();
+            }
+            // Two numbers, one above the other, must not look like one.
+            let is_value = parts.iter().all(|entry| entry.content.is_value());
+            if std::mem::replace(&mut ends_in_value[column], is_value) && is_value {
+                cells[column].push('\n');
+                cells[column] += &words.join(" ");
+            } else {
+                spell::append(&mut cells[column], &words.join(" "));
+            }
+        }
+    }
+    cells
+}

@@ -1,0 +1,80 @@
+use super::draw::{File, at, lines, rule, stream};
+use crate::support::assert_has;
+
+/// Parts that start with `^` or `_` are drawn small, and raised or lowered.
+fn with_scripts(parts: &[&str]) -> Vec<String> {
+    let part = |part: &&str| match part.split_at(1) {
+        ("^", raised) => format!("/F 7 Tf 4 Ts ({raised}) Tj "),
+        ("_", lowered) => format!("/F 7 Tf -2 Ts ({lowered}) Tj "),
+        _ => format!("/F 10 Tf 0 Ts ({part}) Tj "),
+    };
+    lines(&format!("BT 50 700 Td {} ET", parts.iter().map(part).collect::<String>()))
+}
+
+#[test]
+fn raised_and_lowered_figures_are_marked() {
+    assert_eq!(with_scripts(&["10", "^6", " and 10", "^-3", " of H", "_2", "O"]), ["10^6 and 10^(-3) of H_2O"]);
+    assert_eq!(with_scripts(&["^1", "Costs of 250", "^12", " on the 1", "^st"]), ["^1Costs of 250^12 on the 1st"]);
+    assert_eq!(with_scripts(&["2", "^3", "4"]), ["2^(3)4"]);
+    assert_eq!(lines("BT /F 10 Tf 50 700 Td (10) Tj 4 Ts (6) Tj ET"), ["10^6"]);
+}
+
+#[test]
+fn a_fraction_is_written_on_its_line_but_a_sum_is_no_fraction() {
+    let half = at(72, 706.5, "1") + "72 702.5 m 77.6 702.5 l S " + &at(72, 693, "2");
+    assert_eq!(lines(&(at(52, 700, "y = ") + &half + &at(79, 700, "x"))), ["y = (1/2) x"]);
+    assert_eq!(lines(&half), ["1", "2"]);
+}
+
+#[test]
+fn a_line_through_text_strikes_it_out_and_one_under_it_does_not() {
+    let text = at(50, 700, "shall not pay");
+    assert_eq!(lines(&(text.clone() + &rule((73, 703), (88, 703)))), ["shall ~~not~~ pay"]);
+    assert_eq!(lines(&format!("73 702.7 15 0.6 re f {text}")), ["shall ~~not~~ pay"]);
+    assert_eq!(lines(&(text.clone() + &rule((73, 699), (88, 699)))), ["shall not pay"]);
+    assert_eq!(lines(&(text + &rule((10, 703), (590, 703)))), ["shall not pay"]);
+}
+
+#[test]
+fn a_font_that_is_not_embedded_keeps_its_words_whole() {
+    let widths: String = (32..=201).map(|code| if code % 2 == 0 { "300 " } else { "480 " }).collect();
+    let fonts = format!(
+        "/N<</Type/Font/Subtype/TrueType/BaseFont/Narrow/Encoding/WinAnsiEncoding/FirstChar 32/LastChar 201\
+         /Widths[{widths}]/FontDescriptor<</Flags 32>>>>"
+    );
+    for shown in [r"(COMIT\311 DE D\311MOLITION) Tj", r"[(COMIT\311) -300 (DE) -300 (D\311MOLITION)] TJ"] {
+        let content = format!("BT /N 10 Tf 50 700 Td {shown} ET");
+        assert_eq!(File { content: &content, fonts: &fonts, ..File::default() }.lines(), ["COMITÉ DE DÉMOLITION"]);
+    }
+}
+
+#[test]
+fn spaced_and_narrowed_letters_are_still_words() {
+    assert_eq!(lines("BT /F 10 Tf 2 Tc 50 700 Td (ANNUAL REPORT) Tj ET"), ["ANNUAL REPORT"]);
+    assert_eq!(lines("BT /F 10 Tf 60 Tz 50 700 Td [(two) -300 (words)] TJ ET"), ["two words"]);
+}
+
+#[test]
+fn text_that_is_drawn_again_later_is_read_once() {
+    let content = [at(50, 700, "Total 12"), at(50, 600, "Other"), at(50, 700, "Total 125")];
+    assert_eq!(lines(&content.concat()), ["Total 125", "Other"]);
+}
+
+#[test]
+fn the_text_that_a_section_stands_for_replaces_its_glyphs() {
+    let content = format!("/Span<</ActualText<FEFF00B5>>>BDC {} EMC", at(50, 700, "m"));
+    assert_eq!(lines(&content), ["µ"]);
+}
+
+#[test]
+fn a_glyph_with_no_letter_leaves_a_mark() {
+    let answer = File {
+        content: "BT /T 10 Tf 50 700 Td (\\001) Tj /F 10 Tf ( metres) Tj ET",
+        fonts: "/T<</Type/Font/Subtype/Type3/FontBBox[0 0 1000 1000]/FontMatrix[.001 0 0 .001 0 0]/FirstChar 1\
+                /LastChar 1/Widths[500]/Encoding<</Differences[1/g1]>>/CharProcs<</g1 5 0 R>>>>",
+        objects: &[&stream("", "500 0 d0 0 0 400 600 re f")],
+        ..File::default()
+    }
+    .read();
+    assert_has(answer.ok(), &["\u{FFFD} metres"]);
+}
