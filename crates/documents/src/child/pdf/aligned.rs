@@ -310,6 +310,9 @@ fn line(pieces: &Pieces, row: &Row, columns: &[Column], rules: &Bands<Rect>, dou
                 && entries.first().is_some_and(|first| first.column == 0)
                 && entry.content.letters == 0;
             *doubts += usize::from(is_figure && (is_astride || entries.last().is_some_and(shares_cell)));
+            *doubts += usize::from(
+                reached.len() > 2 && entry.column > 0 && entry.content.digits > entry.content.letters.max(8),
+            );
             entries.push(Entry { spans: reached.len() > 1 && entry.column > 0, ..entry });
         }
     }
@@ -353,6 +356,12 @@ fn parts<'a>(glyphs: &'a [Glyph], phrase: &Phrase, columns: &[Column]) -> Vec<&'
             |column: &Column, from: f64, to: f64| (from + to - column.from - column.to).abs() < 0.6 * end.size;
         let are_centred =
             is_centred(left, glyphs[start].start.x, end.end.x) && is_centred(right, begin.start.x, phrase.rect.x1);
+        let ends_at = |glyph: &Glyph, column: &Column| (glyph.end.x - column.to).abs() < 0.3 * end.size;
+        let is_word_end = |index: &usize| {
+            glyphs.get(index + 1).is_none_or(|after| after.letter == ' ' || glyphs[*index].gap(after) > WORD_GAP)
+        };
+        let are_flush_right =
+            ends_at(end, left) && (next..glyphs.len()).filter(is_word_end).any(|index| ends_at(&glyphs[index], right));
         let ends_column = (phrase.rect.x1 - right.to).abs() < 0.1 * end.size;
         let is_figure = right.has_values()
             && Content::of(&glyphs[next..]).is_value()
@@ -360,6 +369,7 @@ fn parts<'a>(glyphs: &'a [Glyph], phrase: &Phrase, columns: &[Column]) -> Vec<&'
         if is_between
             && (is_at_edge
                 || are_centred
+                || (are_flush_right && phrase.content.digits > 0)
                 || is_figure
                 || gap > (1.5 * usual).min(NUMBER_GAP).max(1.1 * usual)
                 || (gap > NUMBER_GAP && gap < 0.59))

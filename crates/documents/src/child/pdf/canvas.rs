@@ -168,7 +168,8 @@ impl<'a> Device<'a> for Recorder<'_> {
         let pixels = Rect::new(0.0, 0.0, image.width().into(), image.height().into());
         let rect = props.transform.transform_rect_bbox(pixels);
         // Some writers draw a line as a stretched pixel.
-        let is_line = rect.size().min_side() <= THIN && image.width().max(image.height()) <= 8;
+        let is_line =
+            rect.size().min_side() <= THIN && rect.size().max_side() > THIN && image.width().max(image.height()) <= 8;
         self.add(rect, if is_line { Kind::Rule } else { Kind::Picture }, None);
     }
 

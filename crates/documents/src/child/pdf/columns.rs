@@ -5,6 +5,7 @@
 //! sides do not pair up like labels and values. Rows are then never joined across it.
 
 use super::pieces::{Phrase, Pieces, Row, drawn_apart, extent, is_prose, runs_on, share};
+use super::spell::is_right_to_left;
 
 /// How many left edges are tried as the side of a gutter.
 const EDGES: usize = 12;
@@ -25,11 +26,14 @@ pub(super) fn regions(pieces: &mut Pieces, members: Vec<usize>) -> Vec<Vec<usize
             phrases.flat_map(|phrase| phrase.pieces.iter().copied()).collect()
         };
         let beside = &rows[gutter.from..gutter.to];
-        let left = of(beside, &|phrase| phrase.rect.x0 < gutter.x);
-        let right = of(beside, &|phrase| phrase.rect.x0 >= gutter.x);
-        if gutter.is_drawn_across {
+        let mut left = of(beside, &|phrase| phrase.rect.x0 < gutter.x);
+        let mut right = of(beside, &|phrase| phrase.rect.x0 >= gutter.x);
+        if gutter.is_drawn_across || is_drawn_backwards(beside, gutter.x) {
             let mut places: Vec<usize> = left.iter().chain(&right).map(|id| pieces.all[*id].order).collect();
             places.sort_unstable();
+            for side in [&mut left, &mut right] {
+                side.sort_by_key(|id| pieces.all[*id].order);
+            }
             left.iter().chain(&right).zip(places).for_each(|(id, place)| pieces.all[*id].order = place);
         }
         let parts = [of(&rows[..gutter.from], &|_| true), left, right, of(&rows[gutter.to..], &|_| true)];
@@ -106,7 +110,6 @@ fn is_gutter(rows: &[Row], x: f64, is_drawn_across: bool) -> bool {
         rows.iter().flat_map(|row| &row.phrases).map(|phrase| (phrase.order, phrase.rect.x0 < x)).collect();
     drawn.sort_unstable();
     let crossings = drawn.windows(2).filter(|pair| pair[0].1 != pair[1].1).count();
-    let widest = |side: &[&Phrase]| side.iter().map(|line| line.rect.width() / line.size).fold(0.0, f64::max);
     if is_drawn_across {
         let (a, b) = (widest(&left), widest(&right));
         let is_line_by_line = fewest >= 6 && crossings >= 3 * fewest / 2;
@@ -144,6 +147,25 @@ fn is_gutter(rows: &[Row], x: f64, is_drawn_across: bool) -> bool {
             && are_wide
             && !is_one_to_one
             && rows.iter().map(|row| row.phrases.len()).sum::<usize>() < 3 * rows.len())
+}
+
+/// Whether the right one of two like columns of running text was drawn first.
+fn is_drawn_backwards(rows: &[Row], x: f64) -> bool {
+    let left: Vec<&Phrase> = rows.iter().filter_map(|row| sides(row, x).0).collect();
+    let right: Vec<&Phrase> = rows.iter().filter_map(|row| sides(row, x).1).collect();
+    let is_column = |side: &[&Phrase]| {
+        side.len() >= 8 && runs_on(side) && share(side, |line| is_right_to_left(line.content.first)) < 0.2
+    };
+    let (a, b) = (widest(&left), widest(&right));
+    is_column(&left)
+        && is_column(&right)
+        && a.min(b) > 0.85 * a.max(b)
+        && right[right.len() / 2].order < left[left.len() / 2].order
+}
+
+/// In font sizes.
+fn widest(lines: &[&Phrase]) -> f64 {
+    lines.iter().map(|line| line.rect.width() / line.size).fold(0.0, f64::max)
 }
 
 /// Entries that end in page numbers. Unlike dates, they differ much in length.

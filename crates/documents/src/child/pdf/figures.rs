@@ -9,7 +9,7 @@ use super::canvas::{Canvas, Label};
 use super::catalog::Tags;
 use super::glyphs::{Glyph, Ink};
 use super::objects::one_line;
-use super::shapes::{Bands, Kind, Sets, Shape};
+use super::shapes::{Bands, Kind, Sets, Shape, THIN};
 
 // Sizes, in points.
 /// Anything smaller is a dot or a part of a border.
@@ -20,6 +20,8 @@ pub(super) const LINE_HIGH: f64 = 26.0;
 const REACH: f64 = 10.0;
 /// The most squares a side in the net that gathers shapes.
 const NET: f64 = 200.0;
+/// A page with more letters than this has its picture as a background.
+const MOST_IN_A_STAMP: usize = 500;
 const NO_TEXT: &str = "[This page is an image with no text.]";
 
 pub(super) fn find(page: &Page, canvas: &Canvas) -> Vec<(Rect, String)> {
@@ -59,7 +61,9 @@ pub(super) fn find(page: &Page, canvas: &Canvas) -> Vec<(Rect, String)> {
         let mark = match letters.touching(rect).any(|glyph| glyph.ink == Ink::None) {
             true => "[Scanned image. Its text was recognised by a program, and may be wrong.]",
             false if is_scan && canvas.glyphs.is_empty() => NO_TEXT,
-            false if is_scan => "[A picture fills this page, as in a scan. Any text in it is not shown.]",
+            false if is_scan && canvas.glyphs.len() < MOST_IN_A_STAMP => {
+                "[A picture fills this page, as in a scan. Any text in it is not shown.]"
+            }
             false => "[Picture]",
         };
         marks.push((rect, mark.to_owned()));
@@ -72,8 +76,10 @@ pub(super) fn find(page: &Page, canvas: &Canvas) -> Vec<(Rect, String)> {
     let beside = |rect: Rect, reach: f64| letters.touching(rect.inflate(reach, 0.0)).next();
     let is_ink = |shape: &Shape| match shape.kind {
         Kind::Figure { .. } => !shape.is_white(),
-        // The bars of a chart, unlike the shading of a cell, have no text on them.
-        Kind::Block | Kind::Panel => !shape.is_white() && is_bare(shape.rect),
+        // The bars of a chart, unlike a highlight, have no words on them.
+        Kind::Block | Kind::Panel => {
+            !shape.is_white() && !letters.touching(shape.rect).any(|glyph| glyph.letter.is_alphabetic())
+        }
         _ => false,
     };
     let is_part = |shape: &&Shape| {
@@ -83,7 +89,7 @@ pub(super) fn find(page: &Page, canvas: &Canvas) -> Vec<(Rect, String)> {
     let mut drawings = Vec::new();
     for (_, members) in gather(&parts, canvas.bounds, REACH) {
         let ink: Vec<&Shape> = members.iter().copied().filter(|shape| is_ink(shape)).collect();
-        if is_drawing(&ink) {
+        if is_drawing(&ink) || is_diagram(&members) {
             drawings.extend(members.iter().map(|shape| shape.rect).reduce(|a, b| a.union(b)));
         }
     }
@@ -131,6 +137,20 @@ fn is_drawing(ink: &[&Shape]) -> bool {
         || count > 200
         || has_bars(|bar| [bar.y1, bar.width(), bar.height()])
         || has_bars(|bar| [bar.x0, bar.height(), bar.width()])
+}
+
+/// Boxes, with the heads of arrows between them.
+fn is_diagram(shapes: &[&Shape]) -> bool {
+    let is_box = |shape: &&&Shape| shape.kind == Kind::Frame && shape.rect.width() > LINE_HIGH;
+    let boxes: Vec<Rect> = shapes.iter().filter(is_box).map(|shape| shape.rect).take(200).collect();
+    let is_arrow = |shape: &&&Shape| {
+        let around = boxes.iter().filter(|rect| rect.contains(shape.rect.center())).count();
+        let is_at_box = boxes
+            .iter()
+            .any(|rect| rect.inflate(THIN, THIN).overlaps(shape.rect) && !rect.contains(shape.rect.center()));
+        matches!(shape.kind, Kind::Figure { .. }) && around <= 1 && is_at_box
+    };
+    boxes.len() >= 2 && shapes.iter().any(|shape| is_arrow(&shape))
 }
 
 fn sign(rect: Rect, members: &[&Shape], neighbour: &Glyph, is_near: bool) -> Option<&'static str> {

@@ -219,21 +219,37 @@ fn paragraphs(pieces: &Pieces, lines: Vec<Line>) -> Vec<Block> {
     blocks
 }
 
-fn in_reading_order(drawn: Vec<Block>) -> Vec<Block> {
+fn in_reading_order(mut drawn: Vec<Block>) -> Vec<Block> {
     if drawn.len() > MOST_BLOCKS {
         return drawn;
     }
+    // Many writers start with the foot of the page.
+    let bottom = |blocks: &[Block]| blocks.iter().map(|block| block.rect.y1).fold(f64::MIN, f64::max);
+    for index in (0..drawn.len().min(4)).rev() {
+        if drawn[index].rect.center().y > bottom(&drawn[index + 1..]) {
+            drawn[index..].rotate_left(1);
+        }
+    }
     let mut blocks: Vec<Block> = Vec::with_capacity(drawn.len());
+    let mut next = 0;
     for block in drawn {
-        let Rect { x0, x1, y1, .. } = block.rect;
+        let Rect { x0, x1, y0, y1 } = block.rect;
         let is_in_line = |other: &Block| other.rect.x0 < x1 && x0 < other.rect.x1;
         let is_under = |other: &Block| other.rect.y0 >= y1 - 1.0;
-        // It still follows all that stands above it, such as the top of its own column.
-        let above = blocks.iter().rposition(|other| is_in_line(other) && !is_under(other)).map_or(0, |index| index + 1);
-        let is_late = block.order == usize::MAX;
-        let under = blocks[above..].iter().position(|other| is_under(other) && is_in_line(other));
-        let under = under.or_else(|| blocks[above..].iter().position(is_under).filter(|_| is_late));
-        blocks.insert(under.map_or(blocks.len(), |index| above + index), block);
+        // It still follows the top of its own column, and the columns to its left.
+        let above =
+            blocks.iter().rposition(|other| other.rect.x0 < x1 && !is_under(other)).map_or(0, |index| index + 1);
+        let first = |test: &dyn Fn(&Block) -> bool| (above..blocks.len()).find(|index| test(&blocks[*index]));
+        let is_mark = matches!(block.content, Content::Mark(_));
+        // What goes on from a block that has moved up moves with it.
+        let goes_on =
+            next > 0 && next >= above && blocks[next - 1].rect.y0 <= y0 && blocks.get(next).is_some_and(is_under);
+        let place = first(&|other| is_under(other) && is_in_line(other))
+            .or_else(|| first(&is_under).filter(|_| is_mark))
+            .or(goes_on.then_some(next))
+            .unwrap_or(blocks.len());
+        blocks.insert(place, block);
+        next = place + 1;
     }
     blocks
 }
