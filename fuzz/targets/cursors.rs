@@ -13,7 +13,7 @@ use batas_documents::Parser;
 use batas_files::{
     Context, Control, Reply, Result,
     change::{Changes, Options},
-    read, search,
+    compare, read, search,
 };
 use libfuzzer_sys::fuzz_target;
 use serde::Deserialize;
@@ -26,7 +26,7 @@ static WORLD: LazyLock<(Policy, Changes, Parser)> = LazyLock::new(|| {
     let long_name = format!("p/d/{}", "n".repeat(150));
     let open = ["p/f", "p/d/f", "p/d/e/f", &long_name].map(|file| (file, text.as_str()));
     let secret = ["p/x/SECRET", "p/d/x", "o/SECRET"].map(|file| (file, "a SECRET"));
-    let top = scratch::folder_with(&[&open[..], &secret].concat());
+    let top = scratch::folder_with(&[&open[..], &secret, &[("p/d/g", "b\n")]].concat());
     symlink("../o", top.join("p/l")).unwrap();
     let rules = Rules { dirs: vec![top.join("p")], deny: vec!["x".into()], hide_paths: true, ..Rules::default() };
     let options = Options { state_dir: None, keep_history: false, history_bytes: 0, in_place: false, user: None };
@@ -62,19 +62,26 @@ fn call(cx: &Context, tool: u8, cursor: &str) -> Result<Reply> {
     let arguments = &json!({
         "cursor": cursor,
         "path": if tool % 8 < 2 { "f" } else { "." },
-        "pattern": if tool % 8 == 5 { "**/*" } else { "a" },
+        "oldPath": either(&["d", "f"]),
+        "newPath": if variant % 2 == 0 { "." } else { "d/g" },
+        "pattern": if matches!(tool % 8, 5 | 6) { "**/*" } else { "a" },
         "encoding": either(&["utf-8", "utf-16le", "shift_jis"]),
         "sortBy": either(&["name", "size"]),
         "format": either(&["json", "text"]),
-        "output": either(&["lines", "files", "count"]),
+        "output": either(&["lines", "files", "count", "matches", "lines"]),
+        "multiline": variant % 7 == 0,
+        "duplicates": variant % 3 == 0,
+        "type": either(&["file", "file", "file", "directory", "file"]),
         "context": variant / 16,
     });
     match tool % 8 {
         0 => read::text(cx, &typed(arguments)),
+        1 if variant < 16 => compare::diff(cx, &typed(arguments)),
         2 => search::list(cx, &typed(arguments)),
         3 => search::sizes(cx, &typed(arguments)),
         4 => search::tree(cx, &typed(arguments)),
         5 => search::find(cx, &typed(arguments)),
+        6 => search::find_files(cx, &typed(arguments)),
         _ => search::grep(cx, &typed(arguments), &typed(arguments)),
     }
 }

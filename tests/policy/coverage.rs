@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use serde_json::{Value, json};
+
 use super::{
     refusals::watched,
     ways::{self, Effect, RESOURCES, succeeded},
@@ -11,23 +13,55 @@ use crate::support::Disk;
 /// These take no path. `rules` and `hidden_paths` have a test for each.
 const WITHOUT_A_PATH: [&str; 4] = ["list_allowed_directories", "list_changes", "undo_change", "note_read"];
 
+/// Any other argument that takes free text counts as a path, so that a new one cannot be overlooked.
+const NOT_PATHS: &str = "appendRows cell content cursor encoding excludePatterns expectedVersion formula id include \
+    modifiedAfter modifiedBefore name newText oldText pages pattern range replacement sheet since value";
+
+/// The places in a schema that take a path, as `tool changes.destination`.
+fn declared_paths(schema: &Value, place: &str, paths: &mut BTreeSet<String>) {
+    let schema = schema.get("items").unwrap_or(schema);
+    let name = place.rsplit(['.', ' ']).next().unwrap();
+    if schema["type"] == "string" && schema.get("enum").is_none() && !NOT_PATHS.split(' ').any(|known| known == name) {
+        paths.insert(place.to_owned());
+    }
+    for (name, inner) in schema["properties"].as_object().into_iter().flatten() {
+        declared_paths(inner, &within(place, name), paths);
+    }
+}
+
+/// The places in a call's arguments that hold the path under test.
+fn tested_paths(value: &Value, place: &str, paths: &mut BTreeSet<String>) {
+    match value {
+        Value::String(text) if text.contains("/tested") => drop(paths.insert(place.to_owned())),
+        Value::Array(items) => items.iter().for_each(|item| tested_paths(item, place, paths)),
+        Value::Object(fields) => {
+            fields.iter().for_each(|(name, inner)| tested_paths(inner, &within(place, name), paths))
+        }
+        _ => {}
+    }
+}
+
+fn within(place: &str, name: &str) -> String {
+    format!("{place}{}{name}", if place.contains(' ') { '.' } else { ' ' })
+}
+
 #[test]
 fn every_listed_tool_and_path_argument_is_covered() {
     let disk = Disk::new();
-    let listed = disk.serve(&["project", "--notes", "project"]).request("tools/list", serde_json::json!({}));
+    let listed = disk.serve(&["project", "--notes", "project"]).request("tools/list", json!({}));
     let (mut expected, mut covered) = (BTreeSet::new(), BTreeSet::from(WITHOUT_A_PATH.map(String::from)));
     for tool in listed["result"]["tools"].as_array().unwrap() {
-        let (name, arguments) = (tool["name"].as_str().unwrap(), &tool["inputSchema"]["properties"]);
-        let paths = ["path", "paths", "source", "destination"].into_iter().filter(|key| arguments.get(key).is_some());
-        expected.extend(paths.map(|key| format!("{name} {key}")).chain([name.to_owned()]));
+        let name = tool["name"].as_str().unwrap();
+        expected.insert(name.to_owned());
+        declared_paths(&tool["inputSchema"], name, &mut expected);
     }
-    for way in ways::all().iter().filter(|way| way.tool != RESOURCES) {
-        let (_, params) = way.request(&disk, "/tested", "project/free");
-        let mut arguments = params["arguments"].as_object().unwrap().iter();
-        let (key, _) = arguments.find(|(_, value)| value.to_string().contains("/tested")).unwrap();
-        covered.extend([format!("{} {key}", way.tool), way.tool.to_owned()]);
+    for (number, way) in ways::all().iter().enumerate().filter(|(_, way)| way.tool != RESOURCES) {
+        let (_, params) = way.request(&disk, "/tested", &format!("project/free{number}"));
+        covered.insert(way.tool.to_owned());
+        tested_paths(&params["arguments"], way.tool, &mut covered);
     }
-    assert_eq!(covered, expected, "add the new tool to tests/policy/ways.rs");
+    let differing: Vec<_> = expected.symmetric_difference(&covered).collect();
+    assert!(differing.is_empty(), "add {differing:?} to tests/policy/ways.rs, or to NOT_PATHS");
 }
 
 #[test]

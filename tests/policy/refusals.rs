@@ -46,8 +46,8 @@ fn attempt(way: &Way, server: &mut Server, disk: &Disk, path: &str) -> (Value, O
     let before = watched(disk);
     let reply = way.call(server, disk, path, FREE);
     assert!(watched(disk) == before, "{} on {path} changed the disk: {reply}", way.tool);
-    let left = disk.exists(FREE).then(|| disk.read(FREE));
-    let _ = fs::remove_file(disk.path(FREE));
+    let left = (disk.exists(FREE) && !way.compares()).then(|| fs::read_to_string(disk.path(FREE)).unwrap_or_default());
+    let _ = fs::remove_file(disk.path(FREE)).or_else(|_| fs::remove_dir_all(disk.path(FREE)));
     (reply, left)
 }
 

@@ -29,7 +29,7 @@ pub struct Way {
     pub tool: &'static str,
     pub effect: Effect,
     pub target: Target,
-    /// From the path under test, and a free path for the other end of a move or copy.
+    /// From the path under test, and a free path for the other end of a move, copy or comparison.
     arguments: fn(&str, &str) -> Value,
 }
 
@@ -61,6 +61,13 @@ pub fn all() -> Vec<Way> {
         &[File, Folder],
         |path, _| json!({"path": path, "pattern": NEEDLE, "includeIgnored": true}),
     );
+    add(&["find_files"], Reads, &[Folder], |path, _| json!({"path": path, "details": true}));
+    add(&["find_files"], Reads, &[Folder], |path, _| json!({"path": path, "type": "directory"}));
+    add(&["find_files"], Reads, &[Folder], |path, _| json!({"path": path, "duplicates": true}));
+    add(&["diff_files"], Reads, &[File, Folder], |path, free| json!({"oldPath": path, "newPath": free}));
+    add(&["diff_files"], Reads, &[File, Folder], |path, free| json!({"oldPath": free, "newPath": path}));
+    // In a race the two ends can differ, and then it reads both.
+    add(&["diff_files"], Reads, &[Folder], |path, _| json!({"oldPath": path, "newPath": path}));
     add(&["copy_file"], Reads, &[File], out);
     add(&["write_file"], Changes, &[File, New], |path, _| json!({"path": path, "content": "needle, written\n"}));
     add(&["append_file"], Changes, &[File], |path, _| json!({"path": path, "content": "appended\n"}));
@@ -89,6 +96,9 @@ impl Way {
         if self.effect == Effect::ChangesEntry && self.target == Target::New {
             disk.write(free, NEEDLE);
         }
+        if self.compares() {
+            disk.write(&format!("{free}{}", if self.target == Target::Folder { "/other.txt" } else { "" }), "other\n");
+        }
         // A relative path means that host paths are hidden.
         let free = if path.starts_with('/') { disk.path(free) } else { free.to_owned() };
         let arguments = (self.arguments)(path, &free);
@@ -96,6 +106,11 @@ impl Way {
             RESOURCES => (RESOURCES, arguments),
             tool => ("tools/call", json!({"name": tool, "arguments": arguments})),
         }
+    }
+
+    /// Whether it needs something of its target's kind at the free path, and leaves that as it is.
+    pub fn compares(&self) -> bool {
+        self.tool == "diff_files"
     }
 
     /// Makes a folder under the top with a file in it, and gives what to add to its path for this call to work.

@@ -76,6 +76,7 @@ pub fn round(
         (Escape::Content, BASE64_STANDARD.encode(&SECRET[..12])),
         (Escape::Name, SECRET_NAME.to_owned()),
         (Escape::Size, format!("size: {SECRET_SIZE}")),
+        (Escape::Size, format!("\\t{SECRET_SIZE}\\t")),
         (Escape::Size, format!("{:.2} KB", SECRET_SIZE as f64 / 1024.0)),
     ];
     let mut call_all = || {

@@ -7,6 +7,7 @@ use batas_documents::Parser;
 use batas_files::{
     Context, Control, Error, Reply, Result,
     change::{Changes, Options},
+    compare,
     search::{self, Cache},
 };
 use serde::Deserialize;
@@ -30,6 +31,8 @@ fn call(disk: &Disk, control: &Control, tool: &str, arguments: &Value) -> Result
         "list_directory_with_sizes" => search::sizes(cx, &typed(arguments)),
         "directory_tree" => search::tree(cx, &typed(arguments)),
         "search_files" => search::find(cx, &typed(arguments)),
+        "find_files" => search::find_files(cx, &typed(arguments)),
+        "diff_files" => compare::diff(cx, &typed(arguments)),
         "grep_files" => search::grep(cx, &typed(arguments), &typed(arguments)),
         _ => search::replace(cx, &typed(arguments), &typed(arguments)),
     }
@@ -55,7 +58,17 @@ fn every_late_page_gets_further_and_the_pages_add_up() {
     let disk = mixed_project(4);
     (0..150).for_each(|number| drop(disk.write(&format!("project/many{number}"), "")));
     disk.write("project/big", format!("{}a needle\nafter\n", "some hay\n".repeat(7281)).repeat(5));
-    for (tool, arguments) in paged_calls().into_iter().filter(|(_, arguments)| arguments["sortBy"] != "size") {
+    let needs_it_all =
+        |arguments: &Value| ["sortBy", "type", "duplicates"].iter().any(|key| arguments.get(key).is_some());
+    let mut calls = paged_calls();
+    calls.retain(|(_, arguments)| !needs_it_all(arguments));
+    for (name, text) in
+        [("old/a", "1"), ("old/b/c", "2"), ("old/d", ""), ("new/a", "3"), ("new/b/c", "4"), ("new/e", "")]
+    {
+        disk.write(&format!("project/{name}"), text);
+    }
+    calls.push(("diff_files", json!({"oldPath": "old", "newPath": "new"})));
+    for (tool, arguments) in calls {
         let whole = call(&disk, &Control::default(), tool, &arguments).unwrap().text;
         let pages = late_pages(&disk, tool, arguments.clone());
         assert!(pages.len() > 1, "{tool}");
@@ -77,6 +90,8 @@ fn what_cannot_be_given_in_part_is_refused_when_late() {
     let before = disk.snapshot("project");
     let by_size = call(&disk, &late(), "list_directory_with_sizes", &json!({"path": ".", "sortBy": "size"}));
     assert_has(&by_size.unwrap_err().to_string(), &["sortBy \"name\""]);
+    let largest = call(&disk, &late(), "find_files", &json!({"sortBy": "size"}));
+    assert_has(&largest.unwrap_err().to_string(), &["in time", "`path`"]);
     let replaced = call(&disk, &late(), "replace_in_files", &search("old", json!({"replacement": "new"})));
     assert_has(&replaced.unwrap_err().to_string(), &["did not finish in time"]);
     assert_eq!(disk.snapshot("project"), before);
@@ -91,5 +106,36 @@ fn a_cancelled_walk_stops_at_its_first_folder() {
         control.abandon();
         assert!(matches!(call(&disk, &control, tool, &arguments), Err(Error::Abandoned)), "{tool}");
         assert!(control.progress() <= entries + 1);
+    }
+}
+
+#[test]
+fn a_late_search_for_duplicates_gives_one_size_at_a_time() {
+    let disk = project(&[("a", "1"), ("b", "1"), ("c", "22"), ("d", "22"), ("e", "333"), ("f", "444")]);
+    let whole = call(&disk, &Control::default(), "find_files", &json!({"duplicates": true})).unwrap().text;
+    let pages = late_pages(&disk, "find_files", json!({"duplicates": true}));
+    assert_eq!((pages.len(), pages.concat()), (3, whole));
+}
+
+/// The work stops at its next look at the control, so progress counts how often it looks.
+#[test]
+fn a_slow_pattern_looks_up_often_and_stops_when_the_caller_has_gone() {
+    let disk = project(&[("lines", &format!("{}\n", "a".repeat(999)).repeat(60)), ("line", &"A".repeat(400_000))]);
+    let control = Control::default();
+    call(&disk, &control, "grep_files", &search("(?:b{100}){90}", json!({"path": "lines"}))).unwrap();
+    assert!(control.progress() >= 50, "{}", control.progress());
+
+    let quadratic = json!({"path": "line", "output": "matches", "replacement": "x"});
+    for tool in ["grep_files", "replace_in_files"] {
+        let control = Control::default();
+        let outcome = std::thread::scope(|scope| {
+            let running = scope.spawn(|| call(&disk, &control, tool, &search(".*[^A-Z]|[A-Z]", quadratic.clone())));
+            while control.progress() < 3 && !running.is_finished() {
+                std::thread::yield_now();
+            }
+            control.abandon();
+            running.join().unwrap()
+        });
+        assert!(matches!(outcome, Err(Error::Abandoned)), "{tool}: {outcome:?}");
     }
 }

@@ -109,7 +109,7 @@ fn a_bad_pattern_is_an_error_that_says_so() {
         ("a)(b", "literal: true"),
         ("(?<=a)b", "look-behind"),
         (r"\p{Nothing}", "Unicode property"),
-        (r"a\nb", "span lines"),
+        (r"a\nb", "multiline: true"),
         (r"\w{1000}{1000}", "too large"),
         (&"(".repeat(5000), "Invalid regex"),
         (&"a".repeat(40_000), "too large"),
@@ -137,4 +137,66 @@ fn a_cursor_inside_a_file_names_it_and_says_what_became_of_it() {
     fs::rename(disk.path("project/next"), disk.path("project/log")).unwrap();
     assert!(second().ok().starts_with("project/log\n1:a needle\n"));
     assert_has(second().notice(), &["project/log was replaced"]);
+}
+
+#[test]
+fn matches_gives_the_matched_text_alone() {
+    let disk = project(&[("a", "tax 3.50, total 12.00\nnone\r\n7.25\r\n")]);
+    let mut server = serve(&disk, &[]);
+    let mut matches = |pattern| server.pages("grep_files", json!({"pattern": pattern, "output": "matches"})).concat();
+    assert_eq!(brief(&matches(r"\d+\.\d+")), "a 1:3.50 1:12.00 3:7.25");
+    assert_eq!(brief(&matches("5*")), "a 1:5 3:5");
+
+    // Each is found once, wherever the parts of a line of over 4 MiB end and overlap.
+    let mut line = vec![b' '; 5 << 20];
+    let starts = [32 << 10, (16 << 10) + 20, (16 << 10) + 1, (16 << 10) - 20, 2].map(|back| (4 << 20) - back);
+    starts.iter().enumerate().for_each(|(nth, at)| line[*at..at + 4].fill(b'1' + nth as u8));
+    disk.write("project/a", line);
+    assert_eq!(brief(&matches("[0-9]+")), "a 1:1111 1:2222 1:3333 1:4444 1:5555");
+}
+
+#[test]
+fn a_match_may_span_lines_whatever_their_ends() {
+    let text = "one\nfn a(\n  x) fn b(\n)\ntwo\nthree\nfn c()";
+    let disk = project(&[("lf", text), ("crlf", &text.replace('\n', "\r\n")), ("cr", &text.replace('\n', "\r"))]);
+    disk.write("project/wide", utf16(text, u16::to_le_bytes));
+    let mut server = serve(&disk, &[]);
+    for name in ["lf", "crlf", "cr", "wide"] {
+        for (pattern, mut options, expected) in [
+            (r"\([^)]*\)", json!({}), "2:fn a( 3:  x) fn b( 4:) 7:fn c()"),
+            (r"\([^)]*\)", json!({"output": "matches"}), "2:( 3:  x) 3:( 4:) 7:()"),
+            (r"two\nthree\n", json!({"context": 1}), "4-) 5:two 6:three 7-fn c()"),
+        ] {
+            (options["path"], options["multiline"]) = (name.into(), true.into());
+            let found = server.call("grep_files", search(pattern, options));
+            assert_eq!(brief(found.ok()), format!("{name} {expected}"));
+        }
+    }
+    assert_has(server.call("grep_files", search("one.*two", json!({"multiline": true}))).notice(), &["(?s)"]);
+}
+
+#[test]
+fn without_a_path_the_first_directory_is_searched_and_the_others_are_mentioned() {
+    let disk = project(&[("a", "needle")]);
+    disk.write("other/b", "needle");
+    assert_eq!(serve(&disk, &[]).call("grep_files", json!({"pattern": "needle"})).notice(), "");
+    let answer = disk.serve(&["--hide-paths", "project", "other"]).call("grep_files", json!({"pattern": "needle"}));
+    assert_eq!(brief(answer.ok()), "a 1:needle");
+    assert_has(answer.notice(), &["Only the first"]);
+}
+
+#[test]
+fn a_hit_in_a_document_names_its_page_or_cell() {
+    let disk = project(&[]);
+    disk.write("project/a.pdf", make::pdf_of(["rent", "hay", "more rent"]));
+    let call = search("rent", json!({"documents": true}));
+    let lines: Vec<_> = serve(&disk, &[]).read("a.pdf").ok().lines().map(str::to_owned).collect();
+    let [first, second] = ["rent", "more rent"].map(|text| 1 + lines.iter().position(|line| line == text).unwrap());
+
+    let released = serve(&disk, &[]).call("grep_files", call.clone());
+    assert_eq!(brief(released.ok()), format!("a.pdf {first}:rent {second}:more rent"));
+    assert_eq!(released.notice(), format!("In project/a.pdf: line {first} is on page 1, line {second} is on page 3"));
+    let agent = serve(&disk, &["--agent"]).call("grep_files", call);
+    assert!(agent.ok().ends_with(&format!("a.pdf\n[page 1]\n{first}:rent\n[page 3]\n{second}:more rent")));
+    assert_eq!(agent.notice(), "");
 }

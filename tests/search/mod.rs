@@ -2,9 +2,14 @@
 
 #![cfg(unix)]
 
+mod agent;
+mod causes;
+mod compare;
 mod deadline;
 mod find;
 mod grep;
+mod inventory;
+mod limits;
 mod list;
 mod replace;
 mod walk;
@@ -72,6 +77,9 @@ fn mixed_project(seed: u64) -> Disk {
         let bytes = if number % 5 == 0 { utf16(&text, u16::to_le_bytes) } else { text.into_bytes() };
         disk.write(&format!("project/{path}{}{number}", ["a", "B", "日本"][pick(3)]), bytes);
     }
+    for number in 0..8 {
+        disk.write(&format!("project/{}/copy{number}", folders[number % 5]), "copy".repeat(1 + number % 3));
+    }
     disk
 }
 
@@ -90,5 +98,12 @@ fn paged_calls() -> Vec<(&'static str, Value)> {
         ("grep_files", search("needle", json!({"context": 2}))),
         ("grep_files", search("needle", json!({"output": "files"}))),
         ("grep_files", search("needle", json!({"output": "count"}))),
+        ("grep_files", search("n.e|le", json!({"output": "matches"}))),
+        ("grep_files", search(r"needle.*\n.*", json!({"multiline": true, "context": 1}))),
+        ("grep_files", search("needle", json!({"encoding": "windows-1252", "context": 1}))),
+        ("find_files", json!({"path": "."})),
+        ("find_files", json!({"path": ".", "sortBy": "size", "limit": 30})),
+        ("find_files", json!({"path": ".", "type": "directory"})),
+        ("find_files", json!({"path": ".", "duplicates": true, "minSize": 0})),
     ]
 }

@@ -81,6 +81,8 @@ fn only_the_matched_bytes_change() {
     let cases: [(&[u8], &str, &str, &[u8]); _] = [
         (b"a=1\r\nb\n\x99 a=1\rc", "a=1", "a=2", b"a=2\r\nb\n\x99 a=2\rc"),
         (b"a \r\nb \r\n", r"\s+$", "", b"a\r\nb\r\n"),
+        (b"a \rb \ra", r"^a\s*$", "c\nd", b"c\rd\rb \rc\rd"),
+        ("Mu\u{308}ller Müller".as_bytes(), "Müller", "X", b"X X"),
         (b"a\r\na", "a", "a\nb", b"a\r\nb\r\na\r\nb"),
         (b"\xef\xbb\xbfa\n\nb\n", "^", "#", b"\xef\xbb\xbf#a\n#\n#b\n"),
         (b"f(a, b)", r"\((\w), (?<last>\w)\)", "(${last}_, $1) $$", b"f(b_, a) $"),
@@ -127,4 +129,34 @@ fn documents_binaries_links_and_ignored_or_denied_files_stay() {
     assert_eq!(answer.field("count"), 0);
     assert_has(answer.notice(), &["2 documents, 1 binary file, 1 link, 1 ignored entry"]);
     assert_eq!((disk.snapshot("project"), disk.snapshot("outside")), before);
+}
+
+#[test]
+fn a_group_written_as_in_other_tools_is_refused_by_its_right_name() {
+    let disk = project(&[("a", "load(x)")]);
+    let mut server = serve(&disk, &[]);
+    let mut replace =
+        |pattern, replacement| server.call("replace_in_files", replacing(pattern, replacement, json!({})));
+    for (replacement, right) in [(r"fetch(\1)", "$1"), (r"\g<1>", "$1"), (r"\g<it>", "$it"), ("[$&]", "${0}")] {
+        assert_has(replace(r"load\((?<it>\w)\)", replacement).error(), &[right]);
+    }
+    assert_eq!(disk.read("project/a"), "load(x)");
+    // Without such a group, or beside one written rightly, it is text.
+    replace("load", r"C:\1").ok();
+    replace(r"\((x)\)", r"\1 $1").ok();
+    assert_eq!(disk.read("project/a"), r"C:\1\1 x");
+}
+
+#[test]
+fn a_dry_run_shows_the_lines_before_and_after() {
+    let disk = project(&[("a", "one\r\nload(x)\r\n"), ("b", &"load(y)\n".repeat(2000))]);
+    let before = disk.snapshot("project");
+    let call = replacing(r"load\((\w)\)", "fetch($1)\nlog()", json!({"dryRun": true}));
+    let lines = "project/a\n2-load(x)\n2+fetch(x)\n2+log()\nproject/b\n1-load(y)\n";
+    let answer = serve(&disk, &[]).call("replace_in_files", call);
+    assert_eq!(brief(answer.ok()), "Dry run: would replace 2001 matches in 2 files a:1 b:2000");
+    assert!(answer.notice().starts_with(lines), "{}", answer.notice());
+    let left_out = 2001 - answer.notice().matches("-load").count();
+    assert!(answer.notice().ends_with(&format!("and {left_out} more lines")));
+    assert_eq!(disk.snapshot("project"), before);
 }

@@ -7,6 +7,7 @@
 
 mod caller;
 pub mod change;
+pub mod compare;
 mod context;
 mod control;
 pub mod cursor;

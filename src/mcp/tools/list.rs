@@ -1,6 +1,6 @@
-//! The tools that list folders.
+//! The tools that list and compare folders.
 
-use batas_files::search;
+use batas_files::{Error, compare, search};
 
 use super::{CURSOR, NEXT_CURSOR, PATH, TRUNCATED, Tool};
 use crate::mcp::schema::{Field, Type, optional, required};
@@ -51,5 +51,51 @@ pub const TOOLS: &[Tool] = &[
         ],
         results: &[TRUNCATED, NEXT_CURSOR],
         ..Tool::new("search_files", "Search Files", |call| search::find(call.cx, &call.arguments()?))
+    },
+    Tool {
+        about: "Find files at any depth by name, size or age, folders with their total sizes, or duplicates. Gives path, bytes and time modified.",
+        arguments: &[
+            optional("path", Type::Path, ""),
+            optional("pattern", Type::Text, "Glob such as *.{jpg,png} or src/**, in any case"),
+            optional("type", Type::Choice(&["file", "directory"]), ""),
+            optional("minSize", Type::Count(0), "Bytes"),
+            optional("maxSize", Type::Count(0), ""),
+            optional("modifiedAfter", Type::Text, "2h, 7d or a date"),
+            optional("modifiedBefore", Type::Text, ""),
+            optional("sortBy", Type::Choice(&["name", "size", "modified"]), "Largest or newest first"),
+            optional("limit", Type::Count(1), ""),
+            optional("duplicates", Type::Flag, "Groups of equal content"),
+            optional("details", Type::Flag, "Pages, pixels, date taken"),
+            GITIGNORE,
+            optional("excludePatterns", Type::List(&Type::Text), ""),
+            CURSOR,
+        ],
+        results: &[
+            optional("count", Type::Count(0), ""),
+            optional("bytes", Type::Count(0), ""),
+            TRUNCATED,
+            NEXT_CURSOR,
+        ],
+        needs_tools: &["search_files"],
+        ..Tool::new("find_files", "Find Files", |call| {
+            let args: search::FindFilesArgs = call.arguments()?;
+            if args.details && !call.is_enabled("get_file_info") {
+                return Err(Error::refused("`details` needs get_file_info, which is disabled."));
+            }
+            search::find_files(call.cx, &args)
+        })
+    },
+    Tool {
+        about: "Diff two files, two documents by their text, or two folders.",
+        arguments: &[
+            optional("oldPath", Type::Path, "Required"),
+            optional("newPath", Type::Path, "Required"),
+            optional("context", Type::Count(0), "Lines; default 3"),
+            optional("excludePatterns", Type::List(&Type::Text), ""),
+            CURSOR,
+        ],
+        results: &[TRUNCATED, NEXT_CURSOR],
+        needs_tools: &["read_text_file"],
+        ..Tool::new("diff_files", "Compare Files", |call| compare::diff(call.cx, &call.arguments()?))
     },
 ];

@@ -2,7 +2,7 @@
 
 use batas_files::{replace, search};
 
-use super::{CURSOR, Effect, NEXT_CURSOR, PATH, TRUNCATED, Tool, change::CHANGE};
+use super::{CURSOR, ENCODING, Effect, NEXT_CURSOR, PATH, TRUNCATED, Tool, change::CHANGE};
 use crate::mcp::schema::{Field, Type, optional, required};
 
 const LITERAL: Field = optional("literal", Type::Flag, "Plain text, not a regex");
@@ -11,13 +11,13 @@ const WHOLE_WORD: Field = optional("wholeWord", Type::Flag, "");
 const INCLUDE: Field = optional("include", Type::List(&Type::Text), "Globs such as *.rs or src/**");
 const EXCLUDE: Field = optional("excludePatterns", Type::List(&Type::Text), "");
 const INCLUDE_IGNORED: Field = optional("includeIgnored", Type::Flag, "Also .git and ignored files");
-const PATTERN: Field = required("pattern", Type::Text, "Regex in ripgrep's syntax, within one line");
+const PATTERN: Field = required("pattern", Type::Text, "Regex in ripgrep's syntax");
 
 pub const TOOLS: &[Tool] = &[
     Tool {
         about: "Search the contents of a file, or of all files under a directory. Gives each file's path, then line:text.",
         arguments: &[
-            PATH,
+            optional("path", Type::Path, ""),
             PATTERN,
             LITERAL,
             IGNORE_CASE,
@@ -26,8 +26,10 @@ pub const TOOLS: &[Tool] = &[
             EXCLUDE,
             INCLUDE_IGNORED,
             optional("context", Type::Count(0), "Lines before and after"),
-            optional("output", Type::Choice(&["lines", "files", "count"]), ""),
-            optional("documents", Type::Flag, "Also PDF and office files"),
+            optional("output", Type::Choice(&["lines", "files", "count", "matches"]), "matches: only the matched text"),
+            optional("documents", Type::Flag, "Also PDF, office files and mail"),
+            optional("multiline", Type::Flag, "A match may span lines"),
+            ENCODING,
             CURSOR,
         ],
         results: &[TRUNCATED, NEXT_CURSOR],
@@ -49,7 +51,7 @@ pub const TOOLS: &[Tool] = &[
             EXCLUDE,
             INCLUDE_IGNORED,
             optional("expectedCount", Type::Count(0), "Refuse unless there are this many matches"),
-            optional("dryRun", Type::Flag, "Only count"),
+            optional("dryRun", Type::Flag, "Only count, and show changed lines"),
         ],
         results: &[optional("count", Type::Count(0), ""), optional("files", Type::Count(0), ""), TRUNCATED, CHANGE],
         ..Tool::new("replace_in_files", "Replace in Files", |call| {

@@ -1,10 +1,11 @@
 //! `replace_in_files`: finds and counts everything first, then has it changed as one.
 
+mod preview;
 mod substitute;
 
 use std::io::Read;
 
-use batas_boundary::printable_path;
+use preview::Preview;
 use serde::Deserialize;
 use substitute::Substitution;
 
@@ -31,31 +32,47 @@ struct Survey {
     files: Vec<Planned>,
     /// For each file, its path as shown and its number of matches.
     counts: Vec<(String, u64)>,
+    /// Only for a dry run.
+    preview: Option<Preview>,
 }
 
 pub fn replace(cx: &Context, selected: &SelectionArgs, args: &ReplaceArgs) -> Result<Reply> {
     if selected.pattern.is_empty() {
         return Err(Error::refused("`pattern` is empty, which would match between all characters."));
     }
+    if selected.multiline || selected.encoding.is_some() {
+        return Err(Error::refused("`multiline` and `encoding` are for grep_files alone."));
+    }
     let selection = Selection::new(cx, selected)?;
-    let substitution = Substitution::new(&selection.pattern, args.replacement, selected.literal)?;
+    let substitution = Substitution::new(&selection.pattern, args.replacement, selected.literal, cx.control)?;
     let mut skipped = Skipped::default();
-    let survey = Survey::new(cx, &selection, &substitution, &candidates(cx, &selection, &mut skipped)?)?;
+    let survey = Survey::new(cx, &selection, &substitution, &candidates(cx, &selection, &mut skipped)?, args.dry_run)?;
     let total = survey.total();
+    let explain = |reply| {
+        let reply = skipped.tell(cx, reply, total == 0);
+        if total == 0 { selection.explain_nothing(reply, &skipped) } else { Ok(reply) }
+    };
     if let Some(expected) = args.expected_count.filter(|expected| *expected != total) {
         let opening = format!("Nothing was changed: expectedCount is {expected}, but found");
-        let reply = skipped.tell(survey.describe(Reply::default(), &opening, cx.payload_bytes()));
+        let reply = explain(survey.describe(Reply::default(), &opening, cx.payload_bytes()))?;
         return Err(Error::refused([vec![reply.text], reply.notices].concat().join("\n")));
     }
     let reply = if args.dry_run {
         survey.describe(Reply::default(), "Dry run: would replace", cx.payload_bytes())
     } else {
-        let produce =
-            |index: usize, old: &[u8]| Ok(substitution.apply(old, &survey.counts[index].0, cx.control)?.bytes);
+        let produce = |index: usize, old: &[u8]| {
+            Ok(substitution.apply(old, &survey.counts[index].0, None, &|| cx.control.advance(1))?.bytes)
+        };
         survey.describe(rewrite_all(cx, "replace_in_files", &survey.files, produce)?, "Replaced", cx.payload_bytes())
     };
-    let reply = skipped.tell(reply);
-    Ok(if total == 0 { selection.explain_nothing(reply, &skipped) } else { reply })
+    let mut reply = explain(reply)?;
+    let room = cx.payload_bytes().saturating_sub(reply.text.len());
+    match survey.preview.and_then(|preview| preview.text(room)) {
+        Some(lines) if cx.agent => reply.text += &format!("\n\n{lines}"),
+        // Programs read the payload as a list of counts.
+        lines => reply.notices.extend(lines),
+    }
+    Ok(reply)
 }
 
 /// The text files that may hold a match.
@@ -64,18 +81,29 @@ fn candidates(cx: &Context, selection: &Selection, skipped: &mut Skipped) -> Res
     match end {
         End::Stopped => Err(Error::refused(format!("More than 10,000 files match. {NARROW}"))),
         End::Complete if !cx.control.is_past_deadline() => Ok(keys),
-        _ => Err(Error::refused(format!("The search did not finish in time. {NARROW}"))),
+        _ => Err(too_late()),
     }
+}
+
+fn too_late() -> Error {
+    Error::refused(format!("The search did not finish in time. {NARROW}"))
 }
 
 impl Survey {
     /// Works out each file's new content and throws it away, so that a dry run refuses what a real one would.
-    fn new(cx: &Context, selection: &Selection, substitution: &Substitution, keys: &[Key]) -> Result<Self> {
-        let mut survey = Self::default();
+    fn new(
+        cx: &Context,
+        selection: &Selection,
+        substitution: &Substitution,
+        keys: &[Key],
+        is_dry_run: bool,
+    ) -> Result<Self> {
+        let mut survey = Self { preview: is_dry_run.then(Preview::default), ..Self::default() };
+        let proceed = || if cx.control.is_past_deadline() { Err(too_late()) } else { cx.control.advance(1) };
         for key in keys {
-            cx.control.advance(1)?;
+            proceed()?;
             let (file, location) = selection.open(key)?;
-            let (shown, meta) = (printable_path(file.shown()), file.meta().clone());
+            let (shown, meta) = (selection.path_of(key), file.meta().clone());
             if meta.size > MAX_EDIT_BYTES {
                 return Err(Error::refused(format!(
                     "Nothing was changed: {shown} matches, but is over 64 MiB. Exclude it."
@@ -83,7 +111,7 @@ impl Survey {
             }
             let mut old = Vec::with_capacity(meta.size as usize);
             (&file).take(meta.size).read_to_end(&mut old).map_err(|source| file.fault(source))?;
-            let count = substitution.apply(&old, &shown, cx.control)?.count;
+            let count = substitution.apply(&old, &shown, survey.preview.as_mut(), &proceed)?.count;
             if count > 0 {
                 cx.policy.slot_at(&location)?;
                 survey.files.push(Planned { location, meta });

@@ -1,28 +1,30 @@
 //! Replacing every match in a file's bytes, and touching no others.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, ops::Range};
 
 use encoding_rs::UTF_8;
-use grep_matcher::{Captures, Matcher};
+use memchr::{memchr, memchr_iter};
 use regex_automata::util::interpolate;
 
+use super::preview::Preview;
 use crate::{
     Control, Error, Result,
     change::MAX_EDIT_BYTES,
     clip,
     edit::encode,
-    search::{Pattern, without_end},
+    search::{Pattern, TooSlow, swap, without_end},
     text::TextFormat,
 };
 
-const MATCHES_PER_REPORT: u64 = 4096;
-
 pub(super) struct Substitution<'a> {
     pattern: &'a Pattern,
+    control: &'a Control,
     /// With `$` doubled if it is literal.
     template: String,
     /// The same, for a line that ends in CR LF.
     crlf_template: String,
+    /// And for a file whose lines end in CR, which has LF in their place meanwhile.
+    lf_template: String,
     uses_groups: bool,
 }
 
@@ -32,17 +34,17 @@ pub(super) struct Substituted {
 }
 
 impl<'a> Substitution<'a> {
-    pub fn new(pattern: &'a Pattern, replacement: &str, is_literal: bool) -> Result<Self> {
+    pub fn new(pattern: &'a Pattern, replacement: &str, is_literal: bool, control: &'a Control) -> Result<Self> {
         let template = if is_literal { replacement.replace('$', "$$") } else { replacement.to_owned() };
         let (mut highest, mut stranger) = (None, None);
         let index_of = |name: &str| {
-            let index = pattern.0.capture_index(name);
+            let index = pattern.group_named(name);
             stranger = stranger.take().or_else(|| index.is_none().then(|| name.to_owned()));
             index
         };
         interpolate::string(&template, |index, _| highest = highest.max(Some(index)), index_of, &mut String::new());
         // Such a group would expand to nothing, and text would silently be lost.
-        let beyond = highest.filter(|index| *index >= pattern.0.capture_count()).map(|index| index.to_string());
+        let beyond = highest.filter(|index| *index >= pattern.group_count()).map(|index| index.to_string());
         if let Some(name) = stranger.or(beyond) {
             return Err(Error::refused(format!(
                 "`replacement` refers to the group {:?}, which the pattern does not have. Write $$ for a dollar \
@@ -50,35 +52,76 @@ impl<'a> Substitution<'a> {
                 clip(&name, 40)
             )));
         }
-        let crlf_template = template.replace("\r\n", "\n").replace('\n', "\r\n");
-        Ok(Self { pattern, template, crlf_template, uses_groups: highest.is_some() })
+        if !is_literal && highest.is_none() {
+            refuse_foreign_groups(pattern, replacement)?;
+        }
+        let lf_template = template.replace("\r\n", "\n");
+        let crlf_template = lf_template.replace('\n', "\r\n");
+        Ok(Self { pattern, control, template, crlf_template, lf_template, uses_groups: highest.is_some() })
     }
 
-    /// `shown` names the file in a refusal.
-    pub fn apply(&self, old: &[u8], shown: &str, control: &Control) -> Result<Substituted> {
+    /// `shown` names the file in a refusal. `proceed` is asked between pieces of the work.
+    pub fn apply(
+        &self,
+        old: &[u8],
+        shown: &str,
+        mut preview: Option<&mut Preview>,
+        proceed: &dyn Fn() -> Result<()>,
+    ) -> Result<Substituted> {
         let refuse = |cause: &str| Error::refused(format!("Nothing was changed: {shown} {cause}"));
+        let too_slow = |TooSlow| match self.control.check() {
+            Ok(()) => refuse("has a line too long for this pattern. Exclude it, or simplify the pattern."),
+            Err(abandoned) => abandoned,
+        };
+        let check_size = |new: &Substituted| match new.bytes.len() as u64 {
+            ..=MAX_EDIT_BYTES => Ok(()),
+            _ => Err(refuse("would grow past 64 MiB.")),
+        };
         let format = TextFormat::of(old, None)?;
         let (mark, body) = old.split_at(format.mark);
-        let text = match format.encoding {
+        let mut text = match format.encoding {
             encoding if encoding == UTF_8 => Cow::Borrowed(body),
             encoding => {
                 let text = encoding.decode_without_bom_handling_and_without_replacement(body);
                 Cow::Owned(text.ok_or_else(|| refuse("is damaged UTF-16. Exclude it."))?.into_owned().into_bytes())
             }
         };
+        let has_cr_lines = memchr(b'\n', &text).is_none() && memchr(b'\r', &text).is_some();
+        if has_cr_lines {
+            swap(text.to_mut(), b'\r', b'\n');
+        }
         let mut new =
             Substituted { bytes: if format.encoding == UTF_8 { mark.to_vec() } else { Vec::new() }, count: 0 };
-        let mut rest = &*text;
-        while let Some((line, _)) = self.pattern.first_line(rest) {
-            new.bytes.extend_from_slice(&rest[..line.start]);
-            let template = self.template_after(&text[..text.len() - rest.len() + line.end]);
-            self.line(&rest[line.clone()], template, &mut new, control)?;
-            if new.bytes.len() as u64 > MAX_EDIT_BYTES {
-                return Err(refuse("would grow past 64 MiB."));
+        let (mut done, mut counted, mut number) = (0, 0, 1);
+        for mut rest in self.pattern.pieces(&text) {
+            proceed()?;
+            done += rest.len();
+            while let Some((line, found)) = self.pattern.first_line(rest).map_err(too_slow)? {
+                new.bytes.extend_from_slice(&rest[..line.start]);
+                let (start, new_start) = (done - rest.len() + line.start, new.bytes.len());
+                let template =
+                    if has_cr_lines { &self.lf_template } else { self.template_after(&text[..start + line.len()]) };
+                let (line, mut copied) = (&rest[line], 0);
+                for found in self.pattern.matches(without_end(line), found.start, self.control) {
+                    let found = found.map_err(too_slow)?;
+                    new.bytes.extend_from_slice(&line[copied..found.start]);
+                    (copied, new.count) = (found.end, new.count + 1);
+                    self.expand(without_end(line), found, template, &mut new.bytes).map_err(too_slow)?;
+                    check_size(&new)?;
+                    proceed()?;
+                }
+                new.bytes.extend_from_slice(&line[copied..]);
+                if let Some(preview) = &mut preview {
+                    number += memchr_iter(b'\n', &text[std::mem::replace(&mut counted, start)..start]).count();
+                    preview.add(shown, number, without_end(line), without_end(&new.bytes[new_start..]), found.start);
+                }
+                rest = &text[start + line.len()..done];
             }
-            rest = &rest[line.end..];
+            new.bytes.extend_from_slice(rest);
         }
-        new.bytes.extend_from_slice(rest);
+        if has_cr_lines {
+            swap(&mut new.bytes, b'\n', b'\r');
+        }
         if new.count > 0 && !self.template.is_ascii() && str::from_utf8(&text).is_err() {
             return Err(refuse(
                 "is not UTF-8, and `replacement` is not ASCII. Exclude it, and use edit_file with `encoding`.",
@@ -89,6 +132,7 @@ impl<'a> Substitution<'a> {
             new.bytes = encode(text, format.encoding)?.into_owned();
             new.bytes.splice(..0, mark.iter().copied());
         }
+        check_size(&new)?;
         Ok(new)
     }
 
@@ -98,28 +142,43 @@ impl<'a> Substitution<'a> {
         if is_crlf { &self.crlf_template } else { &self.template }
     }
 
-    fn line(&self, line: &[u8], template: &str, new: &mut Substituted, control: &Control) -> Result<()> {
-        let (text, matcher) = (without_end(line), &self.pattern.0);
-        let Ok(mut groups) = matcher.new_captures() else { return Ok(()) };
-        let (mut copied, mut outcome) = (0, Ok(()));
-        let _ = matcher.find_iter(text, |found| {
-            let splits_character = found.is_empty() && text.get(found.start()).is_some_and(|byte| byte & 0xc0 == 0x80);
-            if splits_character {
-                return true;
-            }
-            if self.uses_groups {
-                let _ = matcher.captures_at(text, found.start(), &mut groups);
-            }
-            new.bytes.extend_from_slice(&text[copied..found.start()]);
-            let append = |index, to: &mut Vec<u8>| to.extend(groups.get(index).map_or(&[][..], |group| &text[group]));
-            interpolate::bytes(template.as_bytes(), append, |name| matcher.capture_index(name), &mut new.bytes);
-            (copied, new.count) = (found.end(), new.count + 1);
-            if new.count.is_multiple_of(MATCHES_PER_REPORT) {
-                outcome = control.advance(1);
-            }
-            outcome.is_ok() && new.bytes.len() as u64 <= MAX_EDIT_BYTES
-        });
-        new.bytes.extend_from_slice(&line[copied..]);
-        outcome
+    fn expand(&self, text: &[u8], found: Range<usize>, template: &str, to: &mut Vec<u8>) -> Result<(), TooSlow> {
+        let groups = self.uses_groups.then(|| self.pattern.groups(text, found)).transpose()?;
+        let append = |index, to: &mut Vec<u8>| {
+            // A template can repeat a long group often enough to fill any memory.
+            let group = groups.as_ref().and_then(|groups| groups.get(index));
+            to.extend(group.filter(|_| to.len() as u64 <= MAX_EDIT_BYTES).map_or(&[][..], |group| &text[group]));
+        };
+        interpolate::bytes(template.as_bytes(), append, |name| self.pattern.group_named(name), to);
+        Ok(())
     }
+}
+
+/// Other tools write a group as `\1`, `\g<1>` or `$&`. Here that would be written into every file as it is.
+fn refuse_foreign_groups(pattern: &Pattern, replacement: &str) -> Result<()> {
+    let is_group = |name: &str| match name.parse::<usize>() {
+        Ok(index) => index < pattern.group_count(),
+        Err(_) => pattern.group_named(name).is_some(),
+    };
+    let reference = replacement.split('\\').skip(1).find_map(|rest| {
+        let (written, group) = match rest.split_once('>') {
+            Some((start, _)) if start.starts_with("g<") || start.starts_with("k<") => {
+                (&rest[..=start.len()], &start[2..])
+            }
+            _ => rest.get(..1).filter(|digit| ("1"..="9").contains(digit)).map(|digit| (digit, digit))?,
+        };
+        is_group(group).then_some((written, group))
+    });
+    if let Some((written, group)) = reference {
+        return Err(Error::refused(format!(
+            "Nothing was changed: `replacement` has \\{written}, which would be written as it is. For the group, write \
+             ${group}, or ${{{group}}} before a letter. If you mean that very text, write the pattern's groups as (?:…)."
+        )));
+    }
+    if replacement.replace("$$", "").contains("$&") {
+        return Err(Error::refused(
+            "Nothing was changed: `replacement` has $&. Write ${0} for the whole match, or $$& for that very text.",
+        ));
+    }
+    Ok(())
 }

@@ -29,9 +29,19 @@ enum Item {
     Key(Key),
 }
 
+/// What a listing holds, and how it is sorted.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Order {
+    Bytes,
+    Dictionary,
+    Size,
+    /// The result of the `find_files` call with this fingerprint. It is kept however short, since it took a whole walk.
+    Ranking(u64),
+}
+
 #[derive(PartialEq)]
 struct Origin {
-    order: &'static str,
+    order: Order,
     /// The rules that filtered a listing depend on the way to it, not only on the folder.
     way: batas_boundary::Location,
     shown: PathBuf,
@@ -64,7 +74,7 @@ impl Cache {
     pub(super) fn listing(
         &self,
         dir: &Dir,
-        order: &'static str,
+        order: Order,
         from: &[u8],
         read: impl FnOnce() -> Result<Listing>,
     ) -> Result<Arc<Listing>> {
@@ -84,7 +94,7 @@ impl Cache {
             self.forget(wanted);
         }
         let listing = Arc::new(read()?);
-        if listing.len() >= LEAST_ENTRIES {
+        if listing.len() >= LEAST_ENTRIES || matches!(order, Order::Ranking(_)) {
             let origin = wanted.map_or_else(origin, Ok)?;
             self.forget(&origin);
             self.insert(Item::Listing(origin, Arc::clone(&listing)));
@@ -105,7 +115,13 @@ impl Cache {
 
     /// Frees the listings at or below a folder, whose last page has been given.
     pub(super) fn release(&self, top: &Dir) {
-        self.remove(|origin| origin.shown.starts_with(top.shown()));
+        let top = top.location_of("".as_ref()).path();
+        self.remove(|origin| !matches!(origin.order, Order::Ranking(_)) && origin.way.path().starts_with(&top));
+    }
+
+    /// Frees a ranking whose last page has been given.
+    pub(super) fn release_ranking(&self, order: Order) {
+        self.remove(|origin| origin.order == order);
     }
 
     fn forget(&self, outdated: &Origin) {

@@ -8,9 +8,10 @@ use serde::Deserialize;
 use super::{
     glob::{Exclusions, Glob},
     key::Key,
+    missed::{IgnoredMatch, Links},
     page::Page,
     size_behind_link,
-    skipped::Skipped,
+    skipped::{Skip, Skipped},
     walk::{End, Entry, Event, Visitor, Walk},
 };
 use crate::{Context, Reply, Result, clip};
@@ -21,7 +22,7 @@ pub struct FindArgs<'a> {
     pub path: &'a str,
     pub pattern: &'a str,
     pub exclude_patterns: Vec<&'a str>,
-    pub gitignore: bool,
+    pub gitignore: Option<bool>,
     pub cursor: Option<&'a str>,
 }
 
@@ -29,6 +30,8 @@ struct Finder<'a> {
     walk: Walk<'a>,
     glob: Glob,
     exclusions: &'a Exclusions,
+    ignored_match: &'a IgnoredMatch,
+    links: &'a Links<'a>,
 }
 
 impl Visitor for Finder<'_> {
@@ -40,6 +43,10 @@ impl Visitor for Finder<'_> {
         self.exclusions.cover(entry)
     }
 
+    fn sees_ignored(&self, entry: &Entry) -> bool {
+        self.ignored_match.may_be_in(entry)
+    }
+
     fn enters(&self, folder: &Entry) -> bool {
         self.glob.may_match_in(folder)
     }
@@ -48,33 +55,40 @@ impl Visitor for Finder<'_> {
         let can_be_followed =
             || size_behind_link(self.walk.cx, &Key::of(entry.relative).path_under(self.walk.top.shown())).is_ok();
         let matches = glob.get_or_insert_with(|| self.glob.clone()).matches(entry);
-        Ok((matches && (entry.kind != Kind::Link || can_be_followed())).then_some(Event::Found(())))
+        self.links.note(entry);
+        let event = if entry.is_ignored { Event::Skipped(Skip::IgnoredMatch) } else { Event::Found(()) };
+        Ok((matches && (entry.kind != Kind::Link || can_be_followed())).then_some(event))
     }
 }
 
 pub fn find(cx: &Context, args: &FindArgs) -> Result<Reply> {
     let top = cx.policy.open_dir(args.path)?;
-    let walk = Walk { cx, top: &top, obeys_ignore_files: args.gitignore };
-    let finder = Finder { walk, glob: Glob::new(args.pattern)?, exclusions: &Exclusions::new(&args.exclude_patterns)? };
-    let call = ("search_files", printable_path(top.shown()), args.pattern, &args.exclude_patterns, args.gitignore);
+    let gitignore = args.gitignore.unwrap_or(cx.agent);
+    let walk = Walk { cx, top: &top, obeys_ignore_files: gitignore };
+    let (glob, exclusions) = (Glob::new(args.pattern)?, &Exclusions::new(&args.exclude_patterns)?);
+    let (ignored_match, links) = (&IgnoredMatch::new(cx.agent, args.pattern), &Links::new(&[args.pattern]));
+    let finder = Finder { walk, glob, exclusions, ignored_match, links };
+    let call = ("search_files", printable_path(top.shown()), args.pattern, &args.exclude_patterns, gitignore);
     let mut page = Page::open(cx, &call, args.cursor, |sought| walk.seek(sought))?;
     let mut skipped = Skipped::default();
     let end = walk.run(&page.start.key.clone(), &finder, |key, event| match event {
         Event::Found(()) => page.push(&key, &printable_path(&key.path_under(top.shown())), ()),
         Event::Skipped(reason) => {
-            skipped.add(reason, key);
+            ignored_match.add(&mut skipped, reason, key);
             ControlFlow::Continue(())
         }
     })?;
     if let End::OutOfTime(key) = end {
         page.stop_at(key, ());
     }
-    if !page.found_nothing() {
-        return Ok(skipped.tell(page.finish()));
+    let found_nothing = page.found_nothing();
+    let mut reply = if found_nothing { page.finish_with("No matches found".to_owned()) } else { page.finish() };
+    reply.notices.extend(ignored_match.doubt(&skipped));
+    if found_nothing && !skipped.has(Skip::IgnoredMatch) {
+        let through_link = links.advice(cx, &top);
+        reply.notices.extend(advice(finder, args.pattern)?.into_iter().chain(through_link));
     }
-    let mut reply = page.finish_with("No matches found".to_owned());
-    reply.notices.extend(advice(finder, args.pattern)?);
-    Ok(skipped.tell(reply))
+    Ok(skipped.tell(cx, reply, found_nothing))
 }
 
 /// Why a pattern that found nothing may not mean what its author thought.
@@ -82,15 +96,25 @@ fn advice(finder: Finder, pattern: &str) -> Result<Option<String>> {
     if pattern.starts_with(['/', '~']) || pattern.starts_with("./") || pattern.ends_with('/') {
         return Ok(Some("Patterns match paths relative to `path`, with no leading ./ and no / at either end.".into()));
     }
-    let anywhere = format!("**/{pattern}");
-    if !pattern.starts_with("**/")
-        && let Ok(glob) = Glob::new(&anywhere)
+    let ignored_match = &IgnoredMatch::new(false, pattern);
+    let first_match = |glob: Result<Glob>| -> Result<Option<Key>> {
+        let (Ok(glob), mut first) = (glob, None) else { return Ok(None) };
+        finder.walk.run(&Key::default(), &Finder { glob, ignored_match, ..finder }, |key, event| {
+            first = matches!(event, Event::Found(())).then_some(key);
+            if first.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
+        Ok(first)
+    };
+    let anywhere = format!("**/{}", pattern.trim_start_matches("**/"));
+    if !pattern.starts_with("**/") && first_match(Glob::new(&anywhere))?.is_some() {
+        return Ok(Some(format!("There are matches in subfolders: use the pattern {:?}.", clip(&anywhere, 100))));
+    }
+    // To ignore the case of a wide class is slow, and a long pattern can hold many.
+    if pattern.len() < 100
+        && let Some(key) = first_match(Glob::ignoring_case(&anywhere))?
     {
-        let stop_at_first =
-            |_, event| if let Event::Found(()) = event { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
-        if let End::Stopped = finder.walk.run(&Key::default(), &Finder { glob, ..finder }, stop_at_first)? {
-            return Ok(Some(format!("There are matches in subfolders: use the pattern {:?}.", clip(&anywhere, 100))));
-        }
+        let path = printable_path(&key.path());
+        return Ok(Some(format!("Patterns match with their case. In another case there is {}.", clip(&path, 200))));
     }
     let is_word = !pattern.is_empty() && !pattern.contains(['*', '?', '[', '{', '/']);
     let advice = "Patterns match whole names, with their case: try \"**/*part*\". For file contents, use grep_files.";

@@ -4,6 +4,7 @@
 //! character, and it has no ranges or extglobs. Braces are never expanded, so many cost little.
 
 use regex_automata::{meta::Regex, util::syntax};
+use unicode_normalization::UnicodeNormalization;
 
 use super::walk::Entry;
 use crate::{Error, Result, clip};
@@ -29,11 +30,22 @@ pub(super) struct Glob {
 
 impl Glob {
     pub fn new(text: &str) -> Result<Self> {
+        Self::with_flags(text, "")
+    }
+
+    pub fn ignoring_case(text: &str) -> Result<Self> {
+        Ok(Self { stem: String::new(), ..Self::with_flags(text, "(?i)")? })
+    }
+
+    fn with_flags(text: &str, flags: &str) -> Result<Self> {
+        if text.len() > MAX_BYTES {
+            return Err(invalid(text, "it is longer than 64 KiB"));
+        }
         let glob = if text.starts_with("!(") { text } else { text.trim_start_matches('!') };
         let is_negated = (text.len() - glob.len()) % 2 == 1;
         let name = glob.strip_prefix("**/").filter(|name| !name.contains('/') && !name.contains("**"));
-        let regex = compile(&[translate(name.unwrap_or(glob))?], text)?;
-        let literal = &glob[..glob.find(['*', '?', '[', '{', '(', '\\']).unwrap_or(glob.len())];
+        let regex = compile(&[flags.to_owned() + &translate(name.unwrap_or(glob))?], text)?;
+        let literal = &glob[..glob.find(|c: char| !c.is_ascii() || "*?[{(\\".contains(c)).unwrap_or(glob.len())];
         let stem = literal[..literal.rfind('/').map_or(0, |slash| slash + 1)].replace("//", "/");
         let max_depth = if glob.contains("**") { usize::MAX } else { glob.split('/').count() };
         Ok(Self { regex, is_for_names: name.is_some(), is_negated, stem, max_depth })
@@ -85,7 +97,26 @@ impl Exclusions {
 }
 
 pub(super) fn invalid(glob: &str, reason: impl std::fmt::Display) -> Error {
-    Error::refused(format!("Invalid glob {:?}: {reason}.", clip(glob, 100)))
+    let hint = if glob.contains('[') { " For a bracket itself, write \\[." } else { "" };
+    Error::refused(format!("Invalid glob {:?}: {reason}.{hint}", clip(glob, 100)))
+}
+
+/// A glob, and what else its author may have meant: brackets that are part of a name, as in
+/// `app/[lang]`, and accented letters in the other Unicode form, in which macOS stores some names.
+pub(super) fn spellings(glob: &str) -> Vec<String> {
+    let (mut plain, mut is_escaped) = (String::new(), false);
+    for c in glob.chars() {
+        plain.extend((matches!(c, '[' | ']') && !is_escaped).then_some('\\'));
+        plain.push(c);
+        is_escaped = c == '\\' && !is_escaped;
+    }
+    let mut spellings = Vec::from([glob.to_owned()]);
+    for spelling in [plain.nfc().collect(), plain.nfd().collect(), plain] {
+        if !spellings.contains(&spelling) {
+            spellings.push(spelling);
+        }
+    }
+    spellings
 }
 
 fn compile(alternatives: &[String], glob: &str) -> Result<Regex> {
@@ -100,11 +131,14 @@ fn compile(alternatives: &[String], glob: &str) -> Result<Regex> {
 }
 
 fn translate(glob: &str) -> Result<String> {
-    if glob.len() > MAX_BYTES {
-        return Err(invalid(glob, "it is longer than 64 KiB"));
-    }
     let mut translator = Translator { regex: String::new(), nesting: 0, scanned: 0 };
     translator.sequence(glob, true, true).map_err(|reason| invalid(glob, reason))?;
+    for spelling in &spellings(glob)[1..] {
+        let mut other = Translator { regex: String::new(), nesting: 0, scanned: 0 };
+        if other.sequence(spelling, true, true).is_ok() {
+            translator.regex += &format!("|{}", other.regex);
+        }
+    }
     Ok(translator.regex)
 }
 

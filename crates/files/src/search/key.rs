@@ -24,9 +24,18 @@ impl Key {
         self.names().next_back().unwrap_or_default()
     }
 
+    /// From the walk's folder.
+    pub fn path(&self) -> PathBuf {
+        self.names().collect()
+    }
+
+    /// As a reply shows it. Under `.` it has no `./`, unless a tool would then take it for another path.
     pub fn path_under(&self, top: &Path) -> PathBuf {
+        let is_plain = |first: &OsStr| !matches!(first.as_encoded_bytes(), b"~" | b"file:" | [b'A'..=b'Z' | b'a'..=b'z', b':', ..]);
         let mut path = PathBuf::with_capacity(top.as_os_str().len() + 1 + self.0.len());
-        path.push(top);
+        if top.as_os_str() != "." || !self.names().next().is_some_and(is_plain) {
+            path.push(top);
+        }
         path.extend(self.names());
         path
     }

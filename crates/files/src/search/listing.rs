@@ -46,7 +46,7 @@ impl Listing {
         control: &Control,
         mut record: impl FnMut(&OsStr, Kind, &mut Vec<u8>) -> Result<()>,
     ) -> Result<Self> {
-        let mut listing = Self { bytes: Vec::with_capacity(1024), from: from.to_vec(), ..Self::default() };
+        let mut listing = Self::starting_at(from);
         let (mut seen, mut outcome) = (0, Ok(()));
         dir.list(|name, kind| {
             let start = listing.bytes.len();
@@ -62,8 +62,33 @@ impl Listing {
         })?;
         outcome?;
         control.advance(1 + seen % ENTRIES_PER_REPORT)?;
-        listing.spans.sort_unstable_by_key(|span| span.of(&listing.bytes));
+        listing.sort();
         Ok(listing)
+    }
+
+    /// For records from elsewhere than one folder, which are pushed in any order and then sorted.
+    pub fn starting_at(from: &[u8]) -> Self {
+        Self { bytes: Vec::with_capacity(1024), from: from.to_vec(), ..Self::default() }
+    }
+
+    pub fn push(&mut self, max_bytes: usize, write: impl FnOnce(&mut Vec<u8>)) {
+        let start = self.bytes.len();
+        write(&mut self.bytes);
+        self.admit(start, Kind::File);
+        if self.memory() > max_bytes {
+            self.drop_last_quarter();
+        }
+    }
+
+    /// Says that the records from this one on were never pushed.
+    pub fn end_before(&mut self, record: &[u8]) {
+        if self.rest.as_ref().is_none_or(|rest| *record < **rest) {
+            self.rest = Some(record.to_vec());
+        }
+    }
+
+    pub fn sort(&mut self) {
+        self.spans.sort_unstable_by_key(|span| span.of(&self.bytes));
     }
 
     pub fn len(&self) -> usize {
@@ -103,7 +128,7 @@ impl Listing {
         }
     }
 
-    fn drop_last_quarter(&mut self) {
+    pub fn drop_last_quarter(&mut self) {
         let kept = self.spans.len() * 3 / 4;
         let (_, first_dropped, _) = self.spans.select_nth_unstable_by_key(kept, |span| span.of(&self.bytes));
         self.rest = Some(first_dropped.of(&self.bytes).to_vec());

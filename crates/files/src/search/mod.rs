@@ -4,31 +4,63 @@
 //! gets what was found in a stable order and fills a [`page::Page`].
 
 mod cache;
+mod content;
+mod filter;
 mod find;
 mod glob;
 mod grep;
+mod inventory;
 mod key;
 mod list;
 mod listing;
+mod missed;
 mod page;
 mod skipped;
 mod walk;
 
+use std::path::Path;
+
+use batas_boundary::{Dir, ReadFile};
 pub use cache::Cache;
+pub(crate) use content::{Content, open_content};
+pub(crate) use filter::Filter;
 pub use find::{FindArgs, find};
 pub use grep::{GrepArgs, SelectionArgs, grep};
-pub(crate) use grep::{Pattern, Selection, without_end};
+pub(crate) use grep::{Pattern, Selection, TooSlow, excerpt, swap, with_lf, without_end};
+pub use inventory::{FindFilesArgs, find_files};
 pub(crate) use key::Key;
 pub use list::{ListArgs, SizesArgs, TreeArgs, list, sizes, tree};
-pub(crate) use skipped::Skipped;
-pub(crate) use walk::End;
+pub(crate) use page::{Page, Sought};
+pub(crate) use skipped::{Skip, Skipped};
+pub(crate) use walk::{End, Entry, Event, Visitor, Walk};
 
 // Programs know these two by this path too.
 pub use crate::replace::{ReplaceArgs, replace};
 use crate::{Context, Result};
 
+pub(crate) enum FileOrFolder {
+    File(ReadFile),
+    Folder(Dir),
+}
+
+impl FileOrFolder {
+    pub fn open(cx: &Context, path: &str) -> Result<Self> {
+        Ok(match cx.policy.open_dir(path) {
+            Err(batas_boundary::Error::NotADirectory(_)) => Self::File(cx.policy.open_file(path)?),
+            folder => Self::Folder(folder?),
+        })
+    }
+
+    pub fn shown(&self) -> &Path {
+        match self {
+            Self::File(file) => file.shown(),
+            Self::Folder(dir) => dir.shown(),
+        }
+    }
+}
+
 /// The size of what a link leads to, if the caller could read it there.
-fn size_behind_link(cx: &Context, shown: &std::path::Path) -> Result<u64> {
+fn size_behind_link(cx: &Context, shown: &Path) -> Result<u64> {
     Ok(cx.policy.describe(&batas_boundary::printable_path(shown))?.0.size)
 }
 

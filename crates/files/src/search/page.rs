@@ -15,7 +15,7 @@ type Hash = [u8; 6];
 
 /// Where a page starts. `T` is whatever a tool carries from page to page.
 #[derive(Clone, Default)]
-pub(super) struct Place<T> {
+pub(crate) struct Place<T> {
     pub key: Key,
     /// How much of the line there was already given, if it was longer than a page.
     pub cut: usize,
@@ -31,7 +31,7 @@ struct Bookmark<T> {
 }
 
 /// A key of which only the start and the hash are known.
-pub(super) struct Sought {
+pub(crate) struct Sought {
     pub start: Key,
     hash: Hash,
 }
@@ -51,7 +51,11 @@ fn hash(key: &[u8]) -> Hash {
     hash
 }
 
-pub(super) struct Page<'a, T> {
+pub(super) fn fingerprint_of_call(call: &impl Serialize) -> u64 {
+    xxh3_64(&postcard::to_allocvec(call).expect("arguments are plain data"))
+}
+
+pub(crate) struct Page<'a, T> {
     cx: &'a Context<'a>,
     /// Ties cursors to the tool and its arguments.
     call: u64,
@@ -59,6 +63,8 @@ pub(super) struct Page<'a, T> {
     pub is_first: bool,
     has_lost_place: bool,
     text: String,
+    /// For notices that grow with the page.
+    kept_bytes: usize,
     next: Option<Place<T>>,
 }
 
@@ -70,16 +76,30 @@ impl<'a, T: Default + Serialize + DeserializeOwned> Page<'a, T> {
         cursor: Option<&str>,
         seek: impl FnOnce(&Sought) -> Result<Option<Key>>,
     ) -> Result<Self> {
-        let call = xxh3_64(&postcard::to_allocvec(call).expect("arguments are plain data"));
+        Self::open_carrying(cx, call, cursor, |sought, _| seek(sought))
+    }
+
+    /// The same, where the way to look depends on what the cursor carries.
+    pub fn open_carrying(
+        cx: &'a Context<'a>,
+        call: &impl Serialize,
+        cursor: Option<&str>,
+        seek: impl FnOnce(&Sought, &T) -> Result<Option<Key>>,
+    ) -> Result<Self> {
+        let call = fingerprint_of_call(call);
         let (start, text) = (Place::default(), String::new());
-        let mut page = Self { cx, call, start, is_first: true, has_lost_place: false, text, next: None };
+        let mut page = Self { cx, call, start, is_first: true, has_lost_place: false, text, kept_bytes: 0, next: None };
         if let Some(cursor) = cursor.filter(|cursor| !cursor.is_empty()) {
             let Bookmark { spelled, hash, cut, carried } = cursor::decode(&call, cursor)?;
             page.is_first = false;
             page.start = Place { key: Key(spelled), cut, carried };
             if let Some(hash) = hash {
                 let sought = Sought { start: page.start.key.clone(), hash };
-                match cx.cache.key(|key| sought.is(&key.0)).map_or_else(|| seek(&sought), |key| Ok(Some(key)))? {
+                match cx
+                    .cache
+                    .key(|key| sought.is(&key.0))
+                    .map_or_else(|| seek(&sought, &page.start.carried), |key| Ok(Some(key)))?
+                {
                     Some(key) => page.start.key = key,
                     None => (page.has_lost_place, page.start.cut) = (true, 0),
                 }
@@ -90,7 +110,16 @@ impl<'a, T: Default + Serialize + DeserializeOwned> Page<'a, T> {
 
     /// Adds whole lines. If there is no room, the next page will start with them, given `carried`.
     pub fn push(&mut self, key: &Key, lines: &str, carried: T) -> ControlFlow<()> {
-        let (limit, is_first_line) = (self.cx.payload_bytes(), self.text.is_empty());
+        self.add(key, lines, carried, false)
+    }
+
+    /// The same for lines that need not stay together: the page is filled with as many as fit.
+    pub fn push_some(&mut self, key: &Key, lines: &str, carried: T) -> ControlFlow<()> {
+        self.add(key, lines, carried, true)
+    }
+
+    fn add(&mut self, key: &Key, lines: &str, carried: T, may_part: bool) -> ControlFlow<()> {
+        let (limit, is_first_line) = (self.cx.payload_bytes().saturating_sub(self.kept_bytes), self.text.is_empty());
         let given = if is_first_line && *key == self.start.key { lines.floor_char_boundary(self.start.cut) } else { 0 };
         let lines = &lines[given..];
         if self.text.len() + lines.len() < limit {
@@ -98,10 +127,10 @@ impl<'a, T: Default + Serialize + DeserializeOwned> Page<'a, T> {
             self.text.push('\n');
             return ControlFlow::Continue(());
         }
-        let mut cut = 0;
-        if is_first_line {
-            self.text.push_str(crate::clip(lines, limit - 1));
-            cut = given + self.text.len();
+        let (mut cut, fitting) = (0, crate::clip(lines, limit.saturating_sub(self.text.len() + 1)));
+        if is_first_line || (may_part && fitting.ends_with('\n')) {
+            self.text.push_str(fitting);
+            cut = given + fitting.len();
         }
         self.next = Some(Place { key: key.clone(), cut, carried });
         ControlFlow::Break(())
@@ -110,6 +139,22 @@ impl<'a, T: Default + Serialize + DeserializeOwned> Page<'a, T> {
     /// Ends the page early, as when time has run out.
     pub fn stop_at(&mut self, key: Key, carried: T) {
         self.next = Some(Place { key, cut: 0, carried });
+    }
+
+    /// Makes the page end sooner, for a notice on a line that it already has.
+    pub fn keep_room_for(&mut self, bytes: usize) {
+        self.kept_bytes += bytes;
+    }
+
+    pub fn has_next(&self) -> bool {
+        self.next.is_some()
+    }
+
+    /// Adds to the cursor what became known only after the page was full.
+    pub fn amend_next(&mut self, amend: impl FnOnce(&mut T)) {
+        if let Some(next) = &mut self.next {
+            amend(&mut next.carried);
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -139,7 +184,7 @@ impl<'a, T: Default + Serialize + DeserializeOwned> Page<'a, T> {
             }
             cursor::encode(&self.call, &Bookmark { spelled, hash, cut, carried })
         });
-        let is_late = cursor.is_some() && self.cx.control.is_past_deadline();
+        let is_late = cursor.is_some() && !self.cx.agent && self.cx.control.is_past_deadline();
         let mut reply = Reply::page(text, cursor);
         if is_late {
             reply = reply.notice("The time for one call ran out.");

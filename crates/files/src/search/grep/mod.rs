@@ -5,12 +5,15 @@ mod file;
 mod pattern;
 mod scan;
 mod selection;
+mod syntax;
 
 use std::ops::ControlFlow;
 
 use batas_boundary::{Meta, printable_path};
 use file::{Ending, Searcher};
-pub(crate) use pattern::{Pattern, without_end};
+pub(crate) use file::{swap, with_lf};
+pub(crate) use pattern::{Pattern, TooSlow, without_end};
+pub(crate) use scan::excerpt;
 use scan::{Progress, Remarks, Scan, ShownLine, Wanted};
 pub(crate) use selection::Selection;
 pub use selection::SelectionArgs;
@@ -34,6 +37,13 @@ pub enum Output {
     Lines,
     Files,
     Count,
+    Matches,
+}
+
+impl Output {
+    fn shows_lines(self) -> bool {
+        matches!(self, Self::Lines | Self::Matches)
+    }
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -89,17 +99,27 @@ pub fn grep(cx: &Context, selected: &SelectionArgs, args: &GrepArgs) -> Result<R
         context: if args.output == Output::Lines { context } else { 0 },
         bytes: cx.payload_bytes(),
     };
-    let (skipped, remarks, notices) = Default::default();
-    let mut report = Report { selection: &selection, output: args.output, page, skipped, remarks, notices };
+    let (skipped, remarks, notices, places) = Default::default();
+    let mut report = Report {
+        selection: &selection,
+        output: args.output,
+        page,
+        skipped,
+        remarks,
+        notices,
+        reads_documents: args.documents,
+        is_for_model: cx.agent,
+        places,
+    };
     let examine = |candidate: Candidate| search(cx, candidate, &start, wanted, args.documents);
     if let End::OutOfTime(key) = selection.run(&start.key, examine, |key, event| report.add(key, event))? {
         report.page.stop_at(key, None);
     }
-    Ok(report.finish())
+    report.finish(cx)
 }
 
 fn search(cx: &Context, candidate: Candidate, start: &Place<Inside>, wanted: Wanted, documents: bool) -> Verdict<Hits> {
-    let Candidate { file, relative, pattern, blocks, is_unwanted } = candidate;
+    let Candidate { file, relative, pattern, encoding, blocks, is_unwanted } = candidate;
     let is_start = || relative.len() == start.key.0.len() && Key::of(relative) == start.key;
     let (from, change) = match start.carried.filter(|_| is_start()) {
         None => (Progress::default(), None),
@@ -113,14 +133,15 @@ fn search(cx: &Context, candidate: Candidate, start: &Place<Inside>, wanted: Wan
             (Progress::default(), Some("was replaced since the previous page, so it is searched from its start"))
         }
     };
-    let mut scan = Scan::new(pattern, wanted, from);
-    let ending = match (Searcher { cx, reads_documents: documents, is_unwanted }).search(file, &mut scan, blocks) {
-        Ok(ending) => ending,
-        Err(reason) => return Ok(Some(Event::Skipped(reason))),
-    };
+    let mut scan = Scan::new(pattern, cx.control, wanted, from);
+    let ending =
+        match (Searcher { cx, reads_documents: documents, encoding, is_unwanted }).search(file, &mut scan, blocks) {
+            Ok(ending) => ending,
+            Err(reason) => return Ok(Some(Event::Skipped(reason))),
+        };
     let is_finished = ending == Ending::EndOfFile || (ending == Ending::FoundEnough && wanted.output == Output::Files);
     let progress = scan.progress();
-    if is_finished && progress.tally == 0 && change.is_none() && !scan.remarks.has_split_line {
+    if is_finished && progress.tally == 0 && change.is_none() && !scan.remarks.is_worth_telling() {
         return Ok(None);
     }
     let stamp = Stamp::of(file.meta());
@@ -134,6 +155,9 @@ struct Report<'a> {
     skipped: Skipped,
     remarks: Remarks,
     notices: Vec<String>,
+    reads_documents: bool,
+    is_for_model: bool,
+    places: String,
 }
 
 impl Report<'_> {
@@ -148,40 +172,70 @@ impl Report<'_> {
         let path = self.selection.path_of(&key);
         self.notices.extend(hits.change.map(|change| format!("{path} {change}.")));
         self.remarks.is_lossy |= hits.remarks.is_lossy;
+        self.remarks.has_text_view |= hits.remarks.has_text_view;
         self.remarks.has_split_line |= hits.remarks.has_split_line;
-        for ShownLine { before, text } in hits.lines {
+        if hits.remarks.has_given_up {
+            self.skipped.add(Skip::LongLine, key.clone());
+        }
+        if hits.remarks.is_other_encoding {
+            self.skipped.add(Skip::OtherEncoding, key.clone());
+        }
+        let mut last_place = None;
+        for line in &hits.lines {
+            let ShownLine { before, text, place, .. } = line;
             if before.tally > 0 && self.page.is_empty() {
                 self.notices.push(format!("The first lines are still from {path}."));
             }
-            let text = if before.tally == 0 { [&path, "\n", &text].concat() } else { text };
-            self.page.push(&key, &text, Some((before, hits.stamp)))?;
+            let mut lines = if before.tally == 0 { format!("{path}\n") } else { String::new() };
+            let is_first_place = last_place.is_none();
+            let place = place.as_ref().filter(|place| last_place.replace(*place) != Some(*place));
+            if let Some(place) = place.filter(|_| self.is_for_model) {
+                lines += &format!("[{place}]\n");
+            }
+            self.page.push(&key, &(lines + text), Some((*before, hits.stamp)))?;
+            // Programs read the payload, so its lines stay as they are and the notice has the places.
+            if let Some(place) = place.filter(|_| !self.is_for_model) {
+                let opening = if is_first_place { format!("\nIn {path}: line") } else { ", line".to_owned() };
+                let citation =
+                    format!("{opening} {} is {} {place}", line.number(), if place.contains('!') { "in" } else { "on" });
+                self.page.keep_room_for(citation.len());
+                self.places += &citation;
+            }
         }
         match (self.output, hits.progress.tally) {
             _ if !hits.is_finished => {
                 self.page.stop_at(key, Some((hits.progress, hits.stamp)));
                 ControlFlow::Break(())
             }
-            (Output::Lines, _) | (_, 0) => ControlFlow::Continue(()),
+            (Output::Lines | Output::Matches, _) | (_, 0) => ControlFlow::Continue(()),
             (Output::Files, _) => self.page.push(&key, &path, None),
             (Output::Count, count) => self.page.push(&key, &format!("{path}:{count}"), None),
         }
     }
 
-    fn finish(self) -> Reply {
+    fn finish(self, cx: &Context) -> Result<Reply> {
         let found_nothing = self.page.found_nothing();
         let mut reply =
             if found_nothing { self.page.finish_with("No matches found".into()) } else { self.page.finish() };
         reply.notices.extend(self.notices);
-        reply = self.skipped.tell(reply);
+        reply = self.skipped.tell(cx, reply, found_nothing);
         if self.skipped.has(Skip::Document) {
             reply = reply.notice("To search PDF and office files, pass documents: true.");
+        } else if found_nothing && self.remarks.has_text_view && !self.reads_documents {
+            reply = reply.notice("To search the decoded text of mail, notebooks and RTF, pass documents: true.");
         }
-        if self.remarks.is_lossy {
-            reply = reply.notice("U+FFFD stands for bytes that are not UTF-8; read_text_file takes `encoding`.");
+        if self.skipped.has(Skip::OtherEncoding) {
+            reply = reply.notice("To find letters beyond ASCII there, pass `encoding`, such as windows-1252.");
+        } else if self.remarks.is_lossy {
+            reply = reply.notice(
+                "U+FFFD stands for bytes that are not UTF-8; if the file is in another encoding, pass `encoding`.",
+            );
         }
+        reply.notices.extend(self.selection.other_directories());
         if self.remarks.has_split_line {
             reply = reply.notice("A line over 4 MiB was searched in parts, so a match over 16 KiB long may be missed.");
         }
-        if found_nothing { self.selection.explain_nothing(reply, &self.skipped) } else { reply }
+        reply.notices.extend(self.places.strip_prefix('\n').map(str::to_owned));
+        if found_nothing { self.selection.explain_nothing(reply, &self.skipped) } else { Ok(reply) }
     }
 }

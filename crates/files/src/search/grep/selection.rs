@@ -1,36 +1,42 @@
 //! Which files `grep_files` and `replace_in_files` look into.
 
 use std::{
+    io::Seek,
     marker::PhantomData,
     ops::ControlFlow,
     path::Path,
-    sync::atomic::{AtomicBool, Ordering},
+    sync::atomic::{AtomicBool, AtomicU64, Ordering},
 };
 
 use batas_boundary::{Dir, Kind, Location, ReadFile, printable_path};
-use ignore::overrides::{Override, OverrideBuilder};
 use serde::{Deserialize, Serialize};
 
 use super::{
     Output,
     blocks::Blocks,
     file::{Ending, Searcher},
-    pattern::Pattern,
-    scan::{Progress, Scan, Wanted},
+    pattern::{Options, Pattern},
+    scan::{Progress, Remarks, Scan, Wanted},
 };
 use crate::{
-    Context, Error, Reply, Result,
+    Context, Reply, Result,
     change::MAX_EDIT_BYTES,
     search::{
-        glob::invalid,
-        key::{Key, os_str},
+        FileOrFolder,
+        filter::Filter,
+        key::Key,
+        missed::{Links, other_directories},
         page::Sought,
         skipped::{Skip, Skipped},
         walk::{End, Entry, Event, Visitor, Walk},
     },
+    text::TextFormat,
 };
 
-const MAX_GLOB_BYTES: usize = 64 << 10;
+/// A search of no more than this that finds nothing is tried again in the ways that may have been meant.
+const MAX_RETRIED_BYTES: u64 = 32 << 20;
+/// Opening a file costs about as much as searching this many bytes.
+const BYTES_PER_OPENING: u64 = 8 << 10;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -45,21 +51,35 @@ pub struct SelectionArgs<'a> {
     pub include: Vec<&'a str>,
     pub exclude_patterns: Vec<&'a str>,
     pub include_ignored: bool,
+    pub multiline: bool,
+    pub encoding: Option<&'a str>,
 }
 
 pub(crate) struct Selection<'a> {
     cx: &'a Context<'a>,
-    path: &'a str,
-    top: Top,
+    args: &'a SelectionArgs<'a>,
+    top: FileOrFolder,
     pub pattern: Pattern,
-    globs: Override,
-    includes_ignored: bool,
+    filter: Filter,
+    links: Links<'a>,
     has_met_a_file: AtomicBool,
+    /// Counted only up to [`MAX_RETRIED_BYTES`].
+    bytes_met: AtomicU64,
 }
 
-enum Top {
-    Folder(Dir),
-    File(ReadFile),
+impl SelectionArgs<'_> {
+    fn options(&self) -> Options {
+        Options {
+            is_literal: self.literal,
+            ignores_case: self.ignore_case,
+            is_whole_word: self.whole_word,
+            spans_lines: self.multiline,
+        }
+    }
+
+    fn encoding(&self) -> Option<&str> {
+        self.encoding.filter(|label| !label.is_empty())
+    }
 }
 
 /// A selected file, with its thread's own matcher and buffer.
@@ -68,6 +88,7 @@ pub(super) struct Candidate<'a> {
     /// Empty if the call named this very file.
     pub relative: &'a [u8],
     pub pattern: &'a Pattern,
+    pub encoding: Option<&'a str>,
     pub blocks: &'a mut Blocks,
     pub is_unwanted: &'a dyn Fn() -> bool,
 }
@@ -86,28 +107,23 @@ impl Weighed for () {
 }
 
 impl<'a> Selection<'a> {
-    pub fn new(cx: &'a Context<'a>, args: &SelectionArgs<'a>) -> Result<Self> {
-        let top = match cx.policy.open_dir(args.path) {
-            Err(batas_boundary::Error::NotADirectory(_)) => Top::File(cx.policy.open_file(args.path)?),
-            folder => Top::Folder(folder?),
-        };
-        let (pattern, globs) = (Pattern::new(args)?, globs(args)?);
+    pub fn new(cx: &'a Context<'a>, args: &'a SelectionArgs<'a>) -> Result<Self> {
+        let top = FileOrFolder::open(cx, args.path)?;
+        TextFormat::of(&[], args.encoding())?;
         Ok(Self {
             cx,
-            path: args.path,
+            args,
             top,
-            pattern,
-            globs,
-            includes_ignored: args.include_ignored,
+            pattern: Pattern::new(args.pattern, args.options())?,
+            filter: Filter::new(&args.include, &args.exclude_patterns, false)?,
+            links: Links::new(&args.include),
             has_met_a_file: false.into(),
+            bytes_met: 0.into(),
         })
     }
 
     pub fn shown(&self) -> &Path {
-        match &self.top {
-            Top::Folder(dir) => dir.shown(),
-            Top::File(file) => file.shown(),
-        }
+        self.top.shown()
     }
 
     pub fn path_of(&self, key: &Key) -> String {
@@ -116,15 +132,15 @@ impl<'a> Selection<'a> {
 
     /// Opens a file that [`Self::run`] gave, and says where it is.
     pub fn open(&self, key: &Key) -> Result<(ReadFile, Location)> {
-        let (policy, beneath) = (self.cx.policy, key.path_under(Path::new("")));
+        let (policy, beneath) = (self.cx.policy, key.path());
         Ok(match &self.top {
-            Top::Folder(top) => (top.open_file(&beneath)?, top.location_of(&beneath)),
-            Top::File(_) => (policy.open_file(self.path)?, policy.locate(self.path)?),
+            FileOrFolder::Folder(top) => (top.open_file(&beneath)?, top.location_of(&beneath)),
+            FileOrFolder::File(_) => (policy.open_file(self.args.path)?, policy.locate(self.args.path)?),
         })
     }
 
     pub(super) fn seek(&self, sought: &Sought) -> Result<Option<Key>> {
-        if let Top::Folder(top) = &self.top { self.walk(top).seek(sought) } else { Ok(None) }
+        if let FileOrFolder::Folder(top) = &self.top { self.walk(top).seek(sought) } else { Ok(None) }
     }
 
     /// Has `examine` look at each file from `start` on, and gives `sink` the results in order.
@@ -132,27 +148,43 @@ impl<'a> Selection<'a> {
         &self,
         start: &Key,
         examine: impl Fn(Candidate) -> Verdict<T> + Sync,
+        sink: impl FnMut(Key, Event<T>) -> ControlFlow<()> + Send,
+    ) -> Result<End> {
+        self.run_for(&self.pattern, start, examine, sink)
+    }
+
+    fn run_for<T: Weighed>(
+        &self,
+        pattern: &Pattern,
+        start: &Key,
+        examine: impl Fn(Candidate) -> Verdict<T> + Sync,
         mut sink: impl FnMut(Key, Event<T>) -> ControlFlow<()> + Send,
     ) -> Result<End> {
-        let file = match &self.top {
-            Top::Folder(top) => return self.walk(top).run(start, &Files(self, examine, PhantomData), sink),
-            Top::File(file) => file,
+        let mut file = match &self.top {
+            FileOrFolder::Folder(top) => {
+                let files = Files { selection: self, pattern, examine, found: PhantomData };
+                return self.walk(top).run(start, &files, sink);
+            }
+            FileOrFolder::File(file) => file,
         };
-        self.has_met_a_file.store(true, Ordering::Relaxed);
-        let (pattern, blocks) = (&self.pattern, &mut Blocks::default());
-        let event = examine(Candidate { file, relative: b"", pattern, blocks, is_unwanted: &|| false })?;
+        self.meet(file);
+        file.rewind().map_err(|source| file.fault(source))?;
+        let (encoding, blocks) = (self.args.encoding(), &mut Blocks::default());
+        let event = examine(Candidate { file, relative: b"", pattern, encoding, blocks, is_unwanted: &|| false })?;
         self.cx.control.check()?;
         Ok(if event.is_some_and(|event| sink(Key::default(), event).is_break()) { End::Stopped } else { End::Complete })
     }
 
     /// The text files that may hold a match. The walk is stopped once there are `most`.
     pub fn matching_files(&self, most: usize, skipped: &mut Skipped) -> Result<(Vec<Key>, End)> {
-        let cx = self.cx;
-        let examine = |Candidate { file, pattern, blocks, is_unwanted, .. }: Candidate| {
-            let mut scan =
-                Scan::new(pattern, Wanted { output: Output::Files, context: 0, bytes: 0 }, Progress::default());
-            Ok(match (Searcher { cx, reads_documents: false, is_unwanted }).search(file, &mut scan, blocks) {
-                Ok(Ending::EndOfFile) if !scan.remarks.has_split_line || file.meta().size > MAX_EDIT_BYTES => None,
+        let examine = |candidate: Candidate| {
+            let is_editable = candidate.file.meta().size <= MAX_EDIT_BYTES;
+            Ok(match self.first_match(candidate) {
+                Ok((Ending::EndOfFile, remarks))
+                    if !remarks.has_given_up && !(remarks.has_split_line && is_editable) =>
+                {
+                    remarks.is_other_encoding.then_some(Event::Skipped(Skip::OtherEncoding))
+                }
                 Ok(_) => Some(Event::Found(())),
                 Err(reason) => Some(Event::Skipped(reason)),
             })
@@ -168,47 +200,89 @@ impl<'a> Selection<'a> {
         Ok((keys, end))
     }
 
+    fn first_match(&self, candidate: Candidate) -> Result<(Ending, Remarks), Skip> {
+        let Candidate { file, pattern, encoding, blocks, is_unwanted, .. } = candidate;
+        let wanted = Wanted { output: Output::Files, context: 0, bytes: 0 };
+        let mut scan = Scan::new(pattern, self.cx.control, wanted, Progress::default());
+        let searcher = Searcher { cx: self.cx, reads_documents: false, encoding, is_unwanted };
+        Ok((searcher.search(file, &mut scan, blocks)?, scan.remarks))
+    }
+
     /// Says what may have hidden the matches that a call did not find.
-    pub fn explain_nothing(&self, mut reply: Reply, skipped: &Skipped) -> Reply {
-        if !self.globs.is_empty() && !self.has_met_a_file.load(Ordering::Relaxed) {
+    pub fn explain_nothing(&self, mut reply: Reply, skipped: &Skipped) -> Result<Reply> {
+        if let FileOrFolder::Folder(top) = &self.top {
+            reply.notices.extend(self.links.advice(self.cx, top));
+        }
+        if !self.filter.is_empty() && !self.has_met_a_file.load(Ordering::Relaxed) {
             reply = reply.notice("No file passed `include` and `excludePatterns`. A folder's files are `folder/**`.");
         }
+        reply.notices.extend(self.near_miss()?);
         if skipped.has(Skip::Ignored) {
             reply = reply.notice("To search ignored files too, pass includeIgnored: true.");
         }
-        reply
+        Ok(reply)
+    }
+
+    pub(super) fn other_directories(&self) -> Option<String> {
+        other_directories(self.cx, self.args.path)
+    }
+
+    /// The one change to the call that would have found something.
+    fn near_miss(&self) -> Result<Option<String>> {
+        let (text, asked) = (self.args.pattern, self.args.options());
+        if self.bytes_met.load(Ordering::Relaxed) > MAX_RETRIED_BYTES || text.len() > 200 {
+            return Ok(None);
+        }
+        let has_signs = text.contains(regex_syntax::is_meta_character);
+        let (with_grep_bars, with_dot_all) = (text.replace(r"\|", "|"), format!("(?s){text}"));
+        let literal = if asked.is_literal { "without `literal`" } else { "with literal: true" };
+        let attempts = [
+            (has_signs, text, Options { is_literal: !asked.is_literal, ..asked }, literal),
+            (!asked.is_literal && with_grep_bars != text, &with_grep_bars, asked, r"with | for \|"),
+            (!asked.ignores_case, text, Options { ignores_case: true, ..asked }, "with ignoreCase: true"),
+            (asked.is_whole_word, text, Options { is_whole_word: false, ..asked }, "without `wholeWord`"),
+            (
+                asked.spans_lines && !asked.is_literal && text.contains('.'),
+                &with_dot_all,
+                asked,
+                "with (?s) in front, which lets . match a line's end",
+            ),
+        ];
+        for (_, text, options, how) in attempts.into_iter().filter(|(applies, ..)| *applies) {
+            let Ok(pattern) = Pattern::new(text, options) else { continue };
+            let examine = |candidate: Candidate| {
+                let is_match = matches!(self.first_match(candidate), Ok((Ending::FoundEnough, _)));
+                Ok(is_match.then_some(Event::Found(())))
+            };
+            let stop_at_first = |_, event| {
+                if let Event::Found(()) = event { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            };
+            if let End::Stopped = self.run_for(&pattern, &Key::default(), examine, stop_at_first)? {
+                return Ok(Some(format!("There are matches {how}.")));
+            }
+        }
+        Ok(None)
+    }
+
+    fn meet(&self, file: &ReadFile) {
+        // Once it is past the limit, threads no longer contend for it.
+        if self.bytes_met.load(Ordering::Relaxed) <= MAX_RETRIED_BYTES {
+            self.has_met_a_file.store(true, Ordering::Relaxed);
+            self.bytes_met.fetch_add(file.meta().size.min(MAX_RETRIED_BYTES) + BYTES_PER_OPENING, Ordering::Relaxed);
+        }
     }
 
     fn walk(&self, top: &'a Dir) -> Walk<'a> {
-        Walk { cx: self.cx, top, obeys_ignore_files: !self.includes_ignored }
+        Walk { cx: self.cx, top, obeys_ignore_files: !self.args.include_ignored }
     }
 }
 
-fn globs(args: &SelectionArgs) -> Result<Override> {
-    let all =
-        || args.include.iter().map(|glob| ("", *glob)).chain(args.exclude_patterns.iter().map(|glob| ("!", *glob)));
-    if all().map(|(_, glob)| glob.len() + 1).sum::<usize>() > MAX_GLOB_BYTES {
-        return Err(Error::refused("`include` and `excludePatterns` are too long: the limit is 64 KiB in all."));
-    }
-    let mut builder = OverrideBuilder::new(".");
-    for (sign, glob) in all().filter(|(_, glob)| !glob.trim().is_empty()) {
-        // These are lines of an ignore file to the builder, where `#` starts a comment.
-        let line = match glob.strip_prefix("./") {
-            Some(anchored) => format!("{sign}/{anchored}"),
-            None if glob.starts_with('#') => format!("{sign}\\{glob}"),
-            // ripgrep's `!*.log` excludes in either list.
-            None if glob.starts_with('!') => glob.to_owned(),
-            None => format!("{sign}{glob}"),
-        };
-        builder.add(&line).map_err(|error| match error {
-            ignore::Error::Glob { err, .. } => invalid(glob, err),
-            other => invalid(glob, other),
-        })?;
-    }
-    builder.build().map_err(|_| Error::refused("The globs in `include` and `excludePatterns` are too complex."))
+struct Files<'a, F, T> {
+    selection: &'a Selection<'a>,
+    pattern: &'a Pattern,
+    examine: F,
+    found: PhantomData<fn() -> T>,
 }
-
-struct Files<'a, F, T>(&'a Selection<'a>, F, PhantomData<fn() -> T>);
 
 impl<T: Weighed, F: Fn(Candidate) -> Verdict<T> + Sync> Visitor for Files<'_, F, T> {
     type Found = T;
@@ -217,28 +291,26 @@ impl<T: Weighed, F: Fn(Candidate) -> Verdict<T> + Sync> Visitor for Files<'_, F,
     const READS_FILES: bool = true;
 
     fn excludes(&self, entry: &Entry) -> bool {
-        self.0.globs.matched(os_str(entry.relative), entry.is_folder()).is_ignore()
+        self.selection.links.note(entry);
+        self.selection.filter.rejects(entry)
     }
 
     fn visit(&self, entry: &Entry, (pattern, blocks): &mut Self::Scratch) -> Verdict<T> {
-        let Self(selection, examine, _) = self;
-        let skipped = |reason| Ok(Some(Event::Skipped(reason)));
         let file = match entry.kind {
-            Kind::Directory => return Ok(None),
-            Kind::Link => return skipped(Skip::Link),
-            Kind::Special => return skipped(Skip::Special),
-            Kind::File => entry.open(),
+            Kind::Directory => Ok(None),
+            Kind::Link => Err(Skip::Link),
+            Kind::Special => Err(Skip::Special),
+            Kind::File => entry.open().inspect_err(|_| self.selection.has_met_a_file.store(true, Ordering::Relaxed)),
         };
-        if !selection.has_met_a_file.load(Ordering::Relaxed) {
-            selection.has_met_a_file.store(true, Ordering::Relaxed);
-        }
-        let pattern = pattern.get_or_insert_with(|| selection.pattern.clone());
-        let (relative, is_unwanted) = (entry.relative, &|| entry.is_unwanted());
-        match file {
-            Ok(file) => examine(Candidate { file: &file, relative, pattern, blocks, is_unwanted }),
-            Err(error) if error.is_missing() => Ok(None),
-            Err(_) => skipped(Skip::UnreadableFile),
-        }
+        let file = match file {
+            Ok(Some(file)) => file,
+            other => return Ok(other.err().map(Event::Skipped)),
+        };
+        self.selection.meet(&file);
+        let pattern = pattern.get_or_insert_with(|| self.pattern.clone());
+        let (relative, encoding, is_unwanted) =
+            (entry.relative, self.selection.args.encoding(), &|| entry.is_unwanted());
+        (self.examine)(Candidate { file: &file, relative, pattern, encoding, blocks, is_unwanted })
     }
 
     fn weight(found: &T) -> usize {

@@ -52,7 +52,13 @@ pub fn list(cx: &Context, args: &ListArgs) -> Result<Reply> {
     if let End::OutOfTime(key) = end {
         page.stop_at(key, ());
     }
-    Ok(page.finish())
+    let is_empty = page.found_nothing();
+    Ok(say_if_empty(cx, page.finish(), is_empty))
+}
+
+/// To a model, a reply with nothing in it looks like a call that went wrong.
+fn say_if_empty(cx: &Context, reply: Reply, is_empty: bool) -> Reply {
+    if cx.agent && is_empty { reply.notice("The folder is empty.") } else { reply }
 }
 
 /// A link is a `[FILE]` wherever it leads.

@@ -5,10 +5,11 @@ use std::{ffi::OsStr, ops::ControlFlow, path::Path};
 use batas_boundary::{Dir, Kind, printable, printable_path};
 use serde::{Deserialize, Serialize};
 
-use super::{collate, label};
+use super::{collate, label, say_if_empty};
 use crate::{
     Context, Error, Reply, Result,
     search::{
+        cache::Order,
         counted,
         key::{Key, os_str},
         listing::Listing,
@@ -67,7 +68,13 @@ pub fn sizes(cx: &Context, args: &SizesArgs) -> Result<Reply> {
     if flow.is_continue() && page.push(&Key(TOTALS_KEY.to_vec()), &totals.lines(), totals).is_continue() {
         cx.cache.release(&dir);
     }
-    Ok(page.finish())
+    let is_last = !page.has_next();
+    let mut reply = say_if_empty(cx, page.finish(), is_last && totals.entries() == 0);
+    if cx.agent && is_last && totals.folders > 0 {
+        reply =
+            reply.notice("The size leaves out what is in the folders. find_files with type \"directory\" has theirs.");
+    }
+    Ok(reply)
 }
 
 impl Sorted<'_> {
@@ -79,7 +86,12 @@ impl Sorted<'_> {
         let mut next = Some(start.0.clone());
         while let Some(from) = next {
             let read = || Listing::read(self.dir, &from, self.cx.control, |name, kind, to| self.record(name, kind, to));
-            let listing = self.cx.cache.listing(self.dir, if self.by_size { "size" } else { "name" }, &from, read)?;
+            let listing = self.cx.cache.listing(
+                self.dir,
+                if self.by_size { Order::Size } else { Order::Dictionary },
+                &from,
+                read,
+            )?;
             for (record, kind) in (listing.seek(&from)..listing.len()).map(|index| listing.get(index)) {
                 if visit(record, kind)?.is_break() {
                     return Ok(ControlFlow::Break(()));
@@ -125,7 +137,9 @@ impl Sorted<'_> {
 
     fn size_of(&self, name: &OsStr, kind: Kind) -> Option<u64> {
         match kind {
-            Kind::Link => size_behind_link(self.cx, &self.dir.shown().join(name)).ok(),
+            Kind::Link => {
+                size_behind_link(self.cx, &Key(name.as_encoded_bytes().to_vec()).path_under(self.dir.shown())).ok()
+            }
             _ => self.dir.meta_of(Path::new(name)).ok().map(|meta| meta.size),
         }
     }

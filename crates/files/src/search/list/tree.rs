@@ -8,7 +8,10 @@ use std::{
 use batas_boundary::{Kind, printable_path};
 use serde::Deserialize;
 
-use super::outline::{Format, Node};
+use super::{
+    outline::{Format, Node},
+    say_if_empty,
+};
 use crate::{
     Context, Error, Reply, Result,
     search::{
@@ -26,8 +29,8 @@ pub struct TreeArgs<'a> {
     pub path: &'a str,
     pub exclude_patterns: Vec<&'a str>,
     pub depth: Option<usize>,
-    pub format: Format,
-    pub gitignore: bool,
+    pub format: Option<Format>,
+    pub gitignore: Option<bool>,
     pub cursor: Option<&'a str>,
 }
 
@@ -93,27 +96,30 @@ impl Tree<'_> {
 
 pub fn tree(cx: &Context, args: &TreeArgs) -> Result<Reply> {
     let top = cx.policy.open_dir(args.path)?;
-    let walk = Walk { cx, top: &top, obeys_ignore_files: args.gitignore };
-    let call = ("directory_tree", printable_path(top.shown()), &args.exclude_patterns, args.depth, args.gitignore);
+    let gitignore = args.gitignore.unwrap_or(cx.agent);
+    let format = args.format.unwrap_or(if cx.agent { Format::Text } else { Format::Json });
+    let walk = Walk { cx, top: &top, obeys_ignore_files: gitignore };
+    let call = ("directory_tree", printable_path(top.shown()), &args.exclude_patterns, args.depth, gitignore);
     let mut page = Page::<Option<usize>>::open(cx, &call, args.cursor, |sought| walk.seek(sought))?;
     let (start, asked) = (page.start.key.clone(), args.depth.unwrap_or(usize::MAX));
     let depth = page.start.carried.unwrap_or(asked).min(asked).max(1);
     let levels = Levels { exclusions: Exclusions::new(&args.exclude_patterns)?, depth: depth.into() };
     let limit = cx.payload_bytes() - "[\n]".len();
-    let mut tree = Tree { levels: &levels, format: args.format, limit, nodes: Vec::new(), bytes: 0 };
+    let mut tree = Tree { levels: &levels, format, limit, nodes: Vec::new(), bytes: 0 };
     // A page that starts inside a folder shows the way there again.
     let way = start.0.iter().filter(|&&byte| byte == 0).count();
     for (index, name) in start.names().take(way).enumerate() {
-        let _ = tree.add(Node::new(args.format, name, index + 1, true));
+        let _ = tree.add(Node::new(format, name, index + 1, true));
     }
     let (mut skipped, mut next) = (Skipped::default(), None);
     let end = walk.run(&start, &levels, |key, event| match event {
         Event::Found(kind) => {
-            let flow = tree.add(Node::new(args.format, key.name(), key.names().count(), kind == Kind::Directory));
+            let flow = tree.add(Node::new(format, key.name(), key.names().count(), kind == Kind::Directory));
             next = flow.is_break().then_some(key);
             flow
         }
         Event::Skipped(reason) => {
+            let reason = if cx.agent && reason == Skip::Ignored { Skip::IgnoredMatch } else { reason };
             note_skipped(&mut tree, &mut skipped, reason, key);
             ControlFlow::Continue(())
         }
@@ -125,13 +131,21 @@ pub fn tree(cx: &Context, args: &TreeArgs) -> Result<Reply> {
     if let Some(key) = if let End::OutOfTime(key) = end { Some(key) } else { next } {
         page.stop_at(key, shown);
     }
-    let mut reply = page.finish_with(args.format.render(&tree.nodes, levels.depth()));
+    // With exclusions or ignored entries, a tree can be empty though its folder is not.
+    let mut is_empty = page.found_nothing() && tree.nodes.is_empty();
+    if is_empty {
+        top.list(|_, _| {
+            is_empty = false;
+            ControlFlow::Break(())
+        })?;
+    }
+    let mut reply = page.finish_with(format.render(&tree.nodes, levels.depth()));
     if let Some(depth) = shown {
-        let hint = if args.format == Format::Json { ", or use format \"text\", which holds more" } else { "" };
+        let hint = if format == Format::Json { ", or use format \"text\", which holds more" } else { "" };
         let notice = format!("Shown to depth {depth}, since more does not fit. Ask for a subfolder{hint}.");
         reply = reply.field("truncated", true).field("depth", depth).notice(notice);
     }
-    Ok(skipped.tell(reply))
+    Ok(say_if_empty(cx, skipped.tell(cx, reply, false), is_empty))
 }
 
 fn note_skipped(tree: &mut Tree, skipped: &mut Skipped, reason: Skip, key: Key) {

@@ -1,12 +1,19 @@
 //! Ignore files, read through the boundary like any other file.
 
-use std::{io::Read, path::Path, sync::Arc};
+use std::{
+    io::Read,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
-use batas_boundary::{Dir, Error, Policy, printable_path};
+use batas_boundary::{Dir, Error, printable_path};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::Entry;
-use crate::search::{key::os_str, listing::Listing};
+use crate::{
+    Context,
+    search::{key::os_str, listing::Listing},
+};
 
 const MAX_FILE_BYTES: u64 = 256 << 10;
 /// In one folder, a later file overrides an earlier one.
@@ -29,22 +36,35 @@ struct Level {
 
 impl Ignores {
     /// The rules of the folders above `top`, up to its repository's root or as far as the policy reaches.
-    pub fn above(policy: &Policy, top: &Dir) -> Self {
+    pub fn above(cx: &Context, top: &Dir) -> Self {
         let is_root = |dir: &Dir| dir.meta_of(Path::new(".git")).is_ok();
-        let open = |path: &Path| policy.open_dir(&printable_path(path)).ok().filter(|dir| dir.shown() == path);
-        let mut outermost = (top.shown(), is_root(top));
-        for path in top.shown().ancestors().skip(1) {
-            match (!outermost.1).then(|| open(path)).flatten() {
-                Some(dir) => outermost = (path, is_root(&dir)),
-                None => break,
-            }
+        let at_root = || Self { innermost: None, is_in_repository: true };
+        if is_root(top) {
+            return at_root();
         }
-        let mut ignores = Self { innermost: None, is_in_repository: outermost.1 };
-        let paths: Vec<_> = top.shown().ancestors().skip(1).take_while(|path| path.starts_with(outermost.0)).collect();
-        for (path, dir) in paths.into_iter().rev().filter_map(|path| Some((path, open(path)?))) {
-            let names = top.shown().iter().skip(path.iter().count());
-            let above = names.flat_map(|name| [name.as_encoded_bytes(), b"/"]).flatten().copied().collect();
-            ignores.add(&dir, 0, above, |_| true);
+        let names: Vec<_> = top.shown().iter().filter(|name| *name != ".").collect();
+        let (mut ignores, mut path, mut outer) = (Self::default(), PathBuf::new(), None::<Dir>);
+        // A relative path may start in the first directory, which then shows as `.`.
+        for depth in (0..names.len()).take_while(|_| cx.control.advance(1).is_ok()) {
+            let name = depth.checked_sub(1).map(|last| Path::new(names[last]));
+            path.extend(name);
+            if depth == 0 && top.shown().has_root() {
+                continue;
+            }
+            // Each is opened from the one above, so that depth costs no more than in a walk. Only a link needs more.
+            let shown = if depth == 0 { Path::new(".") } else { &path };
+            let by_path = || cx.policy.open_dir(&printable_path(shown)).ok().filter(|dir| dir.shown() == shown);
+            outer = outer.zip(name).and_then(|(outer, name)| outer.open_dir(name).ok()).or_else(by_path);
+            let Some(dir) = &outer else {
+                ignores = Self::default();
+                continue;
+            };
+            if is_root(dir) {
+                ignores = at_root();
+            }
+            let above =
+                || names[depth..].iter().flat_map(|name| [name.as_encoded_bytes(), b"/"]).flatten().copied().collect();
+            ignores.add(dir, 0, above, |_| true);
         }
         ignores
     }
@@ -54,7 +74,7 @@ impl Ignores {
         let may_exist = |path: &str| listing.has(path.split('/').next().unwrap_or(path).as_bytes()) != Some(false);
         let is_root = may_exist(".git") && dir.meta_of(Path::new(".git")).is_ok();
         let mut ignores = if is_root { Self { innermost: None, is_in_repository: true } } else { self.clone() };
-        let is_whole = ignores.add(dir, path_bytes, Vec::new(), may_exist);
+        let is_whole = ignores.add(dir, path_bytes, Vec::new, may_exist);
         (ignores, is_whole)
     }
 
@@ -69,7 +89,13 @@ impl Ignores {
         levels.filter_map(verdict).next().unwrap_or(false)
     }
 
-    fn add(&mut self, dir: &Dir, below: usize, above: Vec<u8>, may_exist: impl Fn(&str) -> bool) -> bool {
+    fn add(
+        &mut self,
+        dir: &Dir,
+        below: usize,
+        above: impl FnOnce() -> Vec<u8>,
+        may_exist: impl Fn(&str) -> bool,
+    ) -> bool {
         if !FILES.into_iter().any(&may_exist) {
             return true;
         }
@@ -87,7 +113,9 @@ impl Ignores {
         }
         match builder.build() {
             Ok(rules) if rules.is_empty() => {}
-            Ok(rules) => self.innermost = Some(Arc::new(Level { rules, below, above, outer: self.innermost.take() })),
+            Ok(rules) => {
+                self.innermost = Some(Arc::new(Level { rules, below, above: above(), outer: self.innermost.take() }))
+            }
             Err(_) => is_whole = false,
         }
         is_whole

@@ -11,10 +11,11 @@ use std::{
     sync::atomic::{AtomicBool, Ordering},
 };
 
-use batas_boundary::{Dir, Kind, ReadFile};
+use batas_boundary::{Dir, Kind, Meta, ReadFile};
 pub(crate) use schedule::End;
 
 use super::{
+    content::open_content,
     key::{Key, os_str},
     page::Sought,
     skipped::Skip,
@@ -22,7 +23,7 @@ use super::{
 use crate::{Context, Result};
 
 /// Looks at entries, on any thread and in any order.
-pub(super) trait Visitor: Sync {
+pub(crate) trait Visitor: Sync {
     type Found: Send;
     /// What each thread keeps from one entry to the next.
     type Scratch: Default;
@@ -33,6 +34,11 @@ pub(super) trait Visitor: Sync {
 
     /// Leaves out an entry and everything in it.
     fn excludes(&self, _entry: &Entry) -> bool {
+        false
+    }
+
+    /// Whether to visit an entry although ignore files name it, or a folder above it.
+    fn sees_ignored(&self, _entry: &Entry) -> bool {
         false
     }
 
@@ -48,18 +54,19 @@ pub(super) trait Visitor: Sync {
     }
 }
 
-pub(super) enum Event<T> {
+pub(crate) enum Event<T> {
     Found(T),
     Skipped(Skip),
 }
 
-pub(super) struct Entry<'a> {
+pub(crate) struct Entry<'a> {
     /// From the walk's folder, with `/` between names.
     pub relative: &'a [u8],
     pub name: &'a OsStr,
     pub kind: Kind,
     /// 1 for an entry of the walk's folder.
     pub depth: usize,
+    pub is_ignored: bool,
     dir: &'a Dir,
     beneath_dir: &'a [u8],
     is_over: &'a AtomicBool,
@@ -70,8 +77,13 @@ impl Entry<'_> {
         self.kind == Kind::Directory
     }
 
-    pub fn open(&self) -> batas_boundary::Result<ReadFile> {
-        self.dir.open_file(Path::new(os_str(self.beneath_dir)))
+    pub fn meta(&self) -> batas_boundary::Result<Meta> {
+        self.dir.meta_of(Path::new(os_str(self.beneath_dir)))
+    }
+
+    /// `None` if it has gone since it was listed.
+    pub fn open(&self) -> Result<Option<ReadFile>, Skip> {
+        open_content(self.dir, Path::new(os_str(self.beneath_dir)))
     }
 
     /// Whether the walk has ended meanwhile, so that a long visit may as well give up.
@@ -81,7 +93,7 @@ impl Entry<'_> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Walk<'a> {
+pub(crate) struct Walk<'a> {
     pub cx: &'a Context<'a>,
     pub top: &'a Dir,
     /// Whether to leave out `.git` and what ignore files name.

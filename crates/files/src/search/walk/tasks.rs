@@ -12,6 +12,7 @@ use super::{
 use crate::{
     Error, Result,
     search::{
+        cache::Order,
         key::{Key, os_str},
         listing::{Listing, by_name},
         skipped::Skip,
@@ -57,6 +58,8 @@ pub(super) struct Folder {
     handle: Option<Arc<Handle>>,
     ignores: Ignores,
     has_own_ignores: bool,
+    /// It is ignored, and the visitor has asked to see it all the same.
+    is_ignored: bool,
 }
 
 struct Handle {
@@ -76,9 +79,9 @@ impl<'a, V: Visitor> Tasks<'a, V> {
     const BATCH: usize = if V::READS_FILES { 1 } else { NAMES_PER_TASK };
 
     pub fn new(walk: Walk<'a>, start: &'a Key, visitor: &'a V) -> (Self, Task) {
-        let ignores =
-            if walk.obeys_ignore_files { Ignores::above(walk.cx.policy, walk.top) } else { Ignores::default() };
-        let top = Folder { path: Vec::new(), depth: 0, handle: None, ignores, has_own_ignores: false };
+        let ignores = if walk.obeys_ignore_files { Ignores::above(walk.cx, walk.top) } else { Ignores::default() };
+        let top =
+            Folder { path: Vec::new(), depth: 0, handle: None, ignores, has_own_ignores: false, is_ignored: false };
         let tasks = Self { walk, start, visitor, handles: Arc::new(()) };
         let from = tasks.first_name(&Key::default());
         (tasks, Task::Read { folder: top, from })
@@ -102,8 +105,8 @@ impl<'a, V: Visitor> Tasks<'a, V> {
         let beneath = folder.path[reached..].strip_suffix(b"/");
         let opened = beneath.map(|beneath| nearest.open_dir(Path::new(os_str(beneath)))).transpose()?;
         let dir = opened.as_ref().unwrap_or(nearest);
-        let listing = cx.cache.listing(dir, "bytes", from, || Listing::read(dir, from, cx.control, by_name))?;
-        if self.walk.obeys_ignore_files && !folder.has_own_ignores {
+        let listing = cx.cache.listing(dir, Order::Bytes, from, || Listing::read(dir, from, cx.control, by_name))?;
+        if self.walk.obeys_ignore_files && !folder.has_own_ignores && !folder.is_ignored {
             let (ignores, is_whole) = folder.ignores.within(dir, folder.path.len(), &listing);
             (folder.ignores, folder.has_own_ignores) = (ignores, true);
             if !is_whole {
@@ -133,13 +136,19 @@ impl<'a, V: Visitor> Tasks<'a, V> {
             path.truncate(folder.path.len());
             path.extend_from_slice(name);
             let (depth, beneath_dir) = (folder.depth + 1, &path[reached..]);
-            let entry =
-                Entry { relative: path, name: os_str(name), kind, depth, dir, beneath_dir, is_over: out.is_over };
-            if self.visitor.excludes(&entry) || (self.walk.obeys_ignore_files && name == b".git") {
+            let (name, is_over, is_ignored) = (os_str(name), out.is_over, folder.is_ignored);
+            let mut entry = Entry { relative: path, name, kind, depth, is_ignored, dir, beneath_dir, is_over };
+            // A glob can take long enough that a batch of names would outlast a cancellation.
+            self.walk.cx.control.check()?;
+            if self.visitor.excludes(&entry) {
                 continue;
             }
-            if folder.ignores.ignores(&entry) {
-                self.skip(Key::of(path), Skip::Ignored, out);
+            let is_git = self.walk.obeys_ignore_files && name == ".git";
+            entry.is_ignored = is_ignored || is_git || folder.ignores.ignores(&entry);
+            if entry.is_ignored && !self.visitor.sees_ignored(&entry) {
+                if !is_ignored && !is_git {
+                    self.skip(Key::of(path), Skip::Ignored, out);
+                }
                 continue;
             }
             // The folders on the way to the start were visited for an earlier page.
@@ -148,16 +157,22 @@ impl<'a, V: Visitor> Tasks<'a, V> {
                 out.found.push((Key::of(path), event));
             }
             if entry.is_folder() && self.visitor.enters(&entry) {
-                self.enter(folder, path, out);
+                self.enter(folder, path, entry.is_ignored, out);
             }
         }
         Ok(())
     }
 
-    fn enter(&self, parent: &Folder, path: &[u8], out: &mut Yield<Self>) {
+    fn enter(&self, parent: &Folder, path: &[u8], is_ignored: bool, out: &mut Yield<Self>) {
         let (handle, ignores) = (parent.handle.clone(), parent.ignores.clone());
-        let folder =
-            Folder { path: [path, b"/"].concat(), depth: parent.depth + 1, handle, ignores, has_own_ignores: false };
+        let folder = Folder {
+            path: [path, b"/"].concat(),
+            depth: parent.depth + 1,
+            handle,
+            ignores,
+            has_own_ignores: false,
+            is_ignored,
+        };
         let key = folder.key_of(b"");
         if folder.depth > MAX_DEPTH || path.len() > MAX_PATH_BYTES {
             return self.skip(key, Skip::TooDeep, out);

@@ -1,0 +1,161 @@
+//! Groups of files with equal content.
+//!
+//! One walk sorts the files by size, and a file whose size is its own is never opened. Among those
+//! of one size, the first is compared byte by byte with each of the others, as far as their first
+//! block that differs. Those that agree to the end are a group. Those that part from it at the same
+//! block, and have the same hash there, go on from that block among themselves. So a hash only ever
+//! tells files apart, and what is called equal has been compared.
+
+use std::ops::Range;
+
+use batas_boundary::ReadFile;
+
+use super::{
+    MAX_ROW_BYTES, SortBy, Totals,
+    query::Query,
+    row::{RANK_BYTES, Row, largest_first},
+};
+use crate::{
+    Error, Result,
+    search::{
+        content::{Content, open_content},
+        key::Key,
+        listing::Listing,
+        skipped::{Skip, Skipped},
+    },
+};
+
+/// For the sizes and paths of the files to compare: about a million. Smaller files wait for a later page.
+const MAX_CANDIDATE_BYTES: usize = 48 << 20;
+const EQUAL: u64 = u64::MAX;
+const UNREADABLE: u64 = u64::MAX - 1;
+
+/// How a file compares with the first of its set.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Member {
+    /// The start of the first block that differs, or [`EQUAL`] or [`UNREADABLE`].
+    parts_at: u64,
+    /// Of that block.
+    hash: u32,
+    /// Among the candidates.
+    index: u32,
+}
+
+/// Adds the groups from `from` on to `rows`, largest files first. Gives the totals if that is all of them.
+pub(super) fn gather(query: &Query, from: &[u8], rows: &mut Listing, skipped: &mut Skipped) -> Result<Option<Totals>> {
+    let mut candidates = Listing::starting_at(&from[..from.len().min(RANK_BYTES)]);
+    query.each_row(skipped, |row| {
+        candidates.push(MAX_CANDIDATE_BYTES, |record| record.extend(largest_first(row.bytes).iter().chain(&row.key.0)));
+    })?;
+    candidates.sort();
+    let rank_of = |index: usize| &candidates.get(index).0[..RANK_BYTES];
+    let unfinished = candidates.rest.as_ref().map(|rest| &rest[..RANK_BYTES]);
+    let (mut totals, mut start) = (Totals::default(), 0);
+    while start < candidates.len() {
+        let rank = rank_of(start);
+        if start == 0 && Some(rank) == unfinished {
+            return Err(Error::refused("Too many files have one size to compare them. Narrow `path` or `pattern`."));
+        }
+        let has_all_that_fits = !from.is_empty() && rows.rest.is_some();
+        if start > 0 && (Some(rank) == unfinished || has_all_that_fits || query.walk.cx.control.is_past_deadline()) {
+            rows.end_before(rank);
+            return Ok(None);
+        }
+        let end = (start..candidates.len()).find(|index| rank_of(*index) != rank).unwrap_or(candidates.len());
+        if end - start > 1 {
+            let bytes = !u64::from_be_bytes(std::array::from_fn(|index| rank[index]));
+            let members = (start..end).map(|index| Member { parts_at: 0, hash: 0, index: index as u32 }).collect();
+            SameSize { query, candidates: &candidates, bytes, members, skipped }.add_groups(rows, &mut totals)?;
+        }
+        start = end;
+    }
+    if let Some(rank) = unfinished {
+        rows.end_before(rank);
+    }
+    Ok((from.is_empty() && unfinished.is_none()).then_some(totals))
+}
+
+struct SameSize<'a> {
+    query: &'a Query<'a>,
+    candidates: &'a Listing,
+    bytes: u64,
+    members: Vec<Member>,
+    skipped: &'a mut Skipped,
+}
+
+impl SameSize<'_> {
+    fn add_groups(mut self, rows: &mut Listing, totals: &mut Totals) -> Result<()> {
+        let (mut sets, mut groups) = (Vec::from([(0..self.members.len(), 0)]), Vec::new());
+        while let Some((set, from)) = sets.pop() {
+            if !self.compare_with_first(set.clone(), from)? {
+                sets.extend((set.len() > 2).then_some((set.start + 1..set.end, from)));
+                continue;
+            }
+            self.members[set.clone()].sort_unstable();
+            let mut start = set.start;
+            for alike in self.members[set].chunk_by(|a, b| (a.parts_at, a.hash) == (b.parts_at, b.hash)) {
+                let range = start..start + alike.len();
+                start = range.end;
+                match alike[0].parts_at {
+                    _ if alike.len() == 1 => {}
+                    UNREADABLE => {}
+                    EQUAL => groups.push(range),
+                    parts_at => sets.push((range, parts_at)),
+                }
+            }
+        }
+        groups.sort_unstable_by_key(|group| self.members[group.start].index);
+        for (number, group) in groups.into_iter().enumerate() {
+            for (nth, member) in self.members[group].iter().enumerate() {
+                self.query.walk.cx.control.advance(1)?;
+                let key = self.key_of(*member);
+                let row = match self.query.walk.top.meta_of(&key.path()) {
+                    Ok(meta) => Row::new(key, &meta),
+                    Err(_) => Row { key, bytes: 0, modified: 0, starts_group: true },
+                };
+                let row = Row { bytes: self.bytes, starts_group: nth == 0, ..row };
+                rows.push(MAX_ROW_BYTES, |record| row.write(SortBy::Size, number as u32, record));
+                totals.add(self.bytes);
+            }
+        }
+        Ok(())
+    }
+
+    /// Marks each member of a set whose files agree up to `from`. False if the first cannot be read.
+    fn compare_with_first(&mut self, set: Range<usize>, from: u64) -> Result<bool> {
+        let control = self.query.walk.cx.control;
+        let Some(first) = self.open(self.members[set.start]) else { return Ok(false) };
+        let mut first = Content::new(&first);
+        self.members[set.start] = Member { parts_at: EQUAL, hash: 0, ..self.members[set.start] };
+        for at in set.start + 1..set.end {
+            control.check()?;
+            let (member, mut verdict) = (self.members[at], (UNREADABLE, 0));
+            if let Some(other) = self.open(member) {
+                let mut other = Content::new(&other);
+                match first.first_difference(&mut other, from, control) {
+                    Ok(None) => verdict = (EQUAL, 0),
+                    Ok(Some(start)) => verdict = (start, other.hash_of_last_block() as u32),
+                    Err(_) if first.has_failed => {
+                        self.skipped.add(Skip::UnreadableFile, self.key_of(self.members[set.start]));
+                        return Ok(false);
+                    }
+                    Err(_) if other.has_failed => self.skipped.add(Skip::UnreadableFile, self.key_of(member)),
+                    Err(error) => return Err(error),
+                }
+            }
+            self.members[at] = Member { parts_at: verdict.0, hash: verdict.1, ..member };
+        }
+        Ok(true)
+    }
+
+    fn key_of(&self, member: Member) -> Key {
+        Key(self.candidates.get(member.index as usize).0[RANK_BYTES..].to_vec())
+    }
+
+    /// A file that has changed its size since the walk is no candidate any more.
+    fn open(&mut self, member: Member) -> Option<ReadFile> {
+        let key = self.key_of(member);
+        let file = open_content(self.query.walk.top, &key.path()).map_err(|reason| self.skipped.add(reason, key));
+        file.ok().flatten().filter(|file| file.meta().size == self.bytes)
+    }
+}
