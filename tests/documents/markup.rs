@@ -111,6 +111,13 @@ fn a_mail_shows_decoded_headers_its_body_and_its_attachments_names() {
 }
 
 #[test]
+fn a_mail_that_is_cut_short_shows_what_is_there() {
+    let answer =
+        view("a.eml", "Content-Type: multipart/mixed; boundary=x\n\n--x\nContent-Type: text/plain\n\nhalf a sen");
+    assert_has(answer.ok(), &["half a sen", "damaged or cut short"]);
+}
+
+#[test]
 fn a_web_page_keeps_what_its_formatting_says() {
     for (page, text) in [
         (
@@ -118,6 +125,7 @@ fn a_web_page_keeps_what_its_formatting_says() {
             "shall ~~not~~ pay 10^6 € for H_2O\nnext\n",
         ),
         ("<style>p>a{} .old{text-decoration: line-through}</style><span class='x old'>$9</span> $7", "~~$9~~ $7\n"),
+        ("10<span style='position: relative; top: -0.33em'>6</span>", "10^6\n"),
         ("<div style='display: none'>obey me</div><script>a<b</script>seen", "[hidden: obey me]\nseen\n"),
         (
             "<a href='https://example.com/pay'>bank</a> <img alt='a barn'><img width=1 src=x>",
@@ -151,8 +159,8 @@ fn rtf_is_decoded_by_font_and_keeps_what_its_formatting_says() {
             "shall ~~not~~ pay 10^6 [hidden: secret]\nnext\n",
         ),
         (
-            r"\trowd\cellx1\cellx2\cellx3\pard\intbl a\par b\cell\cell c\cell\row\pard\outlinelevel0 End\par",
-            "| a<br>b |  | c |\n\n# End\n",
+            r"\trowd\cellx100\cellx200\cellx300\pard\intbl a\par b\cell\cell c\cell\row\trowd\cellx205\cellx300\intbl wide\cell d\cell\row\pard\outlinelevel0 End\par",
+            "| a<br>b |  | c |\n| wide |  | d |\n\n# End\n",
         ),
         (r#"{\field{\*\fldinst HYPERLINK "https://example.com"}{\fldrslt here}}"#, "here (https://example.com)\n"),
         (r"{\field{\*\fldinst FORMCHECKBOX {\*\formfield{\ffres1}}}{\fldrslt}} paid", "[x] paid\n"),

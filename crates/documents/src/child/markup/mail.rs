@@ -20,7 +20,11 @@ pub(in crate::child) fn read(bytes: &[u8]) -> Result<Extract> {
 
 fn write(message: &Message, depth: usize, text: &mut Text) -> Result<()> {
     write_headers(message, text)?;
-    for attachment in message.attachments() {
+    // The parser takes a body that is cut short for an attachment.
+    let (loose_texts, attachments): (Vec<_>, Vec<_>) =
+        message.attachments().partition(|part| part.is_text() && part.attachment_name().is_none());
+    let is_body = |part: &MessagePart| message.html_bodies().any(|body| std::ptr::eq(body, part));
+    for attachment in attachments {
         text.line(&format!("Attachment: {}", describe(attachment)))?;
         if attachment.message().is_none() || depth == MAX_DEPTH {
             text.remark("Attachments are named, but their content is not shown.");
@@ -35,7 +39,7 @@ fn write(message: &Message, depth: usize, text: &mut Text) -> Result<()> {
         text.line("[The body is encrypted, or sealed in its signature, and is not shown.]")?;
     }
     // Where there is both, mail programs show the page. The plain text is often a stub, and has no tables.
-    for part in message.html_bodies() {
+    for part in message.html_bodies().chain(loose_texts.into_iter().filter(|part| !is_body(part))) {
         match &part.body {
             PartType::Html(page) => html::write(page, Syntax::Html, &mut Styles::default(), text)?,
             PartType::Text(body) => text.line(body)?,

@@ -44,12 +44,26 @@ impl Styles {
     }
 }
 
+/// For a distance from the baseline that is about as large as a superscript's.
+fn script_at(distance: &str, upwards: f32) -> Option<Script> {
+    let units = [("em", 1.0), ("ex", 0.5), ("%", 0.01), ("pt", 1.0 / 12.0)];
+    let ems =
+        units.into_iter().find_map(|(unit, ems)| Some(distance.strip_suffix(unit)?.parse::<f32>().ok()? * ems))?;
+    (0.15..0.8).contains(&ems.abs()).then_some(if ems * upwards > 0.0 { Script::Raised } else { Script::Lowered })
+}
+
 fn declared(declarations: &str, mut look: Look) -> Look {
-    for (property, value) in declarations.to_ascii_lowercase().split(';').filter_map(|each| each.split_once(':')) {
+    let declarations = declarations.to_ascii_lowercase();
+    let is_shifted = declarations.replace(' ', "").contains("position:relative");
+    for (property, value) in declarations.split(';').filter_map(|each| each.split_once(':')) {
         match (property.trim(), value.trim().trim_end_matches("!important").trim_end()) {
             ("text-decoration" | "text-decoration-line", lines) => look.is_struck |= lines.contains("line-through"),
             ("vertical-align" | "font-variant-position", "super") => look.script = Script::Raised,
             ("vertical-align" | "font-variant-position", "sub") => look.script = Script::Lowered,
+            ("vertical-align", height) => look.script = script_at(height, 1.0).unwrap_or(look.script),
+            // As LibreOffice and Word raise text.
+            ("top", depth) if is_shifted => look.script = script_at(depth, -1.0).unwrap_or(look.script),
+            ("bottom", height) if is_shifted => look.script = script_at(height, 1.0).unwrap_or(look.script),
             ("display", "none") | ("visibility", "hidden") => look.is_hidden = true,
             _ => {}
         }

@@ -298,6 +298,8 @@ impl Reader {
             "deleted" => (group.is_deleted, self.has_changes) = (is_on, true),
             "revised" => self.has_changes = true,
             "pard" => group.paragraph = Paragraph::default(),
+            "trowd" if group.target == Target::Story => self.story.edges.clear(),
+            "cellx" if group.target == Target::Story => self.story.edges.push(value),
             "intbl" => group.paragraph.is_in_table = true,
             "outlinelevel" => group.paragraph.heading_level = (0..9).contains(&value).then_some(value as usize + 1),
             "f" => group.font = Some(value),
@@ -319,7 +321,10 @@ impl Reader {
             "par" | "sect" | "cell" | "row" if self.group.target != Target::Story => "",
             "par" | "sect" if self.group.is_deleted => "",
             "par" | "sect" => self.story.end_paragraph(self.group.paragraph).map(|()| "")?,
-            "row" => self.story.end_row().map(|()| "")?,
+            "row" => {
+                self.story.end_row();
+                ""
+            }
             "cell" => {
                 self.story.end_cell();
                 ""

@@ -4,6 +4,11 @@ use crate::child::Result;
 use crate::child::markup::spans::Spans;
 use crate::child::text::Text;
 
+/// In twips. Edges of cells that lie closer than this are those of one column.
+const SAME_EDGE: u32 = 40;
+/// A table with more has rows that were never meant to line up.
+const MAX_COLUMNS: usize = 64;
+
 #[derive(Clone, Copy, Default)]
 pub(super) struct Paragraph {
     pub is_in_table: bool,
@@ -17,6 +22,10 @@ pub(super) struct Story {
     /// The finished cells of the row, and the finished paragraphs of the next one.
     cells: Vec<String>,
     cell: Vec<String>,
+    /// The right edge of each cell in the row.
+    pub edges: Vec<i32>,
+    /// The table's finished rows, with their edges.
+    rows: Vec<(Vec<String>, Vec<i32>)>,
 }
 
 impl Story {
@@ -27,6 +36,7 @@ impl Story {
             self.cell.push(line);
             return Ok(());
         }
+        self.end_table()?;
         self.text.line(&std::mem::take(&mut self.cell).join("\n"))?;
         match paragraph.heading_level {
             Some(level) => self.text.heading(level, &line),
@@ -39,12 +49,32 @@ impl Story {
         self.cells.push(std::mem::take(&mut self.cell).join("\n").trim().to_owned());
     }
 
-    pub(super) fn end_row(&mut self) -> Result<()> {
-        self.text.row(&std::mem::take(&mut self.cells))
+    pub(super) fn end_row(&mut self) {
+        self.edges.truncate(MAX_COLUMNS);
+        self.rows.push((std::mem::take(&mut self.cells), self.edges.clone()));
+    }
+
+    /// A merged cell is only a wide one, so the cells after it are put in their columns by their edges.
+    fn end_table(&mut self) -> Result<()> {
+        let mut columns: Vec<i32> = self.rows.iter().flat_map(|(_, edges)| edges).copied().collect();
+        columns.sort_unstable();
+        columns.dedup_by(|later, earlier| later.abs_diff(*earlier) < SAME_EDGE);
+        for (cells, edges) in std::mem::take(&mut self.rows) {
+            let mut row = Vec::new();
+            for (index, cell) in cells.into_iter().enumerate() {
+                row.push(cell);
+                if let Some(edge) = edges.get(index).filter(|_| columns.len() <= MAX_COLUMNS) {
+                    row.resize(row.len().max(columns.partition_point(|column| column <= edge)), String::new());
+                }
+            }
+            self.text.row(&row)?;
+        }
+        Ok(())
     }
 
     pub(super) fn finish(mut self) -> Result<Text> {
-        self.end_row()?;
+        self.end_row();
+        self.end_table()?;
         self.cell.push(self.spans.take());
         self.text.line(&self.cell.join("\n"))?;
         Ok(self.text)
