@@ -109,7 +109,7 @@ function failureKind(message) {
 
 /**
  * Takes out what cannot be equal: the wording of errors, moments that a test cannot set (their
- * format still counts), and the `version` line that batas adds.
+ * format still counts), and the lines that batas adds, from `version` on.
  * @param {string} tool
  * @param {string} text
  */
@@ -119,7 +119,7 @@ function withoutIncidentals(tool, text) {
   }
   if (tool === "get_file_info") {
     const moment = /(?<=^(?:created|accessed): )\w{3} \w{3} \d\d \d{4} \d\d:\d\d:\d\d/gm;
-    return text.replace(moment, "{moment}").replace(/\nversion: .*/, "");
+    return text.replace(moment, "{moment}").replace(/\nversion: .*/s, "");
   }
   return text;
 }
