@@ -58,7 +58,7 @@ impl<'a> Tags<'a> {
             if let Some(pairs) = node.get::<Array>("Nums") {
                 let mut pairs = pairs.raw_iter();
                 while let Some((number, tags)) = pairs.next().zip(pairs.next()) {
-                    if matches!(number, MaybeRef::NotRef(Object::Number(number)) if number.as_i64() == key.into()) {
+                    if matches!(number, MaybeRef::NotRef(Object::Number(number)) if number.as_i64() == i64::from(key)) {
                         return match tags {
                             MaybeRef::Ref(link) => xref.get(link.into()),
                             MaybeRef::NotRef(tags) => tags.into_array(),
