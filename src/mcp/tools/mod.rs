@@ -146,7 +146,6 @@ impl<'a> Call<'a> {
     }
 
     /// Whether this user could call that tool. A step or option that does its work must ask first.
-    #[allow(dead_code, reason = "for tools whose steps stand for other tools")]
     fn is_enabled(&self, tool_name: &str) -> bool {
         named(tool_name).is_some_and(|tool| tool.is_offered(self.settings, self.cx.changes.has_history()))
     }
