@@ -77,4 +77,24 @@ fn a_glyph_with_no_letter_leaves_a_mark() {
     }
     .read();
     assert_has(answer.ok(), &["\u{FFFD} metres"]);
+    assert_has(answer.notice(), &["do not say which letters"]);
+}
+
+#[test]
+fn a_ligature_that_is_named_by_its_last_letter_is_whole() {
+    let map = "begincmap 1 begincodespacerange <00> <FF> endcodespacerange 1 beginbfchar <AE> <0069> endbfchar endcmap";
+    let file = File {
+        content: r"BT /L 10 Tf 50 700 Td (the \256nal bit) Tj /C 10 Tf ( in little type) Tj ET",
+        fonts: "/L<</Type/Font/Subtype/Type1/BaseFont/Times-Roman/ToUnicode 5 0 R>>\
+                /C<</Type/Font/Subtype/Type1/BaseFont/Courier>>",
+        objects: &[&stream("", map)],
+        ..File::default()
+    };
+    assert_eq!(file.lines(), ["the final bit in little type"]);
+}
+
+#[test]
+fn an_underlined_sign_is_read_as_it_looks() {
+    assert_eq!(lines(&(at(50, 700, "> 18") + &rule((50, 699), (56, 699)))), ["≥ 18"]);
+    assert_eq!(lines(&(at(50, 700, "> 18") + &rule((50, 699), (70, 699)))), ["> 18"]);
 }

@@ -1,4 +1,6 @@
 use super::draw::{File, at, lines, rule};
+use crate::documents::make::pdf;
+use crate::documents::read;
 use crate::support::assert_has;
 
 const STATEMENT: [[&str; 4]; 4] = [
@@ -119,4 +121,67 @@ fn a_table_whose_figures_fit_no_columns_says_so() {
     assert!(!lines(&even).concat().contains("uncertain"));
     let answer = File { content: &(even + &row(658, &[168, 203])), ..File::default() }.read();
     assert_has(answer.ok(), &["[The columns of this table are uncertain", "read_media_file"]);
+}
+
+#[test]
+fn a_merged_cell_is_not_taken_for_an_empty_one() {
+    let words = [at(54, 684, "North"), at(154, 700, "Oslo"), at(154, 684, "Bergen"), at(154, 668, "Molde")];
+    let rules = grid(2, &[712, 664]) + &rule((150, 696), (250, 696)) + &rule((150, 680), (250, 680));
+    assert_eq!(lines(&(words.concat() + &rules)), ["| North | Oslo |", "| ↑ | Bergen |", "| ↑ | Molde |"]);
+}
+
+#[test]
+fn a_page_number_that_is_drawn_first_parts_no_text() {
+    let content = [at(300, 30, "7"), prose(154, 700)[..2].concat(), at(50, 600, "End")];
+    assert_eq!(lines(&content.concat()), [PROSE[0], PROSE[1], "End", "7"]);
+}
+
+#[test]
+fn no_arrangement_of_words_and_rules_loses_or_repeats_a_word() {
+    let mut random = fastrand::Rng::with_seed(4);
+    let pages: Vec<(String, Vec<String>)> = (0..40)
+        .map(|page| {
+            let (mut drawn, mut words) = (Vec::new(), Vec::new());
+            let (density, jitter) = (random.f64(), random.f64() * 4.0);
+            for (row, column) in (0..14).flat_map(|row| (0..6).map(move |column| (row, column))) {
+                let (x, y) = (50 + 80 * column, 700 - 14 * row);
+                if random.f64() < density {
+                    words.push(format!("{}{page}x{row}x{column}Z", ["A", "Account", "9"][random.usize(..3)]));
+                    let (x, y) = (f64::from(x) + random.f64() * jitter, f64::from(y) + random.f64() * jitter / 2.0);
+                    drawn.push(at(x, y, &words[words.len() - 1]));
+                }
+                if page % 2 == 0 && random.bool() {
+                    drawn.push(rule((x - 3, y - 2), (x + 77, y - 2)) + &rule((x - 3, y - 2), (x - 3, y + 12)));
+                }
+            }
+            if page % 3 == 0 {
+                random.shuffle(&mut drawn);
+            }
+            (drawn.concat(), words)
+        })
+        .collect();
+    let answer = read("a.pdf", &pdf(&pages.iter().map(|(content, _)| content.as_str()).collect::<Vec<_>>()));
+    for word in pages.iter().flat_map(|(_, words)| words) {
+        assert_eq!(answer.ok().matches(word).count(), 1, "{word} in {}", answer.ok());
+    }
+}
+
+#[test]
+fn labels_and_headings_outside_the_rules_belong_to_the_table() {
+    let content: String = cells().into_iter().map(|cell| cell.2).collect();
+    let under_headings = grid(4, &[696, 680, 664, 648]);
+    let beside_labels = format!("1 0 0 1 100 0 cm {}", grid(3, &[712, 696, 680, 664, 648]));
+    for rules in [under_headings, beside_labels] {
+        assert_eq!(lines(&(content.clone() + &rules)), statement());
+    }
+}
+
+#[test]
+fn stretched_lines_and_program_code_are_no_tables() {
+    let stretched =
+        "BT /F 10 Tf 10 Tw 50 700 Td (any one may) Tj 0 -12 Td (pay the sum) Tj 0 -12 Td (due ten day) Tj ET";
+    assert_eq!(lines(stretched), ["any one may", "pay the sum", "due ten day"]);
+    let code = "BT /C 10 Tf 12 TL 50 700 Td (one  = 1   # first) ' (two  = 2   # next) ' (six  = 6   # last) ' ET";
+    let file = File { content: code, fonts: "/C<</Type/Font/Subtype/Type1/BaseFont/Courier>>", ..File::default() };
+    assert_eq!(file.lines(), ["one = 1 # first", "two = 2 # next", "six = 6 # last"]);
 }

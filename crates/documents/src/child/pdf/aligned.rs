@@ -41,8 +41,17 @@ pub(super) fn tables(pieces: &Pieces, rows: &[Row], rules: &Bands<Rect>) -> Vec<
 fn is_shared(row: &Row) -> bool {
     match row.phrases.as_slice() {
         [bullet, item] => !bullet.content.is_bullet() || item.content.is_value(),
-        phrases => phrases.len() > 2,
+        phrases => phrases.len() > 2 && !is_stretched(row),
     }
+}
+
+/// A justified line in a narrow column has wide gaps too, but all of one width.
+fn is_stretched(row: &Row) -> bool {
+    let mut gaps = row.phrases.windows(2).map(|pair| (pair[1].rect.x0 - pair[0].rect.x1) / row.size);
+    let first = gaps.next().unwrap_or_default();
+    first < 4.0
+        && gaps.all(|gap| (gap - first).abs() < 0.3)
+        && share(&row.phrases, |phrase| phrase.content.first.is_lowercase() && phrase.content.letters > 1) >= 0.5
 }
 
 /// Whether `row` starts one of the headings in `first`, or is a heading over several of them.
@@ -82,7 +91,10 @@ fn candidate(rows: &[Row]) -> usize {
         let lined_up = share(&row.phrases, |phrase| above().any(|above| line_up(phrase, above)));
         let stacked = share(&row.phrases, |phrase| above().any(|above| overlap(phrase, above)));
         let belongs = match () {
-            () if wide > 0 => lined_up == 1.0 && row.phrases.iter().any(|phrase| phrase.content.is_value()),
+            () if wide > 0 => {
+                lined_up > if last == 0 { 0.7 } else { 0.99 }
+                    && row.phrases.iter().any(|phrase| phrase.content.is_value())
+            }
             () if step < CLOSE_ROWS && (index == last + 1 || (index == last + 2 && last < 3)) => true,
             () => lined_up > 0.5 || (stacked > 0.7 && last < 6 && row.phrases.len() > 2),
         };
@@ -96,8 +108,11 @@ fn candidate(rows: &[Row]) -> usize {
         let [phrase] = pair[1].phrases.as_slice() else { return false };
         let mut above = rows[last].phrases.iter().enumerate().filter(|(_, above)| overlap(phrase, above));
         let is_tight = pair[1].baseline - pair[0].baseline < 1.4 * pair[1].size;
+        let is_halfway = pair[1].baseline - pair[0].baseline < 0.8 * pair[1].size;
         let is_in_row = phrase.order.0 < rows[last].phrases[rows[last].phrases.len() - 1].order.0;
-        is_tight && above.next().is_some_and(|(column, _)| column > 0 || is_in_row) && above.next().is_none()
+        is_tight
+            && above.next().is_some_and(|(column, _)| column > 0 || is_in_row || is_halfway)
+            && above.next().is_none()
     };
     last + 1 + rows[last..].windows(2).take(MOST_SINGLES).take_while(wraps).count()
 }
@@ -263,13 +278,27 @@ fn is_worth_a_table(pieces: &Pieces, rows: &[Row], columns: &[Column], rules: &B
         let between = Rect::new(columns[0].to, pair[0].baseline, columns[1].from, pair[1].baseline);
         rules.touching(between.abs()).any(|rule| rule.x0 < columns[0].to && rule.x1 > columns[1].from)
     };
+    if is_typewritten(pieces, rows) {
+        let has_figures =
+            columns[1..].iter().any(|column| column.share(|content| content.is_value() && content.letters <= 3) > 0.6);
+        return has_figures
+            && columns.len() > 2
+            && shared().count() > 2
+            && share(rows, |row| is_code(pieces, row)) < 0.3;
+    }
     match columns.len() {
         _ if rows.windows(2).filter(is_ruled_off).count() >= 3 => true,
         2 => has_values && columns[0].has_values() && rows.iter().any(|row| row.phrases.len() == 1),
         _ if columns[0].share(Content::is_bullet) > 0.6 && columns.len() == 3 => has_values && has_gaps,
-        _ if is_typewritten(pieces, rows) => has_values && (has_gaps || shared().count() > 2),
         _ => has_values || shared().count() > 2 || columns.iter().all(|column| column.lined_up() == 2),
     }
+}
+
+fn is_code(pieces: &Pieces, row: &Row) -> bool {
+    let ids = row.phrases.iter().flat_map(|phrase| &phrase.pieces);
+    let mut glyphs = ids.flat_map(|id| &pieces.glyphs[pieces.all[*id].glyphs.clone()]);
+    glyphs.any(|glyph| matches!(glyph.letter, '=' | '<' | '{' | '|' | ';'))
+        || row.phrases.iter().any(|phrase| phrase.content.first == '#' || phrase.content.last == ',')
 }
 
 fn is_typewritten(pieces: &Pieces, rows: &[Row]) -> bool {

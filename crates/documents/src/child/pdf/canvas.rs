@@ -11,11 +11,12 @@ use hayro_interpret::{
 
 use super::collections::Collections;
 use super::glyphs::{Glyph, Ink, Reader};
+use super::ligatures::Ligatures;
 use super::objects::string;
 use super::shapes::{self, Kind, Shape, THIN};
 
 /// A page with more is a map or a plot, and the first of them are enough to tell so.
-const MOST_SHAPES: usize = 200_000;
+const MOST_SHAPES: usize = 50_000;
 
 /// All that a page draws, in the order drawn.
 #[derive(Default)]
@@ -27,6 +28,7 @@ pub(super) struct Canvas {
     pub shapes: Vec<Shape>,
     /// The marked sections that hold shapes, with the room that those take.
     pub sections: Vec<(Rect, Label)>,
+    pub ligatures: Ligatures,
     pub has_guessed_letters: bool,
 }
 
@@ -57,7 +59,11 @@ impl Canvas {
             last_colour: (Vec::new(), [0; 4]),
         };
         interpret_page(page, &mut Context::new(transform, bounds, cache, page.xref(), settings), &mut recorder);
-        Self { has_guessed_letters: recorder.reader.has_guessed, ..recorder.canvas }
+        Self {
+            ligatures: recorder.reader.ligatures,
+            has_guessed_letters: recorder.reader.has_guessed,
+            ..recorder.canvas
+        }
     }
 
     /// Turns the page as a reader would, so that most of its text runs from left to right.

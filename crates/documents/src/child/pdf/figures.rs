@@ -37,10 +37,10 @@ pub(super) fn find(page: &Page, canvas: &Canvas) -> Vec<(Rect, String)> {
     let mut described: Vec<(Rect, String)> = Vec::new();
     for (rect, label) in canvas.sections.iter().filter(|(rect, _)| rect.size().min_side() >= SMALLEST) {
         let text = match label {
-            Label::Text(text) => Some(one_line(text)).filter(|text| !text.is_empty()),
+            Label::Text(text) => Some(one_line(text)),
             Label::Number(number) => tags.alternative_text(*number),
         };
-        match (described.last_mut(), text) {
+        match (described.last_mut(), text.filter(|text| text.contains(char::is_alphanumeric))) {
             (Some(last), Some(text)) if last.1 == text && last.0.inflate(REACH, REACH).overlaps(*rect) => {
                 last.0 = last.0.union(*rect)
             }

@@ -7,6 +7,7 @@ use hayro_interpret::hayro_cmap::{BfString, WritingMode};
 use hayro_interpret::kurbo::{Affine, Point, Rect, Shape, Vec2};
 
 use super::collections::Collections;
+use super::ligatures::Ligatures;
 use super::symbols;
 
 /// Glyph space has this many units to the font size.
@@ -101,13 +102,21 @@ pub(super) struct Reader<'a> {
     last: (f64, f64),
     /// Whether each glyph that was in doubt draws nothing.
     blanks: HashMap<GlyphIdentifier, bool>,
+    pub ligatures: Ligatures,
     /// Some letters were taken from their codes, since their font names none.
     pub has_guessed: bool,
 }
 
 impl<'a> Reader<'a> {
     pub(super) fn new(collections: &'a Collections<'a>) -> Self {
-        Self { collections, aspect: 1.0, last: (1.0, 0.0), blanks: HashMap::new(), has_guessed: false }
+        Self {
+            collections,
+            aspect: 1.0,
+            last: (1.0, 0.0),
+            blanks: HashMap::new(),
+            ligatures: Ligatures::default(),
+            has_guessed: false,
+        }
     }
 
     pub(super) fn read(&mut self, run: &GlyphRun, transform: Affine, ink: Ink, glyphs: &mut Vec<Glyph>) {
@@ -123,7 +132,7 @@ impl<'a> Reader<'a> {
                 None => glyphs.push(glyph),
             }
         }
-        restore_ligatures(glyphs, from);
+        self.ligatures.learn(&glyphs[from..]);
         close_letter_spacing(&mut glyphs[from..]);
     }
 
@@ -245,43 +254,6 @@ fn is_embedded(outline: &Outline) -> bool {
 fn spacing(pair: &[PositionedGlyph], transform: Affine) -> f64 {
     let (first, second) = (transform * pair[0].transform(), transform * pair[1].transform());
     (second.translation() - first.translation()).length() / (axes(first).1.length() * width(&pair[0]))
-}
-
-/// Some writers name only the last letter of a ligature, which makes "ile" of "file". Such an "i"
-/// is as wide as the other letters of its run, which a real one is only in a typewriter font.
-fn restore_ligatures(glyphs: &mut Vec<Glyph>, from: usize) {
-    let width = |glyph: &Glyph| glyph.start.distance(glyph.end) / glyph.size;
-    let whole = |glyph: &Glyph, usual: f64| match (glyph.letter, width(glyph) / usual) {
-        ('i', 1.45..) => Some("ffi"),
-        ('l', 1.45..) => Some("ffl"),
-        ('i', 0.92..) => Some("fi"),
-        ('l', 0.92..) => Some("fl"),
-        ('f', 1.05..) => Some("ff"),
-        ('h', 1.7..) => Some("Th"),
-        _ => None,
-    };
-    // A ligature that was named in full starts with a wide letter too.
-    let is_single = |run: &[Glyph], index: usize| run.get(index + 1).is_none_or(|next| !next.is_tail);
-    let run = &glyphs[from..];
-    if !run.iter().any(|glyph| matches!(glyph.letter, 'i' | 'l' | 'f' | 'h') && whole(glyph, 0.45).is_some()) {
-        return;
-    }
-    let singles =
-        || (0..run.len()).filter(|index| is_single(run, *index) && !run[*index].is_tail).map(|index| &run[index]);
-    let mut widths: Vec<f64> = singles().filter(|glyph| "abdegnopu".contains(glyph.letter)).map(width).collect();
-    widths.sort_by(f64::total_cmp);
-    let Some(&usual) = widths.get(widths.len() / 2) else { return };
-    // In a typewriter font, and in small capitals, these two are not narrow.
-    if !singles().any(|glyph| matches!(glyph.letter, 't' | 'r') && width(glyph) < 0.8 * usual) {
-        return;
-    }
-    let run = glyphs.split_off(from);
-    for (index, glyph) in run.iter().enumerate() {
-        match whole(glyph, usual).filter(|_| is_single(&run, index)) {
-            Some(letters) => glyphs.extend(glyph.spelling(letters)),
-            None => glyphs.push(*glyph),
-        }
-    }
 }
 
 /// Keeps a heading such as "S U M M A R Y" one word.

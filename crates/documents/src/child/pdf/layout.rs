@@ -248,6 +248,10 @@ fn in_reading_order(mut drawn: Vec<Block>) -> Vec<Block> {
             .or_else(|| first(&is_under).filter(|_| is_mark))
             .or(goes_on.then_some(next))
             .unwrap_or(blocks.len());
+        // A short heading belongs with the text under it.
+        let is_heading =
+            |other: &Block| is_under(other) && matches!(&other.content, Content::Lines(lines) if lines.len() == 1);
+        let place = place - usize::from(place > above && place < blocks.len() && is_heading(&blocks[place - 1]));
         blocks.insert(place, block);
         next = place + 1;
     }

@@ -15,6 +15,7 @@ mod fields;
 mod figures;
 mod glyphs;
 mod layout;
+mod ligatures;
 mod objects;
 mod overlay;
 mod page;
@@ -95,7 +96,6 @@ pub(super) fn read(bytes: Vec<u8>, part: &Part) -> Result<Extract> {
 }
 
 /// One page, counted from 1, as a PNG or JPEG file; or why there is no such page.
-#[allow(dead_code)]
 pub(super) fn picture(bytes: Vec<u8>, page: usize) -> Result<std::result::Result<Vec<u8>, String>> {
     let pdf = open(bytes)?;
     match missing(page, pdf.pages().len()) {

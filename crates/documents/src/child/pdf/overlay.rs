@@ -1,5 +1,6 @@
 //! What shapes do to the text that they meet: hide it, strike it out, or make a fraction of it.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashSet};
 
 use hayro_interpret::kurbo::{Point, Rect};
@@ -133,6 +134,22 @@ pub(super) fn strike_out(canvas: &mut Canvas) {
     }
 }
 
+/// An underlined ">" is how a typist writes "≥".
+pub(super) fn join_underlined_signs(canvas: &mut Canvas) {
+    let short = canvas.shapes.iter().filter(|shape| shape.is_across() && shape.rect.width() < 30.0);
+    let rules = LazyCell::new(|| Bands::new(canvas.bounds, short.map(|shape| (shape.rect, shape.rect))));
+    for glyph in canvas.glyphs.iter_mut().filter(|glyph| matches!(glyph.letter, '<' | '>' | '+')) {
+        let (x, y) = (glyph.centre().x, glyph.start.y);
+        if rules.touching(Rect::new(x, y, x, y + 0.25 * glyph.size)).any(|rule| rule.width() < glyph.size) {
+            glyph.letter = match glyph.letter {
+                '<' => '≤',
+                '>' => '≥',
+                _ => '±',
+            };
+        }
+    }
+}
+
 /// Rewrites a fraction as `(a+b)/c`, on the line that it is part of.
 pub(super) fn flatten_fractions(canvas: &mut Canvas) {
     let is_bar = |shape: &&Shape| shape.is_across() && shape.rect.height() < 1.5 && shape.rect.width() < 300.0;
@@ -182,7 +199,7 @@ fn fraction(glyphs: &[Glyph], middle: usize, bar: Rect) -> Option<(usize, usize,
     let neighbour = before.or(glyphs.get(end).filter(is_neighbour)).filter(|_| parts.iter().all(is_centred))?;
     let [above, below] = parts.map(|part| {
         let text = spell::passage(part);
-        if text.chars().all(char::is_alphanumeric) { text } else { format!("({text})") }
+        if text.chars().count() == 1 || text.chars().all(|c| c.is_ascii_digit()) { text } else { format!("({text})") }
     });
     // Brackets keep 1½ from reading as 11/2, and ½x as 1/(2x).
     let at = |x: f64| Point::new(x, neighbour.start.y);

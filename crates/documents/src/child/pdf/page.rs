@@ -38,10 +38,12 @@ pub(super) fn read<'a>(
     let unknown = letters.clone().filter(|glyph| matches!(glyph.letter, '\u{FFFD}' | '\u{E000}'..='\u{F8FF}')).count();
     let known = letters.count() - unknown;
     let hidden = spell::passage(&overlay::take_hidden(&mut canvas));
+    canvas.ligatures.restore(&mut canvas.glyphs);
     canvas.turn_upright();
     overlay::drop_overprints(&mut canvas.glyphs);
     overlay::strike_out(&mut canvas);
     overlay::flatten_fractions(&mut canvas);
+    overlay::join_underlined_signs(&mut canvas);
     let mut figures = figures::find(page, &canvas);
     let annotations =
         annotations::read(page, &mut canvas, || Canvas::draw(page, RenderContent::ANNOTATIONS, cache, collections));

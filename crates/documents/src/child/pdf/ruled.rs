@@ -111,7 +111,11 @@ pub(super) fn tables(canvas: &Canvas, pieces: &Pieces, free: &mut Vec<usize>) ->
             .filter(|rect| rect.y0 < grid.rect.y1 && grid.rect.y0 < rect.y1 && !rect.overlaps(grid.rect))
             .collect();
         let is_loose = |id: &usize| !neighbours.iter().any(|rect| rect.contains(pieces.all[*id].rect.center()));
-        if grid.take_in_sides(pieces, &inside, &Vec::from_iter(outside.iter().copied().filter(is_loose))) {
+        let loose: Vec<usize> = outside.iter().copied().filter(is_loose).collect();
+        let before = grid.rect;
+        grid.take_in_sides(pieces, &inside, &loose);
+        grid.take_in_heading(pieces, &loose);
+        if grid.rect != before {
             (inside, outside) = divide(grid.rect);
         }
         if !is_chart(canvas, grid.rect)
@@ -190,8 +194,8 @@ fn is_chart(canvas: &Canvas, grid: Rect) -> bool {
 
 impl Grid {
     /// Adds a column on a side where the rows go on, as when only the figures are boxed and not
-    /// their labels. Returns whether it did.
-    fn take_in_sides(&mut self, pieces: &Pieces, inside: &[usize], outside: &[usize]) -> bool {
+    /// their labels.
+    fn take_in_sides(&mut self, pieces: &Pieces, inside: &[usize], outside: &[usize]) {
         let rows = pieces.rows(inside);
         let beside = outside.iter().filter(|id| (self.rect.y0..self.rect.y1).contains(&pieces.all[**id].baseline));
         let beside = pieces.rows(&beside.copied().collect::<Vec<_>>());
@@ -210,7 +214,6 @@ impl Grid {
             left.extend(before.last().filter(is_label).map(|label| label.rect.x0 - 1.0));
             right.extend(after.first().filter(|next| next.order.0 == last.order.1 + 1).map(|next| next.rect.x1 + 1.0));
         }
-        let before = self.rect;
         if 5 * left.len() >= 2 * rows.len().max(4) {
             self.rect.x0 = left.into_iter().fold(self.rect.x0, f64::min);
             self.columns.0.insert(0, (self.rect.x0, Vec::new()));
@@ -219,7 +222,27 @@ impl Grid {
             self.rect.x1 = right.into_iter().fold(self.rect.x1, f64::max);
             self.columns.0.push((self.rect.x1, Vec::new()));
         }
-        self.rect != before
+    }
+
+    /// Adds a row for headings that stand right on top of the grid, each over its own columns.
+    fn take_in_heading(&mut self, pieces: &Pieces, outside: &[usize]) {
+        let is_on_top = |id: &usize| {
+            let Piece { rect, baseline, size, .. } = pieces.all[*id];
+            (self.rect.x0..self.rect.x1).contains(&rect.center().x) && (0.0..size).contains(&(self.rect.y0 - baseline))
+        };
+        let Some(row) = pieces.rows(&outside.iter().copied().filter(is_on_top).collect::<Vec<_>>()).pop() else {
+            return;
+        };
+        let columns: Vec<usize> = row.phrases.iter().map(|phrase| self.columns.cell(phrase.rect.center().x)).collect();
+        let is_short = row.phrases.iter().all(|phrase| phrase.content.words <= 4);
+        if is_short
+            && columns.len() >= 2
+            && 3 * columns.len() >= self.columns.roomy_cells()
+            && columns.is_sorted_by(|a, b| a < b)
+        {
+            self.rect.y0 = row.baseline - 0.8 * row.size;
+            self.rows.0.insert(0, (self.rect.y0, Vec::new()));
+        }
     }
 
     fn read(&self, pieces: &Pieces, inside: &[usize]) -> Option<Vec<Vec<String>>> {
@@ -309,6 +332,7 @@ impl Grid {
         let Piece { rect, size, .. } = pieces.all[id];
         let own = self.columns.cell(rect.center().x.min(rect.x0 + size));
         let (first, last) = self.columns.merged(own, rect.center().y);
+        let own = self.columns.cell(rect.x0 + 1.0).clamp(first, own);
         if first == own {
             return own;
         }

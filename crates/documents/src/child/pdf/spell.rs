@@ -50,7 +50,9 @@ pub(super) fn is_broken_word(line: &str, next: &str) -> bool {
         return false;
     };
     let word = stem.rsplit([' ', '\t']).next().unwrap_or_default();
-    word.ends_with(char::is_alphabetic) && !word.contains('-') && next.starts_with(char::is_lowercase)
+    word.ends_with(char::is_alphabetic)
+        && !word.contains(|c: char| c == '-' || c.is_ascii_digit())
+        && next.starts_with(char::is_lowercase)
 }
 
 pub(super) fn is_right_to_left(letter: char) -> bool {
