@@ -4,6 +4,7 @@
 mod bare;
 mod client;
 mod figures;
+mod find;
 mod scale;
 mod search;
 mod small;
@@ -53,6 +54,8 @@ fn main() {
             "small" => small::beside_peers(&setup),
             "walls" => small::walls(&setup),
             "search" => search::beside_peers(&setup),
+            "find" => find::beside_peers(&setup),
+            "find-scale" => find::a_million(&setup),
             "big-file" => scale::big_file(&setup),
             "scale" => scale::ten_times(&setup),
             other => panic!("there is no suite {other}"),

@@ -98,7 +98,7 @@ pub fn ten_times(setup: &Setup) {
 }
 
 /// A folder that is filled once and kept.
-fn made(setup: &Setup, name: String, fill: impl FnOnce(&Path)) -> PathBuf {
+pub fn made(setup: &Setup, name: String, fill: impl FnOnce(&Path)) -> PathBuf {
     let (folder, unfinished) = (setup.work.join(name), setup.work.join("unfinished"));
     if !folder.exists() {
         let _ = fs::remove_dir_all(&unfinished);
