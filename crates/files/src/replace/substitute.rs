@@ -12,7 +12,7 @@ use crate::{
     change::MAX_EDIT_BYTES,
     clip,
     edit::encode,
-    search::{Pattern, TooSlow, swap, without_end},
+    search::{MatchingLine, Pattern, TooSlow, swap, without_end},
     text::TextFormat,
 };
 
@@ -96,7 +96,7 @@ impl<'a> Substitution<'a> {
         for mut rest in self.pattern.pieces(&text) {
             proceed()?;
             done += rest.len();
-            while let Some((line, found)) = self.pattern.first_line(rest).map_err(too_slow)? {
+            while let Some(MatchingLine { line, found }) = self.pattern.first_line(rest).map_err(too_slow)? {
                 new.bytes.extend_from_slice(&rest[..line.start]);
                 let (start, new_start) = (done - rest.len() + line.start, new.bytes.len());
                 let template =

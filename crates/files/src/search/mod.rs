@@ -26,7 +26,7 @@ pub(crate) use content::{Content, open_content};
 pub(crate) use filter::Filter;
 pub use find::{FindArgs, find};
 pub use grep::{GrepArgs, SelectionArgs, grep};
-pub(crate) use grep::{Pattern, Selection, TooSlow, excerpt, swap, with_lf, without_end};
+pub(crate) use grep::{MatchingLine, Pattern, Selection, TooSlow, excerpt, swap, with_lf, without_end};
 pub use inventory::{FindFilesArgs, find_files};
 pub(crate) use key::Key;
 pub use list::{ListArgs, SizesArgs, TreeArgs, list, sizes, tree};

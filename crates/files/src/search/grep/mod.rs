@@ -12,7 +12,7 @@ use std::ops::ControlFlow;
 use batas_boundary::{Meta, printable_path};
 use file::{Ending, Searcher};
 pub(crate) use file::{swap, with_lf};
-pub(crate) use pattern::{Pattern, TooSlow, without_end};
+pub(crate) use pattern::{MatchingLine, Pattern, TooSlow, without_end};
 pub(crate) use scan::excerpt;
 use scan::{Progress, Remarks, Scan, ShownLine, Wanted};
 pub(crate) use selection::Selection;

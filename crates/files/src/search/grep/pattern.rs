@@ -51,6 +51,13 @@ pub(crate) struct Pattern {
     lazy_dfa: Arc<OnceLock<Option<LazyDfa>>>,
 }
 
+pub(crate) struct MatchingLine {
+    /// With its end.
+    pub line: Range<usize>,
+    /// Its first match, from the start of the line.
+    pub found: Range<usize>,
+}
+
 struct LazyDfa {
     regex: hybrid::regex::Regex,
     memory: Mutex<hybrid::regex::Cache>,
@@ -97,8 +104,8 @@ impl Pattern {
         })
     }
 
-    /// The first line of a piece that matches, with its end, and where in that line the match is.
-    pub fn first_line(&self, lines: &[u8]) -> Result<Option<(Range<usize>, Range<usize>)>, TooSlow> {
+    /// The first line of a piece that matches.
+    pub fn first_line(&self, lines: &[u8]) -> Result<Option<MatchingLine>, TooSlow> {
         // `\A` and `\z` would mean the ends of the whole piece.
         let can_skip_ahead = self.matcher.line_terminator().is_some() && self.is_quick_on(lines.len());
         let mut from = 0;
@@ -115,7 +122,7 @@ impl Pattern {
             if start < end
                 && let Some(found) = self.find_at(without_end(&lines[start..end]), 0)?
             {
-                return Ok(Some((start..end, found)));
+                return Ok(Some(MatchingLine { line: start..end, found }));
             }
             from = end;
         }

@@ -1,15 +1,17 @@
 //! Searching one text, from any line on. It can stop at any line and say how to go on from there,
 //! which grep-searcher cannot.
 
+mod whole;
+
 use std::{collections::VecDeque, ops::ControlFlow, ops::Range};
 
-use memchr::{memchr, memchr_iter, memrchr, memrchr_iter};
+use memchr::{memchr, memchr_iter, memrchr_iter};
 use serde::{Deserialize, Serialize};
 
 use super::{
     Output,
     blocks::{Block, OVERLAP_BYTES},
-    pattern::{Pattern, TooSlow, without_end},
+    pattern::{MatchingLine, Pattern, TooSlow, without_end},
 };
 use crate::Control;
 
@@ -135,7 +137,7 @@ impl<'a> Scan<'a> {
             Block::Part { bytes, is_first, is_last } => return self.part(bytes, is_first, is_last),
         };
         self.check_encoding(lines);
-        while let Some((line, found)) = self.or_give_up(self.pattern.first_line(lines)).flatten() {
+        while let Some(MatchingLine { line, found }) = self.or_give_up(self.pattern.first_line(lines)).flatten() {
             self.pass(&lines[..line.start], true)?;
             let bytes = &lines[line.clone()];
             self.first_match = found.start;
@@ -150,54 +152,6 @@ impl<'a> Scan<'a> {
             lines = &lines[line.end..];
         }
         self.pass(lines, !is_last)
-    }
-
-    /// For a pattern that spans lines. Every line that a match touches counts as matching.
-    pub fn whole(&mut self, text: &[u8]) -> ControlFlow<()> {
-        self.check_encoding(text);
-        let (pattern, control) = (self.pattern, self.control);
-        // The page before may have ended inside a match, so the search starts at the top again.
-        let mut done = (self.at.offset as usize).min(text.len());
-        let mut held = None::<(Range<usize>, String)>;
-        for found in pattern.matches(text, 0, control) {
-            let Some(mut found) = self.or_give_up(found) else { break };
-            if found.end < done || (found.end == done && !found.is_empty()) {
-                continue;
-            }
-            found.start = found.start.max(done);
-            while found.start < text.len() {
-                // A line is held until the next match is known to lie beyond it.
-                if let Some((line, shown)) = held.take_if(|(line, _)| found.start >= line.end) {
-                    self.line(line.len() as u64, true, |_| shown)?;
-                    done = line.end;
-                }
-                let is_new = held.is_none();
-                if is_new {
-                    let start = memrchr(b'\n', &text[done..found.start]).map_or(done, |newline| done + newline + 1);
-                    let end =
-                        memchr(b'\n', &text[found.start..]).map_or(text.len(), |newline| found.start + newline + 1);
-                    self.pass(&text[done..start], true)?;
-                    done = start;
-                    self.first_match = found.start - start;
-                    held = Some((start..end, String::new()));
-                }
-                let Some((line, shown)) = &mut held else { break };
-                if self.wanted.output == Output::Matches {
-                    self.add_match(without_end(&text[found.start..found.end.min(line.end)]), shown);
-                } else if is_new {
-                    *shown = excerpt(without_end(&text[line.clone()]), found.start - line.start, (false, false));
-                }
-                if found.end <= line.end {
-                    break;
-                }
-                found.start = line.end;
-            }
-        }
-        if let Some((line, shown)) = held {
-            self.line(line.len() as u64, true, |_| shown)?;
-            done = line.end;
-        }
-        self.pass(&text[done..], false)
     }
 
     fn check_encoding(&mut self, lines: &[u8]) {

@@ -1,5 +1,7 @@
 //! Which files `grep_files` and `replace_in_files` look into.
 
+mod nothing;
+
 use std::{
     io::Seek,
     marker::PhantomData,
@@ -19,7 +21,7 @@ use super::{
     scan::{Progress, Remarks, Scan, Wanted},
 };
 use crate::{
-    Context, Reply, Result,
+    Context, Result,
     change::MAX_EDIT_BYTES,
     search::{
         FileOrFolder,
@@ -180,9 +182,11 @@ impl<'a> Selection<'a> {
         let examine = |candidate: Candidate| {
             let is_editable = candidate.file.meta().size <= MAX_EDIT_BYTES;
             Ok(match self.first_match(candidate) {
-                Ok((Ending::EndOfFile, remarks))
-                    if !remarks.has_given_up && !(remarks.has_split_line && is_editable) =>
-                {
+                // The search may have missed a match in these, which the caller will look at more closely.
+                Ok((_, remarks)) if remarks.has_given_up || (remarks.has_split_line && is_editable) => {
+                    Some(Event::Found(()))
+                }
+                Ok((Ending::EndOfFile, remarks)) => {
                     remarks.is_other_encoding.then_some(Event::Skipped(Skip::OtherEncoding))
                 }
                 Ok(_) => Some(Event::Found(())),
@@ -208,60 +212,8 @@ impl<'a> Selection<'a> {
         Ok((searcher.search(file, &mut scan, blocks)?, scan.remarks))
     }
 
-    /// Says what may have hidden the matches that a call did not find.
-    pub fn explain_nothing(&self, mut reply: Reply, skipped: &Skipped) -> Result<Reply> {
-        if let FileOrFolder::Folder(top) = &self.top {
-            reply.notices.extend(self.links.advice(self.cx, top));
-        }
-        if !self.filter.is_empty() && !self.has_met_a_file.load(Ordering::Relaxed) {
-            reply = reply.notice("No file passed `include` and `excludePatterns`. A folder's files are `folder/**`.");
-        }
-        reply.notices.extend(self.near_miss()?);
-        if skipped.has(Skip::Ignored) {
-            reply = reply.notice("To search ignored files too, pass includeIgnored: true.");
-        }
-        Ok(reply)
-    }
-
     pub(super) fn other_directories(&self) -> Option<String> {
         other_directories(self.cx, self.args.path)
-    }
-
-    /// The one change to the call that would have found something.
-    fn near_miss(&self) -> Result<Option<String>> {
-        let (text, asked) = (self.args.pattern, self.args.options());
-        if self.bytes_met.load(Ordering::Relaxed) > MAX_RETRIED_BYTES || text.len() > 200 {
-            return Ok(None);
-        }
-        let has_signs = text.contains(regex_syntax::is_meta_character);
-        let (with_grep_bars, with_dot_all) = (text.replace(r"\|", "|"), format!("(?s){text}"));
-        let literal = if asked.is_literal { "without `literal`" } else { "with literal: true" };
-        let attempts = [
-            (has_signs, text, Options { is_literal: !asked.is_literal, ..asked }, literal),
-            (!asked.is_literal && with_grep_bars != text, &with_grep_bars, asked, r"with | for \|"),
-            (!asked.ignores_case, text, Options { ignores_case: true, ..asked }, "with ignoreCase: true"),
-            (asked.is_whole_word, text, Options { is_whole_word: false, ..asked }, "without `wholeWord`"),
-            (
-                asked.spans_lines && !asked.is_literal && text.contains('.'),
-                &with_dot_all,
-                asked,
-                "with (?s) in front, which lets . match a line's end",
-            ),
-        ];
-        for (_, text, options, how) in attempts.into_iter().filter(|(applies, ..)| *applies) {
-            let Ok(pattern) = Pattern::new(text, options) else { continue };
-            let examine = |candidate: Candidate| {
-                let is_match = matches!(self.first_match(candidate), Ok((Ending::FoundEnough, _)));
-                Ok(is_match.then_some(Event::Found(())))
-            };
-            let stop_at_first = |_, event| {
-                if let Event::Found(()) = event { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-            };
-            if let End::Stopped = self.run_for(&pattern, &Key::default(), examine, stop_at_first)? {
-                return Ok(Some(format!("There are matches {how}.")));
-            }
-        }
-        Ok(None)
     }
 
     fn meet(&self, file: &ReadFile) {
