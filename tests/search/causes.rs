@@ -90,9 +90,11 @@ fn finding_nothing_names_the_change_that_would_find_something() {
         ("replace_in_files", "items[0]", json!({"replacement": ""}), "with literal: true"),
         ("search_files", "**/readme.*", none.clone(), "docs/README.md"),
         ("find_files", "readme", none.clone(), "*readme*"),
+        ("find_files", "*.md,*.txt", none.clone(), "braces"),
     ] {
         assert_has(server.call(tool, search(pattern, options)).notice(), &[cause]);
     }
+    assert_eq!(server.call("find_files", search("readme.md", json!({"minSize": 99}))).notice(), "");
     assert_eq!(server.call("grep_files", search("absent", none)).notice(), "");
 }
 

@@ -143,6 +143,8 @@ fn duplicates_are_the_groups_that_comparing_every_pair_gives() {
     assert_eq!(columns(&mut server, json!({"duplicates": true, "limit": 2}), 1), expected[..2].join("  "));
     let first = server.call("find_files", json!({"duplicates": true}));
     assert_eq!(first.field("bytes"), groups.iter().map(|(content, names)| content.len() * names.len()).sum::<usize>());
+    let extra: usize = groups.iter().map(|(content, names)| content.len() * (names.len() - 1)).sum();
+    assert_has(first.notice(), &[&format!("extra copies are {extra}.")]);
     assert_eq!(columns(&mut server, json!({"duplicates": true, "minSize": 0, "maxSize": 0}), 1), "empty empty too");
 }
 

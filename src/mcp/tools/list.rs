@@ -56,7 +56,11 @@ pub const TOOLS: &[Tool] = &[
         about: "Find files at any depth by name, size or age, folders with their total sizes, or duplicates. Gives path, bytes and time modified.",
         arguments: &[
             optional("path", Type::Path, ""),
-            optional("pattern", Type::Text, "Glob such as *.{jpg,png} or src/**, in any case"),
+            optional(
+                "pattern",
+                Type::Text,
+                "Glob such as *.{jpg,png} or src/**, in any case; ./* for the top level only",
+            ),
             optional("type", Type::Choice(&["file", "directory"]), ""),
             optional("minSize", Type::Count(0), "Bytes"),
             optional("maxSize", Type::Count(0), ""),

@@ -115,7 +115,7 @@ impl SameSize<'_> {
                 };
                 let row = Row { bytes: self.bytes, starts_group: nth == 0, ..row };
                 rows.push(MAX_ROW_BYTES, |record| row.write(SortBy::Size, number as u32, record));
-                totals.add(self.bytes);
+                totals.add(&row);
             }
         }
         Ok(())

@@ -75,11 +75,14 @@ pub enum SortBy {
 struct Totals {
     count: u64,
     bytes: u64,
+    /// In duplicates other than the first of their group.
+    repeated_bytes: u64,
 }
 
 impl Totals {
-    fn add(&mut self, bytes: u64) {
-        (self.count, self.bytes) = (self.count.saturating_add(1), self.bytes.saturating_add(bytes));
+    fn add(&mut self, row: &Row) {
+        (self.count, self.bytes) = (self.count.saturating_add(1), self.bytes.saturating_add(row.bytes));
+        self.repeated_bytes = self.repeated_bytes.saturating_add(if row.starts_group { 0 } else { row.bytes });
     }
 }
 
@@ -179,7 +182,7 @@ impl Report<'_> {
         let (start, mut skipped) = (self.page.start.key.clone(), Skipped::default());
         let (mut all, mut is_full) = (Totals::default(), false);
         let end = query.each_file(&start, &mut skipped, |row| {
-            all.add(row.bytes);
+            all.add(&row);
             is_full = is_full || self.add(&row.key, &row).is_break();
             if is_full && !self.page.is_first { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
@@ -224,7 +227,7 @@ impl Report<'_> {
         let details = if has_details { self.details(&row.key) } else { String::new() };
         self.page.push(place, &format!("{gap}{}{details}", row.line(self.top.shown())), self.tally)?;
         self.tally.groups = self.tally.groups.saturating_add(row.starts_group.into());
-        self.tally.listed.add(row.bytes);
+        self.tally.listed.add(row);
         ControlFlow::Continue(())
     }
 
@@ -251,11 +254,16 @@ impl Report<'_> {
         self.page.amend_next(|tally| tally.all = all);
         let nothing = if self.args.duplicates { "No duplicates found" } else { "No matches found" };
         let mut reply = if found_nothing { self.page.finish_with(nothing.to_owned()) } else { self.page.finish() };
-        if let Some(Totals { count, bytes }) = all {
+        if let Some(Totals { count, bytes, repeated_bytes }) = all {
             reply = reply.field("count", count).field("bytes", bytes);
             if count > 1 && is_news {
                 let what = if self.args.r#type == EntryType::File { "files" } else { "folders" };
-                reply = reply.notice(format!("In all: {count} {what}, {}.", counted(bytes, "byte", "bytes")));
+                let repeated = if self.args.duplicates {
+                    format!(", of which the extra copies are {repeated_bytes}")
+                } else {
+                    String::new()
+                };
+                reply = reply.notice(format!("In all: {count} {what}, {}{repeated}.", counted(bytes, "byte", "bytes")));
             }
         } else if self.is_at_limit {
             reply = reply.notice("The time ran out before all matches were counted.");

@@ -1,6 +1,9 @@
 //! Which files and folders a `find_files` call asks for, and the walks that find them.
 
-use std::ops::{ControlFlow, Range, RangeInclusive};
+use std::{
+    ops::{ControlFlow, Range, RangeInclusive},
+    sync::atomic::{AtomicBool, Ordering},
+};
 
 use batas_boundary::{Dir, Kind, Meta};
 use jiff::Timestamp;
@@ -30,6 +33,8 @@ pub(super) struct Query<'a> {
     sizes: RangeInclusive<u64>,
     times: Range<Option<Timestamp>>,
     links: Links<'a>,
+    /// Whether the pattern has matched anything, of whatever size and age.
+    has_met_the_name: AtomicBool,
 }
 
 impl<'a> Query<'a> {
@@ -63,6 +68,7 @@ impl<'a> Query<'a> {
             sizes,
             times,
             links: Links::new(&[args.pattern]),
+            has_met_the_name: false.into(),
         })
     }
 
@@ -91,7 +97,7 @@ impl<'a> Query<'a> {
         let end = match self.args.r#type {
             EntryType::Directory => self.each_folder(skipped, &mut totals, &mut take)?,
             EntryType::File => self.each_file(&Key::default(), skipped, |row| {
-                totals.add(row.bytes);
+                totals.add(&row);
                 take(row);
                 ControlFlow::Continue(())
             })?,
@@ -110,6 +116,11 @@ impl<'a> Query<'a> {
         let is_word = !pattern.is_empty() && !pattern.contains(['*', '?', '[', '{']);
         let is_absolute = pattern.starts_with(['/', '~']);
         self.links.advice(self.walk.cx, self.walk.top).or_else(|| match self.args.r#type {
+            // Then the pattern is not to blame.
+            _ if self.has_met_the_name.load(Ordering::Relaxed) => None,
+            _ if pattern.contains([',', '|']) && !pattern.contains('{') => {
+                Some("For several patterns, write them in braces: *.{jpg,png}.".to_owned())
+            }
             _ if is_absolute => Some("A pattern with / in it starts at `path`.".to_owned()),
             EntryType::File if is_word => {
                 let word = clip(pattern.trim_end_matches('/'), 60);
@@ -123,6 +134,13 @@ impl<'a> Query<'a> {
             ),
             _ => None,
         })
+    }
+
+    fn note_the_name(&self) {
+        // Threads that all wrote to it would slow each other.
+        if !self.has_met_the_name.load(Ordering::Relaxed) {
+            self.has_met_the_name.store(true, Ordering::Relaxed);
+        }
     }
 
     fn is_of_wanted_age(&self, meta: &Meta) -> bool {
@@ -205,6 +223,7 @@ impl Visitor for Files<'_> {
         if entry.is_folder() || query.pattern.rejects(entry) {
             return Ok(None);
         }
+        query.note_the_name();
         let meta = match entry.meta() {
             Ok(meta) => meta,
             Err(error) => return unreadable(&error),
@@ -251,8 +270,11 @@ impl Visitor for Folders<'_> {
         query.links.note(entry);
         let piece = match (entry.kind, entry.meta()) {
             (Kind::Directory, meta) => {
-                let is_selected =
-                    meta.as_ref().is_ok_and(|meta| query.is_of_wanted_age(meta)) && query.pattern.selects(entry);
+                let has_the_name = query.pattern.selects(entry);
+                if has_the_name {
+                    query.note_the_name();
+                }
+                let is_selected = has_the_name && meta.as_ref().is_ok_and(|meta| query.is_of_wanted_age(meta));
                 let modified = meta.map_or(0, |meta| timestamp(meta.modified).as_microsecond());
                 Piece::Folder(Folder {
                     row: Row { key: Key::default(), bytes: 0, modified, starts_group: true },

@@ -15,7 +15,7 @@ impl Selection<'_> {
             reply.notices.extend(self.links.advice(self.cx, top));
         }
         if !self.filter.is_empty() && !self.has_met_a_file.load(Ordering::Relaxed) {
-            reply = reply.notice("No file passed `include` and `excludePatterns`. A folder's files are `folder/**`.");
+            reply = reply.notice("No file passed `include` and `excludePatterns`. A folder's files are `folder/**`, and two endings `*.{c,h}`.");
         }
         reply.notices.extend(self.near_miss()?);
         if skipped.has(Skip::Ignored) {
