@@ -66,3 +66,16 @@ fn an_empty_folder_says_so_and_a_folder_of_folders_does_not_pass_for_empty() {
     );
     assert_eq!(program.call("list_directory_with_sizes", json!({"path": "videos"})).notice(), "");
 }
+
+#[test]
+fn ignore_files_above_a_subfolder_count_and_a_path_is_taken_back_as_it_was_given() {
+    let (disk, mut server) = python_project();
+    disk.write("project/src/deep/.venv/hidden.py", "needle");
+    disk.write("project/~/home.py", "needle");
+    for (path, count) in [(".", 2), ("src", 1), ("src/deep", 0)] {
+        let found = server.call("grep_files", search("needle", json!({"path": path, "output": "files"})));
+        let paths: Vec<_> = found.ok().lines().filter(|line| line.ends_with(".py")).collect();
+        assert_eq!(paths.len(), count, "{path}");
+        paths.iter().for_each(|path| assert_eq!(server.read(path).ok(), "needle"));
+    }
+}

@@ -52,3 +52,21 @@ pub(super) fn os_str(bytes: &[u8]) -> &OsStr {
 pub(super) fn os_str(bytes: &[u8]) -> &OsStr {
     OsStr::new(str::from_utf8(bytes).unwrap_or("?"))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_under_the_first_directory_has_no_dot_unless_it_needs_one() {
+        for (top, relative, shown) in [
+            (".", "a/b", "a/b"),
+            (".", "", "."),
+            ("src", "a", "src/a"),
+            (".", "~/a", "./~/a"),
+            (".", "file:/a", "./file:/a"),
+        ] {
+            assert_eq!(Key::of(relative.as_bytes()).path_under(Path::new(top)), Path::new(shown));
+        }
+    }
+}
