@@ -54,7 +54,7 @@ impl Shared {
     }
 
     fn wall(&self, changes: &Changes) -> Option<Extras> {
-        self.parser_files.as_ref().map(|files| sandbox::extras(files, changes.folder()))
+        self.parser_files.as_ref().map(|files| sandbox::extras(files, changes.folders()))
     }
 }
 

@@ -23,12 +23,12 @@ pub(super) fn own_program() -> PathBuf {
 
 /// What a user's sealed threads need besides the allowed directories.
 #[expect(clippy::disallowed_methods, reason = "the server's own paths")]
-pub(super) fn extras(parser_files: &[PathBuf], history: Option<&Path>) -> Extras {
+pub(super) fn extras(parser_files: &[PathBuf], history: &[PathBuf]) -> Extras {
     // A library may have been upgraded, or history removed, since the start.
     let existing = |path: &&Path| path.exists();
     Extras {
         read: Vec::new(),
-        write: history.filter(existing).map(Path::to_owned).into_iter().collect(),
+        write: history.iter().map(PathBuf::as_path).filter(existing).map(Path::to_owned).collect(),
         run: parser_files.iter().map(PathBuf::as_path).filter(existing).map(Path::to_owned).collect(),
     }
 }
@@ -40,7 +40,7 @@ pub fn seal_process(workspace: &Workspace) -> Result<(), Failure> {
 
 /// The same for a server whose users come and go, around all the folders that they may have.
 pub fn seal_process_around(reach: Extras) -> Result<(), Failure> {
-    let Extras { run, .. } = extras(&batas_documents::files_needed_to_start(&own_program()), None);
+    let Extras { run, .. } = extras(&batas_documents::files_needed_to_start(&own_program()), &[]);
     seal_whole(&[], &Extras { run, ..reach })
 }
 

@@ -8,10 +8,10 @@ use crate::support::{Disk, assert_has};
 #[test]
 fn the_stored_sample_of_format_1_opens() {
     let (disk, samples) = (Disk::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples/history-format-1"));
-    fs::create_dir_all(disk.history().join("entries")).unwrap();
-    fs::write(disk.history().join("ledger"), fs::read(samples.join("ledger")).unwrap()).unwrap();
+    fs::create_dir_all(disk.old_history().join("entries")).unwrap();
+    fs::write(disk.old_history().join("ledger"), fs::read(samples.join("ledger")).unwrap()).unwrap();
     for entry in fs::read_dir(samples.join("entries")).unwrap().map(Result::unwrap) {
-        fs::write(disk.history().join("entries").join(entry.file_name()), fs::read(entry.path()).unwrap()).unwrap();
+        fs::write(disk.old_history().join("entries").join(entry.file_name()), fs::read(entry.path()).unwrap()).unwrap();
     }
     let shown = |id: u64| disk.command(&["history", &id.to_string()]).env("TZ", "UTC").output().unwrap().stdout;
     let shown = String::from_utf8((1..=9).flat_map(shown).collect()).unwrap();
@@ -22,7 +22,7 @@ fn the_stored_sample_of_format_1_opens() {
 #[test]
 fn a_lost_or_stale_ledger_is_counted_anew() {
     let disk = Disk::new();
-    let (mut server, ledger) = (disk.serve(&["project"]), disk.history().join("ledger"));
+    let (mut server, ledger) = (disk.serve(&["project"]), disk.old_history().join("ledger"));
     server.write("a", "1").ok();
     let stale = fs::read(&ledger).unwrap();
     server.write("a", "2").ok();

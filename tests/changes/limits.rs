@@ -29,7 +29,9 @@ fn assert_refused_cleanly(top: &Path, words: &[&str], changes: impl FnOnce() -> 
     let before = portrait(top.join("project"));
     changes().iter().for_each(|answer| assert_has(answer.error(), words));
     assert!(portrait(top.join("project")) == before, "{:?}", walk(&top.join("project")));
-    let stored = walk(&top.join("state")).into_iter().filter(|path| path.is_file() && !path.ends_with("ledger"));
+    let stored = walk(&top.join("state"))
+        .into_iter()
+        .filter(|path| path.is_file() && path.metadata().unwrap().len() > 0 && !path.ends_with("ledger"));
     assert_eq!(stored.count(), 0);
 }
 
@@ -92,7 +94,8 @@ fn junk_cannot_flush_the_only_copy_out_of_a_full_history() {
     let disk = Disk::new();
     disk.write("project/precious", "only copy");
     disk.write("project/junk", "j".repeat(30_000));
-    disk.write("project/huge", "h".repeat(200_000));
+    // With a second name it cannot be moved into the state folder instead.
+    fs::hard_link(disk.write("project/huge", "h".repeat(200_000)), disk.path("outside/huge")).unwrap();
     let mut server = disk.serve(&["project", "--history-bytes", "100000"]);
     assert_has(server.delete("huge").error(), &["cannot hold", "--history-bytes"]);
     let deleted = server.delete("precious").id();

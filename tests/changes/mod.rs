@@ -2,6 +2,7 @@
 
 #![cfg(unix)]
 
+mod batch;
 mod command;
 mod entries;
 mod files;
@@ -10,5 +11,6 @@ mod kills;
 mod limits;
 mod model;
 mod rig;
+mod steps;
 mod together;
 mod undo;

@@ -110,12 +110,12 @@ impl Model {
         })
     }
 
-    fn text(&mut self, file: &Path) -> &mut String {
+    pub fn text(&mut self, file: &Path) -> &mut String {
         let Some(Item::File(text)) = self.items.get_mut(file) else { panic!("{file:?} is not a file") };
         text
     }
 
-    fn take(&mut self, entry: &Path) -> Items {
+    pub fn take(&mut self, entry: &Path) -> Items {
         self.items.extract_if(.., |path, _| path.starts_with(entry)).collect()
     }
 }

@@ -42,6 +42,10 @@ impl Server {
         self.call("replace_in_files", json!({"path": ".", "pattern": pattern, "replacement": replacement}))
     }
 
+    pub fn apply(&mut self, changes: Value) -> Answer {
+        self.call("apply_changes", json!({"changes": changes}))
+    }
+
     pub fn undo(&mut self, id: impl Into<Option<u64>>) -> Answer {
         self.call("undo_change", json!({"id": id.into()}))
     }
@@ -121,6 +125,11 @@ impl Disk {
     }
 
     pub fn history(&self) -> PathBuf {
+        self.top.join(format!("state/batas/history-2/uid-{}", rustix::process::geteuid().as_raw()))
+    }
+
+    /// The folder of history's first format, which also has the ledger of ids.
+    pub fn old_history(&self) -> PathBuf {
         self.top.join(format!("state/batas/history-1/uid-{}", rustix::process::geteuid().as_raw()))
     }
 

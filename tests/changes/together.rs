@@ -61,8 +61,10 @@ fn appends_and_edits_from_four_processes_land_and_history_has_their_order() {
         _ => ("edit_file", edit("a", "head\n", &format!("head\n{server} {turn}\n"))),
     });
     assert!(answers.iter().all(|answer| answer.id() > 0) && disk.read("project/a").lines().count() == 61);
-    for answer in at_once(&mut servers, 15, |_, _| ("undo_change", json!({}))) {
-        answer.ok();
+    let mut ids: Vec<_> = answers.iter().map(Answer::id).collect();
+    ids.sort();
+    for id in ids.into_iter().rev() {
+        assert_eq!(servers[0].undo(id).notice(), "");
     }
     assert_eq!(disk.read("project/a"), "head\n");
 }
@@ -117,7 +119,7 @@ fn a_change_to_many_files_is_put_back_if_one_of_them_changes_under_it() {
             ["--in-place"] => walk(&disk.history().join("pending"))
                 .get(1)
                 .is_some_and(|draft| fs::read(draft).unwrap().ends_with(b"wordtermwordterm")),
-            _ => disk.snapshot("project").len() == 6,
+            _ => disk.snapshot("project").len() == 7,
         };
         assert!((0..9000).any(|_| is_ready() || {
             thread::sleep(Duration::from_millis(1));

@@ -29,6 +29,7 @@ fn any_run_of_changes_undone_restores_the_tree_and_redone_restores_the_result() 
             server.call(tool, arguments).id();
             portraits.push(disk.portrait());
         }
+        server.finish();
         let mut server = disk.serve(&["project"]);
         let mut undos = Vec::new();
         for expected in portraits.iter().rev().skip(1) {

@@ -6,6 +6,7 @@ use crate::support::{Disk, Server};
 
 /// In every test file, so that edits and searches have something to match.
 pub const NEEDLE: &str = "needle";
+const BATCH: &str = "apply_changes";
 pub const RESOURCES: &str = "resources/read";
 
 /// What must be at the path for the call to succeed.
@@ -87,7 +88,28 @@ pub fn all() -> Vec<Way> {
     add(&["copy_file", "move_file"], ChangesEntry, &[New], into);
     add(&["move_file"], ChangesEntry, &[File, Folder], out);
     add(&["delete_path"], ChangesEntry, &[File, Folder], |path, _| json!({"path": path, "recursive": true}));
+    add(&[BATCH], Changes, &[File, New], |path, _| {
+        step(json!({"op": "write", "path": path, "content": "needle, 2\n"}))
+    });
+    add(&[BATCH], Changes, &[File], |path, _| step(json!({"op": "append", "path": path, "content": "appended\n"})));
+    add(&[BATCH], Changes, &[File], |path, _| {
+        step(json!({"op": "edit", "path": path, "edits": [{"oldText": NEEDLE, "newText": "needle, edited"}]}))
+    });
+    add(&[BATCH], Changes, &[New], |path, _| step(json!({"op": "mkdir", "path": format!("{path}/below")})));
+    add(&[BATCH], Reads, &[File], |path, free| step(json!({"op": "copy", "paths": [path], "destination": free})));
+    add(&[BATCH], ChangesEntry, &[New], |path, free| step(json!({"op": "copy", "path": free, "destination": path})));
+    add(&[BATCH], ChangesEntry, &[New], |path, free| step(json!({"op": "move", "path": free, "destination": path})));
+    add(&[BATCH], ChangesEntry, &[File, Folder], |path, free| {
+        step(json!({"op": "move", "path": path, "destination": free}))
+    });
+    add(&[BATCH], ChangesEntry, &[File, Folder], |path, _| {
+        step(json!({"op": "delete", "paths": [path], "recursive": true}))
+    });
     ways
+}
+
+fn step(only: Value) -> Value {
+    json!({"changes": [only]})
 }
 
 impl Way {

@@ -6,17 +6,22 @@
 //!
 //! A request passes through `spelling` (text to an absolute path), `resolve` (that path to a
 //! directory handle and a name) and `guard` (the rules, asked at every step).
-
-#![forbid(unsafe_code)]
+//!
+//! A policy may carry an [`Overlay`] of changes that are not on the disk. Everything that reads then sees the two as
+//! one view. A change is worked out on a [`Target`], which can only look, and carried out on a [`Slot`].
 
 mod contents;
+mod dir;
+pub mod disk;
 mod error;
+mod file;
 mod globs;
 mod guard;
+mod listed;
 mod meta;
 mod names;
+mod overlay;
 mod policy;
-mod read;
 mod resolve;
 mod root;
 mod route;
@@ -25,16 +30,20 @@ pub mod safe;
 mod slot;
 mod spelling;
 mod sys;
+mod target;
 pub mod wall;
 pub mod windows;
 
+pub use dir::Dir;
 pub use error::{Denial, Error, Result};
+pub use file::ReadFile;
 pub use meta::{Kind, Meta};
 pub use names::{printable, printable_path};
+pub use overlay::{Branch, Bytes, Item, Overlay};
 pub use policy::{Directory, Policy};
-pub use read::{Dir, ReadFile};
 pub use root::real_directory;
 pub use route::Location;
 pub use rules::{Rules, RulesError};
 pub use slot::{Access, MissingDirs, Slot};
 pub use spelling::absolute;
+pub use target::Target;

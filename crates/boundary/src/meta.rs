@@ -37,11 +37,31 @@ pub struct Meta {
     pub modified: SystemTime,
     /// The last change to content or attributes. Unlike `modified`, no Unix program can set it.
     pub changed: SystemTime,
+    /// The content is with a cloud service, as iCloud and OneDrive keep it, and a read would download it.
+    pub is_offline: bool,
 }
 
 impl Meta {
     pub fn of(file: &File) -> io::Result<Self> {
         crate::sys::stat_handle(file)
+    }
+
+    /// For something that is in an [`Overlay`](crate::Overlay) and not on the disk. `identity` stands for its inode.
+    pub fn unwritten(kind: Kind, size: u64, mode: u32, modified: SystemTime, identity: u64) -> Self {
+        Self {
+            kind,
+            size,
+            mode,
+            owner: 0,
+            group: 0,
+            links: 1,
+            device: u64::MAX,
+            inode: identity,
+            accessed: modified,
+            modified,
+            changed: modified,
+            is_offline: false,
+        }
     }
 
     pub fn is_same_file(&self, other: &Self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::{
     borrow::Cow,
-    ffi::OsStr,
+    ffi::{OsStr, OsString},
     fmt::Write,
     path::{MAIN_SEPARATOR_STR, Path},
 };
@@ -36,6 +36,18 @@ pub(crate) fn folded(path: impl AsRef<OsStr>) -> String {
         .flat_map(char::to_lowercase)
         .collect();
     appearance(&caseless)
+}
+
+/// The name under which a file waits while a change is made. No caller can reach one.
+pub(crate) fn temporary(id: u64) -> OsString {
+    format!(".batas-{id:016x}.tmp").into()
+}
+
+pub(crate) fn is_temporary(name: &OsStr) -> bool {
+    let is_id = |id: &str| id.len() == 16 && id.bytes().all(|byte| byte.is_ascii_hexdigit());
+    name.len() >= 27
+        && name.as_encoded_bytes()[0] == b'.'
+        && folded(name).strip_prefix(".batas-").and_then(|rest| rest.strip_suffix(".tmp")).is_some_and(is_id)
 }
 
 /// HFS+ skips these when it compares names.

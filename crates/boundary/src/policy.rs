@@ -10,8 +10,9 @@ use std::{
 };
 
 use crate::{
-    Denial, Location, Rules, RulesError, absolute,
+    Denial, Location, Overlay, Rules, RulesError, absolute,
     guard::Guard,
+    listed::Listings,
     printable, printable_path, real_directory,
     root::{Root, Standing},
 };
@@ -29,24 +30,32 @@ impl Directory {
     }
 }
 
+#[derive(Clone)]
 pub struct Policy {
+    rules: Arc<Rules>,
+    pub(crate) overlay: Overlay,
+    /// `None` unless this policy serves one call that names many paths.
+    pub(crate) listings: Option<Arc<Listings>>,
     pub(crate) roots: Vec<Root>,
     pub(crate) guard: Arc<Guard>,
     pub(crate) hide_paths: bool,
     /// The directories that the server started with, once Roots have taken their place.
     started_with: Option<Vec<Directory>>,
-    outdated: AtomicBool,
+    outdated: Arc<AtomicBool>,
 }
 
 impl Policy {
     /// Also returns the plain directories that could not be opened and were left out.
     pub fn new(rules: &Rules) -> Result<(Self, Vec<(PathBuf, io::Error)>), RulesError> {
         let mut policy = Self {
+            rules: Arc::new(rules.clone()),
+            overlay: Overlay::default(),
+            listings: None,
             roots: Vec::new(),
             guard: Arc::new(Guard::new(rules)?),
             hide_paths: rules.hide_paths,
             started_with: None,
-            outdated: AtomicBool::new(false),
+            outdated: Arc::default(),
         };
         let mut skipped = Vec::new();
         for path in rules.dirs.iter().chain(&rules.read_only_dirs).chain(&rules.writable_dirs) {
@@ -71,6 +80,33 @@ impl Policy {
             }
         }
         policy.knowing_its_directories()
+    }
+
+    /// Rules that give this policy again, in any working directory: those it was made from, over the directories in force.
+    pub fn rules(&self) -> Rules {
+        Rules {
+            dirs: self.listed().map(|root| root.given.clone()).collect(),
+            read_only_dirs: self.guard.read_only_dirs.clone(),
+            writable_dirs: self.guard.writable_dirs.clone(),
+            ..Rules::clone(&self.rules)
+        }
+    }
+
+    /// The same policy for one call that names many paths. It reads a folder's names once, where it needs them.
+    #[must_use]
+    pub fn for_many_paths(&self) -> Self {
+        Self { listings: Some(Arc::default()), ..self.clone() }
+    }
+
+    /// The same policy over the disk and these changes to it.
+    #[must_use]
+    pub fn with_overlay(&self, overlay: Overlay) -> Self {
+        Self { overlay, ..self.clone() }
+    }
+
+    /// Changes this policy's own overlay. Handles and clones keep seeing the one that they were made with.
+    pub fn overlay_mut(&mut self) -> &mut Overlay {
+        &mut self.overlay
     }
 
     /// Whether a call has met an allowed directory that was replaced, which [`Self::reopened`] mends.
@@ -187,11 +223,14 @@ impl Policy {
 
     fn with_roots(&self, roots: Vec<Root>) -> Self {
         Self {
+            rules: Arc::clone(&self.rules),
+            overlay: Overlay::default(),
+            listings: None,
             roots,
             guard: Arc::clone(&self.guard),
             hide_paths: self.hide_paths,
             started_with: self.started_with.clone(),
-            outdated: AtomicBool::new(false),
+            outdated: Arc::default(),
         }
     }
 

@@ -3,21 +3,35 @@
 //! The kernel is never asked to follow a link or a `..`. A link is read, its target is put into the
 //! path as text, and the new path starts again from the handle of an allowed directory. So nothing
 //! outside is ever looked at, and the rules see every spelling on the way.
+//!
+//! An overlay is asked before each pass down the disk. It may end the pass, or send it to where a moved entry still
+//! is. Links, look-alike names and rules are then handled by the same loop, so there is only one resolver.
 
 use std::{
     ffi::{OsStr, OsString},
     fs::File,
     io,
-    ops::ControlFlow,
     path::{Component, Path, PathBuf},
     sync::Arc,
 };
 
 use crate::{
-    Denial, Error, Kind, Meta, Policy, Result, names::appearance, printable, printable_path, root::Root, route::Route,
-    safe::Found, spelling::Asked, sys, windows,
+    Denial, Error, Item, Kind, Meta, Policy, Result,
+    disk::{Disk, Names},
+    listed::{Listed, bare},
+    names::{appearance, folded, is_temporary},
+    overlay::Cover,
+    printable, printable_path,
+    root::Root,
+    route::Route,
+    safe::{Found, ZIP_START},
+    spelling::Asked,
+    sys, windows,
 };
 
+pub(crate) const TEMPORARY_RULE: &str = "the temporary names of changes in progress";
+const OTHER_NAME: &str =
+    "the path holds a short name such as NAME~1, or another that listings do not show. Use the name as it is listed.";
 /// Linux's own limit.
 pub(crate) const MAX_LINKS: usize = 40;
 /// The rules are tried at each level, which takes time in the square of the depth.
@@ -39,6 +53,10 @@ pub(crate) struct Resolved {
     /// `None` if nothing is there.
     pub meta: Option<Meta>,
     pub route: Route,
+    /// What is there, if only the overlay has it. `dir` and `names` then lead nowhere.
+    pub made: Option<Item>,
+    /// Where `dir` and `names` lead, if the overlay has moved it.
+    pub origin: Option<PathBuf>,
 }
 
 impl Resolved {
@@ -53,22 +71,38 @@ impl Resolved {
 
 impl Policy {
     pub(crate) fn resolve(&self, asked: Asked, follow: Follow) -> Result<Resolved> {
-        let found = Resolver { policy: self, shown: &asked.shown, links: 0 }.resolve(asked.path, follow)?;
-        self.guard.check_found(&found.route, &asked.shown, || match found.meta {
-            Some(_) => Found::at(&found.dir, found.name()),
+        self.resolve_for(asked, follow, !self.overlay.is_empty())
+    }
+
+    /// Each name comes back as its folder lists it, so that a change keeps it and history knows the place again.
+    pub(crate) fn resolve_to_change(&self, asked: Asked, follow: Follow) -> Result<Resolved> {
+        self.resolve_for(asked, follow, true)
+    }
+
+    fn resolve_for(&self, asked: Asked, follow: Follow, needs_listed_names: bool) -> Result<Resolved> {
+        let mut resolver = Resolver { policy: self, shown: &asked.shown, links: 0, needs_listed_names };
+        let found = resolver.resolve(asked.path, follow)?;
+        self.guard.check_found(&found.route, &asked.shown, || match (&found.meta, &found.made) {
+            (_, Some(Item::File(meta, bytes))) if meta.size >= ZIP_START.len() as u64 => {
+                let mut start = vec![0; ZIP_START.len()];
+                Found::starting(bytes.read_exact_at(0, &mut start).map(|()| start))
+            }
+            (_, Some(Item::Folder(_))) => Found::NoKey,
+            (_, Some(_)) => Found::MaybeKey,
+            (Some(_), None) => Found::at(&found.dir, found.name()),
             // A presentation may be moved or put back to a free `*.key`. What arrives there is judged then.
-            None if follow != Follow::All => Found::NoKey,
-            None => Found::MaybeKey,
+            (None, None) if follow != Follow::All => Found::NoKey,
+            (None, None) => Found::MaybeKey,
         })?;
         Ok(found)
     }
 
     /// The allowed directory that a link at `link` with this target would lead to, if any.
     pub(crate) fn folder_behind(&self, link: &Route, target: &Path) -> Option<Resolved> {
-        let mut resolver = Resolver { policy: self, shown: &link.shown, links: 1 };
+        let mut resolver = Resolver { policy: self, shown: &link.shown, links: 1, needs_listed_names: true };
         let path = resolver.expand(link.real.parent()?.to_owned(), target).ok()?;
         let found = resolver.resolve(path, Follow::All).ok()?;
-        (found.meta.as_ref()?.kind == Kind::Directory).then_some(found)
+        (found.meta.as_ref()?.kind == Kind::Directory && found.made.is_none()).then_some(found)
     }
 }
 
@@ -76,13 +110,24 @@ struct Resolver<'a> {
     policy: &'a Policy,
     shown: &'a Path,
     links: usize,
+    needs_listed_names: bool,
 }
 
-/// Where one pass down a path ended. `at` is an index into the names beneath the allowed directory.
-enum Stop {
-    Arrived { dir: Arc<File>, at: usize, meta: Option<Meta> },
-    Link { at: usize, target: PathBuf },
-    LookAlike { at: usize, name: OsString },
+/// Where one pass down a path ended.
+struct Stop {
+    /// The deepest directory that the pass opened on the disk; `None` if only the overlay has that folder.
+    dir: Option<Arc<File>>,
+    /// How many of the path's names lie below the one that it stopped at.
+    below: usize,
+    met: Met,
+}
+
+enum Met {
+    Entry(Meta),
+    Nothing,
+    Link(PathBuf),
+    /// An entry that its folder lists under this name.
+    Respelled(OsString),
 }
 
 impl<'a> Resolver<'a> {
@@ -93,30 +138,58 @@ impl<'a> Resolver<'a> {
         loop {
             let (root, real) = self.enter(&path, follow, &mut aliases)?;
             let names: Vec<&OsStr> = real.iter().skip(root.depth()).collect();
-            let down_to = |at: usize| real.iter().take(root.depth() + at).collect::<PathBuf>();
-            let (mut next, at) = match self.descend(root, &names, follow)? {
-                Stop::Arrived { meta: None, at, .. } if names.len() - at > own_names => {
-                    return Err(Error::BrokenLink(printable_path(self.shown)));
-                }
-                Stop::Arrived { dir, at, meta } => {
-                    let names = names[at..].iter().map(OsString::from).collect();
-                    aliases.retain(|alias| *alias != real);
-                    let shown = self.policy.shown(&real).unwrap_or_else(|| self.shown.to_owned());
-                    let route = Route { root_depth: root.depth(), real, aliases, shown };
-                    return Ok(Resolved { dir, names, meta, route });
-                }
-                Stop::Link { at, target } => {
+            let cover = self.policy.overlay.cover(&real).filter(|cover| cover.below < names.len());
+            let origin = cover.as_ref().and_then(|_| self.policy.overlay.origin(&real));
+            let Stop { dir, below, mut met } = match (&cover, &origin) {
+                (Some(cover), Some(origin)) => self.descend_to_origin(origin, cover.below, follow)?,
+                (Some(cover), None) => self.stop_in_overlay(cover, follow)?,
+                (None, _) => self.descend(root, &names, follow)?,
+            };
+            let at = names.len().saturating_sub(below + 1);
+            let folder = || real.iter().take(root.depth() + at).collect::<PathBuf>();
+            if let Met::Respelled(name) = &met
+                && matches!(
+                    self.policy.overlay.node(&folder()).and_then(|node| node.item_at(name)),
+                    Some(Item::Removed)
+                )
+            {
+                met = Met::Nothing;
+            }
+            if matches!(met, Met::Nothing) && follow != Follow::Nothing {
+                met = self.look_alike(dir.as_deref(), &folder, names[at])?.map_or(Met::Nothing, Met::Respelled);
+            }
+            let meta = match met {
+                Met::Nothing if below >= own_names => return Err(Error::BrokenLink(printable_path(self.shown))),
+                Met::Nothing => None,
+                Met::Entry(meta) => Some(meta),
+                Met::Link(target) => {
                     self.count_link()?;
-                    own_names = own_names.min(names.len() - at - 1);
-                    (self.expand(down_to(at), &target)?, at)
+                    own_names = own_names.min(below);
+                    path = self.expand(folder(), &target)?;
+                    path.extend(&names[at + 1..]);
+                    continue;
                 }
-                Stop::LookAlike { at, name } => {
+                Met::Respelled(name) => {
                     self.count_link()?;
-                    (down_to(at).join(name), at)
+                    path = folder().join(name);
+                    path.extend(&names[at + 1..]);
+                    continue;
                 }
             };
-            next.extend(&names[at + 1..]);
-            path = next;
+            let dir = dir.unwrap_or_else(|| Arc::clone(&root.handle));
+            if meta.is_none() {
+                aliases.extend(self.name_it_may_get(&dir, &folder, &names[at..])?);
+            }
+            let made = cover.map(|cover| cover.item).filter(|item| meta.is_some() && item.meta().is_some()).cloned();
+            let origin = origin.filter(|_| meta.is_some());
+            let names = match origin.as_ref().and_then(|origin| origin.file_name()) {
+                Some(name) => vec![name.to_owned()],
+                None => names[at..].iter().map(OsString::from).collect(),
+            };
+            aliases.retain(|alias| *alias != real);
+            let shown = self.policy.shown(&real).unwrap_or_else(|| self.shown.to_owned());
+            let route = Route { root_depth: root.depth(), real, aliases, shown };
+            return Ok(Resolved { dir, names, meta, route, made, origin });
         }
     }
 
@@ -141,6 +214,9 @@ impl<'a> Resolver<'a> {
             let mut names = real.iter().skip(root.depth());
             names.try_for_each(|name| windows::check_name(&name.to_string_lossy())).map_err(Denial::Spelling)?;
         }
+        if real.iter().skip(root.depth()).any(is_temporary) {
+            return Err(Denial::Hidden { path: printable_path(self.shown), rule: TEMPORARY_RULE.to_owned() }.into());
+        }
         for spelling in [path.to_owned(), real.clone()] {
             if !aliases.contains(&spelling) {
                 policy.guard.check_visible(&spelling, self.shown)?;
@@ -154,38 +230,99 @@ impl<'a> Resolver<'a> {
         let fault = |source| Error::from_io(printable_path(self.shown), source);
         let mut dir = Arc::clone(&root.handle);
         let Some(last) = names.len().checked_sub(1) else {
-            return Ok(Stop::Arrived { meta: Some(Meta::of(&dir).map_err(fault)?), dir, at: 0 });
+            return Ok(Stop { met: Met::Entry(Meta::of(&dir).map_err(fault)?), dir: Some(dir), below: 0 });
         };
-        let mut at = 0;
+        let (mut at, mut device, mut looks_up) = (0, root.identity.device, self.looks_names_up(root, root.disk));
         if last > 0
+            && !looks_up
             && let Some(parent) = sys::pass_all(&dir, &names[..last].iter().collect::<PathBuf>())
         {
             (dir, at) = (Arc::new(parent), last);
         }
-        loop {
+        let met = loop {
             let meta = match sys::stat(&dir, names[at]) {
                 Ok(meta) => meta,
-                Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(fault(error)),
-                Err(_) if follow == Follow::Nothing => return Ok(Stop::Arrived { dir, at, meta: None }),
-                Err(_) => {
-                    return Ok(match self.look_alike(&dir, names[at])? {
-                        Some(name) => Stop::LookAlike { at, name },
-                        None => Stop::Arrived { dir, at, meta: None },
-                    });
-                }
+                Err(error) if error.kind() == io::ErrorKind::NotFound => break Met::Nothing,
+                Err(error) => return Err(fault(error)),
             };
+            if looks_up {
+                let folder = root.real.iter().chain(names[..at].iter().copied()).collect::<PathBuf>();
+                match self.policy.listed_name(&dir, &folder, names[at]) {
+                    Listed::AsAsked => {}
+                    Listed::As(name) if follow != Follow::Nothing => break Met::Respelled(name),
+                    // A stored name is free once the entry has another, as after a rename that changed only its case.
+                    Listed::As(_) if at == last => break Met::Nothing,
+                    Listed::As(_) => {}
+                    Listed::Not if sys::stat(&dir, names[at]).is_err() => break Met::Nothing,
+                    Listed::Not => return Err(Denial::Spelling(OTHER_NAME).into()),
+                }
+            }
             match meta.kind {
-                Kind::Link if at < last && follow == Follow::Nothing => {
-                    return Err(Error::UnexpectedLink(printable_path(self.shown)));
+                Kind::Link if self.follows(last - at, follow)? => {
+                    break Met::Link(sys::read_link(&dir, names[at]).map_err(fault)?);
                 }
-                Kind::Link if at < last || follow == Follow::All => {
-                    return Ok(Stop::Link { at, target: sys::read_link(&dir, names[at]).map_err(fault)? });
-                }
-                _ if at == last => return Ok(Stop::Arrived { dir, at, meta: Some(meta) }),
+                _ if at == last => break Met::Entry(meta),
                 _ => dir = Arc::new(sys::pass(&dir, names[at]).map_err(fault)?),
             }
+            if meta.device != device {
+                (device, looks_up) = (meta.device, self.looks_names_up(root, Disk::of(&dir)));
+            }
             at += 1;
+        };
+        Ok(Stop { dir: Some(dir), below: last - at, met })
+    }
+
+    /// A pass to where the disk has something that the overlay has moved. `below` of its names lie under what was moved.
+    fn descend_to_origin(&self, origin: &Path, below: usize, follow: Follow) -> Result<Stop> {
+        let gone = Stop { dir: None, below, met: Met::Nothing };
+        let Some(root) = self.policy.root_of(origin)? else { return Ok(gone) };
+        self.policy.guard.check_visible(origin, self.shown)?;
+        match self.descend(root, &origin.iter().skip(root.depth()).collect::<Vec<_>>(), follow)? {
+            stop if stop.below > below => Ok(gone),
+            Stop { below: at, met: Met::Nothing | Met::Respelled(_), .. } if at == below => Ok(gone),
+            stop => Ok(stop),
         }
+    }
+
+    fn stop_in_overlay(&self, &Cover { item, below }: &Cover, follow: Follow) -> Result<Stop> {
+        let (below, met) = match item {
+            Item::Removed | Item::From(_) => (below, Met::Nothing),
+            Item::Link(_, target) if self.follows(below, follow)? => (below, Met::Link(target.clone())),
+            Item::File(meta, _) | Item::Folder(meta) | Item::Link(meta, _) if below == 0 => {
+                (0, Met::Entry(meta.clone()))
+            }
+            Item::Folder(_) => (below - 1, Met::Nothing),
+            Item::File(..) | Item::Link(..) => return Err(Error::NotADirectory(printable_path(self.shown))),
+        };
+        Ok(Stop { dir: None, below, met })
+    }
+
+    /// Whether to follow a link that has this many names below it.
+    fn follows(&self, below: usize, follow: Follow) -> Result<bool> {
+        match follow {
+            Follow::Nothing if below > 0 => Err(Error::UnexpectedLink(printable_path(self.shown))),
+            _ => Ok(below > 0 || follow == Follow::All),
+        }
+    }
+
+    /// Whether names on this disk have to be looked for in their folders. A read needs that only where a rule could hide.
+    fn looks_names_up(&self, root: &Root, disk: Disk) -> bool {
+        match disk.names {
+            Names::Exact => false,
+            Names::Folded => self.needs_listed_names,
+            Names::Any => self.needs_listed_names || self.policy.guard.may_deny_below(&folded(&root.real)),
+        }
+    }
+
+    /// The other path that missing names could come to have on a disk that trims them. Rules hold for it too.
+    fn name_it_may_get(&self, dir: &File, folder: &dyn Fn() -> PathBuf, names: &[&OsStr]) -> Result<Option<PathBuf>> {
+        if names.iter().all(|name| bare(name).is_none()) || Disk::of(dir).names != Names::Any {
+            return Ok(None);
+        }
+        let mut path = folder();
+        path.extend(names.iter().map(|name| bare(name).map_or(*name, OsStr::new)));
+        self.policy.guard.check_visible(&path, self.shown)?;
+        Ok(Some(path))
     }
 
     /// The path that a link in the real directory `path` stands for.
@@ -227,22 +364,22 @@ impl<'a> Resolver<'a> {
     }
 
     /// The one entry that looks like a missing name, or that listings print as that name.
-    fn look_alike(&self, dir: &File, name: &OsStr) -> Result<Option<OsString>> {
+    fn look_alike(&self, dir: Option<&File>, folder: &dyn Fn() -> PathBuf, name: &OsStr) -> Result<Option<OsString>> {
         // Plain ASCII names have no other forms, which spares most calls the listing.
-        let Some(name) = name.to_str().filter(|name| !name.is_ascii() || name.contains([' ', '"'])) else {
+        let Some(text) = name.to_str().filter(|name| !name.is_ascii() || name.contains([' ', '"'])) else {
             return Ok(None);
         };
-        let wanted = appearance(name);
-        let mut found = Vec::new();
+        let (wanted, folder, overlay) = (appearance(text), folder(), &self.policy.overlay);
         // A folder that cannot be listed offers no look-alikes.
-        let _ = sys::open_dir(dir, OsStr::new(".")).and_then(|listable| {
-            sys::list(&listable, |entry, _| {
-                if entry != name && appearance(&printable(entry)) == wanted {
-                    found.push(entry.to_owned());
-                }
-                ControlFlow::Continue(())
-            })
-        });
+        let on_disk = dir.zip(overlay.origin(&folder));
+        let mut found =
+            on_disk.and_then(|(dir, path)| self.policy.names_like(dir, &path, name).ok()).unwrap_or_default();
+        if let Some(node) = overlay.node(&folder) {
+            found.retain(|entry| node.item_at(entry).is_none());
+            let made = node.look_alikes.get(&wanted).cloned().into_iter().chain([OsString::from(&wanted)]);
+            found.extend(made.filter(|entry| !matches!(node.item_at(entry), None | Some(Item::Removed))));
+        }
+        found.retain(|entry| entry != name && appearance(&printable(entry)) == wanted);
         if found.len() > 1 {
             found.sort();
             let both = |name: &OsString| format!("\"{}\" ({})", printable(name), printable(name).escape_default());

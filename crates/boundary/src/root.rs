@@ -7,7 +7,7 @@ use std::{
     sync::Arc,
 };
 
-use crate::{Kind, Meta, absolute, sys};
+use crate::{Kind, Meta, absolute, disk::Disk, listed, sys};
 
 #[derive(Clone)]
 pub(crate) struct Root {
@@ -18,7 +18,8 @@ pub(crate) struct Root {
     /// Its name when host paths are hidden. `None` for a directory that only carries a kernel rule.
     pub name: Option<String>,
     pub handle: Arc<File>,
-    identity: Meta,
+    pub disk: Disk,
+    pub identity: Meta,
 }
 
 pub(crate) enum Standing {
@@ -31,7 +32,7 @@ pub(crate) enum Standing {
 impl Root {
     pub fn open(given: PathBuf, real: PathBuf, name: Option<String>) -> io::Result<Self> {
         let handle = sys::open_root(&real)?;
-        Ok(Self { given, real, name, identity: Meta::of(&handle)?, handle: Arc::new(handle) })
+        Ok(Self { given, real, name, disk: Disk::of(&handle), identity: Meta::of(&handle)?, handle: Arc::new(handle) })
     }
 
     /// A handle follows a renamed folder, so this is asked on every call.
@@ -63,5 +64,5 @@ pub fn real_directory(path: &Path) -> io::Result<PathBuf> {
 }
 
 pub(crate) fn real_path(path: &Path) -> io::Result<PathBuf> {
-    path.canonicalize().map(sys::plain_path)
+    path.canonicalize().map(sys::plain_path).map(listed::as_listed)
 }

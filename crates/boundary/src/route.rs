@@ -22,8 +22,22 @@ impl Location {
         Self { directory, beneath, aliases: Vec::new() }
     }
 
+    /// The same place at another path, which lies in the same allowed directory.
+    #[must_use]
+    pub fn with_beneath(&self, beneath: PathBuf) -> Self {
+        Self::new(self.directory.clone(), beneath)
+    }
+
+    /// A place one or more names below this one.
+    #[must_use]
+    pub fn join(&self, names: &Path) -> Self {
+        let join = |path: &PathBuf| path.iter().chain(names).collect();
+        let aliases = self.aliases.iter().map(join).collect();
+        Self { directory: self.directory.clone(), beneath: join(&self.beneath), aliases }
+    }
+
     pub fn path(&self) -> PathBuf {
-        self.directory.iter().chain(&self.beneath).collect()
+        if self.beneath.as_os_str().is_empty() { self.directory.clone() } else { self.directory.join(&self.beneath) }
     }
 }
 

@@ -9,14 +9,15 @@ use std::{
 };
 
 use crate::{
-    Denial, Dir, Error, Kind, Location, Meta, Policy, Result,
+    Dir, Error, Kind, Location, Meta, Policy, Result,
+    dir::split_beneath,
+    disk::{Disk, Names},
+    file::open_regular,
     guard::Guard,
-    printable_path,
-    read::{open_regular, split_beneath},
-    resolve::{Follow, Resolved},
+    names,
+    resolve::Follow,
     route::Route,
     safe::Found,
-    spelling::Asked,
     sys,
 };
 
@@ -38,63 +39,30 @@ pub struct MissingDirs {
 impl Policy {
     /// The name that a path leads to, for writing a file. Links that stay inside are followed.
     pub fn slot(&self, path: &str) -> Result<Slot> {
-        let found = self.resolve(self.parse(path)?, Follow::All)?;
-        // Written over, a presentation named `*.key` would become a key, and so be beyond undoing.
-        self.guard.check_found(&found.route, &found.route.shown, || Found::MaybeKey)?;
-        self.only_slot(found)
+        self.target(path)?.slot()
     }
 
     /// The last name of a path itself, for moving or deleting it even if it is a link.
     pub fn entry_slot(&self, path: &str) -> Result<Slot> {
-        self.only_slot(self.resolve(self.parse(path)?, Follow::AllButLast)?)
+        self.entry_target(path)?.slot()
     }
 
     /// The name at a stored or walked location. No link is followed.
     pub fn slot_at(&self, location: &Location) -> Result<Slot> {
-        split_beneath(&location.beneath)?;
-        let path = location.path();
-        if path != crate::absolute(&path) || path.iter().any(|name| name == "..") {
-            return Err(Error::Invalid("a stored path must be absolute"));
-        }
-        let shown = self.shown(&path).ok_or_else(|| self.outside(&path))?;
-        location.aliases.iter().try_for_each(|alias| self.guard.check_visible(alias, &shown))?;
-        let mut found = self.resolve(Asked { path, shown }, Follow::Nothing)?;
-        found.route.aliases.extend_from_slice(&location.aliases);
-        self.only_slot(found)
+        self.target_at(location)?.slot()
     }
 
     /// What must be made for a path to be a directory; `None` if it is one. The whole path is judged first.
     pub fn missing_dirs(&self, path: &str) -> Result<Option<MissingDirs>> {
-        let mut found = self.resolve(self.parse(path)?, Follow::All)?;
-        self.guard.check_changeable(&found.route)?;
-        match &found.meta {
-            Some(meta) if meta.kind == Kind::Directory => Ok(None),
-            Some(_) => Err(Error::NotADirectory(found.route.printable())),
-            None => {
-                let below = found.names.split_off(1);
-                below.iter().for_each(|_| found.route.pop());
-                Ok(Some(MissingDirs { first: self.only_slot(found)?, below }))
-            }
-        }
+        let Some(mut target) = self.folder_target(path)? else { return Ok(None) };
+        let below = target.found.names.split_off(1);
+        below.iter().for_each(|_| target.found.route.pop());
+        Ok(Some(MissingDirs { first: target.slot()?, below }))
     }
 
     /// Whether the rules let a path be changed, whether or not it or its parents exist.
     pub fn check_changeable(&self, path: &str) -> Result<()> {
-        Ok(self.guard.check_changeable(&self.resolve(self.parse(path)?, Follow::All)?.route)?)
-    }
-
-    fn only_slot(&self, found: Resolved) -> Result<Slot> {
-        let Resolved { dir, mut names, route, .. } = found;
-        self.guard.check_changeable(&route)?;
-        let name = names.pop().ok_or_else(|| Denial::AllowedDirectory(route.printable()))?;
-        // A writable directory's own name belongs to the read-only folder around it.
-        if let Some(rule) = route.real.parent().and_then(|parent| self.guard.read_only_rule(parent)) {
-            return Err(Denial::ReadOnly { path: route.printable(), rule }.into());
-        }
-        if !names.is_empty() {
-            return Err(Error::ParentMissing(printable_path(route.shown.parent().unwrap_or(&route.shown))));
-        }
-        Ok(Slot { parent: dir, name, route, guard: Arc::clone(&self.guard) })
+        Ok(self.guard.check_changeable(&self.resolve_to_change(self.parse(path)?, Follow::All)?.route)?)
     }
 }
 
@@ -104,7 +72,7 @@ pub struct Slot {
     pub(crate) parent: Arc<File>,
     pub(crate) name: OsString,
     pub(crate) route: Route,
-    guard: Arc<Guard>,
+    pub(crate) guard: Arc<Guard>,
 }
 
 impl Slot {
@@ -135,6 +103,21 @@ impl Slot {
 
     pub fn parent_meta(&self) -> Result<Meta> {
         self.checked(Meta::of(&self.parent))
+    }
+
+    /// Equal for two slots between which a rename can work.
+    pub fn mount(&self) -> Result<(u64, u64)> {
+        Ok((self.parent_meta()?.device, sys::mount_id(&self.parent)))
+    }
+
+    /// Whether the disk takes no other spelling for this name.
+    pub fn has_exact_name(&self) -> bool {
+        Disk::of(&self.parent).names == Names::Exact
+    }
+
+    /// Fails unless the system lets this process write to what is here: into a file, or among a folder's names.
+    pub fn check_writable(&self, kind: Kind) -> Result<()> {
+        self.checked(sys::check_writable(&self.parent, &self.name, kind))
     }
 
     /// Opens the regular file that is here.
@@ -174,7 +157,7 @@ impl Slot {
 
     /// A sibling name for this slot's next content. The rules and messages of this slot apply to it.
     pub fn temporary(&self, id: u64) -> Self {
-        Self { name: format!(".batas-{id:016x}.tmp").into(), ..self.clone() }
+        Self { name: names::temporary(id), ..self.clone() }
     }
 
     /// Creates a file here, unless anything is here. The umask applies to `mode`.
@@ -234,7 +217,8 @@ impl Slot {
         self.checked(sys::sync_dir(&self.parent))
     }
 
-    pub(crate) fn rename_to(&self, to: &Self) -> Result<()> {
+    /// Gives what is here another name, unless anything has that. For a folder, [`Policy::check_movable`] comes first.
+    pub fn rename_to(&self, to: &Self) -> Result<()> {
         self.guard.check_found(&to.route, &to.route.shown, || Found::at(&self.parent, &self.name))?;
         sys::rename_new(&self.parent, &self.name, &to.parent, &to.name).map_err(|source| match source.kind() {
             io::ErrorKind::AlreadyExists => to.fault(source),

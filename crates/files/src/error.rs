@@ -9,6 +9,9 @@ pub enum Error {
     /// Any path in the message must come from a handle's `shown`.
     #[error("{0}")]
     Refused(String),
+    /// Several refusals, of which the policy made at least one.
+    #[error("{0}")]
+    Denied(String),
     #[error("The call was cancelled or timed out. Nothing was changed.")]
     Abandoned,
 }
@@ -19,6 +22,33 @@ impl Error {
     }
 
     pub fn is_denial(&self) -> bool {
-        matches!(self, Self::Boundary(batas_boundary::Error::Denied(_)))
+        matches!(self, Self::Boundary(batas_boundary::Error::Denied(_)) | Self::Denied(_))
+    }
+
+    pub(crate) fn special(shown: &str) -> Self {
+        Self::refused(format!("{shown} is a special file (a FIFO, socket or device), which cannot be saved or copied."))
+    }
+
+    /// One error that names up to `most` of these, each with its step's number if it has one. `None` if there are none.
+    pub(crate) fn of_many(errors: Vec<(Option<u64>, Self)>, most: usize) -> Option<Self> {
+        let is_denial = errors.iter().any(|(_, error)| error.is_denial());
+        let line = |(number, error): &(Option<u64>, Self)| match number {
+            Some(number) => format!("Step {number}: {error}"),
+            None => error.to_string(),
+        };
+        let mut lines: Vec<_> = errors.iter().take(most).map(line).collect();
+        lines.dedup();
+        if errors.len() > most {
+            let numbers: Vec<_> =
+                errors[most..].iter().filter_map(|(number, _)| Some((*number)?.to_string())).collect();
+            lines.push(
+                format!("And {} more: {}", errors.len() - most, numbers.join(", "))
+                    .trim_end_matches([':', ' '])
+                    .to_owned(),
+            );
+        }
+        let opening = if is_denial { "Access denied - nothing was changed." } else { "Nothing was changed." };
+        let message = format!("{opening}\n{}", lines.join("\n"));
+        (!errors.is_empty()).then(|| if is_denial { Self::Denied(message) } else { Self::Refused(message) })
     }
 }

@@ -5,6 +5,7 @@
 
 #![cfg_attr(not(test), deny(clippy::disallowed_methods))]
 
+mod apply;
 mod caller;
 pub mod change;
 pub mod compare;
@@ -14,11 +15,14 @@ pub mod cursor;
 mod edit;
 mod error;
 mod history;
+mod plan;
 pub mod read;
 pub mod replace;
 mod reply;
 pub mod search;
+pub mod show;
 mod text;
+pub mod undo;
 mod version;
 pub mod when;
 

@@ -4,6 +4,8 @@ use std::{ffi::OsStr, fs::File, io, path::Path};
 
 #[cfg(target_os = "linux")]
 mod linux;
+#[cfg(target_os = "macos")]
+mod macos;
 #[cfg(not(target_os = "linux"))]
 mod other;
 #[cfg(unix)]
@@ -13,6 +15,8 @@ mod windows;
 
 #[cfg(target_os = "linux")]
 pub use linux::*;
+#[cfg(target_os = "macos")]
+pub use macos::*;
 #[cfg(not(target_os = "linux"))]
 pub use other::*;
 #[cfg(unix)]

@@ -7,7 +7,8 @@ use std::{
     ops::ControlFlow,
     os::unix::ffi::{OsStrExt, OsStringExt},
     path::{Path, PathBuf},
-    time::{Duration, SystemTime},
+    thread,
+    time::{Duration, Instant, SystemTime},
 };
 
 use rustix::{
@@ -24,9 +25,16 @@ const DIRECTORY: OFlags = NO_FOLLOW.union(OFlags::DIRECTORY);
 pub(super) const PASS: OFlags = DIRECTORY.union(OFlags::PATH);
 #[cfg(not(target_os = "linux"))]
 const PASS: OFlags = DIRECTORY;
+/// How long the holder of a lease is given to let go of it.
+const LEASE_WAIT: Duration = Duration::from_secs(10);
 
 /// Opens a directory by its real path, and fails if a link has been put anywhere in it.
 pub fn open_root(real: &Path) -> io::Result<File> {
+    // In one call, since passing through each folder would need the right to list it.
+    #[cfg(target_os = "macos")]
+    if let Ok(root) = fs::open(real, OFlags::DIRECTORY | OFlags::CLOEXEC | super::macos::NO_LINKS, Mode::empty()) {
+        return Ok(root.into());
+    }
     let top = File::from(fs::open("/", PASS, Mode::empty())?);
     super::pass_beneath(&top, real.strip_prefix("/").map_err(io::Error::other)?)
 }
@@ -47,7 +55,25 @@ pub fn open_file(dir: &File, name: &OsStr, access: Access) -> io::Result<File> {
         Access::Append => OFlags::RDWR | OFlags::APPEND,
     };
     // Without O_NONBLOCK, a FIFO swapped in at the last moment would block the open.
-    Ok(fs::openat(dir, name, access | NO_FOLLOW | OFlags::NONBLOCK | OFlags::NOCTTY, Mode::empty())?.into())
+    let open = || fs::openat(dir, name, access | NO_FOLLOW | OFlags::NONBLOCK | OFlags::NOCTTY, Mode::empty());
+    let mut waiting_since = None;
+    loop {
+        match open() {
+            // Another program holds a lease on the file, as Samba does. The attempt has asked it to let go.
+            Err(Errno::AGAIN) if waiting_since.get_or_insert_with(Instant::now).elapsed() < LEASE_WAIT => {
+                thread::sleep(Duration::from_millis(5));
+            }
+            Err(Errno::AGAIN) => return Err(io::Error::other("another program holds a lease on it; try again later")),
+            opened => return Ok(opened?.into()),
+        }
+    }
+}
+
+/// Fails unless this process may write to the file, or make and remove names in the directory. It opens nothing, since
+/// in a container opening a file for writing makes a copy of it.
+pub fn check_writable(dir: &File, name: &OsStr, kind: Kind) -> io::Result<()> {
+    let search = if kind == Kind::Directory { fs::Access::EXEC_OK } else { fs::Access::empty() };
+    Ok(fs::accessat(dir, name, fs::Access::WRITE_OK | search, AtFlags::empty())?)
 }
 
 pub fn create_file(dir: &File, name: &OsStr, permissions: u32) -> io::Result<File> {
@@ -90,21 +116,38 @@ pub fn rename_new(from_dir: &File, from: &OsStr, to_dir: &File, to: &OsStr) -> i
         Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => {}
         other => return Ok(other?),
     }
-    // NFS and some FUSE filesystems lack the flag. Claiming the name first never overwrites either.
-    if stat(from_dir, from)?.kind != Kind::Directory {
-        fs::linkat(from_dir, from, to_dir, to, AtFlags::empty())?;
-        return remove_file(from_dir, from);
+    // NFS and most FUSE filesystems lack the flag.
+    if stat(from_dir, from)?.kind == Kind::Directory {
+        // A folder can only take the place of an empty folder, so no race with this check can lose anything.
+        return match stat(to_dir, to) {
+            Ok(_) => Err(io::ErrorKind::AlreadyExists.into()),
+            Err(_) => Ok(fs::renameat(from_dir, from, to_dir, to)?),
+        };
     }
-    create_dir(to_dir, to, 0o700)?;
-    Ok(fs::renameat(from_dir, from, to_dir, to).inspect_err(|_| drop(remove_dir(to_dir, to)))?)
+    match fs::linkat(from_dir, from, to_dir, to, AtFlags::empty()) {
+        Ok(()) => remove_file(from_dir, from).inspect_err(|_| drop(remove_file(to_dir, to))),
+        Err(cause @ (Errno::EXIST | Errno::XDEV)) => Err(cause.into()),
+        // FAT has no hard links either. An empty file claims the name, and is then replaced.
+        Err(_) => {
+            drop(create_file(to_dir, to, 0o600)?);
+            Ok(fs::renameat(from_dir, from, to_dir, to).inspect_err(|_| drop(remove_file(to_dir, to)))?)
+        }
+    }
+}
+
+pub fn plain_sync(file: &File) -> io::Result<()> {
+    Ok(fs::fsync(file)?)
+}
+
+/// Whether an error means that the disk lacks the call.
+pub fn is_unsupported(error: &io::Error) -> bool {
+    matches!(Errno::from_io_error(error), Some(Errno::NOTSUP | Errno::INVAL | Errno::NOSYS | Errno::NOTTY))
 }
 
 pub fn sync_dir(dir: &File) -> io::Result<()> {
-    match open_dir(dir, OsStr::new(".")).and_then(|dir| dir.sync_all()) {
-        // A folder that cannot be read, or a filesystem that does not sync folders: nothing more can be done.
-        Err(error) if matches!(Errno::from_io_error(&error), Some(Errno::ACCESS | Errno::INVAL | Errno::NOTSUP)) => {
-            Ok(())
-        }
+    match open_dir(dir, OsStr::new(".")).and_then(|dir| crate::disk::sync(&dir)) {
+        // Nothing more can be done for a folder that cannot be read, or that has gone.
+        Err(error) if matches!(Errno::from_io_error(&error), Some(Errno::ACCESS | Errno::NOENT)) => Ok(()),
         other => other,
     }
 }
@@ -184,6 +227,10 @@ fn meta(stat: &Stat) -> Meta {
         accessed: time(stat.st_atime as i64, stat.st_atime_nsec as u32),
         modified: time(stat.st_mtime as i64, stat.st_mtime_nsec as u32),
         changed: time(stat.st_ctime as i64, stat.st_ctime_nsec as u32),
+        #[cfg(target_os = "macos")]
+        is_offline: stat.st_flags & super::macos::DATALESS != 0,
+        #[cfg(not(target_os = "macos"))]
+        is_offline: false,
     }
 }
 

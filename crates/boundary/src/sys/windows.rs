@@ -151,5 +151,6 @@ fn meta(found: &Metadata) -> Meta {
         accessed: time(found.accessed()),
         modified: time(found.modified()),
         changed: time(found.modified()),
+        is_offline: false,
     }
 }

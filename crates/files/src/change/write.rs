@@ -1,30 +1,20 @@
 //! The tools that put text into one file: `write_file`, `append_file` and `edit_file`.
 
-use std::{borrow::Cow, ffi::OsStr};
+use std::ffi::OsStr;
 
-use batas_boundary::{Access, Meta, Slot, printable_path};
+use batas_boundary::{Meta, ReadFile, Target, printable_path};
 use batas_documents::Kind;
 use serde::Deserialize;
 
-use super::{
-    Actor,
-    create::create_file,
-    lock::{Locked, not_found},
-    replace::replace,
-    resize::append,
-    rewrite::check_size,
-    source::Source,
-    transaction::{Cause, Done},
-    until_uncontested,
-};
+use super::planner::{Planner, change};
 use crate::{
     Context, Error, Reply, Result,
-    edit::{self, Edit, Edited},
-    text::TextFormat,
+    apply::{Done, check_write_permission},
+    edit::{self, EditArgs, Edited},
+    plan::{Content, MAX_EDIT_BYTES, Plan, Revision, Step, Stream},
+    text::{HEAD_BYTES, TextFormat},
     version::version,
 };
-
-const SNIFFED_BYTES: usize = 8 * 1024;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -34,113 +24,162 @@ pub struct WriteArgs<'a> {
     pub expected_version: Option<&'a str>,
 }
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct EditArgs<'a> {
-    pub path: &'a str,
-    pub edits: Vec<Edit<'a>>,
-    pub dry_run: bool,
-    pub encoding: Option<&'a str>,
-    pub expected_version: Option<&'a str>,
-}
-
 pub fn write_file(cx: &Context, args: &WriteArgs) -> Result<Reply> {
-    let (actor, cause) = (Actor::of(cx), Cause::Tool("write_file"));
-    let done = put_text(cx, cause, args, Access::Write, |target, mark, text| {
-        let bytes = if mark.is_empty() { Cow::from(text) } else { [mark, text].concat().into() };
-        replace(actor, cause, target, &Source::bytes(&bytes))
-    })?;
+    let (done, ()) = change(cx, "write_file", |planner| Ok((plan_write(planner, args)?, ())))?;
     Ok(done.reply(format!("Successfully wrote to {}", args.path)))
 }
 
 pub fn append_file(cx: &Context, args: &WriteArgs) -> Result<Reply> {
-    let (actor, cause) = (Actor::of(cx), Cause::Tool("append_file"));
-    let done = put_text(cx, cause, args, Access::Append, |target, _, text| match text {
-        [] => Ok(Done { version: target.version_now(), ..Done::default() }),
-        _ => append(actor, cause, target, text),
-    })?;
+    let (mut done, ()) = change(cx, "append_file", |planner| Ok((plan_append(planner, args)?, ())))?;
+    done.version = done.version.or_else(|| Some(version(&cx.policy.describe(args.path).ok()?.0)));
     Ok(done.reply(format!("Successfully appended to {}", args.path)))
 }
 
-/// Creates the file, or hands `put` the existing one, its byte order mark, and the text as that mark declares.
-fn put_text(
-    cx: &Context,
-    cause: Cause,
-    args: &WriteArgs,
-    access: Access,
-    put: impl Fn(&Locked, &[u8], &[u8]) -> Result<Done>,
-) -> Result<Done> {
-    until_uncontested(|| {
-        let slot = cx.policy.slot(args.path)?;
-        let target = Locked::for_writing(&slot, access, cx.control)?;
-        check_version(args.expected_version, target.as_ref().map(|target| &target.meta), &slot.shown())?;
-        let Some(target) = target else { return create(cx, cause, &slot, args.content) };
-        let head = target.head(cx.control)?;
-        check_not_document(&head, slot.name(), &slot.shown())?;
-        let format = TextFormat::of(&head, None)?;
-        if format.mark > 0 && !format.is_binary(&head) {
-            let text = args.content.strip_prefix('\u{feff}').unwrap_or(args.content);
-            return put(&target, &head[..format.mark], &edit::encode(text, format.encoding)?);
-        }
-        let mut done = put(&target, &[], args.content.as_bytes())?;
-        if !args.content.is_ascii() && str::from_utf8(&head).is_err_and(|error| error.error_len().is_some()) {
-            let remark =
-                "The file was not UTF-8, but this text was written as UTF-8. edit_file can keep its `encoding`.";
-            done.notices.push(remark.to_owned());
-        }
-        Ok(done)
-    })
-}
-
-fn create(cx: &Context, cause: Cause, slot: &Slot, text: &str) -> Result<Done> {
-    let mut done = create_file(Actor::of(cx), cause, slot, &Source::bytes(text.as_bytes()), 0o666, |_| Ok(()))?;
-    if batas_documents::is_document_name(slot.name()) && Kind::of(text.as_bytes(), slot.name()).is_none() {
-        done.notices.push("The file holds plain text, so programs for documents of this name may not open it.".into());
-    }
-    Ok(done)
-}
-
 pub fn edit_file(cx: &Context, args: &EditArgs) -> Result<Reply> {
-    let work_out = |meta: &Meta, name: &OsStr, shown: &str, source: Source| -> Result<(Edited, String)> {
-        check_version(args.expected_version, Some(meta), shown)?;
-        check_size(shown, meta.size)?;
-        let old = source.to_vec(cx.control)?;
-        check_not_document(&old, name, shown)?;
-        edit::edit(old, args, shown, cx.payload_bytes(), cx.control)
-    };
-    let (done, edited, diff) = if args.dry_run {
+    let (mut done, outcome) = if args.dry_run {
         // A preview changes nothing, so it needs only the right to read.
+        let planner = Planner::new(cx, cx.policy, None, false);
         let file = cx.policy.open_file(args.path)?;
-        let (meta, shown) = (file.meta(), printable_path(file.shown()));
-        let source = Source::range(file.as_file(), shown.clone(), 0, meta.size);
-        let (edited, diff) = work_out(meta, file.shown().file_name().unwrap_or_default(), &shown, source)?;
-        (Done { version: Some(version(meta)), ..Done::default() }, edited, diff)
+        check_version(&planner, args.expected_version, None, Some(file.meta()), &printable_path(file.shown()))?;
+        (Done::default(), edited(&planner, file, args, cx.payload_bytes())?)
     } else {
-        let slot = cx.policy.slot(args.path)?;
-        let target = Locked::for_writing(&slot, Access::Write, cx.control)?.ok_or_else(|| not_found(&slot))?;
-        let (edited, diff) = work_out(&target.meta, slot.name(), &slot.shown(), target.whole())?;
-        let done = match &edited.bytes {
-            Some(bytes) => replace(Actor::of(cx), Cause::Tool("edit_file"), &target, &Source::bytes(bytes))?,
-            None => Done { version: Some(version(&target.meta)), ..Done::default() },
-        };
-        (done, edited, diff)
+        change(cx, "edit_file", |planner| plan_edit(planner, args, cx.payload_bytes()))?
     };
-    let reply = edited.notices.into_iter().fold(done.reply(diff), Reply::notice);
-    Ok(if edited.is_diff_cut { reply.field("truncated", true) } else { reply })
-}
-
-fn check_version(expected: Option<&str>, found: Option<&Meta>, shown: &str) -> Result<()> {
-    match expected.filter(|expected| !expected.is_empty()) {
-        Some(expected) if found.is_none_or(|meta| version(meta) != expected) => Err(Error::refused(format!(
-            "{shown} has {} since expectedVersion was read. Nothing was written. Read it again, and work from what it holds now.",
-            if found.is_some() { "changed" } else { "been removed" }
-        ))),
-        _ => Ok(()),
+    done.version.get_or_insert(outcome.old_version);
+    let mut reply = done.reply(outcome.diff);
+    if outcome.edited.is_diff_cut {
+        reply = reply.field("truncated", true).notice("The diff is cut short at the reply limit; the edits are not.");
     }
+    Ok(outcome.edited.notices.into_iter().fold(reply, Reply::notice))
 }
 
-pub(super) fn check_not_document(start: &[u8], name: &OsStr, shown: &str) -> Result<()> {
-    Kind::of(&start[..start.len().min(SNIFFED_BYTES)], name).map_or(Ok(()), |kind| {
+pub(super) fn plan_write(planner: &Planner, args: &WriteArgs) -> Result<Plan> {
+    let target = planner.view.target(args.path)?;
+    let Some(file) = open_to_change(planner, &target, args.expected_version)? else {
+        return plan_new_file(planner, &target, args.content);
+    };
+    let (mark, text) = encoded_like(planner, &file, args.content)?;
+    let bytes = if mark.is_empty() { text } else { [mark, text].concat() };
+    Ok(Plan::of(Step::rewrite(target.location(), file.meta(), Content::of(bytes))))
+}
+
+pub(super) fn plan_append(planner: &Planner, args: &WriteArgs) -> Result<Plan> {
+    let target = planner.view.target(args.path)?;
+    let Some(file) = open_to_change(planner, &target, None)? else {
+        return plan_new_file(planner, &target, args.content);
+    };
+    let (meta, (_, tail)) = (file.meta().clone(), encoded_like(planner, &file, args.content)?);
+    if tail.is_empty() {
+        return Ok(Plan::default());
+    }
+    if planner.earlier.is_none() {
+        return Ok(Plan::of(Step::revise(target.location(), Revision::append(meta.size, Content::of(tail)))));
+    }
+    // Later steps may read the file, so it has to be whole in the overlay.
+    check_size(&target.shown(), meta.size)?;
+    let mut bytes = Stream::rest_of(file, 0).to_vec(planner.cx.control)?;
+    bytes.extend(tail);
+    Ok(Plan::of(Step::rewrite(target.location(), &meta, Content::of(bytes))))
+}
+
+pub(super) struct EditOutcome {
+    pub edited: Edited,
+    diff: String,
+    old_version: String,
+}
+
+/// The diff is given in at most `diff_bytes`.
+pub(super) fn plan_edit(planner: &Planner, args: &EditArgs, diff_bytes: usize) -> Result<(Plan, EditOutcome)> {
+    let target = planner.view.target(args.path)?;
+    target.check_parent()?;
+    let file = open_to_change(planner, &target, args.expected_version.filter(|_| target.meta().is_some()))?;
+    let file = file.ok_or_else(|| batas_boundary::Error::NotFound(target.shown()))?;
+    let meta = file.meta().clone();
+    let mut outcome = edited(planner, file, args, diff_bytes)?;
+    let step = outcome.edited.bytes.take().map(|bytes| Step::rewrite(target.location(), &meta, Content::of(bytes)));
+    Ok((Plan { steps: step.into_iter().collect() }, outcome))
+}
+
+fn edited(planner: &Planner, file: ReadFile, args: &EditArgs, diff_bytes: usize) -> Result<EditOutcome> {
+    let (shown, old_version) = (printable_path(file.shown()), version(file.meta()));
+    let old = read_to_edit(planner.cx, file)?;
+    let (edited, diff) = edit::edit(old, args, &shown, diff_bytes, planner.cx.control)?;
+    Ok(EditOutcome { edited, diff, old_version })
+}
+
+/// All of a file that is to be changed as text.
+pub(super) fn read_to_edit(cx: &Context, file: ReadFile) -> Result<Vec<u8>> {
+    let path = file.shown().to_owned();
+    check_size(&printable_path(&path), file.meta().size)?;
+    let bytes = Stream::rest_of(file, 0).to_vec(cx.control)?;
+    check_not_document(&bytes, path.file_name().unwrap_or_default(), &printable_path(&path))?;
+    Ok(bytes)
+}
+
+fn open_to_change(planner: &Planner, target: &Target, expected_version: Option<&str>) -> Result<Option<ReadFile>> {
+    let file = planner.open(target)?;
+    if file.is_some() {
+        check_write_permission(target)?;
+    }
+    check_version(planner, expected_version, Some(target), file.as_ref().map(ReadFile::meta), &target.shown())?;
+    Ok(file)
+}
+
+fn plan_new_file(planner: &Planner, target: &Target, text: &str) -> Result<Plan> {
+    if batas_documents::is_document_name(target.name()) && Kind::of(text.as_bytes(), target.name()).is_none() {
+        planner.notice("The file holds plain text, so programs for documents of this name may not open it.");
+    }
+    planner.with_parents(target, [Step::new_file(target.location(), Content::of(text.into()))])
+}
+
+/// A file's byte order mark, and the text as that mark declares it.
+fn encoded_like(planner: &Planner, file: &ReadFile, text: &str) -> Result<(Vec<u8>, Vec<u8>)> {
+    let mut head = vec![0; file.meta().size.min(HEAD_BYTES as u64) as usize];
+    file.read_exact_at(0, &mut head).map_err(|cause| file.fault(cause))?;
+    check_not_document(&head, file.shown().file_name().unwrap_or_default(), &printable_path(file.shown()))?;
+    let format = TextFormat::of(&head, None)?;
+    if format.mark > 0 && !format.is_binary(&head) {
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        return Ok((head[..format.mark].to_vec(), edit::encode(text, format.encoding)?.into_owned()));
+    }
+    if !text.is_ascii() && str::from_utf8(&head).is_err_and(|error| error.error_len().is_some()) {
+        planner
+            .notice("The file was not UTF-8, but this text was written as UTF-8. edit_file can keep its `encoding`.");
+    }
+    Ok((Vec::new(), text.into()))
+}
+
+fn check_version(
+    planner: &Planner,
+    expected: Option<&str>,
+    target: Option<&Target>,
+    found: Option<&Meta>,
+    shown: &str,
+) -> Result<()> {
+    let Some(expected) = expected.filter(|expected| !expected.is_empty()) else { return Ok(()) };
+    // The caller read the file before the call, so what its own earlier steps did to it does not count.
+    let before_the_call = || {
+        let first = planner.earlier?.first_location(&target?.location())?;
+        planner.cx.policy.original_at(&first).ok()?.meta().map(version)
+    };
+    if found.is_some_and(|meta| version(meta) == expected || before_the_call().as_deref() == Some(expected)) {
+        return Ok(());
+    }
+    Err(Error::refused(format!(
+        "{shown} has {} since expectedVersion was read. Nothing was written. Read it again, and work from what it holds now.",
+        if found.is_some() { "changed" } else { "been removed" }
+    )))
+}
+
+fn check_size(shown: &str, size: u64) -> Result<()> {
+    if size > MAX_EDIT_BYTES {
+        return Err(Error::refused(format!("{shown} has {size} bytes. Files over 64 MiB cannot be edited.")));
+    }
+    Ok(())
+}
+
+fn check_not_document(start: &[u8], name: &OsStr, shown: &str) -> Result<()> {
+    Kind::of(&start[..start.len().min(HEAD_BYTES)], name).map_or(Ok(()), |kind| {
         Err(Error::refused(format!(
             "Refused: text written to {shown} would destroy the {}. Write the text to a new file instead.",
             kind.label()

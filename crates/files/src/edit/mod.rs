@@ -3,7 +3,7 @@
 mod codec;
 pub(crate) mod diff;
 mod indent;
-mod lines;
+pub(crate) mod lines;
 mod matching;
 mod nearest;
 mod splice;
@@ -17,7 +17,7 @@ pub(crate) use codec::encode;
 use matching::{Found, Looseness};
 use serde::Deserialize;
 
-use crate::{Control, Error, Result, change::EditArgs};
+use crate::{Control, Error, Result};
 
 /// Each edit searches the whole file, and the file is locked meanwhile.
 const MAX_SEARCHED_BYTES: u64 = 8 << 30;
@@ -30,6 +30,16 @@ pub struct Edit<'a> {
     pub old_text: &'a str,
     pub new_text: &'a str,
     pub replace_all: bool,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct EditArgs<'a> {
+    pub path: &'a str,
+    pub edits: Vec<Edit<'a>>,
+    pub dry_run: bool,
+    pub encoding: Option<&'a str>,
+    pub expected_version: Option<&'a str>,
 }
 
 pub(crate) struct Edited {
@@ -62,9 +72,6 @@ pub(crate) fn edit(
         notices.extend(remark.filter(|_| notices.len() < EDITS_REMARKED_ON).map(|remark| format!("{name} {remark}.")));
     }
     let (diff, is_diff_cut) = diff::fenced(shown, &old, &new, limit);
-    if is_diff_cut {
-        notices.insert(0, "The diff is cut short at the reply limit; the edits are not.".to_owned());
-    }
     let bytes = match new {
         Cow::Owned(new) if new != old => Some(codec.encode(new)?),
         _ => None,

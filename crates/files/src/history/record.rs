@@ -1,124 +1,205 @@
 //! What history says about a change. These types are the stored format: fields and variants keep their order.
 
 use std::{
+    collections::BTreeSet,
     path::{Path, PathBuf},
     time::{Duration, SystemTime},
 };
 
-use batas_boundary::Location;
+use batas_boundary::{Location, Policy, Rules, printable_path};
 use serde::{Deserialize, Serialize};
 
-/// Written before anything is touched.
-#[derive(Debug, Serialize, Deserialize)]
+use crate::Error;
+
+/// Who made a change, and where. It is written before anything is touched, and is all that a listing reads.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Intent {
     pub time: Time,
     pub tool: String,
-    pub undoes: Option<u64>,
-    /// Names the temporary siblings of the places.
-    pub token: u64,
+    pub job: u64,
+    pub client: String,
+    /// Tells connections apart; [`Self::PERSON`] for the person at the terminal.
+    pub connection: u64,
+    pub undoing: Option<Undoing>,
+    /// The places that a summary names.
     pub places: Vec<Place>,
+    pub rules: StoredRules,
+    pub in_place: bool,
+    /// The temporary names under which new things are built, which are safe to remove at any time.
+    pub built: Vec<Spot>,
 }
 
 impl Intent {
-    pub fn temporary_id(&self, place: usize) -> u64 {
-        self.token.wrapping_add(place as u64)
+    pub const PERSON: u64 = 0;
+    /// Over HTTP all of a user's calls count as one connection, which never ends.
+    pub const OVER_HTTP: u64 = 1;
+    /// History's first format knows no connections.
+    pub const UNKNOWN: u64 = 2;
+
+    /// The rules that the change was made under, over the directories that it was made in.
+    pub fn policy(&self) -> crate::Result<Policy> {
+        self.rules.policy(self.places.iter().map(|place| &place.0))
     }
+}
+
+/// What an undo takes back.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Undoing {
+    /// The changes of which nothing stands any more.
+    pub wholly: Vec<u64>,
+    pub partly: Vec<u64>,
+    /// Whether it, or an undo that it builds on, left some of its selection standing.
+    pub is_partial: bool,
+}
+
+/// The rules in force, by which a later undo at the terminal is judged.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StoredRules {
+    dirs: Vec<Name>,
+    read_only_dirs: Vec<Name>,
+    writable_dirs: Vec<Name>,
+    private: Vec<Name>,
+    deny: Vec<String>,
+    protect: Vec<String>,
+    allow: Vec<String>,
+    safe: bool,
+}
+
+impl StoredRules {
+    pub fn of(rules: Rules) -> Self {
+        let names = |paths: &[PathBuf]| paths.iter().map(|path| Name::of(path)).collect();
+        Self {
+            dirs: names(&rules.dirs),
+            read_only_dirs: names(&rules.read_only_dirs),
+            writable_dirs: names(&rules.writable_dirs),
+            private: names(&rules.private),
+            deny: rules.deny,
+            protect: rules.protect,
+            allow: rules.allow,
+            safe: rules.safe,
+        }
+    }
+
+    /// Fails if a directory of one of `places` can no longer be opened.
+    pub fn policy<'a>(&self, places: impl Iterator<Item = &'a Location>) -> crate::Result<Policy> {
+        let needed: BTreeSet<_> = places.map(|place| &place.directory).collect();
+        let mut rules = self.rules();
+        rules.dirs.extend(needed.iter().copied().cloned());
+        let (policy, skipped) = Policy::new(&rules).map_err(|cause| Error::refused(cause.to_string()))?;
+        match skipped.into_iter().find(|(path, _)| needed.contains(path)) {
+            Some((path, cause)) => Err(Error::refused(format!("Cannot open {}: {cause}", printable_path(&path)))),
+            None => Ok(policy),
+        }
+    }
+
+    fn rules(&self) -> Rules {
+        let paths = |names: &[Name]| names.iter().map(Name::path).collect::<Vec<_>>();
+        // A marked directory that has gone would keep the rules from being used at all.
+        let existing = |names| paths(names).into_iter().filter(|path| path.is_dir()).collect();
+        Rules {
+            dirs: paths(&self.dirs),
+            read_only_dirs: existing(&self.read_only_dirs),
+            writable_dirs: existing(&self.writable_dirs),
+            private: paths(&self.private),
+            deny: self.deny.clone(),
+            protect: self.protect.clone(),
+            allow: self.allow.clone(),
+            safe: self.safe,
+            ..Rules::default()
+        }
+    }
+}
+
+/// The calls that carry a plan out, in order. It is kept only until the change is finished.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Script {
+    /// These use paths as they are before the plan: new contents, then the freeing of names.
+    pub first: Vec<Call>,
+    /// These give things their new names.
+    pub second: Vec<Call>,
+    /// What has been set aside, and is removed once the change is made.
+    pub discards: Vec<Discard>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Call {
+    /// Renames a temporary sibling over the file of a step.
+    Replace { step: usize, temporary: u64 },
+    /// Writes into the file of a step.
+    Overwrite { step: usize },
+    /// `file` is the size and time of what is renamed, if that is a file which is being deleted.
+    Rename { from: Spot, to: Spot, file: Option<(u64, Time)> },
+    /// For a folder that cannot be renamed, once it is empty.
+    RemoveFolder { place: Place, attributes: Option<StoredAttributes> },
+}
+
+/// A place, or one of its temporary siblings.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Spot {
+    pub place: Place,
+    pub temporary: Option<u64>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Place {
-    directory: Name,
-    beneath: Name,
+pub struct Discard {
+    pub spot: Spot,
+    /// Where it was, and where anything goes that turns out not to be removable.
+    pub was: Place,
+    /// Each entry beneath the spot, folders before their contents, with the size and time of a file.
+    pub entries: Vec<(Name, Option<(u64, Time)>)>,
 }
 
-impl Place {
-    pub fn of(location: &Location) -> Self {
-        Self { directory: Name::of(&location.directory), beneath: Name::of(&location.beneath) }
-    }
-
-    pub fn location(&self) -> Location {
-        Location::new(self.directory.path(), self.beneath.path())
-    }
-}
-
-/// Written and synced before the change commits. Unless it says otherwise, it is about the first place.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Action {
-    /// An undo that found everything as it had been.
-    Nothing,
-    Create(Tree),
-    Delete(Tree),
-    Replace(Vec<Replacement>),
-    Append {
-        at: u64,
-        tail: Content,
-    },
-    Truncate {
-        at: u64,
-        tail: Content,
-    },
-    /// From the first place to the second. Between filesystems the entry is copied, then removed.
-    Move {
-        inode: u64,
-        copied: Option<Tree>,
-    },
+pub struct StoredAttributes {
+    mode: u32,
+    owner: Option<(u32, u32)>,
+    modified: Option<Time>,
+    extended: Option<Vec<(Vec<u8>, Vec<u8>)>>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Replacement {
-    pub place: usize,
-    pub old: Content,
-    pub new: Content,
-    pub in_place: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct Content {
-    pub size: u64,
-    /// XXH3-128.
-    pub hash: u128,
-    /// Where the entry holds the bytes, if it does.
-    pub at: Option<u64>,
-}
-
-impl Content {
-    pub fn equals(&self, other: &Self) -> bool {
-        (self.size, self.hash) == (other.size, other.hash)
+impl From<batas_boundary::disk::Attributes> for StoredAttributes {
+    fn from(given: batas_boundary::disk::Attributes) -> Self {
+        Self {
+            mode: given.mode,
+            owner: given.owner,
+            modified: given.modified.map(Time::from),
+            extended: given.extended,
+        }
     }
 }
 
-/// An entry and all below it. Each directory comes before what it holds.
-pub type Tree = Vec<Node>;
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Node {
-    /// Empty for the top.
-    pub beneath: Name,
-    pub shape: Shape,
-    /// `None` for something new, which gets the system's defaults.
-    pub attributes: Option<Attributes>,
+impl From<StoredAttributes> for batas_boundary::disk::Attributes {
+    fn from(stored: StoredAttributes) -> Self {
+        Self {
+            mode: stored.mode,
+            owner: stored.owner,
+            modified: stored.modified.map(Into::into),
+            extended: stored.extended,
+        }
+    }
 }
 
+/// Stored as an allowed directory and a path beneath it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Shape {
-    File(Content),
-    Directory,
-    Link(Name),
+#[serde(from = "(Name, Name)", into = "(Name, Name)")]
+pub struct Place(pub Location);
+
+impl From<(Name, Name)> for Place {
+    fn from((directory, beneath): (Name, Name)) -> Self {
+        Self(Location::new(directory.path(), beneath.path()))
+    }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Attributes {
-    pub inode: u64,
-    pub mode: u32,
-    pub owner: u32,
-    pub group: u32,
-    pub modified: Time,
-    pub extended: Vec<(Vec<u8>, Vec<u8>)>,
+impl From<Place> for (Name, Name) {
+    fn from(Place(location): Place) -> Self {
+        let name = |path: PathBuf| Name(path.into_os_string().into_encoded_bytes());
+        (name(location.directory), name(location.beneath))
+    }
 }
 
 /// A path's own bytes on Unix, and UTF-8 elsewhere.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Name(Vec<u8>);
+pub struct Name(#[serde(with = "serde_bytes")] Vec<u8>);
 
 impl Name {
     pub fn of(path: &Path) -> Self {

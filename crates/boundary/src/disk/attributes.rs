@@ -1,39 +1,59 @@
 //! Mode, owner and extended attributes, read from one handle and given to another.
 
-use std::{fs::File, io};
+use std::{fs::File, io, time::SystemTime};
 
-use batas_boundary::Meta;
+pub use system::set_mode;
 
-use crate::history::Attributes;
+use crate::Meta;
 
 /// These vouch for one content. The kernel, too, drops or renews them on a write.
 const BOUND_TO_CONTENT: [&[u8]; 3] = [b"security.capability", b"security.ima", b"security.evm"];
 
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Attributes {
+    pub mode: u32,
+    /// The user and the group; `None` for those of whoever makes the file.
+    pub owner: Option<(u32, u32)>,
+    /// `None` for the time at which it is written.
+    pub modified: Option<SystemTime>,
+    /// Names and values. `None` leaves a file with those that the system gives it.
+    pub extended: Option<Vec<(Vec<u8>, Vec<u8>)>>,
+}
+
 impl Attributes {
-    pub(super) fn basic(meta: &Meta) -> Self {
-        let Meta { inode, mode, owner, group, .. } = *meta;
-        Self { inode, mode, owner, group, modified: meta.modified.into(), extended: Vec::new() }
+    /// All but the extended attributes, which need a handle.
+    pub fn basic(meta: &Meta) -> Self {
+        Self { mode: meta.mode, owner: Some((meta.owner, meta.group)), modified: Some(meta.modified), extended: None }
     }
 
-    pub(super) fn of(file: &File, meta: &Meta) -> io::Result<Self> {
-        Ok(Self { extended: system::extended(file)?, ..Self::basic(meta) })
+    pub fn of(file: &File) -> io::Result<Self> {
+        Ok(Self { extended: Some(system::extended(file)?), ..Self::basic(&Meta::of(file)?) })
     }
 
-    pub(super) fn for_new_content(mut self) -> Self {
-        self.extended.retain(|(name, _)| !BOUND_TO_CONTENT.contains(&name.as_slice()));
-        self
+    /// Those that a file keeps when its content changes.
+    #[must_use]
+    pub fn for_new_content(mut self) -> Self {
+        if let Some(extended) = &mut self.extended {
+            extended.retain(|(name, _)| !BOUND_TO_CONTENT.contains(&name.as_slice()));
+        }
+        Self { modified: None, ..self }
     }
 
-    /// Sets all that it can but the time, and fails if anything could not be set.
-    pub(super) fn give_to(&self, file: &File) -> io::Result<()> {
-        let owned = system::set_owner(file, self);
-        let extended = system::set_extended(file, &self.extended);
+    /// Sets all that it can, and fails if anything could not be set.
+    pub fn give_to(&self, file: &File) -> io::Result<()> {
+        let owned = self.owner.map_or(Ok(()), |owner| system::set_owner(file, owner));
+        let extended = self.extended.as_ref().map_or(Ok(()), |extended| system::set_extended(file, extended));
+        let dated = self.modified.map_or(Ok(()), |time| file.set_modified(time));
         // Under another owner, the set-id bits would lend that owner's rights.
-        set_mode(file, if owned.is_ok() { self.mode } else { self.mode & 0o1777 }).and(owned).and(extended)
+        let mode = if owned.is_ok() { self.mode } else { self.mode & 0o1777 };
+        set_mode(file, mode).and(owned).and(extended).and(dated)
     }
 }
 
-pub use system::{may_write_in, set_mode};
+/// Gives a file's replacement what [`Attributes`] has no place for: on macOS, its access list and flags.
+pub fn carry_over(old: &File, new: &File) -> io::Result<()> {
+    crate::sys::carry_over(old, new)
+}
 
 #[cfg(unix)]
 mod system {
@@ -44,11 +64,9 @@ mod system {
     };
 
     use rustix::{
-        fs::{self, Access, AtFlags, XattrFlags},
+        fs::{self, XattrFlags},
         io::Errno,
     };
-
-    use crate::history::Attributes;
 
     const MAX_VALUE_BYTES: usize = 64 << 20;
     const ACL_PREFIX: &[u8] = b"system.posix_acl_";
@@ -62,17 +80,18 @@ mod system {
         }
     }
 
-    pub fn set_owner(file: &File, wanted: &Attributes) -> io::Result<()> {
+    pub fn set_owner(file: &File, (owner, group): (u32, u32)) -> io::Result<()> {
         let now = file.metadata()?;
-        if (now.uid(), now.gid()) == (wanted.owner, wanted.group) {
+        if (now.uid(), now.gid()) == (owner, group) {
             return Ok(());
         }
-        fchown(file, Some(wanted.owner), Some(wanted.group))
-            .inspect_err(|_| drop(fchown(file, None, Some(wanted.group))))
+        fchown(file, Some(owner), Some(group)).inspect_err(|_| drop(fchown(file, None, Some(group))))
     }
 
     pub fn extended(file: &File) -> io::Result<Vec<(Vec<u8>, Vec<u8>)>> {
         let names = match sized(|buffer| fs::flistxattr(file, buffer)) {
+            // rclone has none, and says so with an error of input and output.
+            Err(Errno::IO) if crate::sys::filesystem(file).is_some_and(|name| name == "fuse") => return Ok(Vec::new()),
             Err(Errno::NOTSUP | Errno::NOSYS) => return Ok(Vec::new()),
             other => other?,
         };
@@ -96,10 +115,6 @@ mod system {
         Ok(outcome?)
     }
 
-    pub fn may_write_in(directory: &File) -> io::Result<()> {
-        Ok(fs::accessat(directory, ".", Access::WRITE_OK | Access::EXEC_OK, AtFlags::empty())?)
-    }
-
     /// Grows the buffer until the answer fits.
     fn sized(read: impl Fn(&mut [u8]) -> Result<usize, Errno>) -> Result<Vec<u8>, Errno> {
         let mut buffer = vec![0; 256];
@@ -118,8 +133,6 @@ mod system {
 mod system {
     use std::{fs::File, io};
 
-    use crate::history::Attributes;
-
     pub fn set_mode(file: &File, mode: u32) -> io::Result<()> {
         let mut permissions = file.metadata()?.permissions();
         if permissions.readonly() == (mode & 0o222 == 0) {
@@ -129,7 +142,7 @@ mod system {
         file.set_permissions(permissions)
     }
 
-    pub fn set_owner(_: &File, _: &Attributes) -> io::Result<()> {
+    pub fn set_owner(_: &File, _: (u32, u32)) -> io::Result<()> {
         Ok(())
     }
 
@@ -138,10 +151,6 @@ mod system {
     }
 
     pub fn set_extended(_: &File, _: &[(Vec<u8>, Vec<u8>)]) -> io::Result<()> {
-        Ok(())
-    }
-
-    pub fn may_write_in(_: &File) -> io::Result<()> {
         Ok(())
     }
 }

@@ -1,0 +1,102 @@
+//! What a filesystem can do, and the way round what it cannot. No other code looks at that.
+//!
+//! Two things are found out here. How a disk matches names follows from its type, since no call would fail to tell us.
+//! Everything else is learned by trying: a call that the disk lacks says so, and the next best one is made instead.
+//! `docs/disks.md` says which promise is weaker for it.
+
+mod attributes;
+mod flush;
+
+use std::{
+    fs::{File, TryLockError},
+    io,
+};
+
+pub use attributes::{Attributes, carry_over, set_mode};
+pub use flush::Flush;
+
+use crate::sys;
+
+/// Which names a disk takes for an entry, besides the one that it lists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Names {
+    Exact,
+    /// Another case or Unicode form, which rules allow for by themselves.
+    Folded,
+    /// Any at all, such as the short name `GIT~1` for `.git`.
+    Any,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Disk {
+    pub names: Names,
+    /// Whether one call makes every change to it durable.
+    pub syncs_whole: bool,
+}
+
+impl Disk {
+    /// A disk of unknown type is trusted with nothing.
+    pub fn of(file: &File) -> Self {
+        let (names, syncs_whole) = match sys::filesystem(file).as_deref() {
+            Some("ext4" | "btrfs" | "f2fs" | "tmpfs" | "xfs") => (Names::Exact, cfg!(target_os = "linux")),
+            Some("overlay") => (Names::Exact, false),
+            Some("apfs" | "hfs" | "zfs") => (Names::Folded, false),
+            _ => (Names::Any, false),
+        };
+        Self { names, syncs_whole }
+    }
+}
+
+/// Makes a file's content and attributes durable.
+pub fn sync(file: &File) -> io::Result<()> {
+    or_plain_sync(file, file.sync_all())
+}
+
+/// Makes a file's content durable.
+pub fn sync_data(file: &File) -> io::Result<()> {
+    or_plain_sync(file, file.sync_data())
+}
+
+/// macOS is asked to flush the drive's own cache too, which a network share cannot do.
+fn or_plain_sync(file: &File, outcome: io::Result<()>) -> io::Result<()> {
+    match outcome {
+        Err(cause) if sys::is_unsupported(&cause) => match sys::plain_sync(file) {
+            Err(cause) if sys::is_unsupported(&cause) => Ok(()),
+            other => other,
+        },
+        other => other,
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub enum Lock {
+    Taken,
+    Busy,
+    /// The disk has no locks, or none for a file that is open only for reading, as on NFS.
+    Unavailable,
+}
+
+/// Tries to lock a file until it is closed.
+pub fn try_lock(file: &File) -> Lock {
+    match file.try_lock() {
+        Ok(()) => Lock::Taken,
+        Err(TryLockError::WouldBlock) => Lock::Busy,
+        Err(TryLockError::Error(_)) => Lock::Unavailable,
+    }
+}
+
+pub fn read_exact_at(file: &File, at: u64, buffer: &mut [u8]) -> io::Result<()> {
+    #[cfg(unix)]
+    return std::os::unix::fs::FileExt::read_exact_at(file, buffer, at);
+    #[cfg(not(unix))]
+    return io::Seek::seek(&mut &*file, io::SeekFrom::Start(at))
+        .and_then(|_| io::Read::read_exact(&mut &*file, buffer));
+}
+
+pub fn write_all_at(file: &File, at: u64, bytes: &[u8]) -> io::Result<()> {
+    #[cfg(unix)]
+    return std::os::unix::fs::FileExt::write_all_at(file, bytes, at);
+    #[cfg(not(unix))]
+    return io::Seek::seek(&mut &*file, io::SeekFrom::Start(at)).and_then(|_| io::Write::write_all(&mut &*file, bytes));
+}

@@ -1,0 +1,265 @@
+//! Making everything new under temporary names, so that a full disk stops a change before anything has moved.
+
+use std::{
+    collections::HashMap,
+    fs::File,
+    io::ErrorKind,
+    path::{Path, PathBuf},
+};
+
+use batas_boundary::{
+    Access, Kind, Meta, Slot,
+    disk::{self, Attributes, Flush},
+};
+
+use super::{
+    Actor, Work, changed_meanwhile,
+    discard::sweep,
+    io_kind,
+    script::{Obstacles, spot},
+};
+use crate::{
+    Error, Result,
+    history::{Call, Script, Spot},
+    plan::{Content, Plan, Stamp, Step, Stream},
+};
+
+const INEXACT: &str = "Some owners, modes or extended attributes could not be set as they were.";
+const LINKS_REMARKED_ON: usize = 3;
+
+/// Something new and all that is new inside it. It gets its name in one rename.
+pub struct NewTree {
+    pub spot: Spot,
+    /// Each folder comes before what it holds.
+    pub nodes: Vec<NewNode>,
+}
+
+pub struct NewNode {
+    step: usize,
+    beneath: PathBuf,
+    kind: Kind,
+    link: Option<PathBuf>,
+    content: Option<Content>,
+    attributes: Option<Box<Attributes>>,
+}
+
+impl NewNode {
+    pub fn of(index: usize, step: &Step, beneath: &Path) -> Self {
+        let (link, content, attributes) = (step.link.clone(), step.new_content().cloned(), step.new_attributes.clone());
+        Self { step: index, beneath: beneath.to_owned(), kind: step.kind, link, content, attributes }
+    }
+}
+
+#[derive(Default)]
+pub struct Built {
+    pub bytes: u64,
+    pub notices: Vec<String>,
+    pub has_work: bool,
+    /// The file, if the plan writes only one. It stays locked, so the next change to it waits until this one is in
+    /// history, and it is synced side by side with the entry.
+    only: Option<(File, Slot)>,
+    is_inexact: bool,
+}
+
+impl Built {
+    pub fn sync(&mut self, flush: &mut Flush) -> Result<()> {
+        if let Some((file, slot)) = &self.only {
+            disk::sync(file).map_err(|cause| slot.fault(cause))?;
+        }
+        flush.finish().map_err(|cause| Error::refused(format!("The disk did not take the new content: {cause}")))
+    }
+
+    fn keep(&mut self, file: File, slot: Slot, is_only: bool, flush: &mut Flush) -> Result<()> {
+        if is_only {
+            (self.only, self.has_work) = (Some((file, slot)), true);
+            return Ok(());
+        }
+        Ok(flush.file(&file, &slot).map_err(|cause| slot.fault(cause))?)
+    }
+}
+
+/// Fills in the hashes of the plan's new contents. A file that cannot be replaced is marked to be overwritten instead.
+pub fn build(
+    actor: Actor,
+    work: &Work,
+    plan: &mut Plan,
+    script: &mut Script,
+    trees: &[NewTree],
+    obstacles: &Obstacles,
+    flush: &mut Flush,
+) -> Result<Built> {
+    let (mut built, is_only) = (Built::default(), matches!(&plan.steps[..], [only] if !only.is_move));
+    for tree in trees {
+        build_tree(work, tree, plan, is_only && tree.nodes.len() == 1, &mut built, flush)?;
+    }
+    // Which content each file that is written in place gets, so that two names of one file write it once.
+    let mut overwritten = HashMap::new();
+    let mut calls = Vec::with_capacity(script.first.len());
+    for call in script.first.drain(..) {
+        let Call::Replace { step: index, temporary } = call else {
+            calls.push(call);
+            continue;
+        };
+        let step = &mut plan.steps[index];
+        let slot = work.places.slot(step.place())?;
+        let old = slot.open(Access::Read)?;
+        let meta = Meta::of(&old).map_err(|cause| slot.fault(cause))?;
+        let revision = &step.revisions[0];
+        let is_empty = |side: &Option<Content>| side.as_ref().is_none_or(|content| content.size == 0);
+        // Another name of the file may lie outside the allowed directories.
+        let only_resizes =
+            revision.at.is_some() && (is_empty(&revision.old) || is_empty(&revision.new)) && meta.links == 1;
+        built.bytes += step.new_content().map_or(0, |new| new.size);
+        if !actor.in_place && !only_resizes {
+            let cause = match obstacles.in_place.get(&index) {
+                Some(cause) => cause.clone(),
+                None => match replacement(work, step, &slot.temporary(temporary), &old, &meta) {
+                    Ok(file) => {
+                        built.keep(file, slot.temporary(temporary), is_only, flush)?;
+                        if meta.links > 1 && built.notices.len() < LINKS_REMARKED_ON {
+                            let shown = slot.shown();
+                            built
+                                .notices
+                                .push(format!("{shown} was a hard link. Its other names keep the old content."));
+                        }
+                        calls.push(call);
+                        continue;
+                    }
+                    Err(cause) if rules_out_rename(&cause) => cause.to_string(),
+                    Err(other) => return Err(other),
+                },
+            };
+            sweep(work, &spot(step.place(), Some(temporary)));
+            check_in_place(actor, &meta, &cause)?;
+        }
+        let hash = step.new_content().and_then(|new| new.hash);
+        if hash.is_none() || overwritten.insert((meta.device, meta.inode), hash) != Some(hash) {
+            calls.push(Call::Overwrite { step: index });
+        }
+    }
+    script.first = calls;
+    built.notices.extend(built.is_inexact.then(|| INEXACT.to_owned()));
+    Ok(built)
+}
+
+/// Builds a step's new content with the attributes of the file that it replaces.
+fn replacement(work: &Work, step: &mut Step, temporary: &Slot, old: &File, meta: &Meta) -> Result<File> {
+    let (at, new) = (step.revisions[0].at.unwrap_or(0), step.revisions[0].new.as_mut());
+    let new = new.ok_or_else(|| changed_meanwhile(&temporary.shown()))?;
+    // An append was planned for whatever end the file has, but a copy of the file is only good while that stays.
+    if step.seen.replace(Stamp::of(meta)).map_or(meta.size != at, |seen| seen != Stamp::of(meta)) {
+        return Err(changed_meanwhile(&temporary.shown()));
+    }
+    let (file, hash) = sibling(work, temporary, old, at, new, step.new_attributes.as_deref())?;
+    new.hash = hash;
+    Ok(file)
+}
+
+/// A file to take the place of `old`: its first `at` bytes, then `content`. Also gives the hash of `content`.
+pub(super) fn sibling(
+    work: &Work,
+    temporary: &Slot,
+    old: &File,
+    at: u64,
+    content: &Content,
+    given: Option<&Attributes>,
+) -> Result<(File, Option<u128>)> {
+    let fault = |cause| Error::from(temporary.fault(cause));
+    let own = Attributes::of(old).map_err(fault)?.for_new_content();
+    let attributes = match given {
+        Some(given) => Attributes { mode: given.mode, modified: given.modified, ..own },
+        None => own,
+    };
+    new_file(temporary, 0o600, |file| {
+        Stream::range(old, temporary.shown(), 0, at).write_to(file, 0, work.control, &fault)?;
+        let written = content.stream(work.places)?.write_to(file, at, work.control, &fault)?;
+        disk::carry_over(old, file).and_then(|()| attributes.give_to(file)).map_err(fault)?;
+        Ok(written.hash)
+    })
+}
+
+/// Where the system can, the file has no name until it is whole.
+fn new_file<T>(slot: &Slot, mode: u32, fill: impl Fn(&File) -> Result<T>) -> Result<(File, T)> {
+    let fill = |file: File| {
+        let _ = disk::try_lock(&file);
+        fill(&file).map(|result| (file, result))
+    };
+    match slot.create_unnamed(mode).map(fill).transpose()? {
+        Some(unnamed) if slot.link_unnamed(&unnamed.0).is_ok() => Ok(unnamed),
+        _ => fill(slot.create_file(mode)?),
+    }
+}
+
+fn build_tree(
+    work: &Work,
+    tree: &NewTree,
+    plan: &mut Plan,
+    is_only: bool,
+    built: &mut Built,
+    flush: &mut Flush,
+) -> Result<()> {
+    let top = super::run::slot_of(work, &tree.spot)?;
+    let slot_of =
+        |node: &NewNode| if node.beneath.as_os_str().is_empty() { Ok(top.clone()) } else { top.below(&node.beneath) };
+    // A copy is given only a mode and a time, and some disks have neither. That is not worth a remark.
+    let fails_to_give = |node: &NewNode, file: &File| {
+        node.attributes.as_ref().is_some_and(|given| given.give_to(file).is_err() && given.owner.is_some())
+    };
+    for node in &tree.nodes {
+        work.control.advance(1)?;
+        let slot = slot_of(node)?;
+        // What has attributes to come is private until then.
+        let mode = if node.attributes.is_some() { 0o700 } else { 0o777 };
+        match (node.kind, &node.content) {
+            (Kind::Directory, _) => slot.create_dir(mode)?,
+            (_, Some(content)) => {
+                let fault = |cause| Error::from(slot.fault(cause));
+                let (file, (hash, is_inexact)) = new_file(&slot, mode & 0o666, |file| {
+                    let written = content.stream(work.places)?.write_to(file, 0, work.control, &fault)?;
+                    Ok((written.hash, fails_to_give(node, file)))
+                })?;
+                let planned = plan.steps.get_mut(node.step).and_then(|step| step.revisions.last_mut()?.new.as_mut());
+                planned.into_iter().for_each(|planned| planned.hash = hash);
+                (built.bytes, built.is_inexact) = (built.bytes + content.size, built.is_inexact || is_inexact);
+                built.keep(file, slot, is_only, flush)?;
+            }
+            (_, None) => {
+                let owner = node.attributes.as_ref().and_then(|given| given.owner);
+                slot.create_link(node.link.as_deref().unwrap_or(Path::new("")), owner)?;
+            }
+        }
+    }
+    // Last and from the inside out, since a folder's mode may close it, and filling it changes its time.
+    for node in tree.nodes.iter().rev().filter(|node| node.kind == Kind::Directory) {
+        work.control.advance(1)?;
+        let slot = slot_of(node)?;
+        let folder = slot.open_dir_handle()?;
+        built.is_inexact |= fails_to_give(node, &folder);
+        // Not every system syncs folders.
+        let _ = flush.file(&folder, &slot);
+    }
+    Ok(())
+}
+
+/// An unwritable folder, an owner or attribute that cannot be kept, or a file that is a mount point.
+pub(super) fn rules_out_rename(cause: &Error) -> bool {
+    use ErrorKind::{CrossesDevices, InvalidInput, PermissionDenied, ReadOnlyFilesystem, ResourceBusy, Unsupported};
+    matches!(
+        io_kind(cause),
+        Some(PermissionDenied | ReadOnlyFilesystem | ResourceBusy | CrossesDevices | Unsupported | InvalidInput)
+    )
+}
+
+fn check_in_place(actor: Actor, meta: &Meta, cause: &str) -> Result<()> {
+    let risk = if meta.links > 1 {
+        "would change its other hard links too"
+    } else if !actor.changes.has_history() {
+        "could lose it, since no history is kept"
+    } else {
+        return Ok(());
+    };
+    Err(Error::refused(format!(
+        "The file cannot be replaced in one step with its owner and attributes ({cause}), and writing into it {risk}. \
+         Nothing was changed. The user can allow that with --in-place."
+    )))
+}

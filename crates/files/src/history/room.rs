@@ -1,0 +1,128 @@
+//! Whether a change fits into history, and which entries go to make room for it.
+//!
+//! Asking removes nothing. Entries are evicted only once the change has been made, so one that is refused costs none.
+
+use std::{fs::File, io, time::Duration};
+
+use super::{
+    ENTRIES, Format,
+    entry::{Header, age},
+    if_present,
+    ledger::{Ledger, cost},
+};
+use crate::{Error, Result};
+
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+pub const KEPT_FOR: Duration = DAY.saturating_mul(30);
+/// The least room past the cap for undos and for changes that destroy nothing.
+const LEAST_SPARE_BYTES: u64 = 1 << 20;
+/// After this many ids with no entry, listing the folders is quicker than trying on.
+const MAX_GAPS: usize = 32;
+
+/// What a change asks of history.
+#[derive(Clone, Copy, Default)]
+pub struct Demand {
+    /// Without these bytes it could not be undone.
+    pub needed: u64,
+    /// With these it can also be shown, and merged around.
+    pub wanted: u64,
+    pub destroys: bool,
+    pub is_undo: bool,
+}
+
+struct Evictable {
+    format: Format,
+    id: u64,
+    cap: u64,
+    bytes: u64,
+}
+
+impl Ledger<'_> {
+    /// Refuses unless what is needed fits, and says how many of the wanted bytes do.
+    pub fn grant(&mut self, demand: Demand) -> io::Result<Result<u64>> {
+        let (cap, needed) = (self.store.cap, cost(demand.needed));
+        // A full history must not stop what takes nothing away.
+        let has_spare = demand.is_undo || !demand.destroys;
+        let limit = if has_spare { cap.saturating_add(cap.max(LEAST_SPARE_BYTES)) } else { cap };
+        if needed > limit {
+            return Ok(Err(Error::refused(format!(
+                "History cannot hold the old state: it takes {needed} bytes, and the cap is {cap}. Nothing was changed. \
+                 The user can raise --history-bytes, or make this change themselves."
+            ))));
+        }
+        let mut staying = self.staying(demand)?;
+        if staying.saturating_add(needed) > limit {
+            // Entries that were removed by hand must not count for ever.
+            self.recount()?;
+            staying = self.staying(demand)?;
+        }
+        if staying.saturating_add(needed) > limit {
+            return Ok(Err(Error::refused(format!(
+                "History is full: recent changes fill its {cap} bytes, so this one could not be undone. \
+                 Nothing was changed. The user can raise --history-bytes, or run `batas history --purge`."
+            ))));
+        }
+        Ok(Ok(cap.saturating_sub(staying).saturating_sub(needed)))
+    }
+
+    /// Removes the entries past their age and, with `makes_room`, those over a day old until the rest fit the cap.
+    pub fn evict(&mut self, makes_room: bool) -> io::Result<()> {
+        let excess = if makes_room { self.used(self.store.cap).saturating_sub(self.store.cap) } else { 0 };
+        let (entries, first_staying) = self.evictable(excess)?;
+        if entries.is_empty() && first_staying == self.ids().start {
+            return Ok(());
+        }
+        self.totals.oldest = self.totals.oldest.max(first_staying);
+        self.old_oldest = self.old_oldest.max(first_staying);
+        self.remove(entries.iter().map(|entry| (entry.format, entry.id, entry.cap)))
+    }
+
+    /// What would still count against the cap after evicting for this change. An undo evicts nothing, since the
+    /// oldest entries may be just those that a run of undos is walking back to.
+    fn staying(&self, demand: Demand) -> io::Result<u64> {
+        let (cap, used) = (self.store.cap, self.used(self.store.cap));
+        let excess = used.saturating_add(cost(demand.needed.saturating_add(demand.wanted))).saturating_sub(cap);
+        if demand.is_undo || excess == 0 {
+            return Ok(used);
+        }
+        let (entries, _) = self.evictable(excess)?;
+        Ok(used.saturating_sub(entries.iter().filter(|entry| entry.cap <= cap).map(|entry| entry.bytes).sum()))
+    }
+
+    /// The oldest entries that may go to free `excess` bytes, with all past their age, and the lowest id that stays.
+    fn evictable(&self, mut excess: u64) -> io::Result<(Vec<Evictable>, u64)> {
+        let (store, range) = (self.store, self.ids());
+        let (mut entries, mut first_staying, mut gaps) = (Vec::new(), range.end, 0);
+        let mut ids: Box<dyn Iterator<Item = u64>> = Box::new(range);
+        while let Some(id) = ids.next() {
+            let open =
+                |format| if_present(File::open(store.path(format, ENTRIES, id))).map(|file| Some((format, file?)));
+            let Some((format, file)) = open(Format::Two)?.map_or_else(|| open(Format::One), |found| Ok(Some(found)))?
+            else {
+                gaps += 1;
+                if gaps == MAX_GAPS {
+                    ids = Box::new(store.entry_ids()?.into_iter().filter(move |later| *later > id));
+                }
+                continue;
+            };
+            let found = file.metadata()?;
+            let Some(age) = age(found.modified()?) else {
+                tracing::warn!("change {id} in history is dated in the future, and is kept until then");
+                first_staying = first_staying.min(id);
+                continue;
+            };
+            if age < if excess > 0 { DAY } else { KEPT_FOR } {
+                first_staying = first_staying.min(id);
+                break;
+            }
+            let Header { cap, shelves, .. } = Header::read(&file, format).unwrap_or_default();
+            if age >= KEPT_FOR || (cap <= store.cap && !shelves) {
+                excess = excess.saturating_sub(if cap <= store.cap { cost(found.len()) } else { 0 });
+                entries.push(Evictable { format, id, cap, bytes: cost(found.len()) });
+            } else {
+                first_staying = first_staying.min(id);
+            }
+        }
+        Ok((entries, first_staying))
+    }
+}

@@ -1,0 +1,188 @@
+//! Working out how to take some changes back: their net effect, inverted, and fitted to the folder as it is now.
+//!
+//! A change that has been wholly undone is left out along with its undo. An undo of only a part of a selection cannot be
+//! left out so, since the changes that it touched still stand in part. It is composed with them instead, step by step,
+//! and what it took back cancels out.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use batas_boundary::{Location, Policy};
+
+use super::fit::{Conflict, Fit, fit};
+use crate::{
+    Error, Result,
+    apply::{Actor, Cause, Done, apply, check},
+    history::{Entry, Intent, StoredRules, Undoing, unreadable},
+    plan::{Needs, Net, Places, Plan, Step},
+    show::Viewer,
+};
+
+const CONFLICTS_NAMED_TO_A_MODEL: usize = 20;
+
+/// The net effect of some changes, as far as they stand.
+pub(crate) struct Effect {
+    /// Each step's causes are the ids of its changes.
+    pub plan: Plan,
+    /// The selected changes that went into it.
+    entries: BTreeMap<u64, Entry>,
+    has_partial_undo: bool,
+}
+
+impl Effect {
+    pub fn of(viewer: &Viewer, selected: Vec<Entry>) -> Result<Self> {
+        let ids: BTreeSet<_> = selected.iter().map(|entry| entry.id).collect();
+        let stands = |entry: &Entry| viewer.store.undone_by(entry).is_none();
+        let is_partial = |entry: &Entry| entry.intent.undoing.as_ref().is_some_and(|undoing| undoing.is_partial);
+        let mut later = BTreeMap::new();
+        for id in ids.first().copied().unwrap_or(u64::MAX)..=viewer.store.last_partial_undo().map_err(unreadable)? {
+            let undo = (!ids.contains(&id)).then(|| viewer.entry(id)).transpose()?.flatten();
+            later.extend(undo.filter(|undo| is_partial(undo) && stands(undo)).map(|undo| (id, undo)));
+        }
+        let cancels_out = |entry: &Entry| {
+            let undoing = entry.intent.undoing.as_ref().filter(|undoing| !undoing.is_partial);
+            undoing.is_some_and(|undoing| undoing.wholly.iter().all(|id| ids.contains(id)))
+        };
+        let mut entries = BTreeMap::new();
+        // The newest first, so that it is known whether a change's undo is among those composed.
+        for entry in selected.into_iter().map(|entry| (entry.id, entry)).collect::<BTreeMap<_, _>>().into_values().rev()
+        {
+            let undo = viewer.store.undone_by(&entry);
+            if undo.is_none_or(|undo| entries.contains_key(&undo) || later.contains_key(&undo)) && !cancels_out(&entry)
+            {
+                entries.insert(entry.id, entry);
+            }
+        }
+        let (mut net, mut composed, mut has_partial_undo) = (Net::default(), BTreeSet::new(), false);
+        for (id, entry) in entries.iter().chain(&later).collect::<BTreeMap<_, _>>() {
+            viewer.control.advance(1)?;
+            let mut plan =
+                entry.plan().map_err(|cause| Error::refused(format!("Change {id} cannot be read: {cause}")))?;
+            if later.contains_key(id) {
+                plan.steps.retain(|step| step.causes.iter().all(|cause| composed.contains(cause)));
+                has_partial_undo |= !plan.steps.is_empty();
+            }
+            net.then(plan, *id);
+            composed.insert(*id);
+        }
+        Ok(Self { plan: net.plan(), entries, has_partial_undo })
+    }
+
+    /// The policy that its places are reached through: the caller's, or for the person at the terminal one without
+    /// rules, over the directories that the changes were made in. Each step is then judged by its own changes' rules.
+    pub fn policy(&self, viewer: &Viewer) -> Result<Policy> {
+        let places = self.entries.values().flat_map(|entry| &entry.intent.places).map(|place| &place.0);
+        let policy =
+            viewer.policy.map_or_else(|| StoredRules::default().policy(places), |policy| Ok(policy.clone()))?;
+        Ok(policy.for_many_paths())
+    }
+}
+
+/// An undo that has been worked out, and not yet made.
+pub(crate) struct Reversal {
+    pub plan: Plan,
+    pub conflicts: Vec<Conflict>,
+    pub policy: Policy,
+    /// The changes of the steps that were not chosen.
+    left: BTreeSet<u64>,
+    entries: BTreeMap<u64, Entry>,
+    has_partial_undo: bool,
+}
+
+impl Reversal {
+    /// Takes back the steps of the net effect that `is_chosen`, and all that those cannot be taken back without.
+    pub fn of(viewer: &Viewer, effect: Effect, is_chosen: &dyn Fn(&Step) -> bool) -> Result<Self> {
+        let policy = effect.policy(viewer)?;
+        let mut chosen: Vec<_> = effect.plan.steps.iter().map(is_chosen).collect();
+        let inverse = effect.plan.inverse();
+        let needs = Needs::of(&inverse);
+        needs.add_needed(&mut chosen);
+        needs.add_emptied_folders(&inverse, &mut chosen);
+        let (inverse, others) = inverse.split(&chosen);
+        let Fit { plan, conflicts } = fit(&Places::new(&policy, Some(viewer.store.shelf())), inverse, viewer.control)?;
+        let left = others.into_iter().flat_map(|step| step.causes).collect();
+        Ok(Self { plan, conflicts, policy, left, entries: effect.entries, has_partial_undo: effect.has_partial_undo })
+    }
+
+    /// Names every path that is in the way, unless a model would get too many.
+    pub fn refusal(&self, viewer: &Viewer, what: &str) -> Option<Error> {
+        let most = if viewer.policy.is_some() { CONFLICTS_NAMED_TO_A_MODEL } else { usize::MAX };
+        let places = Places::new(&self.policy, Some(viewer.store.shelf()));
+        let conflicts: Vec<_> = self.conflicts.iter().filter(|conflict| !conflict.is_secondary).collect();
+        let line = |conflict: &&Conflict| format!("  {} {}.\n", places.shown(&conflict.place), conflict.reason);
+        let mut lines: String = conflicts.iter().take(most).map(line).collect();
+        lines.extend((conflicts.len() > most).then(|| format!("  And {} more.\n", conflicts.len() - most)));
+        let way = match viewer.policy {
+            Some(_) => {
+                "If later changes of yours did that, undo them too: pass `since`. Otherwise name an earlier change by its id."
+            }
+            None => "--skip-conflicts takes back the rest, and --to DIR writes the old versions into a folder.",
+        };
+        let message =
+            format!("Cannot undo {what}: later work is never overwritten. Nothing was changed.\n{lines}{way}");
+        (!conflicts.is_empty()).then(|| Error::refused(message))
+    }
+
+    /// Makes all of it that is not in conflict, as one change.
+    pub fn apply(self, viewer: &Viewer, client: String) -> Result<Done> {
+        let newest = self.entries.values().next_back();
+        let mut cause = Cause::new("undo_change", client, viewer.changes.connection);
+        cause.undoing = Some(self.undoing(viewer));
+        if self.plan.steps.is_empty() {
+            cause.places = newest.iter().flat_map(|entry| &entry.intent.places).map(|place| place.0.clone()).collect();
+        }
+        let mut in_place = viewer.changes.in_place;
+        if viewer.policy.is_none() {
+            self.check_under_own_rules(viewer)?;
+            // The person has no flag to say it with, and would want a hard link to stay whole again.
+            in_place = newest.is_some() && self.entries.values().all(Entry::was_in_place);
+            cause.connection = Intent::PERSON;
+            cause.rules = newest.map(|entry| entry.intent.rules.clone());
+            cause.cap = newest.map(|entry| entry.header.cap);
+        }
+        let actor = Actor { policy: &self.policy, control: viewer.control, changes: viewer.changes, in_place };
+        Ok(Done { version: None, ..apply(actor, &cause, self.plan, None)? })
+    }
+
+    fn undoing(&self, viewer: &Viewer) -> Undoing {
+        let left: BTreeSet<_> =
+            self.conflicts.iter().flat_map(|conflict| &conflict.step.causes).chain(&self.left).collect();
+        let touched: BTreeSet<_> = self.plan.steps.iter().flat_map(|step| &step.causes).collect();
+        let mut undoing = Undoing { is_partial: self.has_partial_undo || !left.is_empty(), ..Undoing::default() };
+        // One that an earlier undo has taken back keeps that mark, unless that undo is taken back too.
+        let is_open =
+            |entry: &&Entry| viewer.store.undone_by(entry).is_none_or(|undo| self.entries.contains_key(&undo));
+        for Entry { id, .. } in self.entries.values().filter(is_open) {
+            match (left.contains(id), touched.contains(id)) {
+                (true, true) => undoing.partly.push(*id),
+                (false, is_touched) if is_touched || left.is_empty() => undoing.wholly.push(*id),
+                _ => {}
+            }
+        }
+        undoing
+    }
+
+    fn check_under_own_rules(&self, viewer: &Viewer) -> Result<()> {
+        let mut groups = Vec::<(&StoredRules, BTreeSet<u64>, Vec<&Location>)>::new();
+        for entry in self.entries.values() {
+            if groups.iter().all(|(rules, ..)| **rules != entry.intent.rules) {
+                groups.push((&entry.intent.rules, BTreeSet::new(), Vec::new()));
+            }
+            for (_, ids, places) in groups.iter_mut().filter(|(rules, ..)| **rules == entry.intent.rules) {
+                ids.insert(entry.id);
+                places.extend(entry.intent.places.iter().map(|place| &place.0));
+            }
+        }
+        for (rules, ids, places) in groups {
+            let policy = rules.policy(places.into_iter())?.for_many_paths();
+            let problems = check(&Places::new(&policy, Some(viewer.store.shelf())), &self.plan, viewer.control)?;
+            let is_own = |step: usize| self.plan.steps[step].causes.iter().any(|cause| ids.contains(cause));
+            let is_by_rule = |error: &Error| matches!(error, Error::Boundary(batas_boundary::Error::Denied(why)) if why.rule().is_some());
+            if let Some(problem) =
+                problems.into_iter().find(|problem| is_by_rule(&problem.error) && is_own(problem.step))
+            {
+                return Err(problem.error);
+            }
+        }
+        Ok(())
+    }
+}
