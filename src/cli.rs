@@ -3,7 +3,7 @@
 use clap::{Parser, Subcommand};
 
 use crate::{
-    commands::{explain, history, setup},
+    commands::{explain, history, review, setup, stage},
     settings::Flags,
 };
 
@@ -41,6 +41,10 @@ pub enum Command {
     History(history::HistoryArgs),
     /// Take a change back
     Undo(history::UndoArgs),
+    #[command(flatten)]
+    Review(review::Command),
+    #[command(flatten)]
+    Stage(stage::Command),
     /// Make a token for a user of --http, and its hash for the config
     Token,
     /// Print a shell's completion script

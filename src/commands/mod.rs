@@ -3,8 +3,10 @@
 pub mod explain;
 pub mod history;
 mod http;
+pub mod review;
 mod serve;
 pub mod setup;
+pub mod stage;
 mod token;
 
 use std::process::ExitCode;
@@ -27,6 +29,8 @@ pub fn run(cli: Cli) -> Result<ExitCode, Failure> {
         None => return serve::run(&cli.flags),
         Some(Command::History(args)) => return history::show(&args),
         Some(Command::Undo(args)) => return history::undo(&args),
+        Some(Command::Review(command)) => return review::run(command),
+        Some(Command::Stage(command)) => return stage::run(command),
         Some(Command::Token) => return token::run(),
         Some(Command::Check(args)) => return Ok(batas_lab::run(args)),
         Some(Command::Explain(args)) => return explain::run(&args),

@@ -131,6 +131,8 @@ impl Workspace {
             control,
             reply_bytes: self.settings.reply_bytes,
             agent: self.settings.agent,
+            makes_parents: self.settings.agent
+                && self.settings.disabled_tools.iter().all(|tool| tool != "create_directory"),
             caller: self.caller(),
             changes: &self.changes,
             documents: &self.shared.documents,

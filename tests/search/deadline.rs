@@ -24,8 +24,17 @@ fn call(disk: &Disk, control: &Control, tool: &str, arguments: &Value) -> Result
     let options = Options { state_dir: None, keep_history: false, history_bytes: 0, in_place: false, user: None };
     let (changes, documents, cache) = (&Changes::open(&options), &Parser::new("unused".into()), &Cache::default());
     let caller = &batas_files::Caller::default();
-    let cx =
-        &Context { policy: &policy, control, reply_bytes: 1 << 20, agent: false, caller, changes, documents, cache };
+    let cx = &Context {
+        policy: &policy,
+        control,
+        reply_bytes: 1 << 20,
+        agent: false,
+        makes_parents: false,
+        caller,
+        changes,
+        documents,
+        cache,
+    };
     match tool {
         "list_directory" => search::list(cx, &typed(arguments)),
         "list_directory_with_sizes" => search::sizes(cx, &typed(arguments)),

@@ -13,6 +13,8 @@ pub struct Context<'a> {
     pub reply_bytes: usize,
     /// Whether defaults are those made for a model, not the reference server's.
     pub agent: bool,
+    /// Whether a write, move or copy makes the folders above its destination.
+    pub makes_parents: bool,
     pub caller: &'a Caller,
     pub changes: &'a Changes,
     pub documents: &'a Parser,

@@ -12,21 +12,11 @@ const EXPECTED_VERSION: Field =
     optional("expectedVersion", Type::Text, "The version from a read: refuse if the file has changed since");
 const SOURCE_AND_DESTINATION: &[Field] =
     &[required("source", Type::Path, ""), required("destination", Type::Path, "The new path, with its name")];
-const EDITS: Type = Type::List(&Type::Object(&[
+pub const EDITS: Type = Type::List(&Type::Object(&[
     required("oldText", Type::Text, ""),
     required("newText", Type::Text, ""),
     optional("replaceAll", Type::Flag, "Replace every match"),
 ]));
-const STEP: &[Field] = &[
-    required("op", Type::Choice(change::OPS), ""),
-    optional("path", Type::Path, ""),
-    optional("paths", Type::List(&Type::Path), "Several, for move, copy and delete"),
-    optional("destination", Type::Path, "The new path; end it with / for into that folder"),
-    optional("content", Type::Text, "For write and append"),
-    optional("edits", EDITS, "As in edit_file"),
-    optional("expectedVersion", Type::Text, ""),
-    optional("recursive", Type::Flag, "To delete a folder that is not empty"),
-];
 
 pub const TOOLS: &[Tool] = &[
     Tool {
@@ -95,20 +85,6 @@ pub const TOOLS: &[Tool] = &[
         ..Tool::new("delete_path", "Delete Path", |call| {
             let recursive = call.argument::<Option<bool>>("recursive")?.unwrap_or(false);
             change::delete_path(call.cx, call.argument("path")?, recursive)
-        })
-    },
-    Tool {
-        about: "Make many changes in one call: all of them or none, and one undo takes them back. Each step sees \
-                those before it. Missing parents are made, folders can be copied, and nothing is overwritten \
-                except by write, append and edit.",
-        effect: Effect::Changes { idempotent: false, destructive: true },
-        arguments: &[
-            required("changes", Type::List(&Type::Object(STEP)), "Up to 10000 steps"),
-            optional("dryRun", Type::Flag, "Only show the net effect"),
-        ],
-        results: &[CHANGE, optional("count", Type::Count(0), ""), TRUNCATED],
-        ..Tool::new("apply_changes", "Apply Changes", |call| {
-            change::apply_changes(call.cx, &call.arguments()?, &|tool| call.is_enabled(tool))
         })
     },
 ];

@@ -1,5 +1,6 @@
 //! The tools: what each is called, what it takes and gives, and which operation it runs.
 
+mod batch;
 mod change;
 mod history;
 mod list;
@@ -19,7 +20,7 @@ use super::schema::{self, Field, Type, optional, required};
 use crate::{settings::Settings, workspace::Scope};
 
 pub fn all() -> impl Iterator<Item = &'static Tool> {
-    [read::TOOLS, list::TOOLS, search::TOOLS, change::TOOLS, history::TOOLS].into_iter().flatten()
+    [read::TOOLS, list::TOOLS, search::TOOLS, change::TOOLS, batch::TOOLS, history::TOOLS].into_iter().flatten()
 }
 
 pub fn named(name: &str) -> Option<&'static Tool> {

@@ -9,8 +9,9 @@ use batas_boundary::{Kind, Policy, Target};
 use serde::Deserialize;
 
 use super::{
+    commit::{cause, commit},
     entries::{plan_copy, plan_delete, plan_folder, plan_move},
-    planner::{Planner, cause, commit},
+    planner::Planner,
     spool::Spool,
     write::{WriteArgs, plan_append, plan_edit, plan_write},
 };
@@ -197,7 +198,9 @@ impl<'a> StepArgs<'a> {
 
     fn plan(&self, planner: &Planner, path: &str) -> Result<Plan> {
         let (view, expected_version) = (planner.view, self.expected_version);
-        let write = WriteArgs { path, content: self.content.unwrap_or_default(), expected_version };
+        let mut write = WriteArgs::default();
+        (write.path, write.content, write.expected_version) =
+            (path, self.content.unwrap_or_default(), expected_version);
         match self.op {
             "write" => plan_write(planner, &write),
             "append" => plan_append(planner, &write),

@@ -4,6 +4,7 @@
 //! `batch` can run the same functions one after another on an overlay.
 
 mod batch;
+mod commit;
 mod entries;
 mod planner;
 mod rewrite;

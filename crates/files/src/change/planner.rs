@@ -4,9 +4,10 @@ use std::cell::RefCell;
 
 use batas_boundary::{Location, Policy, ReadFile, Target};
 
+use super::commit::{cause, commit};
 use crate::{
     Context, Error, Result,
-    apply::{Actor, Cause, Done, Locked, apply},
+    apply::{Done, Locked},
     plan::{MAX_DEPTH, Net, Places, Plan, Step},
 };
 
@@ -76,7 +77,7 @@ pub fn folders_and(folders: Vec<Location>, steps: impl IntoIterator<Item = Step>
 pub fn change<T>(cx: &Context, tool: &str, work_out: impl Fn(&Planner) -> Result<(Plan, T)>) -> Result<(Done, T)> {
     let mut attempts = 0;
     loop {
-        let planner = Planner::new(cx, cx.policy, None, false);
+        let planner = Planner::new(cx, cx.policy, None, cx.makes_parents);
         let (plan, extra) = work_out(&planner)?;
         attempts += 1;
         match commit(cx, cause(cx, tool), plan, planner.held.borrow().as_ref()) {
@@ -87,12 +88,4 @@ pub fn change<T>(cx: &Context, tool: &str, work_out: impl Fn(&Planner) -> Result
             }
         }
     }
-}
-
-pub fn cause(cx: &Context, tool: &str) -> Cause {
-    Cause::new(tool, cx.caller.client(), cx.changes.connection)
-}
-
-pub fn commit(cx: &Context, cause: Cause, plan: Plan, held: Option<&Locked>) -> Result<Done> {
-    apply(Actor::of(cx), &cause, plan, held)
 }

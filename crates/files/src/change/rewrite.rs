@@ -3,7 +3,7 @@
 use batas_boundary::{Location, Meta};
 
 use super::{
-    planner::{cause, commit},
+    commit::{cause, commit},
     spool::Spool,
     write::read_to_edit,
 };

@@ -1,0 +1,1 @@
+//! What the review page shows, and what it can do.

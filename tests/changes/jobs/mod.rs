@@ -1,0 +1,1 @@
+//! Jobs, their diffs and their undo, at the terminal.

@@ -1,0 +1,1 @@
+//! What models really send to the changing tools.
