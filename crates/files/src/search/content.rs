@@ -17,7 +17,12 @@ const LARGEST_BLOCK_BYTES: u64 = 128 << 10;
 
 /// Opens a file that a walk has met. `None` if it has gone since.
 pub(crate) fn open_content(dir: &Dir, beneath: &Path) -> Result<Option<ReadFile>, Skip> {
+    // On these systems, merely opening a file that was evicted to the cloud can download it.
+    if cfg!(any(target_os = "macos", windows)) && dir.meta_of(beneath).is_ok_and(|meta| meta.is_offline) {
+        return Err(Skip::Offline);
+    }
     match dir.open_file(beneath) {
+        Ok(file) if file.meta().is_offline => Err(Skip::Offline),
         Ok(file) => Ok(Some(file)),
         Err(error) if error.is_missing() => Ok(None),
         Err(_) => Err(Skip::UnreadableFile),
