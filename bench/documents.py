@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from PIL import Image
+from xlsxwriter import Workbook  # type: ignore[import-not-found, import-untyped, unused-ignore]
 
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
 WORD = re.compile(r"[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+")
@@ -63,7 +64,7 @@ class Server:
                 return reply["result"]
         raise SystemExit("the server exited")
 
-    def call(self, tool: str, **arguments: str) -> Any:
+    def call(self, tool: str, **arguments: str | int) -> Any:
         return self.request("tools/call", {"name": tool, "arguments": arguments})
 
     def pages(self, path: Path) -> Iterator[str]:
@@ -90,7 +91,8 @@ class Comparison:
 
 
 def words(text: str) -> Counter[str]:
-    return Counter(WORD.findall(unicodedata.normalize("NFKC", text)))
+    # The marks for raised and lowered text would part words that pdftotext runs together.
+    return Counter(WORD.findall(unicodedata.normalize("NFKC", re.sub(r"[_^]", "", text))))
 
 
 def distinct_pdfs(folder: Path) -> list[Path]:
@@ -158,6 +160,37 @@ def time_paging(program: Path, path: Path) -> None:
     print(f"| The server's resident memory after that | {memory:.1f} MiB |")
 
 
+def time_part(program: Path, path: Path, label: str, tool: str, **arguments: str | int) -> None:
+    """Each run has a new server, so nothing is cached."""
+    times = []
+    for _ in range(RUNS):
+        with Server(program, path.parent) as server:
+            start = time.perf_counter()
+            result = server.call(tool, path=str(path), **arguments)
+            times.append(time.perf_counter() - start)
+        if result.get("isError"):
+            raise SystemExit(f"{label} was refused: {result}")
+    print(f"| {label}, median | {statistics.median(times):.2f} s |")
+
+
+def make_workbook(path: Path, rows: int) -> None:
+    """Sixteen columns, of which four are text in the table of shared strings, as Excel saves it."""
+    with Workbook(path) as workbook:
+        sheet = workbook.add_worksheet("Orders")
+        for row in range(rows):
+            texts = [f"Order {row}", f"Customer {row % 5000}", f"Town {row % 300}", "Paid"]
+            sheet.write_row(row, 0, texts + [row * column % 9973 / 4 for column in range(1, 13)])
+
+
+def time_parts(program: Path, pdf: Path, page: int, folder: Path, rows: int) -> None:
+    time_part(program, pdf, f"Its page {page:,} as text", "read_text_file", pages=str(page))
+    time_part(program, pdf, f"Its page {page:,} as a picture", "read_media_file", page=page)
+    workbook = folder / "orders.xlsx"
+    make_workbook(workbook, rows)
+    label = f"The first rows of a workbook of {rows:,} by 16"
+    time_part(program, workbook, label, "read_text_file", head=3)
+
+
 def make_photo(path: Path) -> None:
     """Detail at two scales, so that it compresses like a camera's file; stored on its side."""
     size = (4000, 3000)
@@ -200,13 +233,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("batas", type=Path)
     parser.add_argument("corpus", type=Path, help="a folder of folders of PDFs")
+    parser.add_argument("--page", type=int, default=2000, help="of the longest PDF")
+    parser.add_argument("--rows", type=int, default=200_000, help="of the workbook")
     arguments = parser.parse_args()
     program = arguments.batas.resolve()
     files = compare_pdfs(program, arguments.corpus.resolve())
     print("| Measure | Result |\n|---|--:|")
     with tempfile.TemporaryDirectory() as folder:
         time_start(program, Path(folder))
-        time_paging(program, max(files, key=lambda file: file.words).path)
+        longest = max(files, key=lambda file: file.words).path
+        time_paging(program, longest)
+        time_parts(program, longest, arguments.page, Path(folder), arguments.rows)
         time_photo(program, Path(folder))
 
 

@@ -185,3 +185,13 @@ fn stretched_lines_and_program_code_are_no_tables() {
     let file = File { content: code, fonts: "/C<</Type/Font/Subtype/Type1/BaseFont/Courier>>", ..File::default() };
     assert_eq!(file.lines(), ["one = 1 # first", "two = 2 # next", "six = 6 # last"]);
 }
+
+#[test]
+fn a_list_of_figures_in_two_columns_is_read_down_each() {
+    let entry = |n: i32| {
+        let (x, y) = (50 + n / 10 * 220, 700 - n % 10 * 12);
+        at(x, y, &format!("Substance number {n}")) + &at(x + 170, y, &format!("{}", 9000 + n))
+    };
+    let expected: Vec<String> = (0..20).map(|n| format!("Substance number {n}\t{}", 9000 + n)).collect();
+    assert_eq!(lines(&(0..20).map(entry).collect::<String>()), expected);
+}

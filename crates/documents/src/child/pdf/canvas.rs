@@ -56,7 +56,6 @@ impl Canvas {
             clips: Vec::new(),
             groups: Vec::new(),
             sections: Vec::new(),
-            last_colour: (Vec::new(), [0; 4]),
         };
         interpret_page(page, &mut Context::new(transform, bounds, cache, page.xref(), settings), &mut recorder);
         Self {
@@ -95,8 +94,6 @@ struct Recorder<'a> {
     /// Whether each open group hides what is behind it.
     groups: Vec<bool>,
     sections: Vec<Section>,
-    /// Converting a colour can be slow, and most text has one.
-    last_colour: (Vec<f32>, [u8; 4]),
 }
 
 struct Section {
@@ -112,17 +109,6 @@ impl Recorder<'_> {
         self.clips.last().copied().unwrap_or((self.canvas.bounds, true))
     }
 
-    fn colour(&mut self, paint: &Paint) -> Option<[u8; 4]> {
-        let Paint::Color(colour) = paint else { return None };
-        // One component may be a grey, a tint or an index, so only CMYK is known by its numbers.
-        if colour.components().len() != 4 || colour.components() != self.last_colour.0 || self.last_colour.1[3] < 255 {
-            self.last_colour.0.clear();
-            self.last_colour.0.extend(colour.components());
-            self.last_colour.1 = colour.to_rgba().to_rgba8();
-        }
-        Some(self.last_colour.1)
-    }
-
     fn add(&mut self, rect: Rect, kind: Kind, colour: Option<[u8; 3]>) {
         let clip = self.clip().0.inflate(1.0, 1.0);
         if rect.is_finite() && clip.overlaps(rect) && self.canvas.shapes.len() < MOST_SHAPES {
@@ -134,7 +120,7 @@ impl Recorder<'_> {
 
 impl<'a> Device<'a> for Recorder<'_> {
     fn draw_glyph_run(&mut self, run: &GlyphRun<'_, 'a>, props: DrawProps<'a>, mode: &DrawMode) {
-        let ink = match (mode, self.colour(&props.paint)) {
+        let ink = match (mode, colour(&props.paint)) {
             (DrawMode::Invisible, _) | (_, Some([.., 0])) => Ink::None,
             (_, Some([red, green, blue, _])) if props.blend_mode == BlendMode::Normal => {
                 Ink::Colour([red, green, blue])
@@ -156,7 +142,7 @@ impl<'a> Device<'a> for Recorder<'_> {
     }
 
     fn draw_path(&mut self, path: &BezPath, props: DrawProps<'a>, mode: &DrawMode) {
-        let colour = self.colour(&props.paint);
+        let colour = colour(&props.paint);
         if matches!(colour, Some([.., 0])) {
             return;
         }
@@ -228,5 +214,13 @@ impl<'a> Device<'a> for Recorder<'_> {
 
     fn pop_transparency_group(&mut self) {
         self.groups.pop();
+    }
+}
+
+/// Nothing for a pattern.
+fn colour(paint: &Paint) -> Option<[u8; 4]> {
+    match paint {
+        Paint::Color(colour) => Some(colour.to_rgba().to_rgba8()),
+        Paint::Pattern(_) => None,
     }
 }

@@ -131,6 +131,9 @@ fn is_gutter(rows: &[Row], x: f64, is_drawn_across: bool) -> bool {
     if fewest >= 6 && 10 * pairs < 7 * fewest {
         return true;
     }
+    if fewest >= 8 && !has_values(&right) && are_halves(rows, x) {
+        return true;
+    }
     if fewest >= 3 && is_index(&left) && is_index(&right) {
         return true;
     }
@@ -147,6 +150,23 @@ fn is_gutter(rows: &[Row], x: f64, is_drawn_across: bool) -> bool {
             && are_wide
             && !is_one_to_one
             && rows.iter().map(|row| row.phrases.len()).sum::<usize>() < 3 * rows.len())
+}
+
+/// Whether the sides are equally wide, and each was filled line by line, as the columns of a page
+/// are even when they hold lists of figures.
+fn are_halves(rows: &[Row], x: f64) -> bool {
+    let width = |is_left: bool| {
+        let line = |row: &Row| {
+            let (left, right) = row.phrases.split_at(row.phrases.partition_point(|phrase| phrase.rect.x0 < x));
+            let side = if is_left { left } else { right };
+            Some((side.first()?.rect.union(side.last()?.rect), extent(side.iter().map(|phrase| phrase.order))))
+        };
+        let (rects, orders): (Vec<_>, Vec<_>) = rows.iter().filter_map(line).unzip();
+        let width = rects.iter().copied().reduce(|a, b| a.union(b))?.width();
+        let is_filled = share(&rects, |rect| rect.width() > 0.85 * width) >= 0.5;
+        (is_filled && width > 12.0 * rows[0].size && 2 * drawn_apart(&orders).len() > orders.len()).then_some(width)
+    };
+    width(true).zip(width(false)).is_some_and(|(a, b)| a.min(b) > 0.85 * a.max(b))
 }
 
 /// Whether the right one of two like columns of running text was drawn first.
