@@ -70,7 +70,8 @@ fn tallest_gutter(rows: &[Row]) -> Option<Gutter> {
                 // A table above the columns may leave the same strip clear, but was finished before them.
                 let orders: Vec<_> =
                     run.iter().map(|row| extent(row.phrases.iter().map(|phrase| phrase.order))).collect();
-                let parts = if is_drawn_across { Vec::from_iter([0..run.len()]) } else { drawn_apart(&orders) };
+                let parts =
+                    if is_drawn_across { std::iter::once(0..run.len()).collect() } else { drawn_apart(&orders) };
                 for part in parts {
                     let height = tallest.as_ref().map_or(1, |gutter| gutter.to - gutter.from);
                     if part.len() > height && is_gutter(&run[part.clone()], x, is_drawn_across) {

@@ -171,17 +171,15 @@ fn join_late_text(pieces: &Pieces, rows: &[Row], lines: &mut Vec<Line>) {
             let (size, other_size) = (a.first(pieces).size, b.first(pieces).size);
             let is_value = |line: &Line| line.pieces.iter().all(|id| pieces.all[*id].content.is_value());
             let is_in_formula = guest - host < 12 && in_formula[host..guest].contains(&true);
-            let belongs = b.first(pieces).content.is_mark
-                || (!is_in_formula && size.max(other_size) < 2.0 * size.min(other_size))
-                    && (right.rect.x0 < left.rect.x1 + 0.6 * size
-                        || matches!(left.last(pieces).content.last, ':' | '_')
-                        || (left.pieces.len() == 1 && left.first(pieces).content.is_bullet())
-                        || is_value(a)
-                        || is_value(b)
-                        || ![host, guest]
-                            .into_iter()
-                            .any(|index| is_in_paragraph(index) && lines[index].first(pieces).content.words > 3)
-                            && !(is_in_paragraph(host) && is_in_paragraph(guest)));
+            let is_alike = size.max(other_size) < 2.0 * size.min(other_size);
+            let is_touching = right.rect.x0 < left.rect.x1 + 0.6 * size;
+            let is_labelled = matches!(left.last(pieces).content.last, ':' | '_')
+                || (left.pieces.len() == 1 && left.first(pieces).content.is_bullet());
+            let is_sentence = |index: usize| is_in_paragraph(index) && lines[index].first(pieces).content.words > 3;
+            let is_read_down =
+                is_sentence(host) || is_sentence(guest) || (is_in_paragraph(host) && is_in_paragraph(guest));
+            let is_related = is_touching || is_labelled || is_value(a) || is_value(b) || !is_read_down;
+            let belongs = b.first(pieces).content.is_mark || (is_alike && is_related && !is_in_formula);
             if belongs {
                 let moved = std::mem::take(&mut lines[guest].pieces);
                 lines[host].rect = lines[host].rect.union(lines[guest].rect);

@@ -51,7 +51,8 @@ impl Content {
         let (mut before, mut dots) = (None::<&Glyph>, 0);
         for glyph in glyphs.iter().filter(|glyph| !glyph.letter.is_whitespace() && glyph.ink != Ink::Mark) {
             let starts_word = before.is_none_or(|before| before.gap(glyph) > WORD_GAP);
-            new.words += usize::from(starts_word || (spell::is_ideograph(glyph.letter) && new.length % 3 == 0));
+            new.words +=
+                usize::from(starts_word || (spell::is_ideograph(glyph.letter) && new.length.is_multiple_of(3)));
             new.letters += usize::from(glyph.letter.is_alphabetic());
             new.digits += usize::from(glyph.letter.is_numeric());
             new.length += 1;
