@@ -1,7 +1,7 @@
 """Measures whether tables and columns are read in order. Run it with bench/documents.
 
 A row or a sentence counts if its letters and digits come out unbroken and in order, and a row
-must also be on one line. Case, spaces and punctuation are ignored, so no way of writing a table
+must also be on one line. Spaces and punctuation are ignored, so no way of writing a table
 is favoured.
 """
 
@@ -46,7 +46,7 @@ class Sample:
 
 
 def squash(text: str) -> str:
-    return re.sub(r"<br>|[\W_]", "", unicodedata.normalize("NFKC", text).casefold())
+    return re.sub(r"<br>|[\W_]", "", unicodedata.normalize("NFKC", text))
 
 
 def sentence(chance: random.Random, shortest: int, longest: int) -> str:
