@@ -1,5 +1,6 @@
 //! The tests that drive the built program. They are one binary, so that a change links once.
 
+mod archives;
 mod changes;
 mod commands;
 mod documents;

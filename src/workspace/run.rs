@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use batas_boundary::Policy;
-use batas_files::{Abandoned, Context, Control, Error, PATIENCE, Result};
+use batas_files::{Abandoned, Context, Control, Error, PATIENCE, Result, archive::Unpacking};
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
@@ -43,19 +43,25 @@ impl Workspace {
         F: Fn(&Context, &Scope) -> Result<T> + Send + Sync + 'static,
     {
         let (job, scope) = (Arc::new(job), self.scope());
-        let first = self.attempt(&scope, waiter, Arc::clone(&job)).await;
+        let first = self.attempt(&scope, waiter, only_reads, Arc::clone(&job)).await;
         if self.settings.sandbox == Sandbox::Strict || !scope.policies().any(Policy::is_outdated) {
             return first.outcome;
         }
         match self.reopen(scope).await {
             Some(scope) if first.is_repeatable && (only_reads || first.outcome.is_err()) => {
-                self.attempt(&scope, waiter, job).await.outcome
+                self.attempt(&scope, waiter, only_reads, job).await.outcome
             }
             _ => first.outcome,
         }
     }
 
-    async fn attempt<T, F>(self: &Arc<Self>, scope: &Arc<Scope>, waiter: &Waiter, job: Arc<F>) -> Attempt<T>
+    async fn attempt<T, F>(
+        self: &Arc<Self>,
+        scope: &Arc<Scope>,
+        waiter: &Waiter,
+        only_reads: bool,
+        job: Arc<F>,
+    ) -> Attempt<T>
     where
         T: Send + 'static,
         F: Fn(&Context, &Scope) -> Result<T> + Send + Sync + 'static,
@@ -73,7 +79,9 @@ impl Workspace {
         let (workspace, its_control) = (Arc::clone(self), Arc::clone(&control));
         let mut running = scope.spawn(move |scope| {
             workspace.recover_in(scope);
-            job(&workspace.context(scope, &its_control), scope)
+            let cx = workspace.context(scope, &its_control);
+            let reading = only_reads.then(|| Unpacking::policy(cx.policy, cx.documents, &its_control));
+            job(&Context { policy: reading.as_ref().unwrap_or(cx.policy), ..cx }, scope)
         });
         tokio::select! {
             biased;

@@ -95,7 +95,7 @@ fn a_mail_shows_decoded_headers_its_body_and_its_attachments_names() {
         --x\nContent-Type: application/pdf\nContent-Disposition: attachment; filename*=utf-8''na%C3%AFve.pdf\n\
         Content-Transfer-Encoding: base64\n\nJVBERi0x\n\
         --x\nContent-Type: message/rfc822\n\nSubject: earlier\n\nold words\n--x--\n";
-    for mail in [mail.to_owned(), format!("\u{feff}{}", mail.replace('\n', "\r\n"))] {
+    for mail in [mail.to_owned(), mail.replace('\n', "\r"), format!("\u{feff}{}", mail.replace('\n', "\r\n"))] {
         let answer = view("a.eml", mail);
         assert_has(
             answer.ok(),

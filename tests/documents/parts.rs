@@ -105,7 +105,7 @@ fn readers_and_writers_agree_on_a_document_with_no_extension() {
     let disk = Disk::new();
     let mut server = disk.serve(&["project"]);
     let mut random = fastrand::Rng::with_seed(1);
-    for (padding, is_document) in [(1000, true), (30_000, false)] {
+    for (padding, is_document) in [(1000, true), (12_000, true), (30_000, false)] {
         let noise: String = std::iter::repeat_with(|| random.alphanumeric()).take(padding).collect();
         let bytes = zip(&[
             ("docProps/noise", &noise),

@@ -27,8 +27,8 @@ use crate::{
 impl Policy {
     /// Opens a directory, following links that stay inside.
     pub fn open_dir(&self, path: &str) -> Result<Dir> {
-        let found = self.find(path)?;
-        Dir::of(self, &found, found.route.clone())
+        let (policy, found) = self.find_through_archives(path, true)?;
+        Dir::of(&policy, &found, found.route.clone())
     }
 }
 
@@ -183,6 +183,15 @@ impl Dir {
             Reached::Overlay(_, found) => return found.existing().cloned(),
         };
         meta.map_err(|source| self.route.join(beneath).fault(source))
+    }
+
+    pub(crate) fn route(&self) -> &Route {
+        &self.route
+    }
+
+    /// The policy that it was opened with, if that has an overlay in or below it.
+    pub(crate) fn overlaid_policy(&self) -> Option<&Policy> {
+        self.changes.as_ref().map(|(_, policy)| policy)
     }
 
     pub fn location_of(&self, beneath: &Path) -> Location {

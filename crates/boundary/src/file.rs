@@ -14,9 +14,8 @@ use std::{
 };
 
 use crate::{
-    Access, Bytes, Error, Item, Kind, Location, Meta, Policy, Result, disk, printable_path,
-    resolve::{Follow, Resolved},
-    sys,
+    Access, Bytes, Denial, Error, Item, Kind, Location, Meta, Policy, Result, archives::ESCAPING, disk, printable_path,
+    resolve::Resolved, sys,
 };
 
 impl Policy {
@@ -39,7 +38,7 @@ impl Policy {
     }
 
     pub(crate) fn find(&self, path: &str) -> Result<Resolved> {
-        self.resolve(self.parse(path)?, Follow::All)
+        Ok(self.find_through_archives(path, false)?.1)
     }
 }
 
@@ -48,6 +47,7 @@ pub struct ReadFile {
     body: Body,
     meta: Meta,
     shown: PathBuf,
+    is_decompressed: bool,
 }
 
 enum Body {
@@ -60,8 +60,9 @@ impl ReadFile {
         match (found.existing()?.kind, &found.made) {
             (_, Some(Item::File(meta, bytes))) => {
                 let body = Body::Overlay { bytes: Arc::clone(bytes), position: AtomicU64::new(0) };
-                Ok(Self { body, meta: meta.clone(), shown })
+                Ok(Self { body, meta: meta.clone(), shown, is_decompressed: false })
             }
+            (_, Some(Item::Escaping(_))) => Err(Denial::Spelling(ESCAPING).into()),
             (Kind::File, None) => Self::open(&found.dir, found.name(), shown),
             (other, _) => Err(Error::NotAFile(printable_path(&shown), other)),
         }
@@ -69,7 +70,27 @@ impl ReadFile {
 
     pub(crate) fn open(dir: &File, name: &OsStr, shown: PathBuf) -> Result<Self> {
         let (file, meta) = open_regular(dir, name, Access::Read, &shown)?;
-        Ok(Self { body: Body::Disk(file), meta, shown })
+        Ok(Self { body: Body::Disk(file), meta, shown, is_decompressed: false })
+    }
+
+    /// A handle under the same name, for what this compressed file holds.
+    #[must_use]
+    pub fn decompressed_as(&self, meta: Meta, bytes: Arc<dyn Bytes>) -> Self {
+        let body = Body::Overlay { bytes, position: AtomicU64::new(0) };
+        Self { body, meta, shown: self.shown.clone(), is_decompressed: true }
+    }
+
+    pub fn is_decompressed(&self) -> bool {
+        self.is_decompressed
+    }
+
+    /// Another handle to the same file. The two may share their position.
+    pub fn duplicate(&self) -> Result<Self> {
+        let body = match &self.body {
+            Body::Disk(file) => Body::Disk(file.try_clone().map_err(|cause| self.fault(cause))?),
+            Body::Overlay { bytes, .. } => Body::Overlay { bytes: Arc::clone(bytes), position: AtomicU64::new(0) },
+        };
+        Ok(Self { body, meta: self.meta.clone(), shown: self.shown.clone(), is_decompressed: self.is_decompressed })
     }
 
     /// As it was when opened.

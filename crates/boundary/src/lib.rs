@@ -10,6 +10,7 @@
 //! A policy may carry an [`Overlay`] of changes that are not on the disk. Everything that reads then sees the two as
 //! one view. A change is worked out on a [`Target`], which can only look, and carried out on a [`Slot`].
 
+mod archives;
 mod contents;
 mod dir;
 pub mod disk;
@@ -34,6 +35,7 @@ mod target;
 pub mod wall;
 pub mod windows;
 
+pub use archives::{Archives, Entries};
 pub use dir::Dir;
 pub use error::{Denial, Error, Result};
 pub use file::ReadFile;

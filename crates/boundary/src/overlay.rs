@@ -33,12 +33,20 @@ pub enum Item {
     /// It holds only what the overlay puts into it.
     Folder(Meta),
     Link(Meta, PathBuf),
+    /// A link or a special file in an archive. It is listed, and never followed or opened.
+    Inert(Meta),
+    /// As [`Self::Inert`], for a member whose name would lead out of its archive. Opening it is a denial.
+    Escaping(Meta),
 }
 
 impl Item {
     pub(crate) fn meta(&self) -> Option<&Meta> {
         match self {
-            Self::File(meta, _) | Self::Folder(meta) | Self::Link(meta, _) => Some(meta),
+            Self::File(meta, _)
+            | Self::Folder(meta)
+            | Self::Link(meta, _)
+            | Self::Inert(meta)
+            | Self::Escaping(meta) => Some(meta),
             Self::Removed | Self::From(_) => None,
         }
     }
@@ -77,6 +85,16 @@ impl Overlay {
     /// Puts an item at a real path, in place of all that was at and below it.
     pub fn set(&mut self, path: &Path, item: Item) {
         *self.node_mut(path) = Node { item: Some(item), ..Node::default() };
+    }
+
+    /// Puts an archive's entries in place of its file. That is no change, so what is cached about folders stays good.
+    pub(crate) fn mount(&mut self, path: &Path, entries: crate::Entries) {
+        let changed = self.changed;
+        let top = self.node_mut(path);
+        for (beneath, item) in entries {
+            beneath.iter().fold(&mut *top, Node::child_mut).item = Some(item);
+        }
+        self.changed = changed;
     }
 
     /// Removes what is at a path, so that [`Self::put`] can give it another.

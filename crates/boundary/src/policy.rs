@@ -10,7 +10,7 @@ use std::{
 };
 
 use crate::{
-    Denial, Location, Overlay, Rules, RulesError, absolute,
+    Archives, Denial, Location, Overlay, Rules, RulesError, absolute,
     guard::Guard,
     listed::Listings,
     printable, printable_path, real_directory,
@@ -34,6 +34,9 @@ impl Directory {
 pub struct Policy {
     rules: Arc<Rules>,
     pub(crate) overlay: Overlay,
+    /// `None` unless this policy serves one call that only reads.
+    pub(crate) archives: Option<Arc<dyn Archives>>,
+    pub(crate) archives_entered: usize,
     /// `None` unless this policy serves one call that names many paths.
     pub(crate) listings: Option<Arc<Listings>>,
     pub(crate) roots: Vec<Root>,
@@ -50,6 +53,8 @@ impl Policy {
         let mut policy = Self {
             rules: Arc::new(rules.clone()),
             overlay: Overlay::default(),
+            archives: None,
+            archives_entered: 0,
             listings: None,
             roots: Vec::new(),
             guard: Arc::new(Guard::new(rules)?),
@@ -225,6 +230,8 @@ impl Policy {
         Self {
             rules: Arc::clone(&self.rules),
             overlay: Overlay::default(),
+            archives: None,
+            archives_entered: 0,
             listings: None,
             roots,
             guard: Arc::clone(&self.guard),

@@ -288,11 +288,19 @@ impl<'a> Resolver<'a> {
         let (below, met) = match item {
             Item::Removed | Item::From(_) => (below, Met::Nothing),
             Item::Link(_, target) if self.follows(below, follow)? => (below, Met::Link(target.clone())),
-            Item::File(meta, _) | Item::Folder(meta) | Item::Link(meta, _) if below == 0 => {
+            Item::File(meta, _)
+            | Item::Folder(meta)
+            | Item::Link(meta, _)
+            | Item::Inert(meta)
+            | Item::Escaping(meta)
+                if below == 0 =>
+            {
                 (0, Met::Entry(meta.clone()))
             }
             Item::Folder(_) => (below - 1, Met::Nothing),
-            Item::File(..) | Item::Link(..) => return Err(Error::NotADirectory(printable_path(self.shown))),
+            Item::File(..) | Item::Link(..) | Item::Inert(_) | Item::Escaping(_) => {
+                return Err(Error::NotADirectory(printable_path(self.shown)));
+            }
         };
         Ok(Stop { dir: None, below, met })
     }

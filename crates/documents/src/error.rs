@@ -3,7 +3,8 @@
 use std::io;
 
 use crate::limits::{
-    CHILD_MEMORY_BYTES, CHILD_TIME, FILE_BYTES, MEDIA_BYTES, MIB, ORIGINAL_BYTES, PART_BYTES, TEXT_BYTES,
+    ARCHIVE_MEMBERS, CHILD_MEMORY_BYTES, CHILD_TIME, FILE_BYTES, LISTING_BYTES, MEDIA_BYTES, MIB, ORIGINAL_BYTES,
+    PART_BYTES, TEXT_BYTES, UNPACKED_BYTES,
 };
 
 #[derive(Debug, thiserror::Error)]
@@ -90,4 +91,11 @@ pub enum Problem {
     Unconfined,
     #[error("is copy-protected (DRM), and opens only in its seller's reader.")]
     CopyProtected,
+    #[error(
+        "holds over the limit of {ARCHIVE_MEMBERS} members, or {} MiB of names. Unpack it with another program.",
+        LISTING_BYTES / MIB
+    )]
+    TooManyMembers,
+    #[error("unpacks to over the limit of {} GiB. Unpack it with another program.", UNPACKED_BYTES >> 30)]
+    UnpacksTooLarge,
 }

@@ -1,8 +1,9 @@
-//! Text from documents and scaled images, parsed in a confined process.
+//! Text from documents, scaled images and the members of archives, parsed in a confined process.
 //!
 //! Everything under `child` runs in that process. The rest runs in the server, looks at no more
 //! of a file than its signature, and does not trust what the child sends back.
 
+mod archive;
 mod cache;
 mod child;
 mod error;
@@ -19,6 +20,7 @@ mod photo;
 mod start_files;
 mod wire;
 
+pub use archive::{Archive, Member, MemberKind, PackFormat, Packer, Packing};
 pub use child::run_child;
 pub use error::{Error, Problem};
 pub use input::Input;

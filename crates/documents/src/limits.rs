@@ -14,6 +14,15 @@ pub const ORIGINAL_BYTES: usize = 16 * MIB;
 /// as structured content.
 pub const MEDIA_BYTES: usize = 375 * 1024;
 
+/// The most files and folders in an archive.
+pub const ARCHIVE_MEMBERS: usize = 100_000;
+/// The most that a compressed stream, or one member of an archive, may unpack to.
+pub const UNPACKED_BYTES: u64 = 2 << 30;
+
+/// The names and sizes of an archive's members.
+pub(crate) const LISTING_BYTES: usize = 16 * MIB;
+/// How much of an archive one child unpacks.
+pub(crate) const BATCH_BYTES: usize = 32 * MIB;
 /// One XML part of an office file, unpacked.
 pub(crate) const PART_BYTES: usize = 128 * MIB;
 pub(crate) const CACHE_BYTES: usize = 64 * MIB;

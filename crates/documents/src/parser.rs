@@ -5,25 +5,35 @@ use std::fs::File;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use crate::archive::Unpacker;
 use crate::cache::{Cache, Key};
 use crate::launch::Launcher;
 use crate::limits::CACHE_BYTES;
 use crate::wire::Job;
-use crate::{Error, Extract, Input, Kind, Media, Part, Photo, Problem, media};
+use crate::{Archive, Error, Extract, Input, Kind, Media, Part, Photo, Problem, media};
 
 /// Starts a confined child for each file that it reads.
 ///
 /// Each method asks `cancelled` every few milliseconds while it waits.
+/// A clone shares its limits and what it has kept.
+#[derive(Clone)]
 pub struct Parser {
-    launcher: Launcher,
-    extracts: Mutex<Cache<(Key, Kind, Part), Extract>>,
+    launcher: Arc<Launcher>,
+    extracts: Arc<Mutex<Extracts>>,
+    unpacker: Arc<Unpacker>,
 }
+
+type Extracts = Cache<(Key, Kind, Part), Extract>;
 
 impl Parser {
     /// `program` must call [`run_child`](crate::run_child) when its first argument is
     /// [`CHILD_ARGUMENT`](crate::CHILD_ARGUMENT).
     pub fn new(program: PathBuf) -> Self {
-        Self { launcher: Launcher::new(program), extracts: Mutex::new(Cache::new(CACHE_BYTES)) }
+        Self {
+            launcher: Arc::new(Launcher::new(program.clone())),
+            extracts: Arc::new(Mutex::new(Cache::new(CACHE_BYTES))),
+            unpacker: Arc::new(Unpacker::new(Launcher::new(program))),
+        }
     }
 
     /// A part of a document. A part that it does not have is an [`Error::NoSuchPart`].
@@ -76,6 +86,15 @@ impl Parser {
         let what = "image";
         let reply = self.launcher.turn(cancelled)?.run(&Job::Photo, input, what)?;
         postcard::from_bytes(&reply).map_err(|_| Error::Unreadable { what, problem: Problem::Damaged })
+    }
+
+    /// Lists a file that [`Packing::of`](crate::Packing::of) knows. The archive keeps `input`, to unpack from it later.
+    pub fn archive(
+        &self,
+        input: impl Input + Send + Sync + 'static,
+        cancelled: impl Fn() -> bool + Send + Sync + 'static,
+    ) -> Result<Archive, Error> {
+        Archive::open(Arc::clone(&self.unpacker), Box::new(input), Box::new(cancelled))
     }
 
     fn extract(

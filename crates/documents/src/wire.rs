@@ -8,7 +8,8 @@ use std::io::{self, Read, Write};
 
 use serde::{Deserialize, Serialize};
 
-use crate::limits::{MEDIA_BYTES, MIB};
+use crate::archive::Piece;
+use crate::limits::{LISTING_BYTES, MEDIA_BYTES, MIB};
 use crate::{Extract, Kind, Part, Problem};
 
 /// The first argument with which the program is started as a parser.
@@ -29,6 +30,9 @@ pub(crate) enum Job {
     PdfPage(usize),
     TiffPage(usize),
     Photo,
+    List,
+    /// Pieces of an archive, in its own order.
+    Unpack(Vec<Piece>),
 }
 
 impl Job {
@@ -36,6 +40,8 @@ impl Job {
     pub(crate) fn reply_bytes(&self) -> usize {
         match self {
             Self::Text { .. } => Extract::MAX_ENCODED_BYTES,
+            Self::List => 1 + LISTING_BYTES,
+            Self::Unpack(pieces) => pieces.iter().map(|piece| piece.length as usize + 1).sum(),
             Self::Image | Self::PdfPage(_) | Self::TiffPage(_) | Self::Photo => MEDIA_BYTES + 1024,
         }
     }
@@ -122,6 +128,8 @@ impl Problem {
             TooSlow,
             Unconfined,
             CopyProtected,
+            TooManyMembers,
+            UnpacksTooLarge,
         ]
         .into_iter()
         .find(|problem| i32::from(problem.status()) == status)

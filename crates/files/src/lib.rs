@@ -6,6 +6,7 @@
 #![cfg_attr(not(test), deny(clippy::disallowed_methods))]
 
 mod apply;
+pub mod archive;
 mod caller;
 pub mod change;
 pub mod compare;

@@ -11,8 +11,12 @@ use crate::mcp::schema::{Field, Type, optional, required};
 const STEP: &[Field] = &[
     required("op", Type::Choice(change::OPS), ""),
     optional("path", Type::Path, ""),
-    optional("paths", Type::List(&Type::Path), "Several, for move, copy and delete"),
-    optional("destination", Type::Path, "The new path; end it with / for into that folder"),
+    optional("paths", Type::List(&Type::Path), "Several, for move, copy, delete and pack"),
+    optional(
+        "destination",
+        Type::Path,
+        "The new path; end it with / for into that folder. For extract a folder; for pack a .zip or .tar.gz",
+    ),
     optional("content", Type::Text, "For write and append"),
     optional("edits", EDITS, "As in edit_file"),
     optional("expectedVersion", Type::Text, ""),

@@ -36,7 +36,7 @@ const fn unexplained<const N: usize>(mut fields: [Field; N]) -> [Field; N] {
 
 const READ_TEXT: Tool = Tool {
     about: "Read a text file, or the text of a PDF, Word, PowerPoint, spreadsheet or EPUB file. Long results come in pages. \
-            Any path is absolute, or relative to the first allowed directory.",
+            Any path is absolute, or relative to the first allowed directory, and may lead into an archive: a.zip/x.txt.",
     arguments: &TEXT_ARGUMENTS,
     results: &[SIZE, VERSION, TRUNCATED, NEXT_CURSOR],
     ..Tool::new("read_text_file", "Read Text File", |call| read::text(call.cx, &call.arguments()?))

@@ -28,6 +28,7 @@ pub const TOOLS: &[Tool] = &[
             optional("context", Type::Count(0), "Lines before and after"),
             optional("output", Type::Choice(&["lines", "files", "count", "matches"]), "matches: only the matched text"),
             optional("documents", Type::Flag, "Also PDF, office files and mail"),
+            optional("archives", Type::Flag, "Also in zip, tar and .gz files"),
             optional("multiline", Type::Flag, "A match may span lines"),
             ENCODING,
             CURSOR,

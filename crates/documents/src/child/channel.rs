@@ -11,6 +11,7 @@ use crate::wire::{self, BLOCK_BYTES, Message};
 const FIRST_RANGE_BYTES: usize = 64 * 1024;
 
 /// The file that the server holds.
+#[derive(Clone)]
 pub(super) struct RemoteFile {
     size: u64,
     position: u64,

@@ -1,5 +1,6 @@
 //! The process that parses. It has two pipes to the server, and can open nothing.
 
+mod archive;
 mod channel;
 mod confine;
 mod fax;
@@ -48,6 +49,8 @@ fn work() -> Result<()> {
         Job::Image => picture::fit(&file.whole()?)?,
         Job::PdfPage(page) => postcard::to_allocvec(&pdf::picture(file.whole()?, page)?).map_err(damaged)?,
         Job::TiffPage(page) => postcard::to_allocvec(&picture::page(file.whole()?, page)?).map_err(damaged)?,
+        Job::List => archive::list(file)?,
+        Job::Unpack(pieces) => return archive::unpack(file, &pieces),
         Job::Photo => postcard::to_allocvec(&photo::describe(&mut file)).map_err(damaged)?,
     };
     Reply.write_all(&reply).map_err(damaged)

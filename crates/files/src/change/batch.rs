@@ -18,12 +18,13 @@ use super::{
 use crate::{
     Context, Error, Reply, Result,
     apply::{Cause, Done, check, refusal},
+    archive::{plan_extract, plan_pack},
     edit::{Edit, EditArgs},
     plan::{MAX_ENTRIES, Net, Places, Plan, lay},
     show,
 };
 
-pub const OPS: &[&str] = &["write", "append", "edit", "mkdir", "move", "copy", "delete"];
+pub const OPS: &[&str] = &["write", "append", "edit", "mkdir", "move", "copy", "delete", "extract", "pack"];
 
 const MAX_STEPS: usize = 10_000;
 /// Each step on a file works through all of it.
@@ -120,16 +121,19 @@ struct Batch<'a> {
 impl Batch<'_> {
     fn add(&mut self, number: u64, step: &StepArgs, is_enabled: &dyn Fn(&str) -> bool) -> Result<()> {
         let tool = step.check()?;
-        if !is_enabled(tool) {
+        if let Some(tool) =
+            [tool].into_iter().chain((step.op == "pack").then_some("copy_file")).find(|tool| !is_enabled(tool))
+        {
             return Err(Error::Denied(format!(
                 "`{}` needs the tool {tool}, which this server does not offer.",
                 step.op
             )));
         }
-        for path in step.paths() {
+        // All paths of a `pack` go into one file.
+        for path in step.paths().take(if step.op == "pack" { 1 } else { usize::MAX }) {
             self.cx.control.advance(1)?;
             let planner = Planner::new(self.cx, &self.view, Some(&self.net), is_enabled("create_directory"));
-            let mut plan = step.plan(&planner, path)?;
+            let mut plan = step.plan(&planner, &mut self.spool, path)?;
             let notices = planner.take_notices().into_iter().map(|notice| format!("Step {number}: {notice}"));
             self.notices.extend(notices.take(NOTICES_GIVEN.saturating_sub(self.notices.len())));
             drop(planner);
@@ -171,6 +175,8 @@ impl<'a> StepArgs<'a> {
             "mkdir" => ("create_directory", &[], &["paths", "recursive"]),
             "move" => ("move_file", &["destination"], &["paths"]),
             "copy" => ("copy_file", &["destination"], &["paths", "recursive"]),
+            "extract" => ("write_file", &["destination"], &[]),
+            "pack" => ("write_file", &["destination"], &["paths", "recursive"]),
             "delete" => ("delete_path", &[], &["paths", "recursive"]),
             _ => return Err(Error::refused(format!("`op` is one of {}.", OPS.join(", ")))),
         };
@@ -196,7 +202,7 @@ impl<'a> StepArgs<'a> {
         Ok(tool)
     }
 
-    fn plan(&self, planner: &Planner, path: &str) -> Result<Plan> {
+    fn plan(&self, planner: &Planner, spool: &mut Spool, path: &str) -> Result<Plan> {
         let (view, expected_version) = (planner.view, self.expected_version);
         let mut write = WriteArgs::default();
         (write.path, write.content, write.expected_version) =
@@ -210,6 +216,8 @@ impl<'a> StepArgs<'a> {
                 outcome.edited.notices.into_iter().for_each(|notice| planner.notice(notice));
                 Ok(plan)
             }
+            "extract" => plan_extract(planner, spool, path, self.destination.unwrap_or_default()),
+            "pack" => plan_pack(planner, &self.paths().collect::<Vec<_>>(), self.destination.unwrap_or_default()),
             "mkdir" => plan_folder(planner, path),
             "move" => {
                 let from = view.entry_target(path)?;

@@ -13,7 +13,9 @@ mod write;
 
 pub use batch::{BatchArgs, OPS, apply_changes};
 pub use entries::{copy_file, create_directory, delete_path, move_file};
+pub(crate) use planner::Planner;
 pub use rewrite::{Planned, rewrite_all};
+pub(crate) use spool::Spool;
 pub use write::{WriteArgs, append_file, edit_file, write_file};
 
 pub use crate::{

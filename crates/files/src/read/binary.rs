@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 
-use batas_documents::mime_type;
+use batas_documents::{Packing, mime_type};
 
 /// What the file is, and the way that helps. Base64 is no help with most of them.
 pub(super) fn explain(head: &[u8], name: &OsStr) -> String {
@@ -15,8 +15,15 @@ pub(super) fn explain(head: &[u8], name: &OsStr) -> String {
         (_, "sqlite3") => "it is an SQLite database, not text. Query it with an SQLite tool, \
                            or ask for its tables as CSV or as SQL (`sqlite3 FILE .dump`)."
             .to_owned(),
-        (_, "zip" | "tar" | "gzip" | "xz" | "zstd" | "7z-compressed" | "rar" | "bzip2" | "lz4" | "lzip") => {
-            format!("it is an archive ({mime}), not text. Ask for it to be unpacked, and read the files in it.")
+        _ if Packing::of(head, name).is_some() => {
+            "it is an archive, which reads as a folder. Use list_directory on it, and then read ARCHIVE/MEMBER. \
+             A single compressed file is read if its name ends in .gz, .xz or .zst."
+                .to_owned()
+        }
+        (_, "7z-compressed" | "rar" | "bzip2" | "lz4" | "lzip") => {
+            format!(
+                "it is an archive ({mime}), of a kind that is not read. Ask for it to be unpacked, or saved as zip."
+            )
         }
         (_, "executable" | "mach-binary" | "microsoft.portable-executable" | "wasm" | "java") => {
             format!("it is a compiled program ({mime}), not text. Read its source instead.")

@@ -58,7 +58,7 @@ pub fn many(cx: &Context, paths: &[&str]) -> Result<Reply> {
         return Err(Error::refused("`paths` is empty. Name at least one file."));
     }
     let read = |path: &str, limit: usize| -> (usize, Result<Excerpt>) {
-        match cx.policy.open_file(path) {
+        match cx.policy.open_file(path).and_then(|file| cx.policy.decompressed(file)) {
             Ok(file) => (file.meta().size as usize, excerpt(cx, &file, &TextArgs::default(), Room::Share(limit))),
             Err(error) => (0, Err(error.into())),
         }

@@ -41,6 +41,9 @@ pub(super) fn open<'a>(
     let head = file.bytes_at(0, HEAD_BYTES).map_err(|source| file.fault(source))?;
     let kind = Kind::of(&head, name_of(file));
     let mut notices = Vec::new();
+    if file.is_decompressed() {
+        notices.push("This text was decompressed; it cannot be written back.".to_owned());
+    }
     let part = args.part(kind, cx.agent, &mut notices)?;
     let lines = last_line.and_then(|line| line.try_into().ok());
     let extract = |kind| document(cx, file, kind, &Part { lines, ..part.clone() }, &|| false);

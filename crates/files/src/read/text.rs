@@ -55,9 +55,11 @@ pub(super) enum Room {
 
 pub fn text(cx: &Context, args: &TextArgs) -> Result<Reply> {
     let file = cx.policy.open_file(args.path)?;
+    let (size, version) = (file.meta().size, version(file.meta()));
+    let file = cx.policy.decompressed(file)?;
     let Excerpt { text, cursor, notices } = excerpt(cx, &file, args, Room::WholeReply)?;
     let reply = notices.into_iter().fold(Reply::page(text, cursor), Reply::notice);
-    Ok(reply.field("size", file.meta().size).field("version", version(file.meta())))
+    Ok(reply.field("size", size).field("version", version))
 }
 
 pub(super) fn excerpt(cx: &Context, file: &ReadFile, args: &TextArgs, room: Room) -> Result<Excerpt> {

@@ -46,7 +46,9 @@ pub(crate) enum FileOrFolder {
 impl FileOrFolder {
     pub fn open(cx: &Context, path: &str) -> Result<Self> {
         Ok(match cx.policy.open_dir(path) {
-            Err(batas_boundary::Error::NotADirectory(_)) => Self::File(cx.policy.open_file(path)?),
+            Err(batas_boundary::Error::NotADirectory(_)) => {
+                Self::File(cx.policy.decompressed(cx.policy.open_file(path)?)?)
+            }
             folder => Self::Folder(folder?),
         })
     }

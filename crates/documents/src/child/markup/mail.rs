@@ -12,7 +12,10 @@ const MAX_DEPTH: usize = 8;
 
 pub(in crate::child) fn read(bytes: &[u8]) -> Result<Extract> {
     let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes);
-    let message = MessageParser::default().parse(bytes).ok_or(Problem::Damaged)?;
+    // Old Macs end lines with a bare carriage return, which the parser does not know.
+    let mended: Option<Vec<u8>> =
+        (!bytes.contains(&b'\n')).then(|| bytes.iter().map(|&byte| if byte == b'\r' { b'\n' } else { byte }).collect());
+    let message = MessageParser::default().parse(mended.as_deref().unwrap_or(bytes)).ok_or(Problem::Damaged)?;
     let mut text = Text::default();
     write(&message, 0, &mut text)?;
     Ok(text.into_extract())

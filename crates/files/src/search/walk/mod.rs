@@ -42,6 +42,11 @@ pub(crate) trait Visitor: Sync {
         false
     }
 
+    /// Whether a file with an archive's name is taken for a folder.
+    fn enters_archives(&self) -> bool {
+        false
+    }
+
     fn enters(&self, _folder: &Entry) -> bool {
         true
     }
@@ -118,33 +123,51 @@ impl Walk<'_> {
 
     /// Finds the entry, or the start of a folder's contents, that a cursor points to.
     pub fn seek(self, sought: &Sought) -> Result<Option<Key>> {
+        self.seek_through(sought, false)
+    }
+
+    /// As [`Self::seek`], for a walk that may enter archives.
+    pub fn seek_through(self, sought: &Sought, enters_archives: bool) -> Result<Option<Key>> {
         let mut place = None;
-        Self { obeys_ignore_files: false, ..self }.run(&sought.start, sought, |_, event| match event {
-            Event::Found(found) => {
-                place = found;
-                ControlFlow::Break(())
-            }
-            Event::Skipped(_) => ControlFlow::Continue(()),
-        })?;
+        Self { obeys_ignore_files: false, ..self }.run(
+            &sought.start,
+            &Seeker { sought, enters_archives },
+            |_, event| match event {
+                Event::Found(found) => {
+                    place = found;
+                    ControlFlow::Break(())
+                }
+                Event::Skipped(_) => ControlFlow::Continue(()),
+            },
+        )?;
         Ok(place)
     }
 }
 
-impl Visitor for Sought {
+struct Seeker<'a> {
+    sought: &'a Sought,
+    enters_archives: bool,
+}
+
+impl Visitor for Seeker<'_> {
     type Found = Option<Key>;
     type Scratch = ();
 
     /// No cursor could say how far this had come.
     const HEEDS_DEADLINE: bool = false;
 
+    fn enters_archives(&self) -> bool {
+        self.enters_archives
+    }
+
     fn visit(&self, entry: &Entry, (): &mut ()) -> Result<Option<Event<Option<Key>>>> {
         let mut key = Key::of(entry.relative);
-        if self.is_behind(&key.0) {
+        if self.sought.is_behind(&key.0) {
             return Ok(Some(Event::Found(None)));
         }
-        if entry.is_folder() && !self.is(&key.0) {
+        if entry.is_folder() && !self.sought.is(&key.0) {
             key.0.push(0);
         }
-        Ok(self.is(&key.0).then_some(Event::Found(Some(key))))
+        Ok(self.sought.is(&key.0).then_some(Event::Found(Some(key))))
     }
 }

@@ -2,7 +2,8 @@
 
 use std::{ops::Range, path::Path, sync::Arc, time::Duration};
 
-use batas_boundary::Dir;
+use batas_boundary::{Dir, Kind};
+use batas_documents::Packing;
 
 use super::{
     Entry, Event, Visitor, Walk,
@@ -60,6 +61,7 @@ pub(super) struct Folder {
     has_own_ignores: bool,
     /// It is ignored, and the visitor has asked to see it all the same.
     is_ignored: bool,
+    is_archive: bool,
 }
 
 struct Handle {
@@ -80,8 +82,15 @@ impl<'a, V: Visitor> Tasks<'a, V> {
 
     pub fn new(walk: Walk<'a>, start: &'a Key, visitor: &'a V) -> (Self, Task) {
         let ignores = if walk.obeys_ignore_files { Ignores::above(walk.cx, walk.top) } else { Ignores::default() };
-        let top =
-            Folder { path: Vec::new(), depth: 0, handle: None, ignores, has_own_ignores: false, is_ignored: false };
+        let top = Folder {
+            path: Vec::new(),
+            depth: 0,
+            handle: None,
+            ignores,
+            has_own_ignores: false,
+            is_ignored: false,
+            is_archive: false,
+        };
         let tasks = Self { walk, start, visitor, handles: Arc::new(()) };
         let from = tasks.first_name(&Key::default());
         (tasks, Task::Read { folder: top, from })
@@ -103,7 +112,10 @@ impl<'a, V: Visitor> Tasks<'a, V> {
         let cx = self.walk.cx;
         let (nearest, reached) = self.nearest(folder);
         let beneath = folder.path[reached..].strip_suffix(b"/");
-        let opened = beneath.map(|beneath| nearest.open_dir(Path::new(os_str(beneath)))).transpose()?;
+        let open = |beneath| {
+            if folder.is_archive { cx.policy.open_archive(nearest, beneath) } else { nearest.open_dir(beneath) }
+        };
+        let opened = beneath.map(|beneath| open(Path::new(os_str(beneath)))).transpose()?;
         let dir = opened.as_ref().unwrap_or(nearest);
         let listing = cx.cache.listing(dir, Order::Bytes, from, || Listing::read(dir, from, cx.control, by_name))?;
         if self.walk.obeys_ignore_files && !folder.has_own_ignores && !folder.is_ignored {
@@ -115,7 +127,8 @@ impl<'a, V: Visitor> Tasks<'a, V> {
         }
         let has_room =
             Arc::strong_count(&self.handles) <= MAX_HANDLES || folder.depth.is_multiple_of(LEVELS_PER_HANDLE);
-        if let Some(dir) = opened.filter(|_| has_room) {
+        // Nothing in an archive can be reached from further up.
+        if let Some(dir) = opened.filter(|_| has_room || folder.is_archive) {
             let handle = Handle { dir, path_bytes: folder.path.len(), _counted: Arc::clone(&self.handles) };
             folder.handle = Some(Arc::new(handle));
         }
@@ -137,6 +150,8 @@ impl<'a, V: Visitor> Tasks<'a, V> {
             path.extend_from_slice(name);
             let (depth, beneath_dir) = (folder.depth + 1, &path[reached..]);
             let (name, is_over, is_ignored) = (os_str(name), out.is_over, folder.is_ignored);
+            let is_archive = kind == Kind::File && self.visitor.enters_archives() && Packing::is_archive_name(name);
+            let kind = if is_archive { Kind::Directory } else { kind };
             let mut entry = Entry { relative: path, name, kind, depth, is_ignored, dir, beneath_dir, is_over };
             // A glob can take long enough that a batch of names would outlast a cancellation.
             self.walk.cx.control.check()?;
@@ -157,13 +172,13 @@ impl<'a, V: Visitor> Tasks<'a, V> {
                 out.found.push((Key::of(path), event));
             }
             if entry.is_folder() && self.visitor.enters(&entry) {
-                self.enter(folder, path, entry.is_ignored, out);
+                self.enter(folder, path, entry.is_ignored, is_archive, out);
             }
         }
         Ok(())
     }
 
-    fn enter(&self, parent: &Folder, path: &[u8], is_ignored: bool, out: &mut Yield<Self>) {
+    fn enter(&self, parent: &Folder, path: &[u8], is_ignored: bool, is_archive: bool, out: &mut Yield<Self>) {
         let (handle, ignores) = (parent.handle.clone(), parent.ignores.clone());
         let folder = Folder {
             path: [path, b"/"].concat(),
@@ -172,6 +187,7 @@ impl<'a, V: Visitor> Tasks<'a, V> {
             ignores,
             has_own_ignores: false,
             is_ignored,
+            is_archive,
         };
         let key = folder.key_of(b"");
         if folder.depth > MAX_DEPTH || path.len() > MAX_PATH_BYTES {

@@ -54,6 +54,7 @@ pub struct SelectionArgs<'a> {
     pub exclude_patterns: Vec<&'a str>,
     pub include_ignored: bool,
     pub multiline: bool,
+    pub archives: bool,
     pub encoding: Option<&'a str>,
 }
 
@@ -142,7 +143,11 @@ impl<'a> Selection<'a> {
     }
 
     pub(super) fn seek(&self, sought: &Sought) -> Result<Option<Key>> {
-        if let FileOrFolder::Folder(top) = &self.top { self.walk(top).seek(sought) } else { Ok(None) }
+        if let FileOrFolder::Folder(top) = &self.top {
+            self.walk(top).seek_through(sought, self.args.archives)
+        } else {
+            Ok(None)
+        }
     }
 
     /// Has `examine` look at each file from `start` on, and gives `sink` the results in order.
@@ -242,6 +247,10 @@ impl<T: Weighed, F: Fn(Candidate) -> Verdict<T> + Sync> Visitor for Files<'_, F,
 
     const READS_FILES: bool = true;
 
+    fn enters_archives(&self) -> bool {
+        self.selection.args.archives
+    }
+
     fn excludes(&self, entry: &Entry) -> bool {
         self.selection.links.note(entry);
         self.selection.filter.rejects(entry)
@@ -258,6 +267,8 @@ impl<T: Weighed, F: Fn(Candidate) -> Verdict<T> + Sync> Visitor for Files<'_, F,
             Ok(Some(file)) => file,
             other => return Ok(other.err().map(Event::Skipped)),
         };
+        let file = if self.selection.args.archives { self.selection.cx.policy.decompressed(file) } else { Ok(file) };
+        let Ok(file) = file else { return Ok(Some(Event::Skipped(Skip::UnreadableFile))) };
         self.selection.meet(&file);
         let pattern = pattern.get_or_insert_with(|| self.pattern.clone());
         let (relative, encoding, is_unwanted) =

@@ -1,0 +1,176 @@
+//! Zip and tar archives, and single compressed files.
+//!
+//! One child lists an archive. The server, which does not trust the list, puts it in order of name
+//! and cuts it into batches of up to [`BATCH_BYTES`]. The first read of a member starts one more
+//! child, which unpacks that member's whole batch into memory. So a walk over thousands of small
+//! members costs a process for each batch, whatever their order in the archive, and a member of any
+//! size is read in bounded memory. Nothing is ever unpacked to the disk.
+
+mod listing;
+mod pack;
+
+use std::ffi::OsStr;
+use std::sync::{Arc, Mutex, PoisonError};
+
+pub(crate) use listing::{Entry, Listing, Piece, Stored};
+pub use listing::{Member, MemberKind};
+pub use pack::{PackFormat, Packer};
+
+use crate::cache::{Cache, Key};
+use crate::kind::ZIP_MAGIC;
+use crate::launch::Launcher;
+use crate::limits::{BATCH_BYTES, CACHE_BYTES, MIB};
+use crate::wire::Job;
+use crate::{Error, Input, Kind, Problem};
+
+const WHAT: &str = "archive";
+/// Follows a piece that was unpacked whole.
+pub(crate) const INTACT: u8 = 1;
+
+/// What a file's first bytes say about how it is packed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Packing {
+    Zip,
+    Tar,
+    /// This and the next two hold a tar archive, or else a single file.
+    Gzip,
+    Xz,
+    Zstd,
+}
+
+impl Packing {
+    /// A document is no archive, though many are zip files.
+    pub fn of(head: &[u8], name: &OsStr) -> Option<Self> {
+        match head {
+            _ if Kind::of(head, name).is_some() => None,
+            _ if head.starts_with(ZIP_MAGIC) || head.starts_with(b"PK\x05\x06") => Some(Self::Zip),
+            [0x1F, 0x8B, 8, ..] => Some(Self::Gzip),
+            [0xFD, b'7', b'z', b'X', b'Z', 0, ..] => Some(Self::Xz),
+            [0x28, 0xB5, 0x2F, 0xFD, ..] | [0x50..=0x5F, 0x2A, 0x4D, 0x18, ..] => Some(Self::Zstd),
+            _ if matches!(head.get(257..263), Some(b"ustar\0" | b"ustar ")) => Some(Self::Tar),
+            _ => None,
+        }
+    }
+
+    /// For a walk, which does not open a file to see whether to enter it.
+    pub fn is_archive_name(name: &OsStr) -> bool {
+        let name = name.as_encoded_bytes().to_ascii_lowercase();
+        let endings = [
+            ".zip", ".jar", ".war", ".whl", ".tar", ".tar.gz", ".tgz", ".crate", ".tar.xz", ".txz", ".tar.zst", ".tzst",
+        ];
+        endings.iter().any(|ending| name.ends_with(ending.as_bytes()))
+    }
+
+    pub fn is_compression(self) -> bool {
+        !matches!(self, Self::Zip | Self::Tar)
+    }
+}
+
+/// What all open archives share. Their children take turns apart from those for documents, since a
+/// document's child may be waiting for a member's bytes.
+pub(crate) struct Unpacker {
+    launcher: Launcher,
+    listings: Mutex<Cache<Key, Listing>>,
+    batches: Mutex<Cache<(Key, usize), Vec<u8>>>,
+}
+
+impl Unpacker {
+    pub(crate) fn new(launcher: Launcher) -> Self {
+        let batches = Mutex::new(Cache::new(2 * BATCH_BYTES + MIB));
+        Self { launcher, listings: Mutex::new(Cache::new(CACHE_BYTES / 2)), batches }
+    }
+}
+
+/// An archive that has been listed, and whose members can be read.
+pub struct Archive {
+    unpacker: Arc<Unpacker>,
+    input: Box<dyn Input + Send + Sync>,
+    cancelled: Box<dyn Fn() -> bool + Send + Sync>,
+    key: Key,
+    listing: Arc<Listing>,
+    /// The batch that was read last, which other calls cannot push out of the cache.
+    current: Mutex<Option<(usize, Arc<Vec<u8>>)>>,
+}
+
+impl Archive {
+    pub(crate) fn open(
+        unpacker: Arc<Unpacker>,
+        input: Box<dyn Input + Send + Sync>,
+        cancelled: Box<dyn Fn() -> bool + Send + Sync>,
+    ) -> Result<Self, Error> {
+        let key = Key::new(&*input, "")?;
+        let listings = || unpacker.listings.lock().unwrap_or_else(PoisonError::into_inner);
+        let cached = listings().get(&key);
+        let listing = match cached {
+            Some(listing) => listing,
+            None => {
+                let reply = unpacker.launcher.turn(&*cancelled)?.run(&Job::List, &*input, WHAT)?;
+                let listing = Listing::decode(&reply).map_err(|problem| Error::Unreadable { what: WHAT, problem })?;
+                let listing = Arc::new(listing);
+                listings().insert(key.clone(), Arc::clone(&listing), listing.memory());
+                listing
+            }
+        };
+        Ok(Self { unpacker, input, cancelled, key, listing, current: Mutex::new(None) })
+    }
+
+    /// Whether it is one compressed file, which is then its only member.
+    pub fn is_single_file(&self) -> bool {
+        self.listing.is_single_file
+    }
+
+    /// In order of name. Each path comes once, and after the folder that holds it.
+    pub fn members(&self) -> &[Member] {
+        &self.listing.members
+    }
+
+    /// Fills `buffer` from an offset in the member that has this index among [`Self::members`].
+    pub fn read_exact_at(&self, index: usize, mut at: u64, mut buffer: &mut [u8]) -> Result<(), Error> {
+        let unreadable = |problem| Error::Unreadable { what: "member of the archive", problem };
+        let member = &self.listing.members[index];
+        if let MemberKind::Unreadable(problem) = member.kind {
+            return Err(unreadable(problem));
+        }
+        if at.saturating_add(buffer.len() as u64) > member.size {
+            return Err(std::io::Error::from(std::io::ErrorKind::UnexpectedEof).into());
+        }
+        while !buffer.is_empty() {
+            // Only a member that is larger than a batch has more than one piece.
+            let (earlier_pieces, within) = (at / BATCH_BYTES as u64, (at % BATCH_BYTES as u64) as usize);
+            let length = (member.size - earlier_pieces * BATCH_BYTES as u64).min(BATCH_BYTES as u64) as usize;
+            let batch = self.batch(member.batch + earlier_pieces as usize)?;
+            let Some([piece @ .., INTACT]) = batch.get(member.offset..=member.offset + length) else {
+                return Err(unreadable(Problem::Damaged));
+            };
+            let count = buffer.len().min(length - within);
+            let (filled, rest) = buffer.split_at_mut(count);
+            filled.copy_from_slice(&piece[within..][..count]);
+            (at, buffer) = (at + count as u64, rest);
+        }
+        Ok(())
+    }
+
+    fn batch(&self, number: usize) -> Result<Arc<Vec<u8>>, Error> {
+        // Held while the child runs, so that the threads of a walk wait for one child.
+        let mut current = self.current.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, bytes)) = current.as_ref().filter(|(held, _)| *held == number) {
+            return Ok(Arc::clone(bytes));
+        }
+        let batches = || self.unpacker.batches.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = (self.key.clone(), number);
+        let cached = batches().get(&key);
+        let bytes = match cached {
+            Some(bytes) => bytes,
+            None => {
+                let job = Job::Unpack(self.listing.batches[number].clone());
+                let mut bytes = self.unpacker.launcher.turn(&*self.cancelled)?.run(&job, &*self.input, WHAT)?;
+                bytes.shrink_to_fit();
+                let bytes = Arc::new(bytes);
+                batches().insert(key, Arc::clone(&bytes), bytes.len());
+                bytes
+            }
+        };
+        *current = Some((number, Arc::clone(&bytes)));
+        Ok(bytes)
+    }
+}
