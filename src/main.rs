@@ -11,6 +11,7 @@ mod mcp;
 mod safe_json;
 mod settings;
 mod stderr;
+mod tool_names;
 mod uri;
 mod workspace;
 

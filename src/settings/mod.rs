@@ -12,7 +12,7 @@ use clap::Args;
 pub use config::Config;
 pub use options::{Options, RootsMode, Sandbox};
 
-use crate::{failure::Failure, mcp::tools};
+use crate::{failure::Failure, tool_names};
 
 const DEFAULT_REPLY_BYTES: usize = 32 * 1024;
 const REPLY_BYTES: RangeInclusive<usize> = 64..=1 << 30;
@@ -105,7 +105,7 @@ impl Settings {
         if !REPLY_BYTES.contains(&reply_bytes) {
             return Err(Fault::new(&["max-reply-bytes"], "--max-reply-bytes must be between 64 and 1073741824"));
         }
-        let tool_names = || tools::all().map(|tool| tool.name);
+        let tool_names = || tool_names::ALL.iter().copied();
         if let Some(name) = options.disable_tool.iter().find(|name| !tool_names().any(|known| known == *name)) {
             let message = format!("--disable-tool: there is no tool {name:?}{}", suggestion(name, tool_names()));
             return Err(Fault { value: Some(name.clone()), ..Fault::new(&["disable-tool"], message) });

@@ -4,19 +4,30 @@ use std::{fs, path::Path};
 
 use crate::support::{Disk, assert_has};
 
-/// The sample was made in `/tmp/sample`, and holds one entry of each kind. It is only read.
-#[test]
-fn the_stored_sample_of_format_1_opens() {
-    let (disk, samples) = (Disk::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples/history-format-1"));
-    fs::create_dir_all(disk.old_history().join("entries")).unwrap();
-    fs::write(disk.old_history().join("ledger"), fs::read(samples.join("ledger")).unwrap()).unwrap();
-    for entry in fs::read_dir(samples.join("entries")).unwrap().map(Result::unwrap) {
-        fs::write(disk.old_history().join("entries").join(entry.file_name()), fs::read(entry.path()).unwrap()).unwrap();
+/// Each sample was made in `/tmp/sample`, and holds one entry of each kind. It is only read.
+fn assert_sample_opens(format: u32, count: u64) {
+    let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/samples/history-format-{format}"));
+    let disk = Disk::new();
+    let folder = if format == 1 { disk.old_history() } else { disk.history() };
+    [disk.old_history(), folder.join("entries")].iter().for_each(|folder| fs::create_dir_all(folder).unwrap());
+    fs::write(folder.join("ledger"), fs::read(sample.join("ledger")).unwrap()).unwrap();
+    for entry in fs::read_dir(sample.join("entries")).unwrap().map(Result::unwrap) {
+        fs::write(folder.join("entries").join(entry.file_name()), fs::read(entry.path()).unwrap()).unwrap();
     }
     let shown = |id: u64| disk.command(&["history", &id.to_string()]).env("TZ", "UTC").output().unwrap().stdout;
-    let shown = String::from_utf8((1..=9).flat_map(shown).collect()).unwrap();
-    assert_eq!(shown, fs::read_to_string(samples.join("shown.txt")).unwrap());
-    assert_eq!(disk.serve(&["project"]).write("a", "text").id(), 10);
+    let shown = String::from_utf8((1..=count).flat_map(shown).collect()).unwrap();
+    assert_eq!(shown, fs::read_to_string(sample.join("shown.txt")).unwrap());
+    assert_eq!(disk.serve(&["project"]).write("a", "text").id(), count + 1);
+}
+
+#[test]
+fn the_stored_sample_of_format_1_opens() {
+    assert_sample_opens(1, 9);
+}
+
+#[test]
+fn the_stored_sample_of_format_2_opens() {
+    assert_sample_opens(2, 8);
 }
 
 #[test]

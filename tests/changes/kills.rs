@@ -34,6 +34,22 @@ fn newest_id(listed: &str) -> u64 {
 
 #[test]
 fn a_kill_at_any_moment_loses_nothing() {
+    kill_during_changes(|model, random| model.change(random, 300_000));
+}
+
+#[test]
+fn after_a_kill_a_plan_of_many_steps_is_wholly_made_or_wholly_not() {
+    kill_during_changes(|model, random| {
+        let mut steps = model.steps(random, 12);
+        // So that it is a change even if the other steps cancel out.
+        let marker = model.tops[0].join(format!("made-{}", random.u64(..)));
+        model.items.insert(marker.clone(), Item::Folder);
+        steps.push(json!({"op": "mkdir", "path": marker}));
+        ("apply_changes", json!({"changes": steps}))
+    });
+}
+
+fn kill_during_changes(change: fn(&mut Model, &mut Rng) -> (&'static str, serde_json::Value)) {
     let disk = Disk::new();
     // Another filesystem where there is one, so that moves have to copy.
     let other = tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir()).unwrap();
@@ -42,14 +58,14 @@ fn a_kill_at_any_moment_loses_nothing() {
     let serve = || disk.serve(&["project", other.to_str().unwrap()]);
     let pending = || fs::read_dir(disk.history().join("pending")).unwrap().count();
     let (mut server, mut pace) = (serve(), Duration::from_millis(10));
-    let (kills, mut midway, mut partial) = (count("BATAS_KILLS", 48), 0, 0);
+    let (kills, mut midway, mut committing) = (count("BATAS_KILLS", 48), 0, 0);
     for seed in 0..kills {
         let (mut model, mut random) = (start.clone(), Rng::with_seed(seed));
         let last_id = newest_id(&server.changes());
         let (mut states, mut calls) = (vec![model.items.clone()], Vec::new());
         while calls.len() < CALLS {
             let before = model.clone();
-            calls.push(model.change(&mut random, 300_000));
+            calls.push(change(&mut model, &mut random));
             states.push(model.items.clone());
             if random.u8(..4) == 0 {
                 model = before;
@@ -62,7 +78,10 @@ fn a_kill_at_any_moment_loses_nothing() {
         let mut killed = model::read(&start.tops);
         killed.retain(|path, _| !path.to_string_lossy().contains("/.batas-"));
         let fits = |at: usize| is_between(&killed, &states[at], &states[at + 1], calls[at].0);
-        assert!((acknowledged.min(calls.len() - 1)..calls.len()).any(fits), "seed {seed}: a file is torn or lost");
+        // Until recovery, a plan of many steps may have entries under temporary names.
+        let is_batch = calls[0].0 == "apply_changes";
+        assert!(is_batch || (acknowledged.min(calls.len() - 1)..calls.len()).any(fits), "seed {seed}: a file is torn");
+        committing += usize::from(!states.contains(&killed));
 
         server = serve();
         let listed = server.changes();
@@ -75,25 +94,16 @@ fn a_kill_at_any_moment_loses_nothing() {
             server.stderr()
         );
         assert!(made >= acknowledged, "an acknowledged change is not in history; {story}");
-        if recorded.first().is_some_and(|line| line.ends_with("(interrupted part-way)")) {
-            partial += 1;
-            assert!(
-                made > acknowledged && is_between(&found, &states[made - 1], &states[made], calls[made - 1].0),
-                "{story}"
-            );
-        } else {
-            assert!(
-                found == states[made],
-                "history and the disk disagree, or litter is left: {:?}; {story}",
-                found.keys()
-            );
-        }
+        assert!(!listed.contains("interrupted"), "{story}");
+        assert!(found == states[made], "history and the disk disagree, or litter is left: {:?}; {story}", found.keys());
         assert_eq!(pending(), 0, "{story}");
         while !server.undo(None).is_error() {}
         assert!(model::read(&start.tops) == start.items, "undoing all did not restore the tree; {story}");
         assert!(server.undo(None).error().contains("no change to undo"), "{story}");
     }
-    println!("{kills} kills: {midway} while a change was in progress, of which {partial} left a part of it made");
+    println!(
+        "{kills} kills: {midway} while a change was in progress, of which {committing} with only a part of it on the disk"
+    );
 }
 
 /// Gives how many calls were acknowledged. `pace` follows how long a call takes on this machine.

@@ -84,7 +84,7 @@ fn a_file_size_limit_leaves_the_old_content_and_no_litter() {
     }
 }
 
-fn age(disk: &Disk, id: u64, hours: u64) {
+pub fn age(disk: &Disk, id: u64, hours: u64) {
     let entry = File::open(disk.history().join(format!("entries/{id}"))).unwrap();
     entry.set_modified(SystemTime::now() - Duration::from_secs(hours * 3600)).unwrap();
 }

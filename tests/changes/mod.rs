@@ -4,10 +4,12 @@
 
 mod batch;
 mod command;
+mod disks;
 mod entries;
 mod files;
 mod format;
 mod jobs;
+mod keeping;
 mod kills;
 mod limits;
 mod model;
@@ -18,3 +20,4 @@ mod stage;
 mod steps;
 mod together;
 mod undo;
+mod upgrade;

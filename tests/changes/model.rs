@@ -36,7 +36,10 @@ impl Model {
             fs::write(top.join(name), format!("head mark0\r\n{name}\n")).unwrap();
         }
         symlink("three", top.join("a/link")).unwrap();
-        let tops: Vec<_> = [top].into_iter().chain(other).map(Path::to_owned).collect();
+        Self::of([top].into_iter().chain(other).map(Path::to_owned).collect())
+    }
+
+    pub fn of(tops: Vec<PathBuf>) -> Self {
         Self { items: read(&tops), tops, serial: 0 }
     }
 

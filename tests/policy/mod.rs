@@ -6,7 +6,7 @@ mod advisories;
 mod coverage;
 mod hidden_paths;
 mod own_files;
-mod refusals;
+pub mod refusals;
 mod rules;
 mod safe;
 #[cfg(target_os = "linux")]

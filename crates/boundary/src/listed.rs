@@ -88,6 +88,19 @@ impl Listings {
     }
 }
 
+/// Whether a name that opened a moment ago no longer does. The kernel remembers a FUSE disk's other spellings of a name
+/// for a while after the entry has gone, and refuses to use them, so this waits until it has forgotten.
+pub(crate) fn has_gone(dir: &File, name: &OsStr) -> bool {
+    #[cfg(target_os = "linux")]
+    if sys::is_only_remembered(dir, name) {
+        let started = std::time::Instant::now();
+        while sys::stat(dir, name).is_ok() && started.elapsed().as_secs() < 3 {
+            std::thread::sleep(std::time::Duration::from_millis(20));
+        }
+    }
+    sys::stat(dir, name).is_err()
+}
+
 fn key(name: &OsStr) -> String {
     folded(&*printable(name))
 }

@@ -18,7 +18,7 @@ use std::{
 use crate::{
     Denial, Error, Item, Kind, Meta, Policy, Result,
     disk::{Disk, Names},
-    listed::{Listed, bare},
+    listed::{Listed, bare, has_gone},
     names::{appearance, folded, is_temporary},
     overlay::Cover,
     printable, printable_path,
@@ -253,7 +253,7 @@ impl<'a> Resolver<'a> {
                     // A stored name is free once the entry has another, as after a rename that changed only its case.
                     Listed::As(_) if at == last => break Met::Nothing,
                     Listed::As(_) => {}
-                    Listed::Not if sys::stat(&dir, names[at]).is_err() => break Met::Nothing,
+                    Listed::Not if has_gone(&dir, names[at]) => break Met::Nothing,
                     Listed::Not => return Err(Denial::Spelling(OTHER_NAME).into()),
                 }
             }

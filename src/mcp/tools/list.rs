@@ -92,8 +92,8 @@ pub const TOOLS: &[Tool] = &[
     Tool {
         about: "Diff two files, two documents by their text, or two folders.",
         arguments: &[
-            optional("oldPath", Type::Path, "Required"),
-            optional("newPath", Type::Path, "Required"),
+            required("oldPath", Type::Path, ""),
+            required("newPath", Type::Path, ""),
             optional("context", Type::Count(0), "Lines; default 3"),
             optional("excludePatterns", Type::List(&Type::Text), ""),
             CURSOR,

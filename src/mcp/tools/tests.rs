@@ -96,3 +96,10 @@ fn sample(kind: Type) -> Value {
         Type::Object(fields) => sample_of(fields).into(),
     }
 }
+
+#[test]
+fn settings_know_the_name_of_every_tool() {
+    let mut declared: Vec<_> = super::all().map(|tool| tool.name).collect();
+    declared.sort_unstable();
+    assert_eq!(declared, crate::tool_names::ALL);
+}

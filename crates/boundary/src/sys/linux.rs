@@ -62,6 +62,12 @@ pub fn is_pinned(dir: &File, name: &OsStr) -> bool {
         .is_ok_and(|stat| stat.stx_attributes.intersects(pins))
 }
 
+/// Whether the disk itself, asked past the kernel's cache, knows nothing of a name.
+pub fn is_only_remembered(dir: &File, name: &OsStr) -> bool {
+    let how = AtFlags::SYMLINK_NOFOLLOW | AtFlags::STATX_FORCE_SYNC;
+    matches!(fs::statx(dir, name, how, StatxFlags::BASIC_STATS), Err(rustix::io::Errno::NOENT))
+}
+
 pub fn sync_filesystem(file: &File) -> io::Result<()> {
     Ok(fs::syncfs(file)?)
 }

@@ -110,7 +110,7 @@ pub fn build(
         let only_resizes =
             revision.at.is_some() && (is_empty(&revision.old) || is_empty(&revision.new)) && meta.links == 1;
         built.bytes += step.new_content().map_or(0, |new| new.size);
-        if !actor.in_place && !only_resizes {
+        if !actor.in_place && (!only_resizes || obstacles.sizes_stay) {
             let cause = match obstacles.in_place.get(&index) {
                 Some(cause) => cause.clone(),
                 None => match replacement(work, step, &slot.temporary(temporary), &old, &meta) {

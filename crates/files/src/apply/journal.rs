@@ -75,9 +75,11 @@ impl<'a> Journal<'a> {
     }
 
     pub fn record(&mut self, plan: &Plan, script: &Script, phase: Phase) -> Result<()> {
-        let shelves = plan.steps.iter().filter_map(|step| step.to.as_ref()).any(|to| self.work.places.is_shelved(to));
         let Some(pending) = &mut self.pending else { return Ok(()) };
-        pending.header.shelves = shelves;
+        let moves = plan.steps.iter().filter(|step| step.is_move).filter_map(|step| step.to.as_ref());
+        for shelved in moves.filter(|to| self.work.places.is_shelved(to)) {
+            pending.keep_on_shelf(shelved.beneath.iter().next().unwrap_or_default())?;
+        }
         pending.record(plan, script, phase)
     }
 

@@ -38,7 +38,7 @@ use script::Obstacles;
 use crate::{
     Context, Control, Error, Reply, Result,
     history::{Call, Changes, Intent, Phase, Place, Script, StoredRules, Undoing},
-    plan::{Places, Plan},
+    plan::{Places, Plan, Stamp},
     version::version,
 };
 
@@ -146,8 +146,7 @@ pub(crate) fn apply(actor: Actor, cause: &Cause, mut plan: Plan, held: Option<&L
     let notices = shelve::shelve_what_is_too_large(&work, actor.changes, &mut plan)?;
     let mut obstacles = Obstacles::default();
     loop {
-        // Saving fills a plan with offsets into one attempt's entry, so a later attempt starts from the original.
-        match attempt(actor, &work, cause, plan.clone(), &mut obstacles) {
+        match attempt(actor, &work, cause, &mut plan, &mut obstacles) {
             Ok(done) => return Ok(Done { notices: [notices, done.notices].concat(), ..done }),
             Err(Setback::Refusal(error)) => return Err(error),
             Err(Setback::Obstacle) => {}
@@ -159,9 +158,11 @@ fn attempt(
     actor: Actor,
     work: &Work,
     cause: &Cause,
-    mut plan: Plan,
+    original: &mut Plan,
     obstacles: &mut Obstacles,
 ) -> Result<Done, Setback> {
+    // Saving fills a plan with offsets into this attempt's entry, so a later attempt starts from the original.
+    let mut plan = original.clone();
     let mut journal = Journal::begin(actor, work, cause, save::demand(&plan, cause))?;
     shelve::name_after(journal.id(), work.places, &mut plan);
     let (mut script, new_trees) = script::write(work, &plan, obstacles)?;
@@ -185,8 +186,17 @@ fn attempt(
             return Err(journal.interrupted(&plan, &script, &failure.cause).into());
         }
         let call = script.first.iter().chain(&script.second).nth(failure.made);
-        let is_obstacle = call.is_some_and(|call| obstacles.learn(call, &failure.cause));
-        return Err(if is_obstacle { Setback::Obstacle } else { failure.cause.into() });
+        if !call.is_some_and(|call| obstacles.learn(call, &failure.cause)) {
+            return Err(failure.cause.into());
+        }
+        // The files that were put back hold what was seen, but under a new inode or time.
+        for call in script.first.iter().take(failure.made) {
+            if let Call::Replace { step, .. } | Call::Overwrite { step } = call {
+                let step = &mut original.steps[*step];
+                step.seen = step.seen.and(work.places.original(step.place())?.meta().map(Stamp::of));
+            }
+        }
+        return Err(Setback::Obstacle);
     }
     let synced = runner.conclude(&script, &mut journal);
     let mut done = Done { notices: [built.notices, runner.notices].concat(), bytes: built.bytes, ..Done::default() };

@@ -254,6 +254,8 @@ impl Runner<'_> {
             write_over(work, locked, &file, at, new).inspect_err(|_| drop(write_over(work, locked, &file, at, old)))
         };
         if outcome.is_err() {
+            drop(file);
+            let file = locked.file.try_clone().map_err(fault)?;
             let now = Locked { meta: Meta::of(&file).map_err(fault)?, slot: locked.slot.clone(), file };
             *is_torn = !self.take_back_overwrite(index, &now).unwrap_or(false);
         }

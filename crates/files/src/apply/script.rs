@@ -32,6 +32,8 @@ pub struct Obstacles {
     pub folders_stay: bool,
     /// Two folders look as if they were on one mount, and nothing can be renamed between them.
     moves_need_copies: bool,
+    /// Some FUSE disks write a file only whole. Then an append replaces the file with a longer one.
+    pub sizes_stay: bool,
     /// The steps whose file cannot be renamed over, as when it is a mount point, and why.
     pub in_place: HashMap<usize, String>,
 }
@@ -46,6 +48,9 @@ impl Obstacles {
             Call::Rename { .. } if io_kind(cause) == Some(ErrorKind::CrossesDevices) && !self.moves_need_copies => {
                 self.moves_need_copies = std::mem::replace(&mut self.folders_stay, true);
                 true
+            }
+            Call::Overwrite { .. } if rules_out_rename(cause) || io_kind(cause) == Some(ErrorKind::NotSeekable) => {
+                !std::mem::replace(&mut self.sizes_stay, true)
             }
             _ => false,
         }

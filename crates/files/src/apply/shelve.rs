@@ -2,7 +2,7 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    path::{Path, PathBuf},
+    path::PathBuf,
     time::SystemTime,
 };
 
@@ -51,13 +51,12 @@ pub fn shelve_what_is_too_large(work: &Work, changes: &Changes, plan: &mut Plan)
     Ok(notices)
 }
 
-/// Names what goes onto the shelf after the change that puts it there, so that it is kept as long as that change is.
+/// Names what is new on the shelf after the change that puts it there, so that it is kept as long as that change is.
 pub fn name_after(id: u64, places: &Places, plan: &mut Plan) {
-    let mut numbers = HashMap::new();
     for to in plan.steps.iter_mut().filter_map(|step| step.to.as_mut()).filter(|to| places.is_shelved(to)) {
-        let (mut names, next) = (to.beneath.iter(), numbers.len());
-        let number = *numbers.entry(names.next().map(ToOwned::to_owned)).or_insert(next);
-        to.beneath = Path::new(&format!("{id}-{number}")).iter().chain(names).collect();
+        if let Some(number) = to.beneath.to_str().and_then(|name| name.strip_prefix("new-")) {
+            to.beneath = format!("{id}-{number}").into();
+        }
     }
 }
 

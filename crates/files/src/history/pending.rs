@@ -16,6 +16,7 @@ use super::{
     record::{Intent, Script},
     room::KEPT_FOR,
     steps::StoredStep,
+    store::KEEPS,
     unsaved,
 };
 use crate::{
@@ -97,6 +98,14 @@ impl<'a> Pending<'a> {
             (self.header.steps, self.header.script) = (steps, script);
         }
         self.enter(phase)
+    }
+
+    /// Keeps something on the shelf for as long as this entry is kept. It may be named after an older one, whose
+    /// deletion this one makes again.
+    pub fn keep_on_shelf(&mut self, name: &std::ffi::OsStr) -> Result<()> {
+        self.header.shelves = true;
+        let mark = self.store.shelf().join(format!("{}{KEEPS}{}", self.id, name.display()));
+        super::private_file().create(true).open(mark).map(drop).map_err(unsaved)
     }
 
     pub fn enter(&mut self, phase: Phase) -> Result<()> {

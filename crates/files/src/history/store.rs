@@ -22,6 +22,8 @@ use super::{
 };
 
 const SHELF: &str = "shelf";
+/// In the name of an empty file on the shelf, between the id of a change and the name of what it keeps there.
+pub(super) const KEEPS: &str = "-keeps-";
 const CONNECTIONS: &str = "connections";
 /// Past this many marks, they are left to the system to write. One that is lost only lets an undo find nothing to do.
 const MARKS_SYNCED: usize = 32;
@@ -186,7 +188,14 @@ impl Store {
             id.is_none_or(|id| [PENDING, ENTRIES].iter().any(|part| self.path(Format::Two, part, id).exists()))
         };
         let mut unneeded: Vec<_> = fs::read_dir(&self.shelf)?.collect::<io::Result<_>>()?;
-        unneeded.retain(|found| !found.file_name().to_str().is_none_or(is_needed));
+        let names = unneeded.iter().filter_map(|found| found.file_name().into_string().ok());
+        let kept: Vec<_> = names
+            .filter(|name| is_needed(name))
+            .filter_map(|mark| Some(mark.split_once(KEEPS)?.1.to_owned()))
+            .collect();
+        unneeded.retain(|found| {
+            found.file_name().into_string().is_ok_and(|name| !is_needed(&name) && !kept.contains(&name))
+        });
         // Removing them may take long, and must not hold up changes.
         drop(ledger);
         unneeded.into_iter().try_for_each(|found| match found.file_type()?.is_dir() {
