@@ -8,14 +8,16 @@ mod attributes;
 mod flush;
 
 use std::{
+    ffi::OsStr,
     fs::{File, TryLockError},
     io,
+    ops::ControlFlow,
 };
 
 pub use attributes::{Attributes, carry_over, set_mode};
 pub use flush::Flush;
 
-use crate::sys;
+use crate::{Slot, names::temporary, sys};
 
 /// Which names a disk takes for an entry, besides the one that it lists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +46,36 @@ impl Disk {
             _ => (Names::Any, false),
         };
         Self { names, syncs_whole }
+    }
+}
+
+impl Slot {
+    /// Whether renaming a folder here would lose what is in it. fusefat does that and reports success, so a FUSE disk
+    /// is tried with a folder of our own, under the temporary names `id` and the one after it.
+    pub fn loses_renamed_folders(&self, id: u64) -> bool {
+        if sys::filesystem(&self.parent).is_none_or(|name| name != "fuse") {
+            return false;
+        }
+        let (dir, inner) = (&*self.parent, OsStr::new("inner"));
+        let [old, new] = [id, id.wrapping_add(1)].map(temporary);
+        let try_it = || {
+            sys::create_dir(dir, &old, 0o700)?;
+            sys::create_dir(&sys::pass(dir, &old)?, inner, 0o700)?;
+            sys::rename_over(dir, &old, &new)?;
+            let mut is_lost = true;
+            // A listing, since the kernel would answer a look at the name from its cache.
+            sys::list(&sys::open_dir(dir, &new)?, |_, _| {
+                is_lost = false;
+                ControlFlow::Break(())
+            })?;
+            io::Result::Ok(is_lost)
+        };
+        let is_lost = try_it().unwrap_or(false);
+        for name in [old, new] {
+            let _ = sys::pass(dir, &name).and_then(|folder| sys::remove_dir(&folder, inner));
+            let _ = sys::remove_dir(dir, &name);
+        }
+        is_lost
     }
 }
 

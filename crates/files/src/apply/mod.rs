@@ -144,7 +144,7 @@ pub(crate) fn apply(actor: Actor, cause: &Cause, mut plan: Plan, held: Option<&L
     let work = Work { places: &places, control: actor.control, held };
     refusal(check(&places, &plan, actor.control)?, &plan, cause.has_numbered_steps)?;
     let notices = shelve::shelve_what_is_too_large(&work, actor.changes, &mut plan)?;
-    let mut obstacles = Obstacles::default();
+    let mut obstacles = Obstacles::foreseen(&work, &plan);
     loop {
         match attempt(actor, &work, cause, &mut plan, &mut obstacles) {
             Ok(done) => return Ok(Done { notices: [notices, done.notices].concat(), ..done }),
@@ -190,7 +190,10 @@ fn attempt(
             return Err(failure.cause.into());
         }
         // The files that were put back hold what was seen, but under a new inode or time.
-        for call in script.first.iter().take(failure.made) {
+        for (index, call) in script.first.iter().enumerate().take(failure.made + 1) {
+            if index == failure.made && matches!(call, Call::Replace { .. }) {
+                break;
+            }
             if let Call::Replace { step, .. } | Call::Overwrite { step } = call {
                 let step = &mut original.steps[*step];
                 step.seen = step.seen.and(work.places.original(step.place())?.meta().map(Stamp::of));

@@ -116,6 +116,7 @@ impl Runner<'_> {
             Call::Rename { from, file, .. } => {
                 meta(from).is_none_or(|found| file.is_some_and(|file| file != (found.size, Time::from(found.modified))))
             }
+            Call::MakeFolder { place } => meta(&spot(&place.0, None)).is_some(),
             Call::RemoveFolder { place, .. } => meta(&spot(&place.0, None)).is_none(),
             Call::Replace { step, temporary } => self.plan.steps.get(*step).is_some_and(|step| {
                 meta(&spot(step.place(), Some(*temporary))).is_none() && self.look(step).ok() != Some(Holds::Old)
@@ -161,6 +162,12 @@ impl Runner<'_> {
                 }
                 self.rename(&source, &destination)
             }
+            Call::MakeFolder { place } => {
+                let slot = work.places.slot(&place.0)?;
+                slot.create_dir(0o777)?;
+                self.flush.name(&slot);
+                Ok(())
+            }
             Call::RemoveFolder { place, .. } => {
                 let slot = work.places.slot(&place.0)?;
                 slot.remove_dir()?;
@@ -201,6 +208,7 @@ impl Runner<'_> {
                     }
                 }
             }
+            Call::MakeFolder { place } => Ok(!self.was_made(call) || work.places.slot(&place.0)?.remove_dir().is_ok()),
             Call::RemoveFolder { place, attributes } => {
                 let slot = work.places.slot(&place.0)?;
                 if slot.meta()?.is_none() {

@@ -30,6 +30,8 @@ use crate::{
 pub struct Obstacles {
     /// In a container, a folder that belongs to the image cannot be renamed. Then it is moved or removed piece by piece.
     pub folders_stay: bool,
+    /// Not even a new folder may be renamed, so each is made in its place.
+    folders_break: bool,
     /// Two folders look as if they were on one mount, and nothing can be renamed between them.
     moves_need_copies: bool,
     /// Some FUSE disks write a file only whole. Then an append replaces the file with a longer one.
@@ -39,6 +41,22 @@ pub struct Obstacles {
 }
 
 impl Obstacles {
+    /// What has to be known beforehand, since the call would not fail.
+    pub fn foreseen(work: &Work, plan: &Plan) -> Self {
+        let folders = plan.steps.iter().filter(|step| step.kind == Kind::Directory);
+        let tops: HashSet<_> = if folders.clone().next().is_some() { plan.tops() } else { Vec::new() }
+            .into_iter()
+            .map(Location::path)
+            .collect();
+        let places =
+            folders.flat_map(|step| step.from.iter().chain(&step.to)).filter(|place| tops.contains(&place.path()));
+        let mut mounts = HashSet::new();
+        let folders_break = places
+            .filter_map(|place| work.places.slot(place).ok())
+            .any(|slot| slot.mount().is_ok_and(|mount| mounts.insert(mount)) && slot.loses_renamed_folders(random()));
+        Self { folders_stay: folders_break, folders_break, ..Self::default() }
+    }
+
     /// Says whether another attempt could get round this failure.
     pub fn learn(&mut self, call: &Call, cause: &Error) -> bool {
         match call {
@@ -81,7 +99,7 @@ pub fn write(work: &Work, plan: &Plan, obstacles: &Obstacles) -> Result<(Script,
         writer.script.first.push(Call::Replace { step, temporary });
     }
     writer.free_names(&departures, obstacles.folders_stay)?;
-    let trees = writer.give_names(&arrivals);
+    let trees = writer.give_names(&arrivals, obstacles.folders_break);
     Ok((writer.script, trees))
 }
 
@@ -137,7 +155,7 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn give_names(&mut self, arrivals: &[(usize, PathBuf)]) -> Vec<NewTree> {
+    fn give_names(&mut self, arrivals: &[(usize, PathBuf)], folders_break: bool) -> Vec<NewTree> {
         let mut trees = Vec::<NewTree>::new();
         // For each new folder, the tree that it is built in, and that tree's path.
         let mut built_in = HashMap::<&Path, (usize, &Path)>::new();
@@ -147,6 +165,10 @@ impl Writer<'_> {
             if step.is_move {
                 let from = self.waiting.remove(index).unwrap_or_else(|| spot(step.place(), None));
                 self.script.second.push(Call::Rename { from, to, file: None });
+                continue;
+            }
+            if folders_break && step.kind == Kind::Directory {
+                self.script.second.push(Call::MakeFolder { place: to.place });
                 continue;
             }
             let (tree, top) = built_in.get(parent(path)).copied().unwrap_or_else(|| {

@@ -131,6 +131,8 @@ pub enum Call {
     Rename { from: Spot, to: Spot, file: Option<(u64, Time)> },
     /// For a folder that cannot be renamed, once it is empty.
     RemoveFolder { place: Place, attributes: Option<StoredAttributes> },
+    /// On a disk where no folder may be renamed.
+    MakeFolder { place: Place },
 }
 
 /// A place, or one of its temporary siblings.
