@@ -36,6 +36,11 @@ pub fn normalise(fields: &[Field], given: Map<String, Value>, unknown: Unknown) 
         if value == "" && is_absent_if_empty(field, unknown) {
             continue;
         }
+        // One page, or a sheet named after a year, is naturally sent as a number.
+        let value = match value {
+            Value::Number(number) if matches!(field.name, "pages" | "sheet") => number.to_string().into(),
+            other => other,
+        };
         let value = coerce(field.kind, value, unknown).map_err(|problem| format!("`{}`: {problem}", field.name))?;
         if values.get(field.name).is_some_and(|earlier| *earlier != value) {
             return Err(format!("`{}` is given twice, with different values", field.name));

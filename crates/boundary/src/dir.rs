@@ -45,7 +45,7 @@ pub struct Dir {
     /// Whether the handle has lost its place at the first entry.
     listed: AtomicBool,
     /// The overlay's changes in and below this directory, with the policy that resolves the names that they touch.
-    changes: Option<(Arc<Node>, Policy)>,
+    changes: Option<(Arc<Node>, Box<Policy>)>,
 }
 
 enum Body {
@@ -77,7 +77,7 @@ impl Dir {
             Some(_) => return Err(Error::NotADirectory(route.printable())),
         };
         let node = policy.overlay.node(&dir.route.real).filter(|node| !node.children.is_empty());
-        Ok(Self { changes: node.map(|node| (Arc::clone(node), policy.clone())), ..dir })
+        Ok(Self { changes: node.map(|node| (Arc::clone(node), Box::new(policy.clone()))), ..dir })
     }
 
     fn new(body: Body, route: Route, guard: &Arc<Guard>) -> Self {
@@ -191,7 +191,7 @@ impl Dir {
 
     /// The policy that it was opened with, if that has an overlay in or below it.
     pub(crate) fn overlaid_policy(&self) -> Option<&Policy> {
-        self.changes.as_ref().map(|(_, policy)| policy)
+        self.changes.as_ref().map(|(_, policy)| &**policy)
     }
 
     pub fn location_of(&self, beneath: &Path) -> Location {

@@ -110,8 +110,8 @@ impl Slot {
         Ok((self.parent_meta()?.device, sys::mount_id(&self.parent)))
     }
 
-    /// Whether the disk takes no other spelling for this name.
-    pub fn has_exact_name(&self) -> bool {
+    /// Whether the disk is of a known local type, which takes no other spelling for a name.
+    pub fn is_on_plain_disk(&self) -> bool {
         Disk::of(&self.parent).names == Names::Exact
     }
 

@@ -49,6 +49,7 @@ impl Error {
         }
         let opening = if is_denial { "Access denied - nothing was changed." } else { "Nothing was changed." };
         let message = format!("{opening}\n{}", lines.join("\n"));
-        (!errors.is_empty()).then(|| if is_denial { Self::Denied(message) } else { Self::Refused(message) })
+        let error = if is_denial { Self::Denied(message) } else { Self::Refused(message) };
+        (!errors.is_empty()).then_some(error)
     }
 }

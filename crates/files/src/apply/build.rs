@@ -70,7 +70,8 @@ impl Built {
     }
 
     fn keep(&mut self, file: File, slot: Slot, is_only: bool, flush: &mut Flush) -> Result<()> {
-        if is_only {
+        // A mount such as rclone's finishes a file, and sets its time, only once it is closed.
+        if is_only && slot.is_on_plain_disk() {
             (self.only, self.has_work) = (Some((file, slot)), true);
             return Ok(());
         }

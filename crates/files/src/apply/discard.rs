@@ -3,7 +3,7 @@
 use std::{ops::ControlFlow, path::PathBuf};
 
 use batas_boundary::{
-    Kind, Location, Slot,
+    Kind, Location, Meta, Slot,
     disk::{Flush, set_mode},
 };
 
@@ -21,9 +21,7 @@ pub fn remove(work: &Work, discard: &Discard, flush: &mut Flush) -> Option<Strin
         let _ = work.control.advance(1);
         let _ = below(&top, beneath.path()).and_then(|slot| match slot.meta()? {
             Some(meta) if meta.kind == Kind::Directory => Ok(slot.remove_dir()?),
-            Some(meta) if *file == (meta.kind != Kind::Link).then(|| (meta.size, Time::from(meta.modified))) => {
-                Ok(slot.remove_file()?)
-            }
+            Some(meta) if is_as_saved(&meta, *file, beneath.path().as_os_str().is_empty()) => Ok(slot.remove_file()?),
             _ => Ok(()),
         });
     }
@@ -75,4 +73,12 @@ pub fn sweep(work: &Work, spot: &Spot) {
 
 fn below(top: &Slot, beneath: PathBuf) -> Result<Slot> {
     Ok(if beneath.as_os_str().is_empty() { top.clone() } else { top.below(&beneath)? })
+}
+
+/// A file that was renamed itself has just been compared under its lock, and on some disks a rename changes its time.
+fn is_as_saved(meta: &Meta, file: Option<(u64, Time)>, was_renamed: bool) -> bool {
+    match file {
+        Some((size, modified)) => meta.size == size && (was_renamed || Time::from(meta.modified) == modified),
+        None => meta.kind == Kind::Link,
+    }
 }

@@ -192,7 +192,8 @@ impl Writer<'_> {
         {
             return Ok(true);
         }
-        Ok(self.arriving_in_any_case.contains(&loosely(path)) && !self.work.places.slot(step.place())?.has_exact_name())
+        Ok(self.arriving_in_any_case.contains(&loosely(path))
+            && !self.work.places.slot(step.place())?.is_on_plain_disk())
     }
 
     /// A temporary name for what is at this path before the plan.
