@@ -26,7 +26,8 @@ pub fn demand(plan: &Plan, cause: &Cause) -> Demand {
         let tail = step.new_content().filter(|_| is_append).map_or(0, |tail| tail.size);
         demand.needed =
             demand.needed.saturating_add(destroyed_bytes(step)) + tail + STEP_BYTES + 2 * paths.sum::<usize>() as u64;
-        demand.wanted += if is_worth_showing(step) { step.new_content().map_or(0, |new| new.size) } else { 0 };
+        demand.wanted +=
+            if is_worth_showing(step, plan.steps.len()) { step.new_content().map_or(0, |new| new.size) } else { 0 };
         demand.destroys |= step.deleted().is_some() || destroyed_bytes(step) > 0;
     }
     demand
@@ -36,10 +37,11 @@ pub fn destroyed_bytes(step: &Step) -> u64 {
     step.old_content().filter(|old| !matches!(old.data, Data::CopyOf(_))).map_or(0, |old| old.size)
 }
 
-/// Merging around later edits needs both sides of a rewrite. A copy is never saved, since its original is there.
-fn is_worth_showing(step: &Step) -> bool {
+/// Merging around later edits needs both sides of a rewrite. Of many copies none is saved: their originals are there.
+fn is_worth_showing(step: &Step, steps: usize) -> bool {
     let most = if step.is_rewrite() { MAX_EDIT_BYTES } else { SHOWN_BYTES };
-    step.new_content().is_some_and(|new| new.size <= most && !matches!(new.data, Data::Disk(_) | Data::CopyOf(_)))
+    step.new_content()
+        .is_some_and(|new| new.size <= most && (steps == 1 || !matches!(new.data, Data::Disk(_) | Data::CopyOf(_))))
 }
 
 /// Afterwards the plan's contents are those in the entry.
@@ -47,6 +49,7 @@ pub fn save(work: &Work, journal: &mut Journal, plan: &mut Plan, script: &Script
     let in_place =
         script.first.iter().filter_map(|call| if let Call::Overwrite { step } = call { Some(*step) } else { None });
     let in_place: HashSet<_> = in_place.collect();
+    let steps = plan.steps.len();
     let may_be_reversed = script.first.len() + script.second.len() > 1;
     for (index, step) in plan.steps.iter_mut().enumerate() {
         work.control.advance(1)?;
@@ -54,7 +57,7 @@ pub fn save(work: &Work, journal: &mut Journal, plan: &mut Plan, script: &Script
         if journal.keeps_history || (step.is_rewrite() && (is_in_place || may_be_reversed)) {
             save_old(work, journal, step)?;
         }
-        let is_wanted = journal.keeps_history && is_worth_showing(step);
+        let is_wanted = journal.keeps_history && is_worth_showing(step, steps);
         if let Some(new) = step.revisions.last_mut().and_then(|revision| revision.new.as_mut()) {
             // What is written in place is read from here, since its source may be changed by an earlier call.
             if is_in_place || (is_wanted && new.size <= journal.spare_bytes) {
