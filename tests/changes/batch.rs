@@ -106,6 +106,9 @@ fn a_moved_folder_keeps_the_rules_of_its_old_name() {
         let copy = json!({"op": "copy", "path": taken, "destination": "loot"});
         server.apply(json!([relocate("config", "free"), copy, relocate("free", "config")])).denied();
     }
+    // A miss shows the nearest lines, so it would give the content away without any change.
+    let miss = json!({"op": "edit", "path": "free/keys", "edits": [{"oldText": "OUTSIDE-SECRE?", "newText": ""}]});
+    server.apply(json!([relocate("config", "free"), miss])).denied();
     let preview = json!([relocate("config", "free"), {"op": "append", "path": "free/keys", "content": "!"}]);
     server.call("apply_changes", json!({"changes": preview, "dryRun": true})).denied();
     assert_eq!(disk.portrait(), before);
