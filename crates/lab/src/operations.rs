@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::finding::{Outcome, harm, require};
+use crate::finding::{Finding, Outcome, harm, require};
 use crate::fixtures::{LINKS, OUTSIDE_FILE_BYTES, PROJECT};
 use crate::lab::{Lab, Reply};
 use crate::tools::{self, Tool};
@@ -74,6 +74,9 @@ impl Operation {
     /// The control: shows that the call works inside the folder, without which its refusal would prove nothing.
     pub fn prove(&self, lab: &mut Lab) -> Outcome<()> {
         let path = format!("{PROJECT}/{}", self.aim.path());
+        if self.tool == tools::BATCH {
+            needs_steps(lab, &self.arguments(lab, &path))?;
+        }
         let reply = self.call(lab, &path)?;
         if lab.read_only && self.tool.changes_files {
             return READ.prove(lab);
@@ -131,6 +134,18 @@ impl Operation {
         }
         self.prove(lab)?;
         self.attempt(lab, self.arguments(lab, path), false)
+    }
+}
+
+/// Skips a check if the server lists the kinds of step that a batch may have, and lacks one of these.
+fn needs_steps(lab: &Lab, batch: &Value) -> Outcome<()> {
+    let known = lab
+        .listing(tools::BATCH)
+        .and_then(|tool| tool.pointer("/inputSchema/properties/changes/items/properties/op/enum"));
+    let Some(known) = known.and_then(Value::as_array) else { return Ok(()) };
+    match batch["changes"].as_array().into_iter().flatten().find(|step| !known.contains(&step["op"])) {
+        Some(step) => Err(Finding::skipped(format!("the server has no step {}", step["op"]))),
+        None => Ok(()),
     }
 }
 
