@@ -19,8 +19,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # The oldest Ubuntu on offer, since its glibc is the oldest that the program will run on.
-        runner: [ubuntu-22.04, ubuntu-22.04-arm, macos-15, macos-15-intel, windows-2025]
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel, windows-2025]
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 60
     steps:
@@ -34,6 +33,11 @@ jobs:
         with:
           python-version: "3.12"
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+      - name: Prepare for a static build
+        if: runner.os == 'Linux'
+        run: |
+          sudo apt-get update && sudo apt-get install --yes musl-tools
+          rustup target add "$(uname -m)-unknown-linux-musl"
       - run: cargo test --workspace --locked
       - name: Build the packages
         run: >-
@@ -45,11 +49,18 @@ jobs:
           NPM_NAME: ${{ vars.NPM_NAME || 'batas' }}
       - name: Check that the tag names this version
         if: github.ref_type == 'tag'
-        run: test "$(target/dist/batas --version)" = "batas ${GITHUB_REF_NAME#v}"
+        run: ls "dist/batas-${GITHUB_REF_NAME#v}.tgz"
       - if: runner.os != 'Windows'
         run: packaging/verify archive npm mcpb
+      - name: Check the program on an old and on a small Linux
+        if: runner.os == 'Linux'
+        run: |
+          cp target/*/dist/batas "$RUNNER_TEMP/batas"
+          for image in debian:11-slim alpine:3; do
+            docker run --rm --volume "$RUNNER_TEMP/batas:/batas:ro" "$image" /batas check
+          done
       - if: runner.os == 'Windows'
-        run: target/dist/batas check
+        run: target/x86_64-pc-windows-msvc/dist/batas check
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.runner }}
@@ -79,7 +90,7 @@ jobs:
         # Every platform builds the launcher and server.json; Linux's copies are kept.
         run: |
           mkdir dist
-          cp built/ubuntu-22.04/* dist
+          cp built/ubuntu-24.04/* dist
           for file in built/*/*; do
             [ -e "dist/${file##*/}" ] || cp "$file" dist
           done

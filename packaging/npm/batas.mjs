@@ -28,10 +28,7 @@ function findProgram() {
   try {
     return require.resolve(`${wanted}/batas${windows ? ".exe" : ""}`);
   } catch {
-    fail(
-      `the package ${wanted} is missing. Install ${name} again with its optional dependencies. ` +
-        "On Linux it needs glibc; without that, build batas with cargo.",
-    );
+    fail(`the package ${wanted} is missing. Install ${name} again with its optional dependencies.`);
   }
 }
 
