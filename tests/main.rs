@@ -7,6 +7,7 @@ mod documents;
 mod http;
 mod lab;
 mod policy;
+mod portable;
 mod race;
 mod search;
 mod serve;

@@ -9,6 +9,7 @@ use crate::support::{Disk, assert_has};
 const OPTIONS: [&str; 6] = ["--safe", "--deny", "*.log", "--read-only-dir", "project/vendor", "project"];
 
 #[test]
+#[cfg(unix)]
 fn each_verdict_names_its_rule_and_is_what_the_server_does() {
     let disk = Disk::new();
     disk.link("project/out", "../outside");
@@ -90,6 +91,7 @@ fn host_paths_and_notes_get_a_verdict_when_a_client_could_not_name_them() {
 }
 
 #[test]
+#[cfg(unix)]
 fn it_changes_nothing_and_prints_no_control_characters() {
     let disk = Disk::new();
     let hostile = "\u{1b}cname\n  read only";

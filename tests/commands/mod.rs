@@ -1,9 +1,9 @@
 //! The command line, the config file, and the commands that serve nothing.
-#![cfg(unix)]
 
 mod config;
 mod explain;
 mod flags;
+#[cfg(unix)]
 mod setup;
 
 use crate::support::{Disk, assert_has};

@@ -7,7 +7,7 @@ use std::{
     ffi::OsStr,
     fs,
     io::{BufRead, BufReader, Write},
-    path::PathBuf,
+    path::{MAIN_SEPARATOR_STR, PathBuf},
     process::{Child, ChildStdin, Command, ExitStatus, Output, Stdio},
     sync::mpsc::{self, Receiver},
     thread,
@@ -39,7 +39,7 @@ impl Disk {
 
     /// The absolute path of something under the top, as text for a call.
     pub fn path(&self, relative: &str) -> String {
-        self.top.join(relative).to_str().unwrap().to_owned()
+        self.top.join(relative.replace('/', MAIN_SEPARATOR_STR)).to_str().unwrap().to_owned()
     }
 
     pub fn mkdir(&self, relative: &str) -> String {

@@ -64,5 +64,10 @@ pub fn real_directory(path: &Path) -> io::Result<PathBuf> {
 }
 
 pub(crate) fn real_path(path: &Path) -> io::Result<PathBuf> {
-    path.canonicalize().map(sys::plain_path).map(listed::as_listed)
+    let real = match path.canonicalize() {
+        // Windows cannot name the real path on some shares and virtual drives. One without links is real already.
+        Err(_) if cfg!(windows) && sys::open_root(path).is_ok() => Ok(path.to_owned()),
+        other => other,
+    };
+    real.map(sys::plain_path).map(listed::as_listed)
 }

@@ -43,14 +43,14 @@ impl Attributes {
     pub fn give_to(&self, file: &File) -> io::Result<()> {
         let owned = self.owner.map_or(Ok(()), |owner| system::set_owner(file, owner));
         let extended = self.extended.as_ref().map_or(Ok(()), |extended| system::set_extended(file, extended));
-        let dated = self.modified.map_or(Ok(()), |time| file.set_modified(time));
+        let dated = self.modified.map_or(Ok(()), |time| system::set_modified(file, time));
         // Under another owner, the set-id bits would lend that owner's rights.
         let mode = if owned.is_ok() { self.mode } else { self.mode & 0o1777 };
         set_mode(file, mode).and(owned).and(extended).and(dated)
     }
 }
 
-/// Gives a file's replacement what [`Attributes`] has no place for: on macOS, its access list and flags.
+/// Gives a file's replacement what [`Attributes`] has no place for: on macOS and Windows, its access list and flags.
 pub fn carry_over(old: &File, new: &File) -> io::Result<()> {
     crate::sys::carry_over(old, new)
 }
@@ -78,6 +78,10 @@ mod system {
         } else {
             file.set_permissions(Permissions::from_mode(mode))
         }
+    }
+
+    pub fn set_modified(file: &File, time: std::time::SystemTime) -> io::Result<()> {
+        file.set_modified(time)
     }
 
     pub fn set_owner(file: &File, (owner, group): (u32, u32)) -> io::Result<()> {
@@ -129,9 +133,13 @@ mod system {
     }
 }
 
-#[cfg(not(unix))]
+/// A file's other streams stand in for extended attributes.
+#[cfg(windows)]
 mod system {
-    use std::{fs::File, io};
+    use std::{fs::File, io, time::SystemTime};
+
+    use crate::sys::for_attributes;
+    pub use crate::sys::{set_streams as set_extended, streams as extended};
 
     pub fn set_mode(file: &File, mode: u32) -> io::Result<()> {
         let mut permissions = file.metadata()?.permissions();
@@ -139,18 +147,15 @@ mod system {
             return Ok(());
         }
         permissions.set_readonly(mode & 0o222 == 0);
-        file.set_permissions(permissions)
+        for_attributes(file)?.set_permissions(permissions)
+    }
+
+    /// A folder's handle lacks the right. A file's own is tried first, or closing it would set the time again.
+    pub fn set_modified(file: &File, time: SystemTime) -> io::Result<()> {
+        file.set_modified(time).or_else(|_| for_attributes(file)?.set_modified(time))
     }
 
     pub fn set_owner(_: &File, _: (u32, u32)) -> io::Result<()> {
-        Ok(())
-    }
-
-    pub fn extended(_: &File) -> io::Result<Vec<(Vec<u8>, Vec<u8>)>> {
-        Ok(Vec::new())
-    }
-
-    pub fn set_extended(_: &File, _: &[(Vec<u8>, Vec<u8>)]) -> io::Result<()> {
         Ok(())
     }
 }

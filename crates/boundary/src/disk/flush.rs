@@ -28,6 +28,10 @@ impl Flush {
 
     /// The folder in which a name has changed.
     pub fn name(&mut self, slot: &Slot) {
+        // Windows syncs no folder, and would not rename one above it while its handle is kept here.
+        if cfg!(windows) {
+            return;
+        }
         let folder = slot.route.real.parent().unwrap_or(&slot.route.real);
         if self.folders.contains_key(folder) || (self.folders.len() >= SYNCED_SINGLY && self.leaves_to_device(slot)) {
             return;

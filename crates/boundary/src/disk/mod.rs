@@ -7,12 +7,7 @@
 mod attributes;
 mod flush;
 
-use std::{
-    ffi::OsStr,
-    fs::{File, TryLockError},
-    io,
-    ops::ControlFlow,
-};
+use std::{ffi::OsStr, fs::File, io, ops::ControlFlow};
 
 pub use attributes::{Attributes, carry_over, set_mode};
 pub use flush::Flush;
@@ -111,10 +106,42 @@ pub enum Lock {
 
 /// Tries to lock a file until it is closed.
 pub fn try_lock(file: &File) -> Lock {
-    match file.try_lock() {
-        Ok(()) => Lock::Taken,
-        Err(TryLockError::WouldBlock) => Lock::Busy,
-        Err(TryLockError::Error(_)) => Lock::Unavailable,
+    match sys::lock(file, false) {
+        Ok(true) => Lock::Taken,
+        Ok(false) => Lock::Busy,
+        Err(_) => Lock::Unavailable,
+    }
+}
+
+/// Waits to lock a file until it is closed. Unlike `File::lock` on Windows, it keeps nobody from reading it.
+pub fn lock(file: &File) -> io::Result<()> {
+    sys::lock(file, true).map(drop)
+}
+
+/// What keeps a user's file locked while it is changed.
+pub enum Hold {
+    Open(File),
+    /// On Windows most disks do not replace a file that is open, so it is closed and a name is held in its place.
+    #[cfg(windows)]
+    Named(std::os::windows::io::OwnedHandle),
+}
+
+impl Hold {
+    /// Takes over a file that [`try_lock`] has locked. `None` if another process turns out to hold it.
+    pub fn of(file: File) -> Option<Self> {
+        #[cfg(windows)]
+        if let Ok(claimed) = crate::Meta::of(&file).and_then(|meta| sys::claim(&meta)) {
+            return claimed.map(Self::Named);
+        }
+        Some(Self::Open(file))
+    }
+
+    pub fn file(&self) -> Option<&File> {
+        match self {
+            Self::Open(file) => Some(file),
+            #[cfg(windows)]
+            Self::Named(_) => None,
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::{
     ffi::{CStr, OsStr, OsString},
-    fs::File,
+    fs::{File, TryLockError},
     io,
     ops::ControlFlow,
     os::unix::ffi::{OsStrExt, OsStringExt},
@@ -132,6 +132,15 @@ pub fn rename_new(from_dir: &File, from: &OsStr, to_dir: &File, to: &OsStr) -> i
             drop(create_file(to_dir, to, 0o600)?);
             Ok(fs::renameat(from_dir, from, to_dir, to).inspect_err(|_| drop(remove_file(to_dir, to)))?)
         }
+    }
+}
+
+/// Locks a file until it is closed, and says whether it could.
+pub fn lock(file: &File, waits: bool) -> io::Result<bool> {
+    match if waits { file.lock().map_err(TryLockError::Error) } else { file.try_lock() } {
+        Ok(()) => Ok(true),
+        Err(TryLockError::WouldBlock) => Ok(false),
+        Err(TryLockError::Error(cause)) => Err(cause),
     }
 }
 

@@ -11,7 +11,7 @@ use std::{
 
 use batas_boundary::{
     Access, Kind, Meta, Slot,
-    disk::{self, Lock},
+    disk::{self, Hold, Lock},
 };
 
 use crate::{
@@ -27,7 +27,7 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(5);
 
 pub struct Locked {
     pub slot: Slot,
-    pub file: File,
+    pub hold: Hold,
     /// As it was when locked.
     pub meta: Meta,
 }
@@ -53,17 +53,34 @@ impl Locked {
                 Lock::Taken | Lock::Unavailable => true,
             };
             let meta = Meta::of(&file).map_err(|cause| slot.fault(cause))?;
-            if is_ours && slot.meta()?.is_some_and(|named| named.is_same_file(&meta)) {
-                return Ok(Some(Self { slot: slot.clone(), file, meta }));
+            // The name is looked at last, when no other change can give it to a new file any more.
+            if let Some(hold) = is_ours.then_some(file).and_then(Hold::of)
+                && let Some(named) = slot.meta()?.filter(|named| named.is_same_file(&meta))
+            {
+                // Under a name that is held in its place, the file may have changed since it was opened.
+                let meta = if hold.file().is_some() { meta } else { named };
+                return Ok(Some(Self { slot: slot.clone(), hold, meta }));
             }
-            drop(file);
             waiting.pause(slot, &meta, control)?;
         }
     }
 
     /// From an offset to the end that it had when it was locked.
-    pub fn rest(&self, at: u64) -> Stream<'_> {
-        Stream::range(&self.file, self.slot.shown(), at, self.meta.size.saturating_sub(at))
+    pub fn rest(&self, at: u64) -> Result<Stream<'_>> {
+        let (name, size) = (self.slot.shown(), self.meta.size.saturating_sub(at));
+        Ok(match self.hold.file() {
+            Some(file) => Stream::range(file, name, at, size),
+            None => Stream::owning(self.open_again(Access::Read)?, name, at, size),
+        })
+    }
+
+    /// Another handle on the locked file.
+    pub fn open_again(&self, access: Access) -> Result<File> {
+        let file = self.slot.open(access)?;
+        match (Meta::of(&file), self.hold.file().map_or_else(|| Ok(self.meta.clone()), Meta::of)) {
+            (Ok(opened), Ok(held)) if opened.is_same_file(&held) => Ok(file),
+            _ => Err(changed_meanwhile(&self.slot.shown())),
+        }
     }
 
     /// Refuses unless the file is as it was seen. Most programs take no locks, so its name is looked at anew.

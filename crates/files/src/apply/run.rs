@@ -248,7 +248,7 @@ impl Runner<'_> {
         let (Some(old), Some(new)) = (&revision.old, &revision.new) else { return Ok(()) };
         let fault = |cause| Error::from(locked.slot.fault(cause));
         let is_append = revision.at.is_some() && old.size == 0;
-        let file = open_again(locked, if is_append { Access::Append } else { Access::Write })?;
+        let file = locked.open_again(if is_append { Access::Append } else { Access::Write })?;
         let outcome = if is_append {
             // A logger that takes no lock may have added lines meanwhile, and those must never be cut off.
             let end = Meta::of(&file).map_err(fault)?.size;
@@ -263,8 +263,15 @@ impl Runner<'_> {
         };
         if outcome.is_err() {
             drop(file);
-            let file = locked.file.try_clone().map_err(fault)?;
-            let now = Locked { meta: Meta::of(&file).map_err(fault)?, slot: locked.slot.clone(), file };
+            let file = locked
+                .hold
+                .file()
+                .map_or_else(|| locked.open_again(Access::Read), |file| file.try_clone().map_err(fault))?;
+            let now = Locked {
+                meta: Meta::of(&file).map_err(fault)?,
+                slot: locked.slot.clone(),
+                hold: disk::Hold::Open(file),
+            };
             *is_torn = !self.take_back_overwrite(index, &now).unwrap_or(false);
         }
         outcome
@@ -278,7 +285,7 @@ impl Runner<'_> {
         match (found, &revision.old, &mut revision.new) {
             (Holds::Old, ..) => Ok(true),
             (Holds::New | Holds::PartOfTail, Some(old), _) => {
-                write_over(self.work, locked, &open_again(locked, Access::Write)?, at, old).map(|()| true)
+                write_over(self.work, locked, &locked.open_again(Access::Write)?, at, old).map(|()| true)
             }
             // Torn, or changed by someone since: there is no telling. History gets what is there, so an undo can restore it.
             (Holds::Other(hash), _, Some(new)) if revision.at.is_none() => {
@@ -313,7 +320,7 @@ fn is_second_name(meta: &Meta, other: &Slot) -> bool {
 
 fn holds(work: &Work, locked: &Locked, step: &Step) -> Result<Holds> {
     let at = step.revisions.first().and_then(|revision| revision.at);
-    let found = locked.rest(at.unwrap_or(0)).digest(work.control)?;
+    let found = locked.rest(at.unwrap_or(0))?.digest(work.control)?;
     let is = |content: Option<&Content>| content.is_some_and(|content| content.equals(&found));
     let starts = |tail: &Content| {
         let start = tail.stream(work.places).and_then(|tail| tail.first(found.size).digest(work.control));
@@ -343,19 +350,11 @@ fn put_back(work: &Work, locked: &Locked, step: &Step, temporary: u64) -> Result
     });
     let (at, attributes) = (step.revisions[0].at.unwrap_or(0), step.old_attributes.as_deref().or(seen.as_ref()));
     sweep(work, &spot(step.place(), Some(temporary)));
-    let (file, _) = sibling(work, &locked.slot.temporary(temporary), &locked.file, at, old, attributes)?;
+    let (file, _) =
+        sibling(work, &locked.slot.temporary(temporary), &locked.open_again(Access::Read)?, at, old, attributes)?;
     disk::sync(&file).map_err(|cause| locked.slot.fault(cause))?;
     locked.slot.replace(temporary)?;
     Ok(locked.slot.sync_parent()?)
-}
-
-/// The locked file, open for writing.
-fn open_again(locked: &Locked, access: Access) -> Result<std::fs::File> {
-    let file = locked.slot.open(access)?;
-    match (Meta::of(&file), Meta::of(&locked.file)) {
-        (Ok(opened), Ok(held)) if opened.is_same_file(&held) => Ok(file),
-        _ => Err(changed_meanwhile(&locked.slot.shown())),
-    }
 }
 
 fn write_over(work: &Work, locked: &Locked, file: &std::fs::File, at: u64, content: &Content) -> Result<()> {

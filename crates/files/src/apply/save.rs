@@ -92,7 +92,7 @@ fn save_old(work: &Work, journal: &mut Journal, step: &mut Step) -> Result<()> {
     }
     work.with_file(from, |locked| {
         locked.confirm(*step.seen.get_or_insert(Stamp::of(&locked.meta)))?;
-        *old = journal.save(&locked.rest(revision.at.unwrap_or(0)).expecting(old.hash))?;
+        *old = journal.save(&locked.rest(revision.at.unwrap_or(0))?.expecting(old.hash))?;
         Ok(())
     })
 }

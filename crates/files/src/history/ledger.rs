@@ -101,7 +101,7 @@ impl<'a> Ledger<'a> {
             self.write_ids(false)?;
             match private_file().create_new(true).open(self.store.path(Format::Two, PENDING, id)) {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-                created => return created.and_then(|file| file.lock().map(|()| (id, file))),
+                created => return created.and_then(|file| batas_boundary::disk::lock(&file).map(|()| (id, file))),
             }
         }
     }

@@ -123,6 +123,10 @@ impl<'a> Stream<'a> {
         Self { body: Body::Borrowed(file), at, size, hash: None, name }
     }
 
+    pub fn owning(file: File, name: String, at: u64, size: u64) -> Self {
+        Self { body: Body::Owned(file), at, size, hash: None, name }
+    }
+
     /// A user's file from an offset to its end.
     pub fn rest_of(file: ReadFile, at: u64) -> Self {
         let (size, name) = (file.meta().size.saturating_sub(at), printable_path(file.shown()));

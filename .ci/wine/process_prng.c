@@ -1,0 +1,7 @@
+/* Rust's standard library takes its random bytes from ProcessPrng, which Wine 8 lacks. */
+#include <windows.h>
+#include <ntsecapi.h>
+
+__declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE data, SIZE_T length) {
+  return RtlGenRandom(data, (ULONG)length);
+}
