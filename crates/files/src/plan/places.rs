@@ -19,6 +19,10 @@ impl<'a> Places<'a> {
         Self { policy, shelf, shelf_policy: OnceCell::new() }
     }
 
+    pub fn shelf(&self) -> Option<&'a Path> {
+        self.shelf
+    }
+
     pub fn is_shelved(&self, location: &Location) -> bool {
         self.shelf == Some(&location.directory)
     }

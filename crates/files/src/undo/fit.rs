@@ -22,6 +22,7 @@ use crate::{
 const LEAST_UNSAVED_BYTES: u64 = 256 * 1024;
 const ENTRIES_NAMED: usize = 3;
 
+#[derive(Clone)]
 pub(crate) struct Conflict {
     /// As it was in the plan.
     pub step: Step,

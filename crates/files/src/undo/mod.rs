@@ -6,10 +6,13 @@
 mod contents;
 mod fit;
 pub(crate) mod merge;
+mod person;
 mod reversal;
 
 use std::{fs::File, thread, time::Duration};
 
+pub(crate) use fit::{Conflict, Fit, fit};
+pub use person::{Outcome, UndoOptions};
 pub(crate) use reversal::{Effect, Reversal};
 
 use crate::{

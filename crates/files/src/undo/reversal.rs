@@ -4,11 +4,14 @@
 //! left out so, since the changes that it touched still stand in part. It is composed with them instead, step by step,
 //! and what it took back cancels out.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
+};
 
-use batas_boundary::{Location, Policy};
+use batas_boundary::{Directory, Location, Policy};
 
-use super::fit::{Conflict, Fit, fit};
+use super::{Conflict, Fit, fit};
 use crate::{
     Error, Result,
     apply::{Actor, Cause, Done, apply, check},
@@ -70,10 +73,22 @@ impl Effect {
     /// The policy that its places are reached through: the caller's, or for the person at the terminal one without
     /// rules, over the directories that the changes were made in. Each step is then judged by its own changes' rules.
     pub fn policy(&self, viewer: &Viewer) -> Result<Policy> {
-        let places = self.entries.values().flat_map(|entry| &entry.intent.places).map(|place| &place.0);
+        let gone = self.gone_directories(viewer);
+        let places = self.places().filter(|place| !gone.contains(&place.directory));
         let policy =
             viewer.policy.map_or_else(|| StoredRules::default().policy(places), |policy| Ok(policy.clone()))?;
         Ok(policy.for_many_paths())
+    }
+
+    fn places(&self) -> impl Iterator<Item = &Location> {
+        self.entries.values().flat_map(|entry| &entry.intent.places).map(|place| &place.0)
+    }
+
+    /// Only the person can meet these, since a caller sees no change outside the directories that are open.
+    fn gone_directories(&self, viewer: &Viewer) -> BTreeSet<PathBuf> {
+        let all: BTreeSet<_> = self.places().map(|place| place.directory.as_os_str()).collect();
+        let all = all.into_iter().map(PathBuf::from);
+        all.filter(|directory| viewer.policy.is_none() && Directory::resolve(directory).is_err()).collect()
     }
 }
 
@@ -86,21 +101,46 @@ pub(crate) struct Reversal {
     left: BTreeSet<u64>,
     entries: BTreeMap<u64, Entry>,
     has_partial_undo: bool,
+    /// The directories of its changes that are no longer there.
+    gone: BTreeSet<PathBuf>,
 }
 
 impl Reversal {
     /// Takes back the steps of the net effect that `is_chosen`, and all that those cannot be taken back without.
     pub fn of(viewer: &Viewer, effect: Effect, is_chosen: &dyn Fn(&Step) -> bool) -> Result<Self> {
-        let policy = effect.policy(viewer)?;
-        let mut chosen: Vec<_> = effect.plan.steps.iter().map(is_chosen).collect();
+        let chosen = effect.plan.steps.iter().map(is_chosen).collect();
+        Self::of_marked(viewer, effect, chosen)
+    }
+
+    /// As [`Self::of`], with a mark for each step of the effect.
+    pub fn of_marked(viewer: &Viewer, effect: Effect, mut chosen: Vec<bool>) -> Result<Self> {
+        let (policy, gone) = (effect.policy(viewer)?, effect.gone_directories(viewer));
         let inverse = effect.plan.inverse();
-        let needs = Needs::of(&inverse);
-        needs.add_needed(&mut chosen);
-        needs.add_emptied_folders(&inverse, &mut chosen);
-        let (inverse, others) = inverse.split(&chosen);
-        let Fit { plan, conflicts } = fit(&Places::new(&policy, Some(viewer.store.shelf())), inverse, viewer.control)?;
+        let mut emptied = BTreeSet::new();
+        if chosen.contains(&false) {
+            let needs = Needs::of(&inverse);
+            needs.add_needed(&mut chosen);
+            let asked = chosen.clone();
+            needs.add_emptied_folders(&inverse, &mut chosen);
+            let unasked = (0..chosen.len()).filter(|index| chosen[*index] && !asked[*index]);
+            emptied.extend(unasked.map(|index| inverse.steps[index].place().path()));
+        }
+        let (inverse, mut others) = inverse.split(&chosen);
+        let gone_place =
+            |step: &Step| step.from.iter().chain(&step.to).find(|at| gone.contains(&at.directory)).cloned();
+        let (lost, steps): (Vec<_>, Vec<_>) = inverse.steps.into_iter().partition(|step| gone_place(step).is_some());
+        let places = Places::new(&policy, Some(viewer.store.shelf()));
+        let Fit { plan, mut conflicts } = fit(&places, Plan { steps }, viewer.control)?;
+        // A folder that nobody asked to remove simply stays if it is not empty after all.
+        let stays = |one: &mut Conflict| one.step.deleted().is_some_and(|folder| emptied.contains(&folder.path()));
+        others.extend(conflicts.extract_if(.., stays).map(|conflict| conflict.step));
+        conflicts.extend(lost.into_iter().filter_map(|step| {
+            let reason = "is in a directory that has been moved or deleted".to_owned();
+            Some(Conflict { place: gone_place(&step)?, step, reason, is_secondary: false })
+        }));
         let left = others.into_iter().flat_map(|step| step.causes).collect();
-        Ok(Self { plan, conflicts, policy, left, entries: effect.entries, has_partial_undo: effect.has_partial_undo })
+        let Effect { entries, has_partial_undo, .. } = effect;
+        Ok(Self { plan, conflicts, policy, left, entries, has_partial_undo, gone })
     }
 
     /// Names every path that is in the way, unless a model would get too many.
@@ -108,7 +148,11 @@ impl Reversal {
         let most = if viewer.policy.is_some() { CONFLICTS_NAMED_TO_A_MODEL } else { usize::MAX };
         let places = Places::new(&self.policy, Some(viewer.store.shelf()));
         let conflicts: Vec<_> = self.conflicts.iter().filter(|conflict| !conflict.is_secondary).collect();
-        let line = |conflict: &&Conflict| format!("  {} {}.\n", places.shown(&conflict.place), conflict.reason);
+        let shown = |place: &Location| match self.gone.contains(&place.directory) {
+            true => batas_boundary::printable_path(&place.path()),
+            false => places.shown(place),
+        };
+        let line = |conflict: &&Conflict| format!("  {} {}.\n", shown(&conflict.place), conflict.reason);
         let mut lines: String = conflicts.iter().take(most).map(line).collect();
         lines.extend((conflicts.len() > most).then(|| format!("  And {} more.\n", conflicts.len() - most)));
         let way = match viewer.policy {
@@ -161,7 +205,7 @@ impl Reversal {
         undoing
     }
 
-    fn check_under_own_rules(&self, viewer: &Viewer) -> Result<()> {
+    pub(super) fn check_under_own_rules(&self, viewer: &Viewer) -> Result<()> {
         let mut groups = Vec::<(&StoredRules, BTreeSet<u64>, Vec<&Location>)>::new();
         for entry in self.entries.values() {
             if groups.iter().all(|(rules, ..)| **rules != entry.intent.rules) {
@@ -173,7 +217,8 @@ impl Reversal {
             }
         }
         for (rules, ids, places) in groups {
-            let policy = rules.policy(places.into_iter())?.for_many_paths();
+            let places = places.into_iter().filter(|place| !self.gone.contains(&place.directory));
+            let policy = rules.policy(places)?.for_many_paths();
             let problems = check(&Places::new(&policy, Some(viewer.store.shelf())), &self.plan, viewer.control)?;
             let is_own = |step: usize| self.plan.steps[step].causes.iter().any(|cause| ids.contains(cause));
             let is_by_rule = |error: &Error| matches!(error, Error::Boundary(batas_boundary::Error::Denied(why)) if why.rule().is_some());

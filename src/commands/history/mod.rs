@@ -1,22 +1,20 @@
 //! `batas history` and `batas undo`.
 
+mod arguments;
+
 use std::{
     fmt::Write,
     io::{self, IsTerminal},
-    path::PathBuf,
     process::ExitCode,
 };
 
 use anstyle::{AnsiColor, Style};
-use batas_boundary::{absolute, printable_path};
-use batas_files::change::{self, Changes, Summary};
+pub use arguments::{Select, Whose, here, real_paths};
+use batas_files::change::Summary;
 use clap::Args;
 use jiff::tz::TimeZone;
 
-use crate::{
-    failure::{Failure, print},
-    settings::{Config, default_state_dir},
-};
+use crate::failure::{Failure, print};
 
 const ROWS_ON_A_TERMINAL: usize = 40;
 const BOLD: Style = Style::new().bold();
@@ -41,60 +39,6 @@ pub struct UndoArgs {
     id: Option<u64>,
     #[command(flatten)]
     whose: Whose,
-}
-
-#[derive(Args)]
-struct Whose {
-    /// Where history lives (default: the platform's state folder)
-    #[arg(long, value_name = "P")]
-    state_dir: Option<PathBuf>,
-    /// Take the state-dir from this config
-    #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
-    /// The history of a user over HTTP, named as in the audit log
-    #[arg(long, value_name = "NAME")]
-    user: Option<String>,
-}
-
-impl Whose {
-    /// Also gives the state folder, for messages. Looking creates nothing, so there may be no history.
-    fn open(&self) -> Result<(Option<Changes>, String), Failure> {
-        let state_dir = self.state_dir.as_deref().map(absolute).or(self.configured_state_dir()?);
-        let state_dir = state_dir.or_else(default_state_dir);
-        let state_dir =
-            state_dir.ok_or_else(|| Failure::usage("there is no state folder; name one with --state-dir"))?;
-        let shown = printable_path(&state_dir);
-        let options = change::Options {
-            state_dir: Some(state_dir),
-            keep_history: true,
-            // The cap is there to bound an agent, and must never keep a person from an undo.
-            history_bytes: u64::MAX,
-            in_place: false,
-            user: self.user.clone(),
-        };
-        if options.folder().is_some_and(|folder| matches!(folder.try_exists(), Ok(false))) {
-            return Ok((None, shown));
-        }
-        match Changes::open(&options) {
-            changes if changes.has_history() => Ok((Some(changes), shown)),
-            _ => Err(Failure::runtime(format!("the history in {shown} cannot be opened"))),
-        }
-    }
-
-    fn existing(&self) -> Result<Changes, Failure> {
-        let (changes, folder) = self.open()?;
-        changes.ok_or_else(|| {
-            Failure::runtime(format!("there is no such history in {folder}; see --state-dir and --user"))
-        })
-    }
-
-    fn configured_state_dir(&self) -> Result<Option<PathBuf>, Failure> {
-        let Some(config) = self.config.as_deref().map(Config::read).transpose()? else { return Ok(None) };
-        let mut table = config.table()?;
-        // A config for HTTP has keys that are not options.
-        *table.get_mut() = table.get_mut().remove_entry("state-dir").into_iter().collect();
-        Ok(config.options(&table)?.state_dir)
-    }
 }
 
 pub fn show(args: &HistoryArgs) -> Result<ExitCode, Failure> {

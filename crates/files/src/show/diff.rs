@@ -1,0 +1,195 @@
+//! A list of changed files, with the means to read their contents when they are asked for.
+
+use std::{io, num::NonZero, path::PathBuf, thread};
+
+use batas_boundary::{Kind, Policy};
+use batas_documents::{Input, Parser, Part};
+use encoding_rs::UTF_8;
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::{ChangedFile, OnDisk, Side, files};
+use crate::{
+    Control, Error, Result,
+    plan::{Content, Data, MAX_EDIT_BYTES, Places, Plan},
+    text::TextFormat,
+    undo::{Conflict, merge::differences},
+};
+
+/// Each may hold two large files in memory.
+const MAX_THREADS: usize = 4;
+const LEAST_FILES_FOR_A_THREAD: usize = 64;
+
+/// It holds the files' own names and text, control characters too, and applies no rule about past contents. So it is
+/// for the person, not for a model.
+pub struct Diff {
+    /// Files and links, in the order of their paths.
+    pub files: Vec<ChangedFile>,
+    /// The folders that no file accounts for: those that are empty, or themselves in conflict.
+    pub folders: Vec<ChangedFile>,
+    /// What the person should know about the list.
+    pub notes: Vec<String>,
+    pub(super) policy: Policy,
+    pub(super) shelf: Option<PathBuf>,
+}
+
+/// The two sides of a file, for comparing by lines.
+pub enum Texts {
+    Lines {
+        old: Vec<u8>,
+        new: Vec<u8>,
+        form: Form,
+    },
+    /// Why not, such as "binary".
+    None(&'static str),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// The file's own bytes, which need not be UTF-8.
+    Own,
+    /// Decoded from UTF-16.
+    Decoded,
+    /// The text of a document.
+    Document,
+}
+
+impl Diff {
+    /// `plan` and the steps of `conflicts` lead from the old side to the new. A step of `plan` that appends must fit
+    /// the file that is on the disk.
+    pub(crate) fn new(
+        places: &Places,
+        plan: &Plan,
+        conflicts: &[Conflict],
+        on_disk: OnDisk,
+        control: &Control,
+    ) -> Result<Self> {
+        let (files, folders) = files::list(places, plan, conflicts, on_disk, control)?;
+        let (policy, shelf) = (places.policy.clone(), places.shelf().map(PathBuf::from));
+        Ok(Self { files, folders, notes: Vec::new(), policy, shelf })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty() && self.folders.is_empty()
+    }
+
+    /// The allowed directories that the files are in, without those that lie in another.
+    pub fn directories(&self) -> Vec<PathBuf> {
+        let places = self.files.iter().chain(&self.folders).flat_map(|file| file.from.iter().chain(&file.to));
+        let mut directories: Vec<_> = places.map(|place| &place.directory).collect();
+        directories.dedup_by_key(|directory| directory.as_os_str());
+        directories.sort();
+        directories.dedup_by(|inner, outer| inner.starts_with(outer));
+        directories.into_iter().cloned().collect()
+    }
+
+    /// Fills in `added`, `removed` and `not_text`, which takes reading every file.
+    pub fn count_lines(&mut self, documents: &Parser, control: &Control) -> Result<()> {
+        let mut files = std::mem::take(&mut self.files);
+        let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
+        let share = files.len().div_ceil(threads).max(LEAST_FILES_FOR_A_THREAD);
+        let count = |files: &mut [ChangedFile]| {
+            for file in files.iter_mut().filter(|file| !file.keeps_its_content() && control.check().is_ok()) {
+                match self.texts(file, documents, control) {
+                    Texts::None(why) => file.not_text = Some(why),
+                    Texts::Lines { old, new, .. } => {
+                        let found = differences(&lines(&old), &lines(&new));
+                        file.removed = found.iter().map(|difference| difference.old.len()).sum();
+                        file.added = found.iter().map(|difference| difference.new.len()).sum();
+                    }
+                }
+            }
+        };
+        thread::scope(|scope| {
+            let mut shares = files.chunks_mut(share);
+            let own = shares.next();
+            shares.for_each(|files| drop(scope.spawn(|| count(files))));
+            own.map(count);
+        });
+        self.files = files;
+        control.check()
+    }
+
+    pub fn texts(&self, file: &ChangedFile, documents: &Parser, control: &Control) -> Texts {
+        let text = |side: &Side| {
+            if side.size() > MAX_EDIT_BYTES {
+                return Err("over 64 MiB");
+            }
+            let bytes = self.bytes(file, side, control).map_err(|_| "content not kept")?;
+            if file.kind == Kind::Link { Ok((bytes, Form::Own)) } else { text_of(bytes, file, documents, control) }
+        };
+        match text(&file.old).and_then(|old| Ok((old, text(&file.new)?))) {
+            Ok(((old, Form::Own), (new, form)) | ((old, form), (new, _))) => Texts::Lines { old, new, form },
+            Err(why) => Texts::None(why),
+        }
+    }
+
+    /// The bytes of `file.old` or `file.new`. Fails beyond [`MAX_EDIT_BYTES`].
+    pub fn bytes(&self, file: &ChangedFile, side: &Side, control: &Control) -> Result<Vec<u8>> {
+        if side.size() > MAX_EDIT_BYTES {
+            return Err(Error::refused("The file is over 64 MiB."));
+        }
+        let (places, mut bytes) = (Places::new(&self.policy, self.shelf.as_deref()), Vec::new());
+        for part in &side.parts {
+            // History does not keep a large new file, but the hash tells if the one on the disk is still that.
+            let on_disk = |error| match (&file.to, part.hash) {
+                (Some(to), Some(_)) => Content { data: Data::Disk(to.clone()), ..part.clone() }.read(&places, control),
+                _ => Err(error),
+            };
+            bytes.append(&mut part.read(&places, control).or_else(on_disk)?);
+        }
+        Ok(bytes)
+    }
+
+    /// Writes a side of any size in flat memory.
+    pub fn copy(&self, side: &Side, out: &mut dyn io::Write, control: &Control) -> Result<()> {
+        let places = Places::new(&self.policy, self.shelf.as_deref());
+        for part in &side.parts {
+            let write = |_, chunk: &[u8]| out.write_all(chunk).map_err(|cause| Error::refused(cause.to_string()));
+            part.stream(&places)?.each_chunk(control, write)?;
+        }
+        Ok(())
+    }
+}
+
+/// Each line with its end, as Git counts them.
+pub(super) fn lines(text: &[u8]) -> Vec<&[u8]> {
+    text.split_inclusive(|byte| *byte == b'\n').collect()
+}
+
+fn text_of(
+    bytes: Vec<u8>,
+    file: &ChangedFile,
+    documents: &Parser,
+    control: &Control,
+) -> Result<(Vec<u8>, Form), &'static str> {
+    let name = file.place().beneath.file_name().unwrap_or_default();
+    if let Some(kind) = batas_documents::Kind::of(&bytes, name) {
+        let extract = documents.read(&InMemory(&bytes), kind, &Part::default(), &|| control.advance(1).is_err());
+        let text = extract.map_err(|_| "unreadable document")?.text.trim_end_matches('\n').to_owned() + "\n";
+        return Ok((text.into_bytes(), Form::Document));
+    }
+    match TextFormat::of(&bytes, None) {
+        Ok(format) if format.is_binary(&bytes) => Err("binary"),
+        Ok(format) if format.encoding != UTF_8 => {
+            Ok((format.encoding.decode(&bytes).0.into_owned().into_bytes(), Form::Decoded))
+        }
+        _ => Ok((bytes, Form::Own)),
+    }
+}
+
+struct InMemory<'a>(&'a [u8]);
+
+impl Input for InMemory<'_> {
+    fn size(&self) -> io::Result<u64> {
+        Ok(self.0.len() as u64)
+    }
+
+    fn bytes_at(&self, offset: u64, length: usize) -> io::Result<Vec<u8>> {
+        let rest = self.0.get(offset as usize..).unwrap_or_default();
+        Ok(rest[..length.min(rest.len())].to_vec())
+    }
+
+    fn identity(&self) -> io::Result<String> {
+        Ok(format!("bytes {:032x}", xxh3_128(self.0)))
+    }
+}

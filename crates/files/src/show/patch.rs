@@ -1,0 +1,243 @@
+//! A list of changed files as a patch in Git's format.
+//!
+//! What Git could not apply, such as the text of a document, is written so that Git passes over it: with no `diff --git`
+//! line, and with hunks that do not start in `@@ -`. The rest of the patch then still applies.
+
+use std::{
+    collections::HashSet,
+    io::{self, Write},
+    ops::Range,
+    path::{Path, PathBuf},
+};
+
+use anstyle::{AnsiColor, Style};
+use batas_boundary::{Kind, Location, printable_path};
+use batas_documents::Parser;
+
+use super::{ChangedFile, Diff, Form, Side, Status, Texts, diff::lines};
+use crate::{
+    Control,
+    undo::merge::{Difference, differences},
+};
+
+const CONTEXT_LINES: usize = 3;
+pub(super) const BOLD: Style = Style::new().bold();
+pub(super) const RED: Style = AnsiColor::Red.on_default();
+pub(super) const GREEN: Style = AnsiColor::Green.on_default();
+const CYAN: Style = AnsiColor::Cyan.on_default();
+
+/// Whom the output is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Look {
+    /// A program, which needs the files' own bytes.
+    Exact,
+    /// A terminal, which must not obey those bytes.
+    Plain,
+    Colour,
+}
+
+impl Look {
+    /// A style prints as nothing where there is no colour.
+    pub fn style(self, style: Style) -> Style {
+        if self == Self::Colour { style } else { Style::new() }
+    }
+}
+
+/// What an agent wrote must not steer the terminal, or hide from the person who reviews it.
+pub fn as_text(line: &str) -> String {
+    let mut text = String::with_capacity(line.len());
+    for c in line.chars() {
+        if misleads(c) && c != '\t' {
+            text.extend(c.escape_default());
+        } else {
+            text.push(c);
+        }
+    }
+    text
+}
+
+fn misleads(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+impl Diff {
+    /// Paths are relative to their allowed directory. Gives the number of files that Git will pass over.
+    pub fn write_patch(&self, out: &mut dyn Write, look: Look, documents: &Parser) -> io::Result<usize> {
+        let (directories, control) = (self.directories(), Control::default());
+        let mut printer = Printer { out, look, directory: PathBuf::new() };
+        // Git goes through a patch in order, so a name must be freed before it is taken.
+        let renamed = self.files.iter().filter(|file| file.status() == Status::Renamed);
+        let freed: HashSet<_> = renamed.filter_map(|file| Some(file.from.as_ref()?.path())).collect();
+        let mut files: Vec<_> = self.files.iter().collect();
+        files.sort_by_cached_key(|file| file.from.is_none() && freed.contains(&file.path()));
+        let mut passed_over = 0;
+        for file in files {
+            let directory = directories.iter().find(|directory| file.path().starts_with(directory));
+            if let Some(directory) = directory.filter(|directory| **directory != printer.directory) {
+                printer.directory.clone_from(directory);
+                if directories.len() > 1 {
+                    printer.heading(&format!("In {}:", printable_path(directory)))?;
+                }
+            }
+            passed_over += usize::from(!printer.file(self, file, documents, &control)?);
+        }
+        Ok(passed_over)
+    }
+}
+
+struct Printer<'a> {
+    out: &'a mut dyn Write,
+    look: Look,
+    directory: PathBuf,
+}
+
+impl Printer<'_> {
+    /// Says whether Git can apply what was written.
+    fn file(&mut self, diff: &Diff, file: &ChangedFile, documents: &Parser, control: &Control) -> io::Result<bool> {
+        if file.keeps_its_content() {
+            return if file.status() == Status::Renamed {
+                self.for_git(file, b"", b"").map(|()| true)
+            } else {
+                Ok(false)
+            };
+        }
+        let (old_name, new_name) = (self.name("a/", file.from.as_ref()), self.name("b/", file.to.as_ref()));
+        let (old, new, form) = match diff.texts(file, documents, control) {
+            Texts::Lines { old, new, form } => (old, new, form),
+            Texts::None(why) => {
+                let (kind, why) =
+                    if why == "binary" { ("Binary files", String::new()) } else { ("Files", format!("{why}, ")) };
+                let sizes = format!("{} and {} bytes", file.old.size(), file.new.size());
+                return self
+                    .heading(&format!("{kind} {old_name} and {new_name} differ ({why}{sizes})"))
+                    .map(|()| false);
+            }
+        };
+        let what = match form {
+            _ if file.old.is_only_the_end => "end",
+            Form::Own => return self.for_git(file, &old, &new).map(|()| true),
+            Form::Decoded => "UTF-16",
+            Form::Document => "document",
+        };
+        self.heading(&format!("diff --{} {old_name} {new_name}", what.to_lowercase()))?;
+        if old == new {
+            self.line(Style::new(), "", b"The text is the same. Only its form differs.")?;
+        }
+        self.hunks(&format!("{what} "), &old, &new)?;
+        if what == "UTF-16" && self.look == Look::Exact {
+            // A person can read only the decoded lines, and Git can apply only these.
+            let bytes = |side: &Side| diff.bytes(file, side, control).map_err(io::Error::other);
+            return self.for_git(file, &bytes(&file.old)?, &bytes(&file.new)?).map(|()| true);
+        }
+        Ok(what == "UTF-16")
+    }
+
+    fn for_git(&mut self, file: &ChangedFile, old: &[u8], new: &[u8]) -> io::Result<()> {
+        let (from, to) = (file.from.as_ref(), file.to.as_ref());
+        self.heading(&format!("diff --git {} {}", self.name("a/", from.or(to)), self.name("b/", to.or(from))))?;
+        let mode = |side: &Side| match side.mode {
+            _ if file.kind == Kind::Link => "120000",
+            Some(mode) if mode & 0o100 != 0 => "100755",
+            _ => "100644",
+        };
+        match file.status() {
+            Status::Added => self.heading(&format!("new file mode {}", mode(&file.new)))?,
+            Status::Deleted => self.heading(&format!("deleted file mode {}", mode(&file.old)))?,
+            Status::Renamed => {
+                self.heading(&format!("rename from {}", self.name("", from)))?;
+                self.heading(&format!("rename to {}", self.name("", to)))?;
+            }
+            Status::Modified => {}
+        }
+        if old != new {
+            for (sign, name) in [("---", self.name("a/", from)), ("+++", self.name("b/", to))] {
+                // The tab tells where a name with a space in it ends.
+                self.heading(&format!("{sign} {name}{}", if name.contains(' ') { "\t" } else { "" }))?;
+            }
+        }
+        self.hunks("", old, new)
+    }
+
+    fn hunks(&mut self, label: &str, old: &[u8], new: &[u8]) -> io::Result<()> {
+        let (old, new) = (lines(old), lines(new));
+        // Where every line ends in CR LF, a mark on each would tell the person nothing.
+        let is_crlf = |line: &&[u8]| line.ends_with(b"\r\n") || !line.ends_with(b"\n");
+        let end: &[u8] = if self.look != Look::Exact && old.iter().chain(&new).all(is_crlf) { b"\r\n" } else { b"\n" };
+        let is_near = |a: &Difference, b: &Difference| b.old.start - a.old.end <= 2 * CONTEXT_LINES;
+        for hunk in differences(&old, &new).chunk_by(is_near) {
+            let (first, last) = (&hunk[0], &hunk[hunk.len() - 1]);
+            let (before, after) = (first.old.start.min(CONTEXT_LINES), (old.len() - last.old.end).min(CONTEXT_LINES));
+            let old_numbers = numbers(first.old.start - before..last.old.end + after);
+            let new_numbers = numbers(first.new.start - before..last.new.end + after);
+            self.line(CYAN, "", format!("@@ {label}-{old_numbers} +{new_numbers} @@").as_bytes())?;
+            let mut at = first.old.start - before;
+            for difference in hunk {
+                self.lines(Style::new(), " ", &old[at..difference.old.start], end)?;
+                self.lines(RED, "-", &old[difference.old.clone()], end)?;
+                self.lines(GREEN, "+", &new[difference.new.clone()], end)?;
+                at = difference.old.end;
+            }
+            self.lines(Style::new(), " ", &old[at..at + after], end)?;
+        }
+        Ok(())
+    }
+
+    fn lines(&mut self, style: Style, sign: &str, lines: &[&[u8]], end: &[u8]) -> io::Result<()> {
+        for line in lines {
+            self.line(style, sign, line.strip_suffix(end).unwrap_or(line))?;
+            if !line.ends_with(b"\n") {
+                self.out.write_all(b"\\ No newline at end of file\n")?;
+            }
+        }
+        Ok(())
+    }
+
+    fn heading(&mut self, text: &str) -> io::Result<()> {
+        self.line(BOLD, "", text.as_bytes())
+    }
+
+    fn line(&mut self, style: Style, sign: &str, text: &[u8]) -> io::Result<()> {
+        if self.look == Look::Exact {
+            return [sign.as_bytes(), text, b"\n"].into_iter().try_for_each(|part| self.out.write_all(part));
+        }
+        let style = self.look.style(style);
+        write!(self.out, "{style}{sign}")?;
+        for chunk in text.utf8_chunks() {
+            write!(self.out, "{}{}", as_text(chunk.valid()), chunk.invalid().escape_ascii())?;
+        }
+        writeln!(self.out, "{style:#}")
+    }
+
+    fn name(&self, prefix: &str, place: Option<&Location>) -> String {
+        let Some(path) = place.map(Location::path) else { return "/dev/null".to_owned() };
+        quoted(prefix, path.strip_prefix(&self.directory).unwrap_or(&path))
+    }
+}
+
+fn numbers(lines: Range<usize>) -> String {
+    match lines.len() {
+        1 => lines.end.to_string(),
+        count => format!("{},{count}", lines.start + usize::from(count > 0)),
+    }
+}
+
+/// In Git's quotes, with octal escapes, if it holds anything but plain text.
+fn quoted(prefix: &str, path: &Path) -> String {
+    let (mut name, mut needs_quotes) = (prefix.to_owned(), false);
+    let octal = |bytes: &[u8]| bytes.iter().map(|byte| format!("\\{byte:03o}")).collect::<String>();
+    for chunk in path.as_os_str().as_encoded_bytes().utf8_chunks() {
+        for c in chunk.valid().chars() {
+            if std::path::is_separator(c) {
+                name.push('/');
+            } else if misleads(c) || matches!(c, '"' | '\\') {
+                name += &octal(c.encode_utf8(&mut [0; 4]).as_bytes());
+                needs_quotes = true;
+            } else {
+                name.push(c);
+            }
+        }
+        name += &octal(chunk.invalid());
+        needs_quotes |= !chunk.invalid().is_empty();
+    }
+    if needs_quotes { format!("\"{name}\"") } else { name }
+}

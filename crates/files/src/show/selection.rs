@@ -1,0 +1,220 @@
+//! Which changes a person means: those of a job, of a time, of some paths, or of all three at once.
+
+use std::path::{Path, PathBuf};
+
+use batas_boundary::printable_path;
+use jiff::{SignedDuration, Timestamp};
+
+use super::{
+    Diff, OnDisk, Summary, Viewer,
+    trail::{Bearing, Trail},
+    viewer::time_of,
+};
+use crate::{
+    Control, Error, Result,
+    history::{Changes, Entry, Intent, unreadable},
+    plan::Places,
+    undo::{Conflict, Effect, Reversal},
+};
+
+/// A change gets its id a moment before its time, so times are only nearly in the order of ids.
+const DISORDER: SignedDuration = SignedDuration::from_mins(1);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WhichJob {
+    Last,
+    Id(u64),
+}
+
+/// The default is all of history.
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    pub job: Option<WhichJob>,
+    pub since: Option<Timestamp>,
+    pub before: Option<Timestamp>,
+    /// One change.
+    pub id: Option<u64>,
+    /// Absolute, and with no links. A folder covers what is in it.
+    pub paths: Vec<PathBuf>,
+    /// The real path of the folder that the person stands in.
+    pub here: Option<PathBuf>,
+}
+
+pub(crate) struct Selected {
+    /// The newest first.
+    pub entries: Vec<Entry>,
+    /// The changes that are left out only by their paths. They tell what else a folder holds.
+    others: Vec<Entry>,
+    pub trail: Trail,
+    pub job: Option<u64>,
+    /// What the person should know about the choice.
+    pub notes: Vec<String>,
+}
+
+impl Selection {
+    pub fn is_everything(&self) -> bool {
+        self.job.is_none()
+            && self.since.is_none()
+            && self.before.is_none()
+            && self.id.is_none()
+            && self.paths.is_empty()
+    }
+
+    /// The innermost directory that history knows and that the person stands in.
+    pub fn directory(&self, changes: &Changes) -> Result<Option<PathBuf>> {
+        let Some(here) = &self.here else { return Ok(None) };
+        let around = changes.directories()?.into_iter().filter(|directory| here.starts_with(directory));
+        Ok(around.max_by_key(|directory| directory.as_os_str().len()))
+    }
+
+    pub(crate) fn entries(&self, viewer: &Viewer) -> Result<Selected> {
+        let (mut paths, mut notes) = (self.paths.clone(), Vec::new());
+        let directory = if self.job == Some(WhichJob::Last) { self.directory(viewer.changes)? } else { None };
+        let job = match self.job {
+            None => None,
+            Some(WhichJob::Id(id)) => Some(id),
+            // No job has the id 0.
+            Some(WhichJob::Last) => Some(last_job(viewer, directory.as_deref())?.unwrap_or(0)),
+        };
+        let is_wanted = |entry: &Entry| {
+            job.is_none_or(|job| entry.intent.job == job)
+                && self.since.is_none_or(|since| time_of(entry) >= since)
+                && self.before.is_none_or(|before| time_of(entry) < before)
+        };
+        let mut scanned = self.scan(viewer, job)?;
+        scanned.truncate(scanned.iter().rposition(is_wanted).map_or(0, |oldest| oldest + 1));
+        if let Some(directory) = directory.filter(|_| paths.is_empty()) {
+            let mut places = scanned.iter().filter(|entry| is_wanted(entry)).flat_map(|entry| &entry.intent.places);
+            if places.any(|place| !place.0.path().starts_with(&directory)) {
+                let (shown, job) = (printable_path(&directory), job.unwrap_or(0));
+                notes.push(format!("The job also made changes outside {shown}. --job {job} covers those too."));
+                paths.push(directory);
+            }
+        }
+        if paths.is_empty() {
+            scanned.retain(is_wanted);
+            return Ok(Selected { entries: scanned, others: Vec::new(), trail: Trail::default(), job, notes });
+        }
+        let (trail, bearings) = Trail::through(&paths, &scanned);
+        let mut found: Vec<_> = scanned.into_iter().zip(bearings).filter(|(entry, _)| is_wanted(entry)).collect();
+        found.truncate(found.iter().rposition(|(_, bearing)| *bearing != Bearing::None).map_or(0, |oldest| oldest + 1));
+        let (mut entries, mut others) = (Vec::new(), Vec::new());
+        for (entry, bearing) in found {
+            if bearing == Bearing::Touches { entries.push(entry) } else { others.push(entry) }
+        }
+        Ok(Selected { entries, others, trail, job, notes })
+    }
+
+    /// The entries from the newest back, as far as one could be wanted.
+    fn scan(&self, viewer: &Viewer, job: Option<u64>) -> Result<Vec<Entry>> {
+        if let Some(id) = self.id {
+            return Ok(vec![viewer.find(id)?]);
+        }
+        let mut scanned = Vec::new();
+        for entry in viewer.entries(u64::MAX)?.take_while(|_| job != Some(0)) {
+            let entry = entry?;
+            let is_too_old = self.since.is_some_and(|since| since.duration_since(time_of(&entry)) > DISORDER);
+            if is_too_old || job.is_some_and(|job| entry.id < job) {
+                break;
+            }
+            // Another job's changes matter only for the moves that paths are followed through.
+            if job.is_none_or(|job| entry.intent.job == job) || entry.intent.places.len() > 1 {
+                scanned.push(entry);
+            }
+        }
+        Ok(scanned)
+    }
+
+    /// As [`Self::entries`], but fails if there are none.
+    pub(crate) fn some_entries(&self, viewer: &Viewer) -> Result<Selected> {
+        let selected = self.entries(viewer)?;
+        let message = match (self.job, selected.job) {
+            _ if !selected.entries.is_empty() => return Ok(selected),
+            (Some(WhichJob::Last), Some(0)) => match self.directory(viewer.changes)? {
+                Some(directory) => format!("History has no job in {}.", printable_path(&directory)),
+                None => "History has no job.".to_owned(),
+            },
+            (_, Some(job)) if self.since.is_none() && self.paths.is_empty() => {
+                format!("History has no job {job}. See `batas history --jobs` for those that it has.")
+            }
+            _ => "No change matches. See `batas history` for those that there are.".to_owned(),
+        };
+        Err(Error::refused(message))
+    }
+}
+
+fn last_job(viewer: &Viewer, directory: Option<&Path>) -> Result<Option<u64>> {
+    for entry in viewer.entries(u64::MAX)? {
+        let entry = entry?;
+        let is_own_undo = entry.intent.connection == Intent::PERSON && entry.intent.undoing.is_some();
+        if !is_own_undo && directory.is_none_or(|directory| entry_is_in(&entry, directory)) {
+            return Ok(Some(entry.intent.job));
+        }
+    }
+    Ok(None)
+}
+
+fn entry_is_in(entry: &Entry, directory: &Path) -> bool {
+    entry.intent.places.iter().any(|place| place.0.path().starts_with(directory))
+}
+
+impl Selected {
+    /// The net effect, with the steps of other paths too. [`Trail::choose`] tells them apart.
+    pub fn effect(self, viewer: &Viewer) -> Result<(Effect, Trail)> {
+        let entries = self.entries.into_iter().chain(self.others).collect();
+        Ok((Effect::of(viewer, entries)?, self.trail))
+    }
+
+    /// What taking it back would do.
+    pub fn reversal(self, viewer: &Viewer) -> Result<Reversal> {
+        let (effect, trail) = self.effect(viewer)?;
+        let chosen = trail.choose(&effect.plan);
+        Reversal::of_marked(viewer, effect, chosen)
+    }
+
+    /// What it did, as far as that stands. Lines are not counted yet.
+    pub fn diff(mut self, viewer: &Viewer) -> Result<Diff> {
+        let (trail, notes) = (self.trail.clone(), std::mem::take(&mut self.notes));
+        let mut diff = Diff { notes, ..Diff::of_reversal(viewer, &self.reversal(viewer)?)? };
+        diff.files.retain(|file| trail.covers(file.from.as_ref(), file.to.as_ref()) || file.conflict.is_some());
+        Ok(diff)
+    }
+}
+
+impl Diff {
+    /// What a reversal takes back. Its new sides are the files as they are now, except for those in conflict.
+    pub(crate) fn of_reversal(viewer: &Viewer, reversal: &Reversal) -> Result<Self> {
+        let places = Places::new(&reversal.policy, Some(viewer.store.shelf()));
+        let forwards = |conflict: &Conflict| Conflict { step: conflict.step.clone().inverse(), ..conflict.clone() };
+        let conflicts: Vec<_> = reversal.conflicts.iter().map(forwards).collect();
+        Self::new(&places, &reversal.plan.clone().inverse(), &conflicts, OnDisk::After, viewer.control)
+    }
+}
+
+/// For the person at the terminal.
+impl Changes {
+    /// Fails if the selection matches no change.
+    pub fn diff(&self, selection: &Selection) -> Result<Diff> {
+        let control = Control::default();
+        let viewer = Viewer::new(self, None, &control)?;
+        selection.some_entries(&viewer)?.diff(&viewer)
+    }
+
+    /// The newest first. Fails if the selection matches no change.
+    pub fn selected_summaries(&self, selection: &Selection) -> Result<Vec<Summary>> {
+        let control = Control::default();
+        let viewer = Viewer::new(self, None, &control)?;
+        Ok(selection.some_entries(&viewer)?.entries.iter().map(|entry| viewer.summary(entry)).collect())
+    }
+
+    /// The ids of the selected changes, of which there may be none.
+    pub fn selected_ids(&self, selection: &Selection) -> Result<Vec<u64>> {
+        let control = Control::default();
+        Ok(selection.entries(&Viewer::new(self, None, &control)?)?.entries.iter().map(|entry| entry.id).collect())
+    }
+
+    /// Removes these changes from history, and says how many there were.
+    pub fn purge_ids(&self, ids: &[u64]) -> Result<usize> {
+        self.history()?.purge(Some(ids)).map_err(unreadable)
+    }
+}
