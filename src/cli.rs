@@ -1,9 +1,12 @@
 //! The command line.
 
-use clap::{Parser, Subcommand};
+use std::{env, ffi::OsString, io, path::Path};
+
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::{
     commands::{explain, history, review, setup, stage},
+    failure::Failure,
     settings::Flags,
 };
 
@@ -14,7 +17,11 @@ Examples:
   batas setup claude-code --write ~/project  connect a client
   batas explain --safe ~/project --path .env see what the options permit
   batas check                                test the boundary against the disk
-  batas undo                                 take back the newest change";
+  batas diff                                 see what the last job changed
+  batas undo --job last                      take that job back";
+
+/// Commands that are newer than the first release, in which each of these words named a directory to serve.
+const ALSO_DIRECTORIES: [&str; 4] = ["diff", "review", "apply", "discard"];
 
 /// A filesystem server for the Model Context Protocol that keeps to its boundary.
 #[derive(Parser)]
@@ -37,9 +44,11 @@ pub enum Command {
     Explain(explain::ExplainArgs),
     /// Test what batas, or any other filesystem server, really permits
     Check(batas_lab::CheckArgs),
-    /// List the changes made, or show one
+    /// List the changes or jobs made, or show one change
     History(history::HistoryArgs),
-    /// Take a change back
+    /// Show the net effect of a job, a time or a path (default: the last job)
+    Diff(history::diff::DiffArgs),
+    /// Take back a change, a job, a time or a path, and keep later edits
     Undo(history::UndoArgs),
     #[command(flatten)]
     Review(review::Command),
@@ -52,4 +61,58 @@ pub enum Command {
     /// Print the manual page
     #[command(hide = true)]
     Man,
+}
+
+impl Cli {
+    /// The first word may be a command or a directory. A client, which gives the program a pipe, means a directory.
+    pub fn read() -> Result<Self, Failure> {
+        let arguments: Vec<OsString> = env::args_os().collect();
+        let first = arguments.get(1).and_then(|first| first.to_str()).unwrap_or_default();
+        if ALSO_DIRECTORIES.contains(&first) && Path::new(first).is_dir() && has_client() {
+            let mut as_server = arguments.clone();
+            as_server[1] = Path::new(".").join(first).into();
+            if let Ok(cli) = Self::try_parse_from(as_server) {
+                return Ok(cli);
+            }
+        }
+        let parsed = Self::try_parse_from(&arguments);
+        if let Some(meant) = command_like(first) {
+            let tip = format!(
+                "`{}` is neither a command nor a directory. Did you mean `batas {meant}`?",
+                first.escape_debug()
+            );
+            if parsed.is_err() || io::IsTerminal::is_terminal(&io::stdin()) {
+                return Err(Failure::usage(tip));
+            }
+            // A client may name a directory that is yet to be made, beside others.
+            crate::stderr::write(tip + "\n");
+        }
+        Ok(parsed.unwrap_or_else(|error| error.exit()))
+    }
+}
+
+/// The command that a word is a slip for, unless something has that name.
+fn command_like(word: &str) -> Option<String> {
+    if !word.starts_with(|c: char| c.is_ascii_alphabetic()) || Path::new(word).symlink_metadata().is_ok() {
+        return None;
+    }
+    let program = Cli::command();
+    if program.find_subcommand(word).is_some() {
+        return None;
+    }
+    let names = program.get_subcommands().filter(|command| !command.is_hide_set()).map(clap::Command::get_name);
+    let distances = names.map(|name| (strsim::damerau_levenshtein(&word.to_lowercase(), name), name));
+    distances.filter(|(distance, name)| *distance <= name.len() / 3).min().map(|(_, name)| name.to_owned())
+}
+
+/// Whether stdin is a pipe or a socket.
+fn has_client() -> bool {
+    #[cfg(unix)]
+    {
+        use rustix::fs::{FileType, fstat};
+        let kind = fstat(io::stdin()).map(|found| FileType::from_raw_mode(found.st_mode));
+        matches!(kind, Ok(FileType::Fifo | FileType::Socket))
+    }
+    #[cfg(not(unix))]
+    !io::IsTerminal::is_terminal(&io::stdin())
 }

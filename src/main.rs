@@ -17,8 +17,6 @@ mod workspace;
 
 use std::{env, process::ExitCode};
 
-use clap::Parser;
-
 fn main() -> ExitCode {
     let mut arguments = env::args_os().skip(1);
     if arguments.next().is_some_and(|first| first == batas_documents::CHILD_ARGUMENT) {
@@ -28,5 +26,5 @@ fn main() -> ExitCode {
     #[cfg(unix)]
     let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());
 
-    commands::run(cli::Cli::parse()).unwrap_or_else(failure::Failure::report)
+    cli::Cli::read().and_then(commands::run).unwrap_or_else(failure::Failure::report)
 }

@@ -28,6 +28,7 @@ pub fn run(cli: Cli) -> Result<ExitCode, Failure> {
     match cli.command {
         None => return serve::run(&cli.flags),
         Some(Command::History(args)) => return history::show(&args),
+        Some(Command::Diff(args)) => return history::diff::run(&args),
         Some(Command::Undo(args)) => return history::undo(&args),
         Some(Command::Review(command)) => return review::run(command),
         Some(Command::Stage(command)) => return stage::run(command),

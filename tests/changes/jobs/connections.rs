@@ -1,0 +1,54 @@
+//! The model's own undo, and its view of what it did.
+
+use serde_json::json;
+
+use crate::support::{Disk, assert_has};
+
+#[test]
+fn a_connection_takes_back_its_own_change_or_that_of_one_that_has_ended() {
+    let disk = Disk::new();
+    let (mut a, mut b) = (disk.serve(&["project"]), disk.serve(&["project"]));
+    a.write("a", "text").ok();
+    b.write("b", "text").ok();
+    a.undo(None).ok();
+    assert!(!disk.exists("project/a") && disk.exists("project/b"));
+    let mut fresh = disk.serve(&["project"]);
+    assert!(a.undo(None).is_error() && fresh.undo(None).is_error() && disk.exists("project/b"));
+    b.finish();
+    assert!(a.undo(None).is_error() && disk.exists("project/b"));
+    fresh.undo(None).ok();
+    assert!(!disk.exists("project/b"));
+}
+
+#[test]
+fn since_takes_back_a_connections_changes_as_one() {
+    let disk = Disk::new();
+    let (mut a, mut b) = (disk.serve(&["project"]), disk.serve(&["project"]));
+    a.write("a", "one\n\ntwo\n").ok();
+    let first = a.edit("a", "one", "1").id();
+    b.edit("a", "two", "2").ok();
+    a.transfer("move_file", "a", "moved").ok();
+    a.write("brief", "text").ok();
+    a.undo(None).ok();
+    let before = disk.portrait();
+    let undo = a.call("undo_change", json!({"since": first})).id();
+    assert!(disk.read("project/a") == "one\n\n2\n" && !disk.exists("project/moved"));
+    assert_has(a.call("undo_change", json!({"since": first})).error(), &["no change still standing"]);
+    a.undo(undo).ok();
+    assert_eq!(disk.portrait(), before);
+}
+
+#[test]
+fn a_changes_diff_is_shown_only_where_the_file_could_be_read() {
+    let disk = Disk::new();
+    disk.write("project/key.pem", "hunter2\n");
+    let mut server = disk.serve(&["project"]);
+    let arguments = json!({"id": server.write("key.pem", "new\n").id()});
+    assert_has(server.call("list_changes", arguments.clone()).ok(), &["-hunter2\n+new\n"]);
+    for options in [["--deny", "*.pem"], ["--disable-tool", "read_text_file"]] {
+        let answer = disk.serve(&[&["project"], &options[..]].concat()).call("list_changes", arguments.clone());
+        assert!(answer.is_error() && !answer.0.to_string().contains("hunter2"), "{answer:?}");
+    }
+    let hidden = disk.serve(&["project", "--hide-paths"]).call("list_changes", arguments);
+    assert!(hidden.ok().contains("+new") && !hidden.0.to_string().contains(&disk.path("project")));
+}
