@@ -59,7 +59,9 @@ fn git_reverses_swaps_odd_names_and_empty_files_and_passes_over_what_is_binary()
     for (from, to) in [("a", "t"), ("b", "a"), ("t", "b"), ("c", "d"), ("e", "f"), ("with space", "two more spaces")] {
         server.transfer("move_file", from, to).ok();
     }
-    ["empty", "binary", "link", "becomes-a-folder"].iter().for_each(|name| drop(server.delete(name).id()));
+    for name in ["empty", "binary", "link", "becomes-a-folder"] {
+        server.delete(name).ok();
+    }
     server.call("create_directory", json!({"path": "becomes-a-folder"})).ok();
     for name in ["c", "link", "becomes-a-folder/x", "quo\"te\t\u{202e}é"] {
         server.write(name, "new\n").ok();

@@ -72,7 +72,9 @@ fn a_path_is_followed_through_moves_and_a_reused_name_joins_nothing() {
 fn a_time_selects_for_an_undo_and_for_a_purge() {
     let disk = Disk::new();
     let mut server = disk.serve(&["project"]);
-    ["one", "two", "three"].iter().for_each(|text| drop(server.write("a", text).id()));
+    for text in ["one", "two", "three"] {
+        server.write("a", text).ok();
+    }
     let second = json(&disk, &["history"])[1]["time"].as_str().unwrap().to_owned();
     ok(&disk, &["undo", "--since", &second]);
     assert_eq!(disk.read("project/a"), "one");

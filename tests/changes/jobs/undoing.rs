@@ -29,7 +29,9 @@ fn conflicts_are_all_named_and_can_be_skipped_and_undone_later() {
     ["same-line", "clean"].iter().for_each(|name| drop(disk.write(&format!("project/{name}"), "old\n")));
     let start = disk.portrait();
     let mut server = disk.serve(&["project"]);
-    ["same-line", "clean", "created"].iter().for_each(|name| drop(server.write(name, "agent\n").id()));
+    for name in ["same-line", "clean", "created"] {
+        server.write(name, "agent\n").ok();
+    }
     disk.write("project/same-line", "person\n");
     disk.write("project/created", "agent\nperson\n");
     assert_has(&refused(&disk, &["undo", "--job", "last"]), &["same-line", "created", "--skip-conflicts"]);
@@ -98,7 +100,9 @@ fn old_versions_are_written_elsewhere_and_overwrite_nothing() {
     }
     chmod(disk.path("project/conflict"), 0o600);
     let mut server = disk.serve(&["project"]);
-    ["sub/merged", "conflict"].iter().for_each(|name| drop(server.edit(name, "line 3;", "agent").id()));
+    for name in ["sub/merged", "conflict"] {
+        server.edit(name, "line 3;", "agent").ok();
+    }
     server.delete("deleted").ok();
     server.transfer("move_file", "moved", "there").ok();
     server.append("appended", "more\n").ok();

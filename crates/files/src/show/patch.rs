@@ -142,7 +142,13 @@ impl Printer<'_> {
         };
         match file.status() {
             Status::Added => self.heading(&format!("new file mode {}", mode(&file.new)))?,
-            Status::Deleted => self.heading(&format!("deleted file mode {}", mode(&file.old)))?,
+            Status::Deleted => {
+                self.heading(&format!("deleted file mode {}", mode(&file.old)))?;
+                // Without this, Git 2.47 reverses the deletion of a link or a program into an ordinary file.
+                if self.look == Look::Exact && mode(&file.old) != "100644" {
+                    self.heading(&format!("new mode {}", mode(&file.old)))?;
+                }
+            }
             Status::Renamed => {
                 self.heading(&format!("rename from {}", self.name("", from)))?;
                 self.heading(&format!("rename to {}", self.name("", to)))?;
