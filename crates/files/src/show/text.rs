@@ -15,7 +15,8 @@ const NO_FILE: &str = "/dev/null";
 
 /// Such as "2 files made, 1 folder moved".
 pub fn tally(plan: &Plan) -> String {
-    let effects: [(&str, fn(&Step) -> bool); 4] = [
+    type Test = fn(&Step) -> bool;
+    let effects: [(&str, Test); 4] = [
         ("made", |step| step.made().is_some()),
         ("changed", Step::is_rewrite),
         ("moved", |step| step.is_move),

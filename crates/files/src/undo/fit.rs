@@ -46,6 +46,9 @@ enum Verdict {
     Conflict(Location, String),
 }
 
+/// Verdicts, each with the index of its step.
+type Findings = Vec<(usize, Verdict)>;
+
 /// Fails if the policy refuses a place.
 pub(crate) fn fit(places: &Places, plan: Plan, control: &Control) -> Result<Fit> {
     let departures = plan.departures();
@@ -192,7 +195,7 @@ impl<'a> Fitter<'a> {
 
     /// Tries the new names in an overlay. Gives the steps that turn out otherwise than ready, and the folders that have
     /// to be made because they have gone since.
-    fn rehearse(&self, plan: &Plan) -> Result<(Vec<(usize, Verdict)>, Vec<Step>)> {
+    fn rehearse(&self, plan: &Plan) -> Result<(Findings, Vec<Step>)> {
         let (mut found, mut parents, mut from_shelf) = (Vec::new(), Vec::new(), Vec::new());
         let folder = || Item::Folder(Meta::unwritten(Kind::Directory, 0, 0, SystemTime::now(), 0));
         let admits = |view: &mut Policy, index: usize| {
