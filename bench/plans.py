@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from changes import Server, bare, medians
+from changes import Change, Server, bare, medians
 
 TURNS = 5
 FOLDERS = 10
@@ -68,7 +68,7 @@ def main(batas: str, work: Path, other: str | None) -> None:
         files.mkdir()
         this = Server(batas, "--state-dir", work / "this", files)
         that = Server(other, "--state-dir", work / "other", files)
-        contenders = {"bare": bare, "batas": this.change, "other": that.change}
+        contenders: dict[str, Change] = {"bare": bare, "batas": this.change, "other": that.change}
         row = medians(contenders, files, "edit_file", 4 << 10)
         times = (f"{name} {median:.2f} ms" for name, median in zip(contenders, row, strict=True))
         print("\nOne edit of 4 KiB:", ", ".join(times))
