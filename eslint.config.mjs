@@ -8,4 +8,9 @@ export default [
     languageOptions: { globals: globals.nodeBuiltin },
     rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" },
   },
+  {
+    // The review page, and the parts of its tests that run in it.
+    files: ["src/commands/review/page/*.js", "interop/review-suite/*.js"],
+    languageOptions: { globals: globals.browser },
+  },
 ];

@@ -1,12 +1,53 @@
-//! The commands for the review.
+//! `batas review`: a page on which to look at a job, and to keep it or take it back.
 
-use std::process::ExitCode;
+mod door;
+mod page;
+mod server;
 
-use crate::failure::Failure;
+use std::{
+    net::{Ipv4Addr, TcpListener},
+    process::ExitCode,
+};
+
+use batas_documents::Parser;
+use batas_files::review::Review;
+use door::Door;
+
+use super::history::{Select, Whose};
+use crate::{
+    failure::{Failure, print},
+    stderr,
+};
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Look at a job in the browser, and keep or take back its hunks and files
+    Review(ReviewArgs),
+}
 
-pub fn run(command: Command) -> Result<ExitCode, Failure> {
-    match command {}
+#[derive(clap::Args)]
+pub struct ReviewArgs {
+    #[command(flatten)]
+    select: Select,
+    /// Only print the page's address
+    #[arg(long)]
+    no_open: bool,
+    #[command(flatten)]
+    whose: Whose,
+}
+
+pub fn run(Command::Review(args): Command) -> Result<ExitCode, Failure> {
+    let documents = Parser::new(std::env::current_exe().unwrap_or_default());
+    let review = Review::new(args.whose.existing()?, args.select.or_last_job(), documents).map_err(Failure::runtime)?;
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))
+        .map_err(|cause| Failure::runtime(format!("cannot listen on 127.0.0.1: {cause}")))?;
+    let (door, link) = Door::new(listener.local_addr().map_err(Failure::runtime)?).map_err(Failure::runtime)?;
+    print(&format!("{link}\n"))?;
+    stderr::write("The link works once. The review ends when you finish it or close its tab.\n".to_owned());
+    if !args.no_open && open::that_detached(&link).is_err() {
+        stderr::write("No browser could be started. Open the link in one.\n".to_owned());
+    }
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Failure::runtime)?;
+    runtime.block_on(server::serve(listener, door, review)).map_err(Failure::runtime)?;
+    Ok(ExitCode::SUCCESS)
 }

@@ -1,0 +1,177 @@
+//! What the page shows of one file: its hunks, its pictures, and what else there is to say.
+
+use std::ops::Range;
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use batas_boundary::Kind;
+use batas_documents::{Parser, mime_type};
+
+use super::{
+    hunks::{CONTEXT_LINES, Hunk, have_one_encoding, hunks},
+    messages::{Detail, Line, Picture, ShownHunk},
+    words::marked,
+};
+use crate::{
+    Control, clip,
+    plan::MAX_EDIT_BYTES,
+    show::{ChangedFile, Diff, Form, Status, Texts},
+    text::TextFormat,
+    undo::merge::lines,
+};
+
+const MAX_PICTURE_BYTES: usize = 16 << 20;
+const MAX_LINES: usize = 200_000;
+/// A longer line counts as several.
+const LINE_BYTES: usize = 200;
+
+/// `None` if the file has changed since the diff was made.
+pub fn of(diff: &Diff, file: &ChangedFile, most_lines: usize, documents: &Parser, control: &Control) -> Option<Detail> {
+    let only = |note: &str| Some(Detail { notes: vec![note.to_owned()], ..Detail::default() });
+    if file.kind == Kind::Directory {
+        return only("A folder.");
+    }
+    if file.keeps_its_content() {
+        return only("Its content is unchanged.");
+    }
+    let [old, new] = [&file.old, &file.new].map(|side| diff.bytes(file, side, control).ok());
+    if new.is_none() && file.conflict.is_none() && file.new.size() <= MAX_EDIT_BYTES {
+        return None;
+    }
+    let pictures = [("Before", &old), ("After", &new)].into_iter();
+    let pictures = pictures.filter_map(|(label, bytes)| picture(label, file, bytes.as_deref()?)).collect();
+    let mut detail = Detail { pictures, ..Detail::default() };
+    match diff.texts(file, documents, control) {
+        Texts::None(_) if !detail.pictures.is_empty() => detail.notes.push(format!("{}.", sizes(file))),
+        Texts::None(why) => detail.notes.push(format!("No lines are shown ({why}). {}.", sizes(file))),
+        Texts::Lines { old: old_text, new: new_text, form } => {
+            let (old, new) = (old.unwrap_or_default(), new.unwrap_or_default());
+            let (old_lines, new_lines) = (lines(&old_text), lines(&new_text));
+            let hunks = hunks(&old_lines, &new_lines);
+            // To take back the only hunk of a file that has not moved is to take back the file.
+            let has_parts = hunks.len() > 1 || file.status() == Status::Renamed;
+            detail.is_divisible = has_parts && has_own_lines(file, form) && have_one_encoding(&old, &new);
+            detail.notes = notes(file, form, [&old, &new], hunks.is_empty());
+            let mut writer = Writer::new(&old_lines, &new_lines, most_lines.min(MAX_LINES));
+            detail.hunks = hunks.iter().map_while(|hunk| writer.hunk(hunk)).collect();
+            detail.is_cut = writer.is_cut;
+        }
+    }
+    Some(detail)
+}
+
+/// Whether its lines are those of a file on the disk, and can be exchanged for old ones.
+pub fn has_own_lines(file: &ChangedFile, form: Form) -> bool {
+    let is_whole = file.from.is_some() && file.to.is_some() && !file.new.is_only_the_end;
+    is_whole && file.kind == Kind::File && file.conflict.is_none() && form != Form::Document
+}
+
+fn sizes(file: &ChangedFile) -> String {
+    match file.status() {
+        Status::Added => format!("It has {} bytes", file.new.size()),
+        Status::Deleted => format!("It had {} bytes", file.old.size()),
+        _ => format!("It went from {} to {} bytes", file.old.size(), file.new.size()),
+    }
+}
+
+fn notes(file: &ChangedFile, form: Form, sides: [&[u8]; 2], has_no_hunks: bool) -> Vec<String> {
+    let (mut notes, has_both) = (Vec::new(), file.from.is_some() && file.to.is_some());
+    let [old, new] = sides.map(|bytes| match TextFormat::of(bytes, None) {
+        Ok(format) if format.mark > 0 => format!("{} with a byte order mark", format.encoding.name()),
+        _ => "UTF-8".to_owned(),
+    });
+    if file.kind == Kind::Link {
+        notes.push("A symbolic link. The text is where it leads.".to_owned());
+    } else if form == Form::Document {
+        let rest = if has_no_hunks { ", which is the same" } else { "" };
+        notes.push(format!("A document, compared by its text{rest}. Changes to its form or pictures do not show."));
+    } else if has_both && old != new {
+        notes.push(format!("The encoding changed from {old} to {new}."));
+    } else if has_no_hunks {
+        notes.push(if has_both { "Its lines are unchanged." } else { "An empty file." }.to_owned());
+    }
+    if file.new.is_only_the_end {
+        notes.push("Only the end of the file is shown, and lines are counted from there.".to_owned());
+    }
+    notes
+}
+
+/// As a `data:` address, which the page gives to an `<img>`. There even an SVG runs and loads nothing.
+fn picture(label: &'static str, file: &ChangedFile, bytes: &[u8]) -> Option<Picture> {
+    let mime = mime_type(bytes, file.place().beneath.file_name()?).filter(|mime| mime.starts_with("image/"))?;
+    let is_shown = file.kind == Kind::File && (1..=MAX_PICTURE_BYTES).contains(&bytes.len());
+    is_shown.then(|| Picture { label, url: format!("data:{mime};base64,{}", BASE64_STANDARD.encode(bytes)) })
+}
+
+/// Writes hunks until there is no more room.
+struct Writer<'a> {
+    old: &'a [&'a [u8]],
+    new: &'a [&'a [u8]],
+    /// The file's usual line end. Any other is left in the text, to be seen.
+    line_end: &'static [u8],
+    room: usize,
+    is_cut: bool,
+}
+
+impl<'a> Writer<'a> {
+    fn new(old: &'a [&'a [u8]], new: &'a [&'a [u8]], room: usize) -> Self {
+        let is_usual =
+            |end: &&[u8]| [old, new].iter().filter_map(|lines| lines.first()).all(|line| line.ends_with(end));
+        let line_end = [&b"\r\n"[..], &b"\r"[..]].into_iter().find(is_usual).unwrap_or(b"\n");
+        Self { old, new, line_end, room, is_cut: false }
+    }
+
+    fn hunk(&mut self, hunk: &Hunk) -> Option<ShownHunk> {
+        let (mut lines, last) = (Vec::new(), hunk.differences.last()?);
+        let mut at = hunk.differences[0].old.start.saturating_sub(CONTEXT_LINES);
+        for difference in &hunk.differences {
+            lines.extend(self.context(at..difference.old.start, difference.new.start));
+            let (old, new) = (&self.old[difference.old.clone()], &self.new[difference.new.clone()]);
+            let (old_texts, new_texts) = (self.texts(old), self.texts(new));
+            let [old_parts, new_parts] = marked(&old_texts, &new_texts);
+            for ((index, parts), line) in difference.old.clone().zip(old_parts).zip(old) {
+                lines.push(Line { sign: '-', old: Some(index + 1), new: None, parts, lacks_end: lacks_end(line) });
+            }
+            for ((index, parts), line) in difference.new.clone().zip(new_parts).zip(new) {
+                lines.push(Line { sign: '+', old: None, new: Some(index + 1), parts, lacks_end: lacks_end(line) });
+            }
+            at = difference.old.end;
+        }
+        let after = CONTEXT_LINES.min(self.old.len() - at);
+        lines.extend(self.context(at..at + after, last.new.end + after));
+        (!lines.is_empty()).then(|| ShownHunk { id: hunk.id.clone(), lines })
+    }
+
+    /// Unchanged lines, by their place in the old text and their end in the new.
+    fn context(&mut self, old: Range<usize>, new_end: usize) -> Vec<Line> {
+        let (all, numbers) = (self.old, old.clone().zip(new_end - old.len()..));
+        let line = |((old, new), text): ((usize, usize), String)| Line {
+            sign: ' ',
+            old: Some(old + 1),
+            new: Some(new + 1),
+            parts: vec![text],
+            lacks_end: false,
+        };
+        numbers.zip(self.texts(&all[old])).map(line).collect()
+    }
+
+    /// As many of the lines as there is room for.
+    fn texts(&mut self, lines: &[&[u8]]) -> Vec<String> {
+        let mut texts = Vec::new();
+        for line in lines {
+            if self.room == 0 {
+                self.is_cut = true;
+                break;
+            }
+            let text = String::from_utf8_lossy(line.strip_suffix(self.line_end).unwrap_or(line));
+            let shown = clip(&text, self.room * LINE_BYTES);
+            self.is_cut |= shown.len() < text.len();
+            self.room = self.room.saturating_sub(1 + shown.len() / LINE_BYTES);
+            texts.push(shown.to_owned());
+        }
+        texts
+    }
+}
+
+fn lacks_end(line: &[u8]) -> bool {
+    !line.ends_with(b"\n") && !line.ends_with(b"\r")
+}

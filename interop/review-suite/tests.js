@@ -1,0 +1,205 @@
+// The review page in a real browser. What it does is judged on the disk.
+
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+
+import { edit, launch, png, Project, startReview } from "./rig.js";
+
+/** @typedef {import("playwright-core").Page} Page */
+
+const LINES = Array.from({ length: 40 }, (_, index) => `line ${index + 1} of the text\n`).join("");
+const THREE_HUNKS = edit("text.txt", ["line 5 of", "row 5 of"], ["line 20 of", "row 20 of"], ["line 35 of", "row 35 of"]);
+
+const browser = await launch();
+after(() => browser.close());
+
+/**
+ * Opens the review, and fails the test if the page throws, breaks its own policy or asks for anything outside.
+ * @param {import("node:test").TestContext} t @param {Project} project
+ */
+async function open(t, project) {
+  const review = await startReview(project.state);
+  const page = await browser.newPage();
+  /** @type {string[]} */
+  const faults = [];
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("console", (message) => message.text().includes("Content Security") && faults.push(message.text()));
+  page.on("request", (request) => {
+    if (!request.url().startsWith(new URL(review.link).origin)) faults.push(request.url());
+  });
+  t.after(async () => {
+    await page.close();
+    review.child.kill();
+    await review.ended;
+    project.remove();
+    assert.deepEqual(faults, []);
+  });
+  await page.goto(review.link);
+  await ready(page);
+  return { ...review, page };
+}
+
+/** Waits until the page has a file's diff and is doing nothing. @param {Page} page */
+function ready(page) {
+  return page.locator("body:not([aria-busy]) .title .take:enabled").waitFor();
+}
+
+/** @param {Page} page @param {string} name */
+async function choose(page, name) {
+  await page.locator(".row", { hasText: name }).click();
+  await ready(page);
+}
+
+/** @param {Page} page @param {string} text */
+function told(page, text) {
+  return page.locator("body:not([aria-busy]) #message", { hasText: text }).waitFor();
+}
+
+/** @param {Page} page @param {string} name */
+function press(page, name) {
+  return page.getByRole("button", { name, exact: true }).click();
+}
+
+/** @param {Page} page @param {string} name */
+function confirm(page, name) {
+  return page.getByRole("dialog").getByRole("button", { name, exact: true }).click();
+}
+
+test("a hunk, a file and then the whole job are taken back", async (t) => {
+  const project = new Project({ "text.txt": LINES, "zoo/old.txt": "old\n", "a.txt": "moved\n" });
+  const start = project.snapshot();
+  project.job(
+    [THREE_HUNKS, { op: "delete", path: "zoo", recursive: true }],
+    [{ op: "move", path: "a.txt", destination: "b.txt" }, { op: "write", path: "new/file.txt", content: "new\n" }],
+  );
+  const { page, ended } = await open(t, project);
+  assert.deepEqual(await page.locator(".row bdi").allInnerTexts(), ["old.txt", "b.txt", "text.txt", "file.txt"]);
+  assert.match(await page.locator("footer").innerText(), /Only changes made through batas/);
+  await choose(page, "b.txt");
+  assert.match(await page.locator("#file").innerText(), /Moved from a.txt to b.txt/);
+
+  await choose(page, "text.txt");
+  assert.deepEqual(await page.locator("mark").allInnerTexts(), ["line", "row", "line", "row", "line", "row"]);
+  await page.locator(".hunk").nth(1).getByRole("button", { name: "Take back" }).click();
+  await told(page, "Took back a hunk");
+  assert.equal(project.read("text.txt"), LINES.replace("line 5 ", "row 5 ").replace("line 35", "row 35"));
+  assert.equal(await page.locator(".hunk").count(), 2);
+
+  await choose(page, "old.txt");
+  await press(page, "Take back file");
+  await told(page, "Took back zoo/old.txt");
+  assert.deepEqual([project.read("zoo/old.txt"), project.read("b.txt")], ["old\n", "moved\n"]);
+
+  await press(page, "Take back all");
+  await confirm(page, "Take back");
+  await told(page, "Took back the changes to 3 files");
+  assert.deepEqual(project.snapshot(), start);
+  await press(page, "Finish");
+  await page.getByText("The review is finished").waitFor();
+  assert.deepEqual(await ended, [0, null]);
+});
+
+test("by keyboard and in a narrow panel, what is kept stays and the rest goes back", async (t) => {
+  const project = new Project({ "a.txt": "a\n", "b.txt": "b\n", "text.txt": LINES });
+  project.job([edit("a.txt", ["a", "A"]), edit("b.txt", ["b", "B"]), THREE_HUNKS]);
+  const { page } = await open(t, project);
+  await page.setViewportSize({ width: 320, height: 600 });
+  for (const key of ["Y", "X"]) {
+    await page.keyboard.press(key);
+    await ready(page);
+  }
+  await told(page, "Took back b.txt");
+  assert.equal(project.read("b.txt"), "b\n");
+  await page.keyboard.press("u");
+  await told(page, "Put it back.");
+  assert.equal(project.read("b.txt"), "B\n");
+
+  await page.keyboard.press("n");
+  await page.keyboard.press("y");
+  assert.ok(await page.evaluate(() => [document.body, ...document.querySelectorAll("main")].every((one) => one.scrollWidth <= 320)));
+  await page.getByRole("button", { name: "Take back the rest" }).press("Enter");
+  await page.keyboard.press("Tab");
+  await page.keyboard.press("Enter");
+  await told(page, "Took back the changes");
+  assert.deepEqual(project.snapshot(), { "a.txt": "A\n", "b.txt": "b\n", "text.txt": LINES.replace("line 20", "row 20") });
+});
+
+test("a file that changed after the page loaded is shown anew before it is touched", async (t) => {
+  const project = new Project({ "text.txt": LINES });
+  project.job([THREE_HUNKS]);
+  const { page } = await open(t, project);
+  for (const [button, mine] of [[".hunk .take", "mine\n"], [".title .take", "mine too\n"]]) {
+    const edited = mine + project.read("text.txt");
+    project.write("text.txt", edited);
+    await page.locator(button).first().click();
+    await told(page, "text.txt changed after the page was loaded");
+    assert.equal(project.read("text.txt"), edited);
+    await page.keyboard.press("r");
+    await ready(page);
+  }
+  await press(page, "Take back file");
+  await told(page, "Took back text.txt");
+  assert.equal(project.read("text.txt"), `mine too\nmine\n${LINES}`);
+});
+
+test("a conflict is explained, and only the other files go back", async (t) => {
+  const project = new Project({ "a.txt": "one\n", "b.txt": "two\n" });
+  project.job([edit("a.txt", ["one", "agent"]), edit("b.txt", ["two", "agent"])]);
+  project.write("a.txt", "mine\n");
+  const { page } = await open(t, project);
+  assert.match(await page.locator(".note.conflict").innerText(), /a.txt has changed since in the same lines/);
+  await press(page, "Take back all");
+  await confirm(page, "Take back");
+  await page.getByRole("dialog").getByText("a.txt has changed since").waitFor();
+  assert.equal(project.read("b.txt"), "agent\n");
+  await confirm(page, "Take back the others");
+  await told(page, "except 1 in conflict");
+  assert.deepEqual(project.snapshot(), { "a.txt": "mine\n", "b.txt": "two\n" });
+});
+
+test("markup and unseen characters stay text, and pictures are only pictures", async (t) => {
+  const name = '<img src=x onerror="document.title=1">\u202etxt.sh';
+  const markup = "</script><script>document.title=1</script><b>bold</b>";
+  const drawing = '<svg xmlns="http://www.w3.org/2000/svg" width="7" height="7"><script>top.document.title=1</script></svg>';
+  const project = new Project({ "logo.png": png(3, 2, [0, 0, 0]), "other.png": png(5, 4, [9, 9, 9]) });
+  project.job(
+    [{ op: "write", path: name, content: `${markup}\nif (ok\u202e\u200b\x1b\u{e0041}) 👩‍💻\n` }],
+    [{ op: "write", path: "drawing.svg", content: drawing }, { op: "delete", path: "logo.png" }],
+    [{ op: "copy", path: "other.png", destination: "logo.png" }],
+  );
+  const { page } = await open(t, project);
+  await choose(page, "onerror");
+  assert.equal(await page.locator(".text").first().innerText(), markup);
+  assert.deepEqual(await page.locator(".text .unseen").allInnerTexts(), ["U+202E", "U+200B", "U+001B", "U+E0041"]);
+  assert.doesNotMatch(await page.locator("body").innerText(), /\u202e/);
+  assert.equal(await page.locator("img, #work b, #work script").count(), 0);
+  for (const [file, widths] of /** @type {const} */ ([["drawing.svg", [7]], ["logo.png", [3, 5]]])) {
+    await choose(page, file);
+    const drawn = await page.evaluate(() => Promise.all([...document.images].map((one) => one.decode().then(() => one.naturalWidth))));
+    assert.deepEqual(drawn, widths);
+  }
+  assert.deepEqual([await page.title(), await page.locator("svg").count()], ["batas review", 0]);
+  await choose(page, "onerror");
+  await press(page, "Take back file");
+  await told(page, "Took back");
+  assert.deepEqual(Object.keys(project.snapshot()).sort(), ["drawing.svg", "logo.png", "other.png"]);
+});
+
+test("an earlier job can be picked, the link works once, and closing the tab ends the review", async (t) => {
+  const project = new Project({});
+  project.job([{ op: "write", path: "first.txt", content: "1\n" }]);
+  project.job([{ op: "write", path: "second.txt", content: "2\n" }]);
+  const { page, link, ended } = await open(t, project);
+  const other = await browser.newPage();
+  await other.goto(link);
+  await other.getByText("has been used").waitFor();
+  await other.close();
+  await page.reload();
+  await page.locator("#jobs").selectOption("1");
+  await choose(page, "first.txt");
+  await press(page, "Take back file");
+  await told(page, "Took back first.txt");
+  assert.deepEqual(project.snapshot(), { "second.txt": "2\n" });
+  await page.close();
+  assert.deepEqual(await ended, [0, null]);
+});

@@ -1,0 +1,127 @@
+//! What the page's requests do to the disk.
+
+use serde_json::json;
+
+use super::Review;
+use crate::support::{Disk, assert_has};
+
+/// Thirty lines, of which those named are changed.
+fn text(changed: &[usize]) -> String {
+    (1..=30).map(|line| format!("{} {line}\n", if changed.contains(&line) { "new" } else { "old" })).collect()
+}
+
+fn change_three_lines(server: &mut crate::support::Server, path: &str) {
+    for line in [2, 15, 28] {
+        server.edit(path, &format!("old {line}\n"), &format!("new {line}\n")).ok();
+    }
+}
+
+#[test]
+fn hunks_go_back_byte_for_byte_and_the_job_then_holds_the_rest() {
+    let forms: [fn(&str) -> Vec<u8>; 3] = [
+        |text| text.into(),
+        |text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
+        |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+    ];
+    for form in forms {
+        let disk = Disk::new();
+        let path = disk.write("project/a", form(&text(&[])));
+        change_three_lines(&mut disk.serve(&["project"]), "a");
+        disk.write("project/a", form(&(text(&[2, 15, 28]) + "mine\n")));
+        let holds = |changed: &[usize]| assert_eq!(std::fs::read(&path).unwrap(), form(&(text(changed) + "mine\n")));
+        let mut review = Review::open(&disk, &[]);
+        review.take_back("a", Some(1));
+        holds(&[2, 28]);
+
+        let mut later = Review::open(&disk, &[]);
+        let hunks = later.detail("a")["hunks"].clone();
+        assert_eq!((hunks.as_array().unwrap().len(), &hunks[0]["lines"][2]["parts"]), (2, &json!(["", "new", " 2"])));
+        later.take_back("a", Some(0));
+        holds(&[28]);
+        later.take_back("a", None);
+        holds(&[]);
+        assert_eq!(later.listing["files"], json!([]));
+    }
+}
+
+#[test]
+fn a_file_in_a_moved_folder_gives_up_a_hunk_alone_but_moves_back_only_with_the_others() {
+    let disk = Disk::new();
+    disk.write("project/old/a", text(&[]));
+    disk.write("project/old/b", "b");
+    let start = disk.snapshot("project");
+    let mut server = disk.serve(&["project"]);
+    change_three_lines(&mut server, "old/a");
+    server.transfer("move_file", "old", "new").ok();
+    let mut review = Review::open(&disk, &[]);
+    review.take_back("a", Some(0));
+    let mut order = review.order("a", None);
+    assert_eq!(review.ask(order.clone())["also"], json!(["new/b"]));
+    assert_eq!(disk.read("project/new/a"), text(&[15, 28]));
+    order["anyway"] = json!(true);
+    review.ask(order);
+    assert_eq!(disk.snapshot("project"), start);
+}
+
+#[test]
+fn what_the_agent_did_after_the_page_loaded_is_not_taken_back_unseen() {
+    let disk = Disk::new();
+    disk.write("project/a", text(&[]));
+    let mut server = disk.serve(&["project"]);
+    change_three_lines(&mut server, "a");
+    server.write("b", "b").ok();
+    let mut review = Review::open(&disk, &[]);
+    let orders = [review.order("a", None), review.order("a", Some(0))];
+    server.edit("a", "old 8", "new 8").ok();
+    server.write("c", "c").ok();
+    disk.serve(&["project"]).write("of another job", "d").ok();
+    for order in orders {
+        let answer = review.ask(order);
+        assert_eq!((disk.read("project/a"), &answer["outcome"]), (text(&[2, 8, 15, 28]), &json!("stale")));
+    }
+    assert_eq!(review.detail("a")["outcome"], "stale");
+    review.take_back("b", None);
+    assert!(!disk.exists("project/b") && disk.exists("project/c"));
+    assert_eq!((&review.listing["job"], review.listing["files"].as_array().unwrap().len()), (&json!(1), 2));
+}
+
+#[test]
+fn an_append_is_a_hunk_like_any_other() {
+    let disk = Disk::new();
+    disk.write("project/a", text(&[]));
+    let mut server = disk.serve(&["project"]);
+    server.edit("a", "old 2\n", "new 2\n").ok();
+    server.append("a", "more\n").ok();
+    let mut review = Review::open(&disk, &[]);
+    review.take_back("a", Some(0));
+    assert_eq!(disk.read("project/a"), text(&[]) + "more\n");
+    review.take_back("a", None);
+    assert_eq!(disk.read("project/a"), text(&[]));
+}
+
+#[test]
+fn a_hunk_that_json_cannot_do_without_stays() {
+    let disk = Disk::new();
+    let numbers = "1,\n".repeat(10);
+    disk.write("project/a.json", format!("[\n{numbers}1\n]\n"));
+    let nested = format!("[[\n{numbers}1\n]]\n");
+    disk.serve(&["project"]).write("a.json", &nested).ok();
+    let review = Review::open(&disk, &[]);
+    let answer = review.ask(review.order("a.json", Some(0)));
+    assert_eq!(disk.read("project/a.json"), nested);
+    assert_has(&answer.to_string(), &["valid JSON"]);
+}
+
+#[test]
+fn a_path_narrows_the_list_a_long_diff_is_cut_and_only_own_changes_are_put_back() {
+    let disk = Disk::new();
+    let mut server = disk.serve(&["project"]);
+    server.write("long", &"line\n".repeat(500)).ok();
+    server.write("other", "other").ok();
+    let review = Review::open(&disk, &["--path", &disk.path("project/long")]);
+    assert_eq!(review.listing["files"].as_array().unwrap().len(), 1);
+    let detail = review.detail("long");
+    assert_eq!((detail["hunks"][0]["lines"].as_array().unwrap().len(), &detail["isCut"]), (100, &json!(true)));
+    let answer = review.ask(json!({"do": "putBack", "change": 2}));
+    assert!(disk.exists("project/other") && answer["error"].is_string());
+}
