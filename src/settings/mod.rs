@@ -88,6 +88,7 @@ pub struct Settings {
     pub reply_bytes: usize,
     pub plain: bool,
     pub agent: bool,
+    pub stage: bool,
     pub changes: change::Options,
     pub audit: Option<PathBuf>,
 }
@@ -112,6 +113,10 @@ impl Settings {
         }
         let has_directories = options.has_directories();
         let state_dir = options.state_dir.as_deref().map(absolute).or_else(default_state_dir);
+        if options.stage && (options.no_history || state_dir.is_none()) {
+            let message = "--stage keeps its changes with history: it needs a state folder, and no --no-history";
+            return Err(Fault::new(&["stage", "no-history"], message));
+        }
         let audit = options.audit.as_deref().map(absolute);
         // The default folder may hold another server's history, so it is denied even when not in use.
         let mut private: Vec<_> =
@@ -139,6 +144,7 @@ impl Settings {
             reply_bytes,
             plain: options.plain,
             agent: options.agent,
+            stage: options.stage && serves_files,
             changes: change::Options {
                 state_dir: state_dir.filter(|_| serves_files),
                 keep_history: !options.no_history && serves_files,

@@ -90,6 +90,9 @@ pub struct Options {
     #[arg(long, help_heading = REPLIES)]
     pub plain: bool,
 
+    /// Hold changes back until you run `batas apply`
+    #[arg(long, help_heading = CHANGES)]
+    pub stage: bool,
     /// Overwrite files in place: keeps hard links, is not atomic
     #[arg(long, help_heading = CHANGES)]
     pub in_place: bool,
@@ -136,6 +139,7 @@ impl Options {
             disable_tool: [self.disable_tool, later.disable_tool].concat(),
             max_reply_bytes: later.max_reply_bytes.or(self.max_reply_bytes),
             plain: self.plain || later.plain,
+            stage: self.stage || later.stage,
             in_place: self.in_place || later.in_place,
             no_history: self.no_history || later.no_history,
             history_bytes: later.history_bytes.or(self.history_bytes),

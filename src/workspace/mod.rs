@@ -16,11 +16,12 @@ use std::{
 
 use batas_boundary::{
     Policy,
-    wall::{self, Extras, WallError},
+    wall::{self, WallError},
 };
 use batas_documents::Parser;
 use batas_files::{Caller, Context, Control, PATIENCE, change::Changes};
 pub use run::Waiter;
+use sandbox::Wall;
 pub use scope::Scope;
 pub use tenant::Tenant;
 use tokio::time::timeout;
@@ -53,8 +54,9 @@ impl Shared {
         })
     }
 
-    fn wall(&self, changes: &Changes) -> Option<Extras> {
-        self.parser_files.as_ref().map(|files| sandbox::extras(files, changes.folders()))
+    fn wall(&self, changes: &Changes) -> Option<Wall> {
+        let extras = sandbox::extras(self.parser_files.as_ref()?, changes.folders());
+        Some(Wall { extras, is_read_only: changes.is_staging() })
     }
 }
 
@@ -69,7 +71,12 @@ pub struct Workspace {
 impl Workspace {
     /// Starts no thread, so that the process can still be sealed whole.
     pub fn new(settings: Settings, policies: Policies, shared: Arc<Shared>, tenant: Arc<Tenant>) -> Self {
-        let changes = Changes::open(&settings.changes);
+        let mut changes = Changes::open(&settings.changes);
+        if settings.stage {
+            // Now, since the threads that serve a stage cannot write in the folders.
+            changes.recover(&policies.files);
+            changes = changes.staging();
+        }
         let scope = Scope::new(policies.files, policies.notes.map(Arc::new), None, shared.wall(&changes));
         let workspace = Self { settings, shared, changes, tenant, scope: RwLock::new(Arc::new(scope)) };
         let _ = workspace.record(&Entry::boundary("start", &workspace.scope().policy));
@@ -80,12 +87,15 @@ impl Workspace {
         Arc::clone(&self.scope.read().unwrap_or_else(PoisonError::into_inner))
     }
 
-    fn extras(&self) -> Extras {
+    fn wall(&self) -> Wall {
         self.shared.wall(&self.changes).unwrap_or_default()
     }
 
     /// A scope for this user on other policies. It opens files, so it may block.
     pub fn new_scope(&self, policy: Policy, notes: Option<Arc<Policy>>, roots_remark: Option<String>) -> Arc<Scope> {
+        if self.settings.stage && self.settings.sandbox != Sandbox::Strict {
+            self.changes.recover(&policy);
+        }
         Arc::new(Scope::new(policy, notes, roots_remark, self.shared.wall(&self.changes)))
     }
 
@@ -122,7 +132,11 @@ impl Workspace {
     }
 
     fn recover_in(&self, scope: &Scope) {
-        scope.recovered.get_or_init(|| self.changes.recover(&scope.policy));
+        scope.recovered.get_or_init(|| {
+            if !self.settings.stage {
+                self.changes.recover(&scope.policy);
+            }
+        });
     }
 
     fn context<'a>(&'a self, scope: &'a Scope, control: &'a Control) -> Context<'a> {
@@ -158,16 +172,22 @@ impl Workspace {
 /// A workspace on `project` in a temporary folder, with room for so many jobs at once.
 #[cfg(test)]
 pub fn for_tests(threads: usize) -> (tempfile::TempDir, Arc<Workspace>) {
+    for_tests_with(threads, |_| {})
+}
+
+#[cfg(test)]
+fn for_tests_with(threads: usize, adjust: fn(&mut crate::settings::Options)) -> (tempfile::TempDir, Arc<Workspace>) {
     let top = tempfile::tempdir().unwrap();
     let project = top.path().join("project");
     std::fs::create_dir(&project).unwrap();
-    let options = crate::settings::Options {
+    let mut options = crate::settings::Options {
         dirs: vec![project.clone()],
         notes: Some(project),
         state_dir: Some(top.path().join("state")),
         sandbox: Some(Sandbox::Off),
         ..Default::default()
     };
+    adjust(&mut options);
     let settings = Settings::new(options, None).unwrap();
     let (policies, shared) = (settings.policies().unwrap(), Arc::new(Shared::new(&settings).unwrap()));
     (top, Arc::new(Workspace::new(settings, policies, shared, Tenant::new(threads))))

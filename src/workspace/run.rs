@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use batas_boundary::Policy;
-use batas_files::{Abandoned, Context, Control, Error, PATIENCE, Result, archive::Unpacking};
+use batas_files::{Abandoned, Context, Control, Error, PATIENCE, Result, archive::Unpacking, stage};
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
@@ -79,9 +79,10 @@ impl Workspace {
         let (workspace, its_control) = (Arc::clone(self), Arc::clone(&control));
         let mut running = scope.spawn(move |scope| {
             workspace.recover_in(scope);
-            let cx = workspace.context(scope, &its_control);
-            let reading = only_reads.then(|| Unpacking::policy(cx.policy, cx.documents, &its_control));
-            job(&Context { policy: reading.as_ref().unwrap_or(cx.policy), ..cx }, scope)
+            stage::through(&workspace.context(scope, &its_control), only_reads, |cx| {
+                let reading = only_reads.then(|| Unpacking::policy(cx.policy, cx.documents, &its_control));
+                job(&Context { policy: reading.as_ref().unwrap_or(cx.policy), ..*cx }, scope)
+            })
         });
         tokio::select! {
             biased;

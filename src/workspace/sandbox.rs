@@ -33,20 +33,34 @@ pub(super) fn extras(parser_files: &[PathBuf], history: &[PathBuf]) -> Extras {
     }
 }
 
+/// What a user's threads are sealed to besides their policies.
+#[derive(Default)]
+pub struct Wall {
+    pub extras: Extras,
+    /// Under `--stage` no tool has any business writing in an allowed directory.
+    pub is_read_only: bool,
+}
+
+impl Wall {
+    pub(super) fn seal(&self, policies: &[&Policy]) -> Result<Seal, WallError> {
+        if self.is_read_only { Seal::read_only(policies, &self.extras) } else { Seal::new(policies, &self.extras) }
+    }
+}
+
 /// `--sandbox strict`. It must run before any other thread starts, since only later ones inherit it.
 pub fn seal_process(workspace: &Workspace) -> Result<(), Failure> {
-    seal_whole(&workspace.scope().policies().collect::<Vec<_>>(), &workspace.extras())
+    seal_whole(&workspace.scope().policies().collect::<Vec<_>>(), &workspace.wall())
 }
 
 /// The same for a server whose users come and go, around all the folders that they may have.
 pub fn seal_process_around(reach: Extras) -> Result<(), Failure> {
     let Extras { run, .. } = extras(&batas_documents::files_needed_to_start(&own_program()), &[]);
-    seal_whole(&[], &Extras { run, ..reach })
+    seal_whole(&[], &Wall { extras: Extras { run, ..reach }, is_read_only: false })
 }
 
-fn seal_whole(policies: &[&Policy], extras: &Extras) -> Result<(), Failure> {
+fn seal_whole(policies: &[&Policy], wall: &Wall) -> Result<(), Failure> {
     let seal = || -> Result<(), WallError> {
-        Seal::new(policies, extras)?.apply()?;
+        wall.seal(policies)?.apply()?;
         wall::forbid_sockets_and_foreign_code()
     };
     seal().map_err(|error| Failure::runtime(format!("--sandbox strict cannot be enforced: {error}")))

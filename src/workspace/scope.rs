@@ -8,13 +8,15 @@ use std::{
 
 use batas_boundary::{
     Policy,
-    wall::{Extras, Seal, WallError},
+    wall::{Seal, WallError},
 };
 use batas_files::search::Cache;
 use tokio::{
     runtime::{Builder, Runtime},
     task::JoinHandle,
 };
+
+use super::sandbox::Wall;
 
 const IDLE_THREAD_LIFETIME: Duration = Duration::from_secs(5);
 
@@ -34,13 +36,13 @@ pub struct Scope {
 
 impl Scope {
     /// `wall` is `None` if threads are not to be sealed.
-    pub fn new(policy: Policy, notes: Option<Arc<Policy>>, roots_remark: Option<String>, wall: Option<Extras>) -> Self {
+    pub fn new(policy: Policy, notes: Option<Arc<Policy>>, roots_remark: Option<String>, wall: Option<Wall>) -> Self {
         let pool =
             Builder::new_current_thread().thread_name("batas-files").thread_keep_alive(IDLE_THREAD_LIFETIME).build();
         let pool = Some(pool.expect("a runtime without drivers needs nothing from the system"));
         let mut scope =
             Self { policy, notes, roots_remark, cache: Cache::default(), recovered: OnceLock::new(), seal: None, pool };
-        scope.seal = wall.map(|extras| Seal::new(&scope.policies().collect::<Vec<_>>(), &extras));
+        scope.seal = wall.map(|wall| wall.seal(&scope.policies().collect::<Vec<_>>()));
         scope
     }
 
@@ -93,12 +95,32 @@ mod tests {
         }
         let (inside, outside) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
         let (policy, _) = Policy::new(&Rules { dirs: vec![inside.path().into()], ..Rules::default() }).unwrap();
-        let scope = Arc::new(Scope::new(policy, None, None, Some(Extras::default())));
+        let scope = Arc::new(Scope::new(policy, None, None, Some(Wall::default())));
         for folder in [&inside, &outside] {
             let file = folder.path().join("made");
             let _ = scope.spawn(|_| fs::write(file, "x")).await.unwrap().unwrap();
         }
         assert!(inside.path().join("made").exists());
         assert!(!outside.path().join("made").exists());
+    }
+
+    #[tokio::test]
+    async fn under_a_stage_the_kernel_lets_a_job_read_the_folder_and_not_change_it() {
+        if landlock_abi().is_none() {
+            return batas_testing::cannot_run("this kernel has no Landlock");
+        }
+        let (top, workspace) = crate::workspace::for_tests_with(1, |options| {
+            (options.stage, options.sandbox) = (true, None);
+        });
+        let (old, new) = (top.path().join("project/old"), top.path().join("project/new"));
+        fs::write(&old, "old").unwrap();
+        let paths = (old.clone(), new.clone());
+        let job = move |_: &Scope| {
+            let (old, new) = paths;
+            let _ = (fs::write(&old, "x"), fs::write(&new, "x"), fs::rename(&old, &new), fs::remove_file(&old));
+            fs::read_to_string(old)
+        };
+        assert_eq!(workspace.scope().spawn(job).await.unwrap().unwrap().unwrap(), "old");
+        assert!(old.exists() && !new.exists());
     }
 }

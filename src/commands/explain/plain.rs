@@ -23,6 +23,7 @@ impl Report {
         }
         list(&mut text, "Hidden by --deny:", from(&self.denied, "--deny"));
         list(&mut text, "Kept from changes by --protect:", from(&self.protected, "--protect"));
+        text.extend(self.staging().map(|staging| staging + "\n"));
         if directories(true).next().is_some() {
             text += match self.history {
                 Some(_) => "`batas undo` takes a change back.\n",
@@ -37,6 +38,21 @@ impl Report {
         let mut text: String = self.paths.iter().map(Verdict::in_plain_words).collect();
         text.extend(self.widening());
         text
+    }
+
+    /// What `--stage` does and does not hold back, a sentence to a line.
+    pub(super) fn staging(&self) -> Option<String> {
+        let wall = match self.sandbox.enforced {
+            true => "The kernel seals the threads that serve tools read-only on the directories.",
+            false => "No kernel wall backs that here, so it rests on batas alone.",
+        };
+        self.stage.then(|| {
+            format!(
+                "Changes are staged, and reach the disk only when you run `batas apply`.\n{wall}\n\
+                 A client's own shell and compiler do not see staged files.\n\
+                 An agent with a shell can run `batas apply` itself."
+            )
+        })
     }
 
     fn widening(&self) -> Option<&'static str> {

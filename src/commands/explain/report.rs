@@ -33,6 +33,8 @@ pub struct Report {
     pub tools: Vec<&'static str>,
     pub withheld_tools: Vec<&'static str>,
     pub history: Option<String>,
+    /// Whether changes wait for `batas apply`.
+    pub stage: bool,
     pub audit: Option<String>,
     pub paths: Vec<Verdict>,
 }
@@ -83,7 +85,7 @@ pub struct Kernel {
 
 impl Report {
     pub fn new(settings: &Settings, policies: &Policies, paths: &[String]) -> Result<Self, Failure> {
-        let sandbox = Kernel::try_out(settings.sandbox, policies)?;
+        let sandbox = Kernel::try_out(settings.sandbox, settings.stage, policies)?;
         let (rules, files) = (&settings.rules, &policies.files);
         let preset = |globs: &'static [&str]| Rule::each("--safe", if rules.safe { globs } else { &[] });
         let history = settings.changes.state_dir.as_deref().filter(|_| settings.changes.keep_history);
@@ -122,6 +124,7 @@ impl Report {
             tools: offered.iter().map(|tool| tool.name).collect(),
             withheld_tools: withheld.iter().map(|tool| tool.name).collect(),
             history: history.map(printable_path),
+            stage: settings.stage,
             audit: settings.audit.as_deref().map(printable_path),
             paths: paths
                 .iter()
@@ -141,10 +144,11 @@ impl Rule {
 
 impl Kernel {
     /// Seals a thread that then ends, so as to report what is enforced and not what was asked for.
-    fn try_out(mode: Sandbox, policies: &Policies) -> Result<Self, Failure> {
+    fn try_out(mode: Sandbox, is_staged: bool, policies: &Policies) -> Result<Self, Failure> {
         let policies: Vec<_> = [&policies.files].into_iter().chain(&policies.notes).collect();
         let seal = || -> Result<(), WallError> {
-            Seal::new(&policies, &Extras::default())?.apply()?;
+            let seal = if is_staged { Seal::read_only } else { Seal::new };
+            seal(&policies, &Extras::default())?.apply()?;
             if mode == Sandbox::Strict { wall::forbid_sockets_and_foreign_code() } else { Ok(()) }
         };
         let tried = (mode != Sandbox::Off).then(|| thread::scope(|scope| scope.spawn(seal).join()));

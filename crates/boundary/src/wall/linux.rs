@@ -26,12 +26,22 @@ pub struct Seal(RulesetCreated);
 
 impl Seal {
     pub fn new(policies: &[&Policy], extras: &Extras) -> Result<Self, WallError> {
+        Self::granting(WRITE, policies, extras)
+    }
+
+    /// As [`Self::new`], but every allowed directory can only be read.
+    pub fn read_only(policies: &[&Policy], extras: &Extras) -> Result<Self, WallError> {
+        Self::granting(READ, policies, extras)
+    }
+
+    /// `most` is what a writable directory gets.
+    fn granting(most: BitFlags<AccessFs>, policies: &[&Policy], extras: &Extras) -> Result<Self, WallError> {
         let (abi, ruleset) = newest_ruleset().ok_or(WallError::Unsupported)?;
         let mut ruleset = ruleset.create().map_err(failed)?;
         let handled = AccessFs::from_all(abi);
         for policy in policies {
             for root in &policy.roots {
-                let rights = if policy.read_only_rule(&root.real).is_some() { READ } else { WRITE };
+                let rights = if policy.read_only_rule(&root.real).is_some() { READ } else { most };
                 ruleset = ruleset.add_rule(PathBeneath::new(&*root.handle, rights & handled)).map_err(failed)?;
             }
         }

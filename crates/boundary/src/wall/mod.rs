@@ -40,6 +40,10 @@ mod other {
             Err(WallError::Unsupported)
         }
 
+        pub fn read_only(_: &[&Policy], _: &Extras) -> Result<Self, WallError> {
+            Err(WallError::Unsupported)
+        }
+
         pub fn apply(&self) -> Result<(), WallError> {
             match *self {}
         }

@@ -11,5 +11,8 @@ pub fn cause(cx: &Context, tool: &str) -> Cause {
 }
 
 pub fn commit(cx: &Context, cause: Cause, plan: Plan, held: Option<&Locked>) -> Result<Done> {
+    if cx.changes.is_staging() {
+        return crate::stage::add(cx, &cause, plan);
+    }
     apply(Actor::of(cx), &cause, plan, held)
 }

@@ -18,7 +18,7 @@ pub struct Planner<'a> {
     pub cx: &'a Context<'a>,
     /// The folder as the steps before this one leave it.
     pub view: &'a Policy,
-    /// Those steps; `None` for a call that is one step, and goes straight to the disk.
+    /// Those steps; `None` for a call that is one step.
     pub earlier: Option<&'a Net>,
     pub makes_parents: bool,
     held: RefCell<Option<Locked>>,
@@ -32,6 +32,11 @@ impl<'a> Planner<'a> {
 
     pub fn places(&self) -> Places<'a> {
         Places::new(self.view, None)
+    }
+
+    /// Whether the plan goes straight to the disk, and not into an overlay for later steps or calls to read.
+    pub fn is_direct(&self) -> bool {
+        self.earlier.is_none() && !self.cx.changes.is_staging()
     }
 
     pub fn notice(&self, notice: impl Into<String>) {
@@ -48,7 +53,7 @@ impl<'a> Planner<'a> {
         if target.meta().is_none() {
             return Ok(None);
         }
-        if self.earlier.is_none() {
+        if self.is_direct() {
             *self.held.borrow_mut() = Locked::open(&target.slot()?, self.cx.control)?;
         }
         match target.open_file() {

@@ -47,6 +47,8 @@ pub struct Changes {
     keep_history: bool,
     pub(crate) in_place: bool,
     pub(crate) connection: u64,
+    /// Where tools put their changes instead of on the disk.
+    pub(crate) stage: Option<crate::stage::Stage>,
     session: Mutex<Session>,
 }
 
@@ -83,7 +85,7 @@ impl Changes {
         }
         let connection = if options.user.is_some() { Intent::OVER_HTTP } else { random() | 1 << 63 };
         let (keep_history, in_place) = (options.keep_history, options.in_place);
-        Self { store, keep_history, in_place, connection, session: Mutex::default() }
+        Self { store, keep_history, in_place, connection, stage: None, session: Mutex::default() }
     }
 
     /// The folders that sealed threads need to write in besides the allowed directories. They exist.

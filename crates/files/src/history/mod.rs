@@ -11,6 +11,7 @@ mod ledger;
 mod pending;
 mod record;
 mod room;
+mod staged;
 mod steps;
 mod store;
 
@@ -25,6 +26,8 @@ pub(crate) use entry::{Entry, Phase};
 pub(crate) use pending::{Orphan, Pending};
 pub(crate) use record::{Call, Discard, Intent, Name, Place, Script, Spot, StoredRules, Time, Undoing};
 pub(crate) use room::{Demand, KEPT_FOR};
+pub(crate) use staged::APPLY;
+pub(crate) use steps::StoredStep;
 pub(crate) use store::Store;
 
 use crate::Error;
@@ -62,7 +65,7 @@ fn unsaved(cause: io::Error) -> Error {
     Error::refused(format!("History cannot save the old state: {cause}. Nothing was changed. {remedy}"))
 }
 
-fn private_file() -> OpenOptions {
+pub(crate) fn private_file() -> OpenOptions {
     let mut options = File::options();
     options.read(true).write(true);
     #[cfg(unix)]
@@ -70,7 +73,7 @@ fn private_file() -> OpenOptions {
     options
 }
 
-fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+pub(crate) fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         other => other.map(Some),
@@ -78,10 +81,10 @@ fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 }
 
 /// Little-endian words, as the ledger and an entry's header hold them.
-fn words<const N: usize>(bytes: &[u8]) -> [u64; N] {
+pub(crate) fn words<const N: usize>(bytes: &[u8]) -> [u64; N] {
     std::array::from_fn(|index| bytes.as_chunks().0.get(index).copied().map_or(0, u64::from_le_bytes))
 }
 
-fn bytes_of(words: &[u64]) -> Vec<u8> {
+pub(crate) fn bytes_of(words: &[u64]) -> Vec<u8> {
     words.iter().flat_map(|word| word.to_le_bytes()).collect()
 }

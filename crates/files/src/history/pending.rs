@@ -123,6 +123,10 @@ impl<'a> Pending<'a> {
         if let Some(undoing) = intent.undoing.as_ref().filter(|_| !self.header.is_interrupted) {
             self.store.mark_undone(&undoing.wholly, self.id)?;
         }
+        if intent.tool == super::APPLY && !self.header.is_interrupted {
+            // While this entry is pending, recovery can still do it. So the stage is never applied twice.
+            self.store.advance_stage()?;
+        }
         let [script_at, script_bytes, _] = self.header.script;
         if self.header.phase == Phase::Made && script_bytes > 1024 && self.file.set_len(script_at).is_ok() {
             self.length = script_at;
