@@ -25,6 +25,9 @@ const SCOPE: &str = "Only changes made through batas are shown, not those of a s
 pub struct DiffArgs {
     #[command(flatten)]
     select: Select,
+    /// Show what --stage holds back, in place of history
+    #[arg(long, conflicts_with_all = ["job", "since"])]
+    staged: bool,
     /// Print a line for each file in place of the patch
     #[arg(long)]
     stat: bool,
@@ -36,6 +39,9 @@ pub struct DiffArgs {
 }
 
 pub fn run(args: &DiffArgs) -> Result<ExitCode, Failure> {
+    if args.staged {
+        return crate::commands::stage::diff(&args.whose, args.select.selection().paths, args.stat, args.json);
+    }
     let mut diff = args.whose.existing()?.diff(&args.select.or_last_job()).map_err(Failure::runtime)?;
     if diff.is_empty() {
         diff.notes.push("Nothing differs: the changes cancel out, or have been undone.".to_owned());

@@ -113,7 +113,7 @@ impl Survey {
             (&file).take(meta.size).read_to_end(&mut old).map_err(|source| file.fault(source))?;
             let count = substitution.apply(&old, &shown, survey.preview.as_mut(), &proceed)?.count;
             if count > 0 {
-                cx.policy.slot_at(&location)?;
+                cx.policy.target_at(&location)?;
                 survey.files.push(Planned { location, meta });
                 survey.counts.push((shown, count));
             }
