@@ -21,7 +21,7 @@ use serde_json::{Value, json};
 use super::{
     arguments::{self, Arguments, Unknown},
     instructions, reply, resources,
-    tools::{self, Call, Tool},
+    tools::{self, Tool},
 };
 use crate::{
     audit::{Entry, Outcome, Paths},
@@ -58,7 +58,7 @@ impl ServerHandler for Handler {
 
     async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: McpContext) -> Result<ListToolsResult, ErrorData> {
         let listed = tools::all().filter(|tool| self.offers(tool) && tool.is_listed(&self.workspace.settings));
-        Ok(ListToolsResult::with_all_items(listed.map(|tool| tool.definition(self.workspace.settings.plain)).collect()))
+        Ok(ListToolsResult::with_all_items(listed.map(|tool| tool.definition(&self.workspace.settings)).collect()))
     }
 
     async fn call_tool(
@@ -166,8 +166,12 @@ impl Handler {
         {
             self.workspace.caller().set_client(&client.name);
         }
+        // Only HTTP has users, and the calls of one may come from any number of chats.
+        if self.workspace.settings.agent && self.workspace.settings.changes.user.is_none() {
+            self.workspace.caller().remember_reads();
+        }
         let workspace = Arc::clone(&self.workspace);
-        let job = move |cx: &Context, scope: &Scope| (tool.run)(&Call::new(cx, scope, &workspace.settings, &values));
+        let job = move |cx: &Context, scope: &Scope| tool.answer(cx, scope, &workspace.settings, &values);
         let mut reply = self.workspace.run(&self.waiter(request), tool.only_reads(), job).await?;
         reply.notices.extend(notice);
         Ok(reply)

@@ -134,6 +134,7 @@ impl Settings {
                 safe: options.safe,
                 allow: options.allow,
                 hide_paths: options.hide_paths,
+                relative_paths: options.agent,
                 private,
             },
             has_directories,

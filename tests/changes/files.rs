@@ -164,7 +164,7 @@ fn a_byte_order_mark_and_its_encoding_are_kept() {
         assert_eq!(fs::read(&path).unwrap(), encode("\u{feff}è\r\nx\r\n🙂"));
     }
     disk.write("project/a", b"caf\xe9\n");
-    assert_has(server.append("a", "thé").notice(), &["not UTF-8"]);
+    assert_has(server.append("a", "thé").error(), &["not UTF-8"]);
 }
 
 #[test]

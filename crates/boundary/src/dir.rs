@@ -17,6 +17,7 @@ use crate::{
     names::{folded, is_temporary},
     overlay::Node,
     printable_path,
+    relative::join_shown,
     resolve::{Follow, Resolved, TEMPORARY_RULE},
     route::Route,
     safe::Found,
@@ -167,7 +168,7 @@ impl Dir {
 
     /// Opens a regular file one or more names below this directory.
     pub fn open_file(&self, beneath: &Path) -> Result<ReadFile> {
-        let shown = self.route.shown.join(beneath);
+        let shown = join_shown(&self.route.shown, beneath);
         match self.reach(beneath)? {
             Reached::Here(parent, name) => ReadFile::open(parent, name, shown),
             Reached::Below(parent, name) => ReadFile::open(&parent, name, shown),
@@ -209,7 +210,7 @@ impl Dir {
         self.check_names(beneath)?;
         let first = beneath.iter().next().unwrap_or(name);
         if let Some((_, policy)) = self.changes.as_ref().filter(|(node, _)| node.children.contains_key(first)) {
-            let asked = Asked { path: self.route.real.join(beneath), shown: self.route.shown.join(beneath) };
+            let asked = Asked { path: self.route.real.join(beneath), shown: join_shown(&self.route.shown, beneath) };
             return Ok(Reached::Overlay(policy, Box::new(policy.resolve(asked, Follow::Nothing)?)));
         }
         let Body::Disk(handle) = &self.body else { return Err(Error::NotFound(self.route.join(beneath).printable())) };
@@ -224,7 +225,7 @@ impl Dir {
 
     fn check_names(&self, beneath: &Path) -> Result<(), Denial> {
         let hidden = |rule: &str| {
-            Err(Denial::Hidden { path: printable_path(&self.route.shown.join(beneath)), rule: rule.to_owned() })
+            Err(Denial::Hidden { path: printable_path(&join_shown(&self.route.shown, beneath)), rule: rule.to_owned() })
         };
         if beneath.iter().any(is_temporary) {
             return hidden(TEMPORARY_RULE);

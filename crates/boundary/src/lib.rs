@@ -23,6 +23,7 @@ mod meta;
 mod names;
 mod overlay;
 mod policy;
+mod relative;
 mod resolve;
 mod root;
 mod route;

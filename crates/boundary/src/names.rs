@@ -9,13 +9,23 @@ use std::{
 
 use unicode_normalization::UnicodeNormalization;
 
-/// Equal for names that a person cannot tell apart: other Unicode forms and other kinds of space.
+/// Equal for names that a person cannot tell apart: other Unicode forms, other kinds of space, and curly quotes.
 pub(crate) fn appearance(name: &str) -> String {
     if name.is_ascii() {
         return name.to_owned();
     }
-    let is_space = |c: char| c.is_whitespace() && !c.is_control();
-    name.nfc().map(|c| if is_space(c) { ' ' } else { c }).collect()
+    let plain = |c: char| match c {
+        '\u{2018}' | '\u{2019}' | '\u{2bc}' => '\'',
+        '\u{201c}' | '\u{201d}' => '"',
+        _ if c.is_whitespace() && !c.is_control() => ' ',
+        _ => c,
+    };
+    name.nfc().map(plain).collect()
+}
+
+/// Whether a name that is spelled otherwise could look like this one. Most ASCII names have no such form.
+pub(crate) fn has_other_forms(name: &str) -> bool {
+    !name.is_ascii() || name.contains([' ', '"', '\''])
 }
 
 /// Equal for any two paths that some filesystem could take for the same one. Rules match on this.

@@ -32,7 +32,7 @@ impl Directory {
 
 #[derive(Clone)]
 pub struct Policy {
-    rules: Arc<Rules>,
+    pub(crate) rules: Arc<Rules>,
     pub(crate) overlay: Overlay,
     /// `None` unless this policy serves one call that only reads.
     pub(crate) archives: Option<Arc<dyn Archives>>,
@@ -147,8 +147,8 @@ impl Policy {
 
     /// The read-only directories, and the writable ones that are exceptions to them, as a caller may see them.
     pub fn shown_marks(&self) -> (Vec<String>, Vec<String>) {
-        let show =
-            |dirs: &[PathBuf]| dirs.iter().filter_map(|dir| self.shown(dir)).map(|dir| printable_path(&dir)).collect();
+        let in_full = |dir: &PathBuf| Some(printable_path(&self.in_full(&self.shown(dir)?)));
+        let show = |dirs: &[PathBuf]| dirs.iter().filter_map(in_full).collect();
         (show(&self.guard.read_only_dirs), show(&self.guard.writable_dirs))
     }
 
@@ -175,7 +175,7 @@ impl Policy {
 
     pub(crate) fn shown(&self, real: &Path) -> Option<PathBuf> {
         if !self.hide_paths {
-            return Some(real.to_owned());
+            return Some(self.relative(real).unwrap_or_else(|| real.to_owned()));
         }
         let root = self.listed().filter(|root| real.starts_with(&root.real)).max_by_key(|root| root.depth())?;
         let mut shown = PathBuf::from(root.name.as_ref()?);
@@ -198,7 +198,7 @@ impl Policy {
             }
         }
         match (current, lost.and_then(|root| self.shown(&root.real))) {
-            (None, Some(lost)) => Err(Denial::Replaced(printable_path(&lost))),
+            (None, Some(lost)) => Err(Denial::Replaced(printable_path(&self.in_full(&lost)))),
             _ => Ok(current),
         }
     }

@@ -19,7 +19,7 @@ use crate::{
     Denial, Error, Item, Kind, Meta, Policy, Result,
     disk::{Disk, Names},
     listed::{Listed, bare, has_gone},
-    names::{appearance, folded, is_temporary},
+    names::{appearance, folded, has_other_forms, is_temporary},
     overlay::Cover,
     printable, printable_path,
     root::Root,
@@ -374,7 +374,7 @@ impl<'a> Resolver<'a> {
     /// The one entry that looks like a missing name, or that listings print as that name.
     fn look_alike(&self, dir: Option<&File>, folder: &dyn Fn() -> PathBuf, name: &OsStr) -> Result<Option<OsString>> {
         // Plain ASCII names have no other forms, which spares most calls the listing.
-        let Some(text) = name.to_str().filter(|name| !name.is_ascii() || name.contains([' ', '"'])) else {
+        let Some(text) = name.to_str().filter(|name| has_other_forms(name)) else {
             return Ok(None);
         };
         let (wanted, folder, overlay) = (appearance(text), folder(), &self.policy.overlay);

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{Error, printable_path};
+use crate::{Error, printable_path, relative::join_shown};
 
 /// Where an entry is, fit for storing. It grants nothing: [`crate::Policy::slot_at`] judges it anew.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,7 +63,7 @@ impl Route {
             real: self.real.join(beneath),
             root_depth: self.root_depth,
             aliases: self.aliases.iter().map(|alias| alias.join(beneath)).collect(),
-            shown: self.shown.join(beneath),
+            shown: join_shown(&self.shown, beneath),
         }
     }
 

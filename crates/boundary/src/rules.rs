@@ -18,6 +18,8 @@ pub struct Rules {
     /// Lifts the rules of `safe`, and no others, for what matches.
     pub allow: Vec<String>,
     pub hide_paths: bool,
+    /// Shows what is in the first directory by its path from there. `hide_paths` comes before this.
+    pub relative_paths: bool,
     /// The server's own files and folders, which are always denied.
     pub private: Vec<PathBuf>,
 }

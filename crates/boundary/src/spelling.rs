@@ -28,6 +28,8 @@ impl Policy {
     pub fn echo<'a>(&self, text: &'a str) -> Cow<'a, str> {
         if text.len() > MAX_PATH_BYTES || (self.hide_paths && self.parse(text).is_err()) {
             "(refused path)".into()
+        } else if let Some(asked) = self.start_of_shown_paths().and_then(|_| self.parse(text).ok()) {
+            printable_path(&asked.shown).into()
         } else if text.contains(char::is_control) {
             printable_path(Path::new(text)).into()
         } else {
@@ -58,7 +60,8 @@ impl Policy {
             .find(|candidate| self.in_real_spelling(candidate).is_some())
             .or_else(|| candidates().next())
             .ok_or_else(|| self.outside(&path))?;
-        Ok(Asked { shown: path.clone(), path })
+        let relative = self.start_of_shown_paths().and_then(|_| self.relative(&self.in_real_spelling(&path)?));
+        Ok(Asked { shown: relative.unwrap_or_else(|| path.clone()), path })
     }
 
     /// Reads `project/src/a.rs`, or a path that starts in the first directory.

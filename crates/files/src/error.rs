@@ -1,5 +1,11 @@
 //! Why a call failed. Each message gives the cause and the way forward, and is fit to show to the caller.
 
+mod near;
+
+pub(crate) use near::near_paths;
+
+use crate::Context;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
@@ -23,6 +29,19 @@ impl Error {
 
     pub fn is_denial(&self) -> bool {
         matches!(self, Self::Boundary(batas_boundary::Error::Denied(_)) | Self::Denied(_))
+    }
+
+    /// Adds to "no such file" what the caller may have meant. That lists a folder, so it is for errors that they will see.
+    #[must_use]
+    pub fn with_suggestion(mut self, cx: &Context) -> Self {
+        use batas_boundary::Error::{NotFound, ParentMissing};
+        if let Self::Boundary(NotFound(shown) | ParentMissing(shown)) = &mut self {
+            let near = near_paths(cx, shown);
+            if !near.is_empty() {
+                *shown += &format!(" (did you mean {}?)", near.join(" or "));
+            }
+        }
+        self
     }
 
     pub(crate) fn special(shown: &str) -> Self {

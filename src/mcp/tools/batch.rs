@@ -21,6 +21,8 @@ const STEP: &[Field] = &[
     optional("edits", EDITS, "As in edit_file"),
     optional("expectedVersion", Type::Text, ""),
     optional("recursive", Type::Flag, "To delete a folder that is not empty"),
+    optional("encoding", Type::Text, ""),
+    optional("overwrite", Type::Flag, "As in write_file"),
 ];
 
 pub const TOOLS: &[Tool] = &[Tool {

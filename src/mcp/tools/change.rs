@@ -10,6 +10,8 @@ pub const CHANGE: Field = optional("change", Type::Count(1), "");
 const CONTENT: Field = required("content", Type::Text, "");
 const EXPECTED_VERSION: Field =
     optional("expectedVersion", Type::Text, "The version from a read: refuse if the file has changed since");
+const OVERWRITE: Field = optional("overwrite", Type::Flag, "Even if it changed since, or was read only in part");
+const PARENTS: [&str; 2] = [" Missing parents are made.", " The parent directory must exist."];
 const SOURCE_AND_DESTINATION: &[Field] =
     &[required("source", Type::Path, ""), required("destination", Type::Path, "The new path, with its name")];
 pub const EDITS: Type = Type::List(&Type::Object(&[
@@ -20,17 +22,18 @@ pub const EDITS: Type = Type::List(&Type::Object(&[
 
 pub const TOOLS: &[Tool] = &[
     Tool {
-        about: "Create a text file, or replace all of its content. The parent directory must exist. \
-                To change a part, use edit_file.",
+        about: "Create a text file, or replace all of its content. To change a part, use edit_file.",
+        about_parents: PARENTS,
         effect: Effect::Changes { idempotent: true, destructive: true },
-        arguments: &[PATH, CONTENT, EXPECTED_VERSION],
+        arguments: &[PATH, CONTENT, ENCODING, EXPECTED_VERSION, OVERWRITE],
         results: &[VERSION, CHANGE],
         ..Tool::new("write_file", "Write File", |call| change::write_file(call.cx, &call.arguments()?))
     },
     Tool {
         about: "Add text to the end of a file, creating it if need be. No newline is added.",
+        about_parents: [PARENTS[0], ""],
         effect: Effect::Changes { idempotent: false, destructive: false },
-        arguments: &[PATH, CONTENT],
+        arguments: &[PATH, CONTENT, ENCODING],
         results: &[VERSION, CHANGE],
         ..Tool::new("append_file", "Append File", |call| change::append_file(call.cx, &call.arguments()?))
     },
@@ -60,6 +63,7 @@ pub const TOOLS: &[Tool] = &[
     },
     Tool {
         about: "Move or rename a file, directory or link. Never overwrites.",
+        about_parents: [PARENTS[0], ""],
         effect: Effect::Changes { idempotent: false, destructive: true },
         arguments: SOURCE_AND_DESTINATION,
         results: &[CHANGE],
@@ -69,6 +73,7 @@ pub const TOOLS: &[Tool] = &[
     },
     Tool {
         about: "Copy one file, with its permissions and modification time. Never overwrites.",
+        about_parents: [PARENTS[0], ""],
         effect: Effect::Changes { idempotent: true, destructive: false },
         arguments: SOURCE_AND_DESTINATION,
         results: &[CHANGE],

@@ -6,12 +6,13 @@ mod history;
 mod list;
 mod read;
 mod search;
+mod slips;
 #[cfg(test)]
 mod tests;
 
 use std::sync::Arc;
 
-use batas_files::{Context, Error, Reply, Result};
+use batas_files::{Caller, Context, Error, Reply, Result};
 use rmcp::model::{self, ToolAnnotations};
 use serde::Deserialize;
 use serde_json::Value;
@@ -62,6 +63,8 @@ pub struct Tool {
     pub title: &'static str,
     /// For the model. The whole list must stay under 26 KB, and 18 KB with `--plain`.
     pub about: &'static str,
+    /// What `about` goes on with where the folders above a new file are made, and where they are not.
+    pub about_parents: [&'static str; 2],
     pub effect: Effect,
     pub needs: Needs,
     /// The tools whose work this one can do too. Disabling any of them disables this one.
@@ -80,6 +83,7 @@ impl Tool {
             name,
             title,
             about: "",
+            about_parents: ["", ""],
             effect: Effect::Reads,
             needs: Needs::Directories,
             needs_tools: &[],
@@ -113,7 +117,21 @@ impl Tool {
         !(settings.agent && self.name == "read_file")
     }
 
-    pub fn definition(&self, plain: bool) -> model::Tool {
+    /// Runs the tool on what the caller meant by each path.
+    pub(super) fn answer(&self, cx: &Context, scope: &Scope, settings: &Settings, arguments: &Value) -> Result<Reply> {
+        let (arguments, notice) = slips::mend(self, cx, arguments)?;
+        let run = || (self.run)(&Call::new(cx, scope, settings, &arguments));
+        // Other changes say which files they touch, when they are committed.
+        let outcome = if self.name == "undo_change" { Caller::keeping_reads_current(cx, run) } else { run() };
+        let mut reply =
+            outcome.map_err(|error| if self.needs == Needs::Notes { error } else { error.with_suggestion(cx) })?;
+        reply.notices.extend(notice);
+        Ok(reply)
+    }
+
+    pub fn definition(&self, settings: &Settings) -> model::Tool {
+        let makes_parents = settings.agent && settings.disabled_tools.iter().all(|tool| tool != "create_directory");
+        let about = [self.about, self.about_parents[usize::from(!makes_parents)]].concat();
         let (idempotent, destructive) = match self.effect {
             Effect::Reads => (true, false),
             Effect::Changes { idempotent, destructive } => (idempotent, destructive),
@@ -123,12 +141,12 @@ impl Tool {
             .idempotent(idempotent)
             .destructive(destructive)
             .open_world(false);
-        let mut tool = model::Tool::new(self.name, self.about, schema::object(self.arguments.iter()))
+        let mut tool = model::Tool::new(self.name, about, schema::object(self.arguments.iter()))
             .with_title(self.title)
             .with_annotations(hints);
         let content = if self.payload == Payload::Blocks { Type::List(&Type::Object(&[])) } else { Type::Text };
         let common = [required("content", content, ""), optional("notice", Type::Text, "")];
-        tool.output_schema = (!plain).then(|| Arc::new(schema::object(common.iter().chain(self.results))));
+        tool.output_schema = (!settings.plain).then(|| Arc::new(schema::object(common.iter().chain(self.results))));
         tool
     }
 }

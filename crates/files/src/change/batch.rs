@@ -51,6 +51,8 @@ struct StepArgs<'a> {
     edits: Vec<Edit<'a>>,
     expected_version: Option<&'a str>,
     recursive: bool,
+    encoding: Option<&'a str>,
+    overwrite: bool,
 }
 
 /// `is_enabled` says whether the caller could use a released tool, since no step may be a way round disabling one.
@@ -70,7 +72,9 @@ pub fn apply_changes(cx: &Context, args: &BatchArgs, is_enabled: &dyn Fn(&str) -
     };
     let mut errors = Vec::new();
     for (number, step) in (1..).zip(&args.changes) {
-        errors.extend(batch.add(number, step, is_enabled).err().map(|error| (Some(number), error)));
+        if let Err(error) = batch.add(number, step, is_enabled) {
+            errors.push((Some(number), if errors.len() < ERRORS_NAMED { error.with_suggestion(cx) } else { error }));
+        }
         cx.control.advance(1)?;
         batch.check_limits()?;
     }
@@ -169,9 +173,9 @@ impl<'a> StepArgs<'a> {
     /// Refuses a field that is missing or would be ignored, and gives the released tool that does the same.
     fn check(&self) -> Result<&'static str> {
         let (tool, needed, optional): (_, &[_], &[_]) = match self.op {
-            "write" => ("write_file", &["content"], &["expectedVersion"]),
-            "append" => ("append_file", &["content"], &[]),
-            "edit" => ("edit_file", &["edits"], &["expectedVersion"]),
+            "write" => ("write_file", &["content"], &["expectedVersion", "encoding", "overwrite"]),
+            "append" => ("append_file", &["content"], &["encoding"]),
+            "edit" => ("edit_file", &["edits"], &["expectedVersion", "encoding"]),
             "mkdir" => ("create_directory", &[], &["paths", "recursive"]),
             "move" => ("move_file", &["destination"], &["paths"]),
             "copy" => ("copy_file", &["destination"], &["paths", "recursive"]),
@@ -189,6 +193,8 @@ impl<'a> StepArgs<'a> {
             ("edits", !self.edits.is_empty()),
             ("expectedVersion", is_filled(self.expected_version)),
             ("recursive", self.recursive),
+            ("encoding", is_filled(self.encoding)),
+            ("overwrite", self.overwrite),
         ];
         for (name, is_given) in given.into_iter().chain([("path", self.paths().next().is_some())]) {
             let is_needed = name == "path" || needed.contains(&name);
@@ -207,11 +213,18 @@ impl<'a> StepArgs<'a> {
         let mut write = WriteArgs::default();
         (write.path, write.content, write.expected_version) =
             (path, self.content.unwrap_or_default(), expected_version);
+        (write.encoding, write.overwrite) = (self.encoding, self.overwrite);
         match self.op {
             "write" => plan_write(planner, &write),
             "append" => plan_append(planner, &write),
             "edit" => {
-                let args = EditArgs { path, edits: self.edits.clone(), expected_version, ..EditArgs::default() };
+                let args = EditArgs {
+                    path,
+                    edits: self.edits.clone(),
+                    expected_version,
+                    encoding: write.encoding(),
+                    ..EditArgs::default()
+                };
                 let (plan, outcome) = plan_edit(planner, &args, 0)?;
                 outcome.edited.notices.into_iter().for_each(|notice| planner.notice(notice));
                 Ok(plan)

@@ -3,6 +3,7 @@
 use crate::{
     Context, Result,
     apply::{Actor, Cause, Done, Locked, apply},
+    caller::OwnChange,
     plan::Plan,
 };
 
@@ -11,8 +12,12 @@ pub fn cause(cx: &Context, tool: &str) -> Cause {
 }
 
 pub fn commit(cx: &Context, cause: Cause, plan: Plan, held: Option<&Locked>) -> Result<Done> {
-    if cx.changes.is_staging() {
-        return crate::stage::add(cx, &cause, plan);
-    }
-    apply(Actor::of(cx), &cause, plan, held)
+    let own = OwnChange::of(cx, &plan);
+    let done = if cx.changes.is_staging() {
+        crate::stage::add(cx, &cause, plan)?
+    } else {
+        apply(Actor::of(cx), &cause, plan, held)?
+    };
+    own.made(cx);
+    Ok(done)
 }

@@ -1,6 +1,6 @@
 //! The tools that make, move, copy and delete entries.
 
-use std::ops::ControlFlow;
+use std::{borrow::Cow, ops::ControlFlow};
 
 use batas_boundary::{Kind, Location, Target, disk::Attributes};
 
@@ -8,20 +8,25 @@ use super::planner::{Planner, change, folders_and};
 use crate::{
     Context, Error, Reply, Result,
     apply::Done,
+    error::near_paths,
     plan::{Plan, Step, carried, survey},
 };
 
 pub fn create_directory(cx: &Context, path: &str) -> Result<Reply> {
     let (done, ()) = change(cx, "create_directory", |planner| Ok((plan_folder(planner, path)?, ())))?;
-    Ok(done.reply(format!("Successfully created directory {path}")))
+    Ok(done.reply(format!("Successfully created directory {}", named(cx, path))))
 }
 
 pub fn move_file(cx: &Context, source: &str, destination: &str) -> Result<Reply> {
     let (done, ()) = change(cx, "move_file", |planner| {
         let from = planner.view.entry_target(source)?;
-        Ok((plan_move(planner, &from, &planner.view.destination(destination, &from)?)?, ()))
+        let to = planner.view.destination(destination, &from)?;
+        if from.meta().is_some_and(|meta| meta.kind == Kind::File) {
+            check_not_folder_name(destination, &to)?;
+        }
+        Ok((plan_move(planner, &from, &to)?, ()))
     })?;
-    Ok(done.reply(format!("Successfully moved {source} to {destination}")))
+    Ok(done.reply(format!("Successfully moved {} to {}", named(cx, source), named(cx, destination))))
 }
 
 pub fn copy_file(cx: &Context, source: &str, destination: &str) -> Result<Reply> {
@@ -33,15 +38,20 @@ pub fn copy_file(cx: &Context, source: &str, destination: &str) -> Result<Reply>
                 "Cannot copy a directory: {shown}. The copy step of apply_changes can."
             )));
         }
+        check_not_folder_name(destination, &to)?;
         Ok((plan_copy(planner, &from, &to)?, ()))
     })?;
-    Ok(Done { version: None, ..done }.reply(format!("Successfully copied {source} to {destination}")))
+    Ok(Done { version: None, ..done }.reply(format!(
+        "Successfully copied {} to {}",
+        named(cx, source),
+        named(cx, destination)
+    )))
 }
 
 pub fn delete_path(cx: &Context, path: &str, recursive: bool) -> Result<Reply> {
     cx.changes.history()?;
     let (done, ()) = change(cx, "delete_path", |planner| Ok((plan_delete(planner, path, recursive)?, ())))?;
-    Ok(done.reply(format!("Successfully deleted {path}")))
+    Ok(done.reply(format!("Successfully deleted {}", named(cx, path))))
 }
 
 pub(super) fn plan_folder(planner: &Planner, path: &str) -> Result<Plan> {
@@ -55,12 +65,14 @@ pub(super) fn plan_move(planner: &Planner, from: &Target, to: &Target) -> Result
     from.check_parent()?;
     let step = Step::relocate(from.location(), to.location(), from.existing()?.kind);
     check_destination("move", from, to)?;
+    remark_on_parents(planner, to);
     planner.with_parents(to, [step])
 }
 
 pub(super) fn plan_copy(planner: &Planner, from: &Target, to: &Target) -> Result<Plan> {
     from.existing()?;
     check_destination("copy", from, to)?;
+    remark_on_parents(planner, to);
     let (top, destination) = (from.location().path(), to.location());
     let copy = |original: Step| {
         let place: Location = carried(&original.place().path(), &top, &destination);
@@ -94,6 +106,34 @@ pub(super) fn plan_delete(planner: &Planner, path: &str, recursive: bool) -> Res
         return Err(crate::apply::changed_meanwhile(&target.shown()));
     }
     Ok(Plan { steps })
+}
+
+/// A caller's path for the reply. Programs expect it back as they sent it.
+pub(super) fn named<'a>(cx: &Context, path: &'a str) -> Cow<'a, str> {
+    if cx.agent { cx.policy.echo(path) } else { path.into() }
+}
+
+/// Keeps a new file from getting the name that was meant for its folder.
+pub(super) fn check_not_folder_name(path: &str, target: &Target) -> Result<()> {
+    if target.meta().is_none() && path.ends_with(std::path::is_separator) {
+        let shown = target.shown();
+        return Err(Error::refused(format!("{shown}/ names a folder. Nothing was changed. Add the file's own name.")));
+    }
+    Ok(())
+}
+
+/// Where parents are made unasked, a misspelt folder would go unnoticed. Many steps in one call are not worth a listing each.
+pub(super) fn remark_on_parents(planner: &Planner, target: &Target) {
+    if !planner.makes_parents || planner.earlier.is_some() {
+        return;
+    }
+    let Some(new) = target.missing_parents().first().and_then(|folder| planner.view.show(folder)) else { return };
+    let digits = |path: &str| path.matches(|c: char| c.is_ascii_digit()).collect::<String>();
+    // A folder for another year or version is no slip.
+    let is_rival = |path: &String| digits(path) == digits(&new) && planner.view.open_dir(path).is_ok();
+    if let Some(rival) = near_paths(planner.cx, &new).into_iter().find(is_rival) {
+        planner.notice(format!("The folder {new} is new. Did you mean {rival}?"));
+    }
 }
 
 fn is_empty(folder: &Target) -> Result<bool> {

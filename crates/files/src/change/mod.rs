@@ -6,6 +6,7 @@
 mod batch;
 mod commit;
 mod entries;
+mod fit;
 mod planner;
 mod rewrite;
 mod spool;

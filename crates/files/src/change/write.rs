@@ -6,15 +6,22 @@ use batas_boundary::{Meta, ReadFile, Target, printable_path};
 use batas_documents::Kind;
 use serde::Deserialize;
 
-use super::planner::{Planner, change};
+use super::{
+    entries::{check_not_folder_name, named, remark_on_parents},
+    fit::{Placing, fitted_bytes, new_bytes},
+    planner::{Planner, change},
+};
 use crate::{
     Context, Error, Reply, Result,
     apply::{Done, check_write_permission},
-    edit::{self, EditArgs, Edited},
+    caller::{check_replaceable, note_writing},
+    edit::{self, EditArgs, Edited, Report},
     plan::{Content, MAX_EDIT_BYTES, Plan, Revision, Step, Stream},
-    text::{HEAD_BYTES, TextFormat},
     version::version,
 };
+
+/// A write that loses fewer bytes than this is not remarked on, however small it leaves the file.
+const LEAST_DROPPED_BYTES: u64 = 100;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -22,17 +29,26 @@ pub struct WriteArgs<'a> {
     pub path: &'a str,
     pub content: &'a str,
     pub expected_version: Option<&'a str>,
+    pub encoding: Option<&'a str>,
+    /// Replaces a file of which the caller has not seen all that it now holds.
+    pub overwrite: bool,
+}
+
+impl WriteArgs<'_> {
+    pub(super) fn encoding(&self) -> Option<&str> {
+        self.encoding.filter(|label| !label.is_empty())
+    }
 }
 
 pub fn write_file(cx: &Context, args: &WriteArgs) -> Result<Reply> {
     let (done, ()) = change(cx, "write_file", |planner| Ok((plan_write(planner, args)?, ())))?;
-    Ok(done.reply(format!("Successfully wrote to {}", args.path)))
+    Ok(done.reply(format!("Successfully wrote to {}", named(cx, args.path))))
 }
 
 pub fn append_file(cx: &Context, args: &WriteArgs) -> Result<Reply> {
     let (mut done, ()) = change(cx, "append_file", |planner| Ok((plan_append(planner, args)?, ())))?;
     done.version = done.version.or_else(|| Some(version(&cx.policy.describe(args.path).ok()?.0)));
-    Ok(done.reply(format!("Successfully appended to {}", args.path)))
+    Ok(done.reply(format!("Successfully appended to {}", named(cx, args.path))))
 }
 
 pub fn edit_file(cx: &Context, args: &EditArgs) -> Result<Reply> {
@@ -56,19 +72,37 @@ pub fn edit_file(cx: &Context, args: &EditArgs) -> Result<Reply> {
 pub(super) fn plan_write(planner: &Planner, args: &WriteArgs) -> Result<Plan> {
     let target = planner.view.target(args.path)?;
     let Some(file) = open_to_change(planner, &target, args.expected_version)? else {
-        return plan_new_file(planner, &target, args.content);
+        return plan_new_file(planner, &target, args);
     };
-    let (mark, text) = encoded_like(planner, &file, args.content)?;
-    let bytes = if mark.is_empty() { text } else { [mark, text].concat() };
-    Ok(Plan::of(Step::rewrite(target.location(), file.meta(), Content::of(bytes))))
+    let content = Content::of(fitted_bytes(planner, &file, args, Placing::Instead)?);
+    // The caller read the file before the call, perhaps under a name that an earlier step has changed.
+    let as_read = planner.earlier.map_or(Some(target.location()), |earlier| earlier.first_location(&target.location()));
+    if let Some(location) = as_read {
+        if !args.overwrite {
+            check_replaceable(planner.cx, &location, &target.shown())?;
+        }
+        note_writing(planner.cx, &location, &content);
+    }
+    remark_on_loss(planner, &target.shown(), file.meta().size, content.size);
+    Ok(Plan::of(Step::rewrite(target.location(), file.meta(), content)))
+}
+
+fn remark_on_loss(planner: &Planner, shown: &str, old: u64, new: u64) {
+    if new < old.div_ceil(2) && old - new >= LEAST_DROPPED_BYTES {
+        let way_back = match planner.cx.changes.has_history() {
+            true => "If that was not meant, undo_change brings it back",
+            false => "This server keeps no history to bring it back from",
+        };
+        planner.notice(format!("This write drops most of {shown}: {old} bytes become {new}. {way_back}."));
+    }
 }
 
 pub(super) fn plan_append(planner: &Planner, args: &WriteArgs) -> Result<Plan> {
     let target = planner.view.target(args.path)?;
     let Some(file) = open_to_change(planner, &target, None)? else {
-        return plan_new_file(planner, &target, args.content);
+        return plan_new_file(planner, &target, args);
     };
-    let (meta, (_, tail)) = (file.meta().clone(), encoded_like(planner, &file, args.content)?);
+    let (meta, tail) = (file.meta().clone(), fitted_bytes(planner, &file, args, Placing::AtEnd)?);
     if tail.is_empty() {
         return Ok(Plan::default());
     }
@@ -95,7 +129,12 @@ pub(super) fn plan_edit(planner: &Planner, args: &EditArgs, diff_bytes: usize) -
     let file = open_to_change(planner, &target, args.expected_version.filter(|_| target.meta().is_some()))?;
     let file = file.ok_or_else(|| batas_boundary::Error::NotFound(target.shown()))?;
     let meta = file.meta().clone();
-    let mut outcome = edited(planner, file, args, diff_bytes)?;
+    let mut outcome = edited(planner, file, args, diff_bytes).map_err(|error| match error {
+        Error::Refused(message) if planner.earlier.is_some() && target.is_unwritten() => {
+            Error::Refused(format!("{message}\nThat is the file as the earlier steps leave it, not as it is on disk."))
+        }
+        other => other,
+    })?;
     let step = outcome.edited.bytes.take().map(|bytes| Step::rewrite(target.location(), &meta, Content::of(bytes)));
     Ok((Plan { steps: step.into_iter().collect() }, outcome))
 }
@@ -103,7 +142,8 @@ pub(super) fn plan_edit(planner: &Planner, args: &EditArgs, diff_bytes: usize) -
 fn edited(planner: &Planner, file: ReadFile, args: &EditArgs, diff_bytes: usize) -> Result<EditOutcome> {
     let (shown, old_version) = (printable_path(file.shown()), version(file.meta()));
     let old = read_to_edit(planner.cx, file)?;
-    let (edited, diff) = edit::edit(old, args, &shown, diff_bytes, planner.cx.control)?;
+    let report = Report { shown: &shown, diff_bytes, is_for_model: planner.cx.agent };
+    let (edited, diff) = edit::edit(old, args, report, planner.cx.control)?;
     Ok(EditOutcome { edited, diff, old_version })
 }
 
@@ -125,28 +165,16 @@ fn open_to_change(planner: &Planner, target: &Target, expected_version: Option<&
     Ok(file)
 }
 
-fn plan_new_file(planner: &Planner, target: &Target, text: &str) -> Result<Plan> {
-    if batas_documents::is_document_name(target.name()) && Kind::of(text.as_bytes(), target.name()).is_none() {
+fn plan_new_file(planner: &Planner, target: &Target, args: &WriteArgs) -> Result<Plan> {
+    check_not_folder_name(args.path, target)?;
+    let bytes = new_bytes(args)?;
+    if batas_documents::is_document_name(target.name()) && Kind::of(&bytes, target.name()).is_none() {
         planner.notice("The file holds plain text, so programs for documents of this name may not open it.");
     }
-    planner.with_parents(target, [Step::new_file(target.location(), Content::of(text.into()))])
-}
-
-/// A file's byte order mark, and the text as that mark declares it.
-fn encoded_like(planner: &Planner, file: &ReadFile, text: &str) -> Result<(Vec<u8>, Vec<u8>)> {
-    let mut head = vec![0; file.meta().size.min(HEAD_BYTES as u64) as usize];
-    file.read_exact_at(0, &mut head).map_err(|cause| file.fault(cause))?;
-    check_not_document(&head, file.shown().file_name().unwrap_or_default(), &printable_path(file.shown()))?;
-    let format = TextFormat::of(&head, None)?;
-    if format.mark > 0 && !format.is_binary(&head) {
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-        return Ok((head[..format.mark].to_vec(), edit::encode(text, format.encoding)?.into_owned()));
-    }
-    if !text.is_ascii() && str::from_utf8(&head).is_err_and(|error| error.error_len().is_some()) {
-        planner
-            .notice("The file was not UTF-8, but this text was written as UTF-8. edit_file can keep its `encoding`.");
-    }
-    Ok((Vec::new(), text.into()))
+    let content = Content::of(bytes);
+    note_writing(planner.cx, &target.location(), &content);
+    remark_on_parents(planner, target);
+    planner.with_parents(target, [Step::new_file(target.location(), content)])
 }
 
 fn check_version(
@@ -178,8 +206,9 @@ fn check_size(shown: &str, size: u64) -> Result<()> {
     Ok(())
 }
 
-fn check_not_document(start: &[u8], name: &OsStr, shown: &str) -> Result<()> {
-    Kind::of(&start[..start.len().min(HEAD_BYTES)], name).map_or(Ok(()), |kind| {
+/// `Kind::of` is the readers' rule too, and itself decides how much of the start counts.
+pub(super) fn check_not_document(start: &[u8], name: &OsStr, shown: &str) -> Result<()> {
+    Kind::of(start, name).map_or(Ok(()), |kind| {
         Err(Error::refused(format!(
             "Refused: text written to {shown} would destroy the {}. Write the text to a new file instead.",
             kind.label()

@@ -7,6 +7,7 @@ pub(crate) mod lines;
 mod matching;
 mod nearest;
 mod splice;
+pub(crate) mod syntax;
 #[cfg(test)]
 mod tests;
 
@@ -16,6 +17,7 @@ use codec::Codec;
 pub(crate) use codec::encode;
 use matching::{Found, Looseness};
 use serde::Deserialize;
+use syntax::Syntax;
 
 use crate::{Control, Error, Result};
 
@@ -49,29 +51,40 @@ pub(crate) struct Edited {
     pub is_diff_cut: bool,
 }
 
-/// Applies all the edits in turn, and gives the diff in at most `limit` bytes.
-pub(crate) fn edit(
-    bytes: Vec<u8>,
-    args: &EditArgs,
-    shown: &str,
-    limit: usize,
-    control: &Control,
-) -> Result<(Edited, String)> {
+/// How the outcome is told.
+#[derive(Clone, Copy)]
+pub(crate) struct Report<'a> {
+    pub shown: &'a str,
+    pub diff_bytes: usize,
+    /// Leaves out the diff's header, and remarks on what the diff shows anyway.
+    pub is_for_model: bool,
+}
+
+/// Applies all the edits in turn, and gives the diff.
+pub(crate) fn edit(bytes: Vec<u8>, args: &EditArgs, report: Report, control: &Control) -> Result<(Edited, String)> {
     if (args.edits.len() as u64).saturating_mul(bytes.len() as u64) > MAX_SEARCHED_BYTES {
         let most = MAX_SEARCHED_BYTES / bytes.len() as u64;
         return Err(Error::refused(format!("A file of this size takes at most {most} edits in one call.")));
     }
+    let Report { shown, diff_bytes, is_for_model } = report;
     let (codec, old) = Codec::decode(bytes, args.encoding, shown)?;
     let (mut new, mut notices) = (Cow::from(&old), Vec::new());
     for (index, edit) in args.edits.iter().enumerate() {
         control.advance(1)?;
         let name = format!("Edit {} of {}", index + 1, args.edits.len());
         let refuse = |problem| Error::refused(format!("{name} failed, so no edit was applied. {problem}"));
-        let (text, remark) = apply(&new, edit, &codec).map_err(refuse)?;
+        let (text, remark) = apply(&new, &old, edit, &codec).map_err(refuse)?;
         new = text.into();
-        notices.extend(remark.filter(|_| notices.len() < EDITS_REMARKED_ON).map(|remark| format!("{name} {remark}.")));
+        let remark = remark.filter(|_| notices.len() < EDITS_REMARKED_ON && (edit.replace_all || !is_for_model));
+        notices.extend(remark.map(|remark| format!("{name} {remark}.")));
     }
-    let (diff, is_diff_cut) = diff::fenced(shown, &old, &new, limit);
+    let syntax = Syntax::of(shown.as_ref(), old.len().max(new.len()) as u64);
+    notices.splice(..0, syntax.and_then(|syntax| syntax.broken(shown, &old, &new)));
+    let (diff, is_diff_cut) = match is_for_model {
+        true if *new == *old => ("The edits change nothing.".to_owned(), false),
+        true => diff::hunks(&old, &new, diff_bytes),
+        false => diff::fenced(shown, &old, &new, diff_bytes),
+    };
     let bytes = match new {
         Cow::Owned(new) if new != old => Some(codec.encode(new)?),
         _ => None,
@@ -80,7 +93,9 @@ pub(crate) fn edit(
 }
 
 /// Gives the new text and anything to remark on, or the problem.
-fn apply(text: &[u8], edit: &Edit, codec: &Codec) -> Result<(Vec<u8>, Option<String>), String> {
+///
+/// A failed edit takes those before it along, so a problem cites the lines of `original`, which is what the file keeps.
+fn apply(text: &[u8], original: &[u8], edit: &Edit, codec: &Codec) -> Result<(Vec<u8>, Option<String>), String> {
     let (old, new) = (codec.given(edit.old_text), codec.given(edit.new_text));
     if old.is_empty() {
         return Err("Its oldText is empty. Give the text to replace, or use write_file or append_file.".to_owned());
@@ -91,13 +106,21 @@ fn apply(text: &[u8], edit: &Edit, codec: &Codec) -> Result<(Vec<u8>, Option<Str
         );
     }
     let (old, new) = (old.as_bytes(), new.as_bytes());
+    let in_original = || matching::find(original, old, new, edit.replace_all);
     let Some(found) = matching::find(text, old, new, edit.replace_all) else {
         let hint =
             if codec.is_unknown && !old.is_ascii() { " The file is not valid UTF-8: pass `encoding`." } else { "" };
-        return Err(format!("Could not find exact match for its oldText.{hint}\n{}", nearest::describe(text, old)));
+        let cause = match (text != original).then(in_original).flatten() {
+            Some(found) => format!(
+                "The file has it {}, but an earlier edit changes that text. Each edit works on the result of those before it.",
+                places(original, &found)
+            ),
+            None => nearest::describe(original, old),
+        };
+        return Err(format!("Could not find exact match for its oldText.{hint}\n{cause}"));
     };
     if found.count > 1 && !edit.replace_all {
-        return Err(ambiguity(text, &found));
+        return Err(ambiguity(&found, original, in_original()));
     }
     let (text, is_reindented) = splice::splice(text, &found)?;
     let remark = if edit.replace_all {
@@ -108,18 +131,26 @@ fn apply(text: &[u8], edit: &Edit, codec: &Codec) -> Result<(Vec<u8>, Option<Str
     Ok((text, remark))
 }
 
-fn ambiguity(text: &[u8], found: &Found) -> String {
+fn ambiguity(found: &Found, original: &[u8], in_original: Option<Found>) -> String {
+    let places = match in_original {
+        Some(before) if before.count == found.count => format!(", {}", places(original, &before)),
+        Some(before) => format!(" after the earlier edits. Before them it is {}", places(original, &before)),
+        None => ", all in text that earlier edits make".to_owned(),
+    };
+    format!(
+        "Its oldText matches {} times{}{places}. Add lines around it to make it unique, or set replaceAll.",
+        found.count,
+        if found.looseness == Looseness::Indentation { " with indentation ignored" } else { "" },
+    )
+}
+
+/// Such as `at lines 3, 9`.
+fn places(text: &[u8], found: &Found) -> String {
     let number = |span: &std::ops::Range<usize>| (lines::count(&text[..span.start]) + 1).to_string();
     let mut numbers: Vec<_> = found.spans.iter().take(LINES_NAMED).map(number).collect();
     numbers.dedup();
-    format!(
-        "Its oldText matches {} times{}, at line{} {}{}. Add lines around it to make it unique, or set replaceAll.",
-        found.count,
-        if found.looseness == Looseness::Indentation { " with indentation ignored" } else { "" },
-        plural(numbers.len()),
-        numbers.join(", "),
-        if found.count > LINES_NAMED { " and later" } else { "" },
-    )
+    let more = if found.count > LINES_NAMED { " and later" } else { "" };
+    format!("at line{} {}{more}", plural(numbers.len()), numbers.join(", "))
 }
 
 fn plural(count: usize) -> &'static str {

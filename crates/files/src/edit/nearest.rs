@@ -1,4 +1,4 @@
-//! After a miss: the lines of the file that are most like the old text, found in two passes at most.
+//! After a miss: the lines of the file that are most like the old text, found in a few passes.
 
 use std::{borrow::Cow, collections::HashMap, fmt::Write};
 
@@ -14,14 +14,22 @@ const LEAST_TELLING_BYTES: usize = 4;
 const LEAST_LIKENESS: f32 = 0.3;
 
 pub fn describe(text: &[u8], old: &[u8]) -> String {
+    if let Some(message) = by_punctuation(text, old) {
+        return message;
+    }
     let old: Vec<_> = lines::split(old).take(LINES_COMPARED).map(<[u8]>::trim_ascii).collect();
     let Some(first) = by_equal_lines(text, &old).or_else(|| by_likeness(text, &old)) else {
         return "No line of the file is like it. Read the file, and copy oldText from it.".to_owned();
     };
     let mut window = lines::split(text).skip(first).zip(&old).enumerate();
-    let (differing, unseen) = window
-        .find(|(_, (line, old))| line.trim_ascii() != **old)
-        .map_or((0, None), |(index, (line, old))| (index, unseen_difference(line, old)));
+    let (differing, unseen) =
+        window.find(|(_, (line, old))| line.trim_ascii() != **old).map_or((0, None), |(index, (line, old))| {
+            (
+                index,
+                unseen_difference(line, old)
+                    .or_else(|| other_punctuation(&shown_part(line.trim_ascii()), &shown_part(old))),
+            )
+        });
     let skipped = differing.saturating_sub(LINES_SHOWN / 2);
     let start = (first + skipped).saturating_sub(1);
     let unseen = unseen.map_or_else(String::new, |cause| format!(" ({cause})"));
@@ -32,6 +40,46 @@ pub fn describe(text: &[u8], old: &[u8]) -> String {
         let _ = write!(message, "\n{}: {shown}{}", index + 1, if line.len() > LINE_BYTES_SHOWN { "…" } else { "" });
     }
     message
+}
+
+/// The keyboard's character for one that a word processor puts in its place.
+fn typed(c: char) -> char {
+    match c {
+        '\u{2018}'..='\u{201b}' | '\u{2032}' | '\u{2bc}' => '\'',
+        '\u{201c}'..='\u{201f}' | '\u{2033}' => '"',
+        '\u{2010}'..='\u{2015}' | '\u{2212}' => '-',
+        _ => c,
+    }
+}
+
+/// Names the first difference between two texts, if it is one kind of quote or dash for another.
+fn other_punctuation(text: &str, old: &str) -> Option<String> {
+    let (ours, theirs) = text.chars().zip(old.chars()).find(|(a, b)| a != b).filter(|(a, b)| typed(*a) == typed(*b))?;
+    let kind = match typed(ours) {
+        '-' => "another dash",
+        _ if ours.is_ascii() => "a straight quote",
+        _ => "a curly quote",
+    };
+    Some(format!("it has {kind}, {ours} U+{:04X}, where oldText has {theirs}", u32::from(ours)))
+}
+
+/// The place that would match but for its quotes and dashes. It is often deep in a long line of prose.
+fn by_punctuation(text: &[u8], old: &[u8]) -> Option<String> {
+    if text.is_ascii() && old.is_ascii() {
+        return None;
+    }
+    let (text, old) = (lines::with_lf(text), lines::with_lf(old));
+    let (text, old) = (String::from_utf8_lossy(&text), String::from_utf8_lossy(&old));
+    let [plain, wanted] = [&text, &old].map(|text| text.chars().map(typed).collect::<String>());
+    let before = &plain[..plain.find(&wanted)?];
+    let own: String = text.chars().skip(before.chars().count()).take(old.chars().count()).collect();
+    let first = lines::count(before.as_bytes()) + 1;
+    let mut message = format!("The file differs only in punctuation ({}). Copy this:", other_punctuation(&own, &old)?);
+    for (number, line) in (first..).zip(own.lines()).take(LINES_SHOWN) {
+        let cut = if line.len() > LINE_BYTES_SHOWN { "…" } else { "" };
+        let _ = write!(message, "\n{number}: {}{cut}", &line[..line.floor_char_boundary(LINE_BYTES_SHOWN)]);
+    }
+    Some(message)
 }
 
 fn shown_part(line: &[u8]) -> Cow<'_, str> {

@@ -1,11 +1,15 @@
 use proptest::{prelude::*, test_runner::RngSeed};
 
-use super::{Edit, Edited, diff, edit};
+use super::{Edit, Edited, Report, diff, edit};
 use crate::{Control, change::EditArgs};
+
+fn report(diff_bytes: usize) -> Report<'static> {
+    Report { shown: "f", diff_bytes, is_for_model: false }
+}
 
 fn run(file: &[u8], edits: Vec<Edit>, encoding: Option<&str>) -> Result<(Edited, String), String> {
     let args = EditArgs { edits, encoding, ..EditArgs::default() };
-    edit(file.to_vec(), &args, "f", 4000, &Control::default()).map_err(|error| error.to_string())
+    edit(file.to_vec(), &args, report(4000), &Control::default()).map_err(|error| error.to_string())
 }
 
 fn in_encoding(file: &[u8], old_text: &str, new_text: &str, encoding: Option<&str>) -> Result<Vec<u8>, String> {
@@ -278,7 +282,7 @@ proptest! {
     ) {
         let edits = edits.iter().map(|(old_text, new_text, all)| Edit { old_text, new_text, replace_all: *all }).collect();
         let args = EditArgs { edits, ..EditArgs::default() };
-        if let Ok((_, diff)) = edit(file, &args, "f", limit, &Control::default()) {
+        if let Ok((_, diff)) = edit(file, &args, report(limit), &Control::default()) {
             prop_assert!(diff.len() <= limit.max(130));
         }
     }

@@ -60,7 +60,7 @@ pub fn many(cx: &Context, paths: &[&str]) -> Result<Reply> {
     let read = |path: &str, limit: usize| -> (usize, Result<Excerpt>) {
         match cx.policy.open_file(path).and_then(|file| cx.policy.decompressed(file)) {
             Ok(file) => (file.meta().size as usize, excerpt(cx, &file, &TextArgs::default(), Room::Share(limit))),
-            Err(error) => (0, Err(error.into())),
+            Err(error) => (0, Err(Error::from(error).with_suggestion(cx))),
         }
     };
     // Every file that there is room for gets a small start. That settles errors and short files.

@@ -36,7 +36,9 @@ fn reply(cx: &Context, file: &ReadFile, media: Result<Media, batas_documents::Er
     let (attachment, note) = match media.map_err(|cause| cannot_read(file, cause))? {
         Media::Image { mime, bytes, note } => (Attachment::Image { mime, bytes }, note),
         Media::Audio { mime, bytes } => (Attachment::Audio { mime, bytes }, None),
-        Media::Other { mime, bytes } => (Attachment::Other { mime, bytes, shown: file.shown().to_owned() }, None),
+        Media::Other { mime, bytes } => {
+            (Attachment::Other { mime, bytes, shown: cx.policy.in_full(file.shown()) }, None)
+        }
         Media::Svg => return svg(cx, file),
     };
     Ok(Reply { attachment: Some(attachment), notices: note.into_iter().collect(), ..Reply::default() })

@@ -28,6 +28,8 @@ impl Position {
 pub(super) struct Page {
     pub text: String,
     pub next: Option<Position>,
+    /// The offset after the last whole line.
+    pub end: u64,
     /// How many lines end on this page.
     pub lines: u64,
     /// Whether some bytes were not valid in the encoding.
@@ -81,6 +83,7 @@ pub(super) fn page(source: &mut dyn Source, layout: Layout, mut at: Position, li
         };
         start = end;
     }
+    page.end = at.offset;
     page.next = (start == window_bytes && at.lines_left != Some(0)).then_some(at);
     Ok(page)
 }

@@ -91,6 +91,9 @@ pub(super) fn excerpt(cx: &Context, file: &ReadFile, args: &TextArgs, room: Room
     };
     let (offset, is_some_lines) = (position.offset, position.lines_left.is_some());
     let page = page(lines.source, lines.layout, position, limit).map_err(fault)?;
+    let bytes = if offset <= lines.layout.format.mark as u64 { 0 } else { offset }
+        ..page.next.as_ref().map_or(page.end, |next| next.offset);
+    crate::caller::note_read(cx, file, (opened.part.is_none() && !page.lossy).then_some(bytes));
     if page.lossy {
         notices.push(format!(
             "Some bytes are not valid {} and show as U+FFFD. If the file is in another encoding, pass `encoding` (such as windows-1252).",

@@ -42,18 +42,21 @@ impl Ignores {
         if is_root(top) {
             return at_root();
         }
-        let names: Vec<_> = top.shown().iter().filter(|name| *name != ".").collect();
+        let whole = cx.policy.in_full(top.shown());
+        let names: Vec<_> = whole.iter().filter(|name| *name != ".").collect();
         let (mut ignores, mut path, mut outer) = (Self::default(), PathBuf::new(), None::<Dir>);
         // A relative path may start in the first directory, which then shows as `.`.
         for depth in (0..names.len()).take_while(|_| cx.control.advance(1).is_ok()) {
             let name = depth.checked_sub(1).map(|last| Path::new(names[last]));
             path.extend(name);
-            if depth == 0 && top.shown().has_root() {
+            if depth == 0 && whole.has_root() {
                 continue;
             }
             // Each is opened from the one above, so that depth costs no more than in a walk. Only a link needs more.
             let shown = if depth == 0 { Path::new(".") } else { &path };
-            let by_path = || cx.policy.open_dir(&printable_path(shown)).ok().filter(|dir| dir.shown() == shown);
+            let by_path = || {
+                cx.policy.open_dir(&printable_path(shown)).ok().filter(|dir| cx.policy.in_full(dir.shown()) == shown)
+            };
             outer = outer.zip(name).and_then(|(outer, name)| outer.open_dir(name).ok()).or_else(by_path);
             let Some(dir) = &outer else {
                 ignores = Self::default();
