@@ -58,6 +58,7 @@ fn each_fault_is_named_with_its_line() {
         (table(&disk, &disk.write("empty.json", r#"{"keys": []}"#)), "holds no RSA"),
         (format!("sandbox = 'strict'\n{oauth}"), "line 5: the strict sandbox opens no connections"),
         (format!("{oauth}deny = '/homes/{{sub}}/keys'"), "{sub} is not replaced"),
+        (format!("{oauth}allow = '/homes/{{sub}}/.env'"), "{sub} is not replaced"),
     ] {
         let said = refusal(&disk, &config, &ARGUMENTS);
         assert_has(&said, &[fault]);

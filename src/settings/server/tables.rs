@@ -94,8 +94,8 @@ fn account(mut keys: Keys, common: &Common, has_subject: bool) -> Result<Account
     if !options.has_directories() && options.notes.is_none() {
         return Err(keys.missing("dirs"));
     }
-    if options.deny.iter().chain(&options.protect).any(|glob| glob.contains(SUBJECT)) {
-        return Err(keys.fault("{sub} is not replaced in `deny` or `protect`; write * in its place"));
+    if options.deny.iter().chain(&options.protect).chain(&options.allow).any(|glob| glob.contains(SUBJECT)) {
+        return Err(keys.fault("{sub} is not replaced in `deny`, `protect` or `allow`; write * in its place"));
     }
     let account = Account::new(options, limits, common.own_files.clone());
     if !has_subject && account.directories().any(super::folders::has_subject) {

@@ -80,7 +80,9 @@ impl Order<'_> {
         let conflicts: Vec<_> =
             conflicts.map(|one| format!("{} {}.", self.listing.shown(&one.place.path()), one.reason)).collect();
         let has_rest = !reversal.plan.steps.is_empty();
-        if !(conflicts.is_empty() && also.is_empty()) && !(self.anyway && has_rest) {
+        let is_as_asked = conflicts.is_empty() && also.is_empty();
+        let goes_ahead = is_as_asked || (self.anyway && has_rest);
+        if !goes_ahead {
             return Ok(Outcome::Question { conflicts, also, has_rest });
         }
         if !has_rest {
