@@ -5,6 +5,7 @@ mod changes;
 mod commands;
 mod documents;
 mod http;
+mod index;
 mod lab;
 mod policy;
 mod portable;

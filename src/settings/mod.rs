@@ -88,6 +88,7 @@ pub struct Settings {
     pub reply_bytes: usize,
     pub plain: bool,
     pub agent: bool,
+    pub index: bool,
     pub stage: bool,
     pub changes: change::Options,
     pub audit: Option<PathBuf>,
@@ -145,6 +146,7 @@ impl Settings {
             reply_bytes,
             plain: options.plain,
             agent: options.agent,
+            index: options.index && serves_files && state_dir.is_some(),
             stage: options.stage && serves_files,
             changes: change::Options {
                 state_dir: state_dir.filter(|_| serves_files),

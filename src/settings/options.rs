@@ -89,6 +89,9 @@ pub struct Options {
     /// Send text only, without structuredContent
     #[arg(long, help_heading = REPLIES)]
     pub plain: bool,
+    /// Keep what makes repeated searches fast, in the state folder
+    #[arg(long, help_heading = REPLIES)]
+    pub index: bool,
 
     /// Hold changes back until you run `batas apply`
     #[arg(long, help_heading = CHANGES)]
@@ -139,6 +142,7 @@ impl Options {
             disable_tool: [self.disable_tool, later.disable_tool].concat(),
             max_reply_bytes: later.max_reply_bytes.or(self.max_reply_bytes),
             plain: self.plain || later.plain,
+            index: self.index || later.index,
             stage: self.stage || later.stage,
             in_place: self.in_place || later.in_place,
             no_history: self.no_history || later.no_history,

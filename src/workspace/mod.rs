@@ -19,7 +19,7 @@ use batas_boundary::{
     wall::{self, WallError},
 };
 use batas_documents::Parser;
-use batas_files::{Caller, Context, Control, PATIENCE, change::Changes};
+use batas_files::{Caller, Context, Control, PATIENCE, change::Changes, search::Indexes};
 pub use run::Waiter;
 use sandbox::Wall;
 pub use scope::Scope;
@@ -77,7 +77,8 @@ impl Workspace {
             changes.recover(&policies.files);
             changes = changes.staging();
         }
-        let scope = Scope::new(policies.files, policies.notes.map(Arc::new), None, shared.wall(&changes));
+        let mut scope = Scope::new(policies.files, policies.notes.map(Arc::new), None, shared.wall(&changes));
+        scope.cache.indexes = indexes(&settings, &changes, &scope.policy);
         let workspace = Self { settings, shared, changes, tenant, scope: RwLock::new(Arc::new(scope)) };
         let _ = workspace.record(&Entry::boundary("start", &workspace.scope().policy));
         workspace
@@ -96,7 +97,9 @@ impl Workspace {
         if self.settings.stage && self.settings.sandbox != Sandbox::Strict {
             self.changes.recover(&policy);
         }
-        Arc::new(Scope::new(policy, notes, roots_remark, self.shared.wall(&self.changes)))
+        let mut scope = Scope::new(policy, notes, roots_remark, self.shared.wall(&self.changes));
+        scope.cache.indexes = indexes(&self.settings, &self.changes, &scope.policy);
+        Arc::new(scope)
     }
 
     pub fn set_scope(&self, scope: Arc<Scope>) {
@@ -167,6 +170,10 @@ impl Workspace {
         }
         Some(Arc::clone(&current))
     }
+}
+
+fn indexes(settings: &Settings, changes: &Changes, policy: &Policy) -> Option<Indexes> {
+    settings.index.then(|| Indexes::new(changes, policy))?
 }
 
 /// A workspace on `project` in a temporary folder, with room for so many jobs at once.

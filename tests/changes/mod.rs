@@ -4,7 +4,7 @@
 
 mod batch;
 mod command;
-mod disks;
+pub mod disks;
 mod entries;
 mod files;
 mod format;
@@ -15,7 +15,7 @@ mod limits;
 mod model;
 mod models;
 mod review;
-mod rig;
+pub mod rig;
 mod stage;
 mod steps;
 mod together;

@@ -65,6 +65,7 @@ fn each_client_gets_absolute_paths_and_safe_and_only_some_get_plain() {
         let (entry, permits) = printed.split_once("\n\n").unwrap();
         assert!(entry.contains(&format!("{project:?}")) && entry.contains("\"--safe\""), "{entry}");
         assert!(entry.contains("\"--agent\"") && !entry.contains("--state-dir"), "{entry}");
+        assert!(entry.contains("\"--index\""), "{entry}");
         assert_eq!(entry.contains("\"--plain\""), plain, "{entry}");
         assert!(permits.contains(project.to_str().unwrap()), "{permits}");
     }

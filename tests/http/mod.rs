@@ -12,4 +12,4 @@ mod lifecycle;
 mod limits;
 mod oauth;
 mod protocol;
-mod service;
+pub mod service;

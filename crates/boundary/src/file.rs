@@ -98,6 +98,11 @@ impl ReadFile {
         &self.meta
     }
 
+    /// Whether every write is sure to move [`Meta::changed`]. Never for a file that is not on the disk.
+    pub fn has_reliable_change_time(&self) -> bool {
+        matches!(&self.body, Body::Disk(file) if disk::Disk::of(file).keeps_change_times)
+    }
+
     /// Its path as the caller may see it. For replies only.
     pub fn shown(&self) -> &Path {
         &self.shown

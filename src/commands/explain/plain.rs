@@ -30,6 +30,9 @@ impl Report {
                 None => "No history is kept, so no change can be undone.\n",
             };
         }
+        if self.index.is_some() {
+            text += "Searches keep an index, with documents' text, in the state folder. `batas history --purge` clears it.\n";
+        }
         text + "--verbose lists every rule.\n"
     }
 

@@ -6,6 +6,7 @@ use batas_boundary::{
     Policy, printable, printable_path, safe,
     wall::{self, Extras, Seal, WallError},
 };
+use batas_files::search::Indexes;
 use serde::Serialize;
 
 use super::verdict::Verdict;
@@ -35,6 +36,8 @@ pub struct Report {
     pub history: Option<String>,
     /// Whether changes wait for `batas apply`.
     pub stage: bool,
+    /// The folder that `--index` fills.
+    pub index: Option<String>,
     pub audit: Option<String>,
     pub paths: Vec<Verdict>,
 }
@@ -125,6 +128,7 @@ impl Report {
             withheld_tools: withheld.iter().map(|tool| tool.name).collect(),
             history: history.map(printable_path),
             stage: settings.stage,
+            index: Indexes::folder_of(&settings.changes).filter(|_| settings.index).as_deref().map(printable_path),
             audit: settings.audit.as_deref().map(printable_path),
             paths: paths
                 .iter()

@@ -92,6 +92,7 @@ impl Report {
         row(out, PLAIN, "host paths", if self.hide_paths { "hidden from replies" } else { "shown in replies" })?;
         row(out, PLAIN, "history", self.history.as_deref().unwrap_or("none, so no change can be undone"))?;
         self.staging().map_or(Ok(()), |staging| prose(out, READ_ONLY, "changes", &staging))?;
+        row(out, PLAIN, "search index", self.index.as_deref().unwrap_or("none"))?;
         row(out, PLAIN, "audit log", self.audit.as_deref().unwrap_or("none"))
     }
 }

@@ -11,7 +11,10 @@ use std::process::ExitCode;
 
 #[allow(unused_imports, reason = "for the other commands on history")]
 pub use arguments::{Select, Whose, here, real_paths};
-use batas_files::show::{Selection, counted};
+use batas_files::{
+    search::Indexes,
+    show::{Selection, counted},
+};
 use clap::Args;
 use jiff::Timestamp;
 pub use undo::{UndoArgs, undo};
@@ -31,7 +34,7 @@ pub struct HistoryArgs {
     /// Print JSON
     #[arg(long)]
     json: bool,
-    /// Remove the selected changes, or all of history, with the old contents that they hold
+    /// Remove the selected changes, or all of history, with the old contents that they hold, and the search index
     #[arg(long, conflicts_with_all = ["id", "json", "jobs"])]
     purge: bool,
     /// With --purge: only changes before then
@@ -53,8 +56,15 @@ pub fn show(args: &HistoryArgs) -> Result<ExitCode, Failure> {
 
 fn purge(whose: &Whose, selection: &Selection) -> Result<ExitCode, Failure> {
     let (changes, folder) = whose.open()?;
-    let removed = |count| print(&format!("Removed {} from {folder}.\n", counted(count, "change")));
-    let Some(changes) = changes else { return removed(0) };
+    let removed = |count| {
+        // All of it, whatever was selected: it may hold the text of a document that is meant to be forgotten.
+        let had_index = changes.as_ref().map_or(Ok(false), Indexes::purge);
+        let had_index =
+            had_index.map_err(|cause| Failure::runtime(format!("the search index cannot be removed: {cause}")))?;
+        let index = if had_index { " and the search index" } else { "" };
+        print(&format!("Removed {}{index} from {folder}.\n", counted(count, "change")))
+    };
+    let Some(changes) = &changes else { return removed(0) };
     let ids = (!selection.is_everything()).then(|| changes.selected_ids(selection));
     let ids = ids.transpose().map_err(Failure::runtime)?;
     let what = match &ids {

@@ -55,6 +55,7 @@ pub fn run(args: SetupArgs) -> Result<ExitCode, Failure> {
     }
     flags.options.safe = true;
     flags.options.agent = true;
+    flags.options.index = true;
     flags.options.plain |= client.needs_plain();
     let (settings, policies) = flags.load()?;
     if !settings.has_directories && settings.notes.is_none() {

@@ -3,7 +3,7 @@
 #![cfg(target_os = "linux")]
 
 mod injected;
-mod mounts;
+pub mod mounts;
 mod names;
 
 use fastrand::Rng;

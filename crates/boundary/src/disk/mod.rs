@@ -29,18 +29,20 @@ pub(crate) struct Disk {
     pub names: Names,
     /// Whether one call makes every change to it durable.
     pub syncs_whole: bool,
+    /// Whether the kernel itself stamps each write. FAT keeps no change time, and a network or FUSE disk may show an old one.
+    pub keeps_change_times: bool,
 }
 
 impl Disk {
     /// A disk of unknown type is trusted with nothing.
     pub fn of(file: &File) -> Self {
-        let (names, syncs_whole) = match sys::filesystem(file).as_deref() {
-            Some("ext4" | "btrfs" | "f2fs" | "tmpfs" | "xfs") => (Names::Exact, cfg!(target_os = "linux")),
-            Some("overlay") => (Names::Exact, false),
-            Some("apfs" | "hfs" | "zfs") => (Names::Folded, false),
-            _ => (Names::Any, false),
+        let (names, syncs_whole, keeps_change_times) = match sys::filesystem(file).as_deref() {
+            Some("ext4" | "btrfs" | "f2fs" | "tmpfs" | "xfs") => (Names::Exact, cfg!(target_os = "linux"), true),
+            Some("overlay") => (Names::Exact, false, true),
+            Some("apfs" | "hfs" | "zfs") => (Names::Folded, false, true),
+            _ => (Names::Any, false, false),
         };
-        Self { names, syncs_whole }
+        Self { names, syncs_whole, keeps_change_times }
     }
 }
 

@@ -11,7 +11,7 @@ use std::{
 
 use batas_boundary::Dir;
 
-use super::{key::Key, listing::Listing};
+use super::{Indexes, key::Key, listing::Listing};
 use crate::{Result, version::fingerprint};
 
 /// For the whole process, however many users it serves.
@@ -51,6 +51,8 @@ struct Origin {
 /// One policy's share of a bounded store that speeds up paging. Every cursor is valid without it.
 pub struct Cache {
     owner: u64,
+    /// `None` without `--index`.
+    pub indexes: Option<Indexes>,
 }
 
 impl Default for Cache {
@@ -58,7 +60,7 @@ impl Default for Cache {
         // A cache is made before the threads that use it are sealed, and they need the zone for `find_files`.
         crate::when::learn_local_zone();
         static OWNERS: AtomicU64 = AtomicU64::new(0);
-        Self { owner: OWNERS.fetch_add(1, Ordering::Relaxed) }
+        Self { owner: OWNERS.fetch_add(1, Ordering::Relaxed), indexes: None }
     }
 }
 

@@ -13,7 +13,7 @@ pub(super) const LINE_BYTES: usize = 4 << 20;
 /// How much of a part is searched again with the next.
 pub(super) const OVERLAP_BYTES: usize = 32 << 10;
 
-pub(super) enum Block<'a> {
+pub(crate) enum Block<'a> {
     Lines {
         lines: &'a [u8],
         is_last: bool,
@@ -28,7 +28,7 @@ pub(super) enum Block<'a> {
 
 /// Kept from file to file.
 #[derive(Default)]
-pub(super) struct Blocks {
+pub(crate) struct Blocks {
     buffer: Vec<u8>,
     unread: Range<usize>,
     is_at_end: bool,

@@ -18,12 +18,12 @@ use super::{
 use crate::{
     Context,
     read::document,
-    search::skipped::Skip,
+    search::{index::Lookup, skipped::Skip},
     text::{HEAD_BYTES, TextFormat},
 };
 
 /// A pattern that spans lines needs the whole text in memory.
-const MAX_WHOLE_BYTES: u64 = 16 << 20;
+pub(super) const MAX_WHOLE_BYTES: u64 = 16 << 20;
 const SKIPPED_BYTES_PER_REPORT: u64 = 1 << 20;
 
 pub(super) struct Searcher<'a> {
@@ -31,6 +31,8 @@ pub(super) struct Searcher<'a> {
     pub reads_documents: bool,
     pub encoding: Option<&'a str>,
     pub is_unwanted: &'a dyn Fn() -> bool,
+    /// The index that keeps documents' text, and this file's path from the top of the search.
+    pub index: Option<(&'a Lookup<'a>, &'a [u8])>,
 }
 
 /// Why the search of a file ended.
@@ -102,7 +104,11 @@ impl Searcher<'_> {
     }
 
     fn extract(&self, file: &ReadFile, kind: Kind) -> Option<Arc<Extract>> {
-        document(self.cx, file, kind, &Part::default(), self.is_unwanted).ok()
+        let parse = || document(self.cx, file, kind, &Part::default(), self.is_unwanted);
+        match self.index {
+            Some((lookup, relative)) => lookup.text(file, relative, parse),
+            None => parse().ok(),
+        }
     }
 
     fn search_document(&self, extract: &Extract, scan: &mut Scan, blocks: &mut Blocks) -> Result<Ending, Skip> {

@@ -10,6 +10,7 @@ mod syntax;
 use std::ops::ControlFlow;
 
 use batas_boundary::{Meta, printable_path};
+pub(super) use blocks::{Block, Blocks};
 use file::{Ending, Searcher};
 pub(crate) use file::{swap, with_lf};
 pub(crate) use pattern::{MatchingLine, Pattern, TooSlow, without_end};
@@ -112,14 +113,17 @@ pub fn grep(cx: &Context, selected: &SelectionArgs, args: &GrepArgs) -> Result<R
         places,
     };
     let examine = |candidate: Candidate| search(cx, candidate, &start, wanted, args.documents);
-    if let End::OutOfTime(key) = selection.run(&start.key, examine, |key, event| report.add(key, event))? {
+    let sieve = selection.sieve(&start.key, args.documents);
+    if let End::OutOfTime(key) =
+        selection.run(&start.key, sieve.as_ref(), examine, |key, event| report.add(key, event))?
+    {
         report.page.stop_at(key, None);
     }
     report.finish(cx)
 }
 
 fn search(cx: &Context, candidate: Candidate, start: &Place<Inside>, wanted: Wanted, documents: bool) -> Verdict<Hits> {
-    let Candidate { file, relative, pattern, encoding, blocks, is_unwanted } = candidate;
+    let Candidate { file, relative, pattern, encoding, blocks, is_unwanted, lookup } = candidate;
     let is_start = || relative.len() == start.key.0.len() && Key::of(relative) == start.key;
     let (from, change) = match start.carried.filter(|_| is_start()) {
         None => (Progress::default(), None),
@@ -134,11 +138,12 @@ fn search(cx: &Context, candidate: Candidate, start: &Place<Inside>, wanted: Wan
         }
     };
     let mut scan = Scan::new(pattern, cx.control, wanted, from);
-    let ending =
-        match (Searcher { cx, reads_documents: documents, encoding, is_unwanted }).search(file, &mut scan, blocks) {
-            Ok(ending) => ending,
-            Err(reason) => return Ok(Some(Event::Skipped(reason))),
-        };
+    let index = lookup.map(|lookup| (lookup, relative));
+    let searcher = Searcher { cx, reads_documents: documents, encoding, is_unwanted, index };
+    let ending = match searcher.search(file, &mut scan, blocks) {
+        Ok(ending) => ending,
+        Err(reason) => return Ok(Some(Event::Skipped(reason))),
+    };
     let is_finished = ending == Ending::EndOfFile || (ending == Ending::FoundEnough && wanted.output == Output::Files);
     let progress = scan.progress();
     if is_finished && progress.tally == 0 && change.is_none() && !scan.remarks.is_worth_telling() {

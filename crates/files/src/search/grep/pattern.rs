@@ -194,7 +194,7 @@ impl Pattern {
         if groups.get(0) == Some(found) { Ok(groups) } else { Err(TooSlow) }
     }
 
-    fn is_quick_on(&self, bytes: usize) -> bool {
+    pub(super) fn is_quick_on(&self, bytes: usize) -> bool {
         bytes.saturating_mul(self.syntax.weight) <= MAX_STEPS
     }
 

@@ -51,6 +51,17 @@ pub(crate) trait Visitor: Sync {
         true
     }
 
+    /// Whether files get a [`Self::glance`] first. They are then taken many at a time, and only those that need a
+    /// visit become tasks of their own.
+    fn glances(&self) -> bool {
+        false
+    }
+
+    /// A quick look at a file, which may make a visit needless.
+    fn glance(&self, _file: &Entry) -> Glance<Self::Found> {
+        Glance::NeedsVisit
+    }
+
     fn visit(&self, entry: &Entry, scratch: &mut Self::Scratch) -> Result<Option<Event<Self::Found>>>;
 
     /// The memory that a result holds besides its own size.
@@ -62,6 +73,12 @@ pub(crate) trait Visitor: Sync {
 pub(crate) enum Event<T> {
     Found(T),
     Skipped(Skip),
+}
+
+pub(crate) enum Glance<T> {
+    /// With what a visit would have given.
+    Enough(Option<Event<T>>),
+    NeedsVisit,
 }
 
 pub(crate) struct Entry<'a> {

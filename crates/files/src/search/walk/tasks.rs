@@ -6,7 +6,7 @@ use batas_boundary::{Dir, Kind};
 use batas_documents::Packing;
 
 use super::{
-    Entry, Event, Visitor, Walk,
+    Entry, Event, Glance, Visitor, Walk,
     ignores::Ignores,
     schedule::{Work, Yield},
 };
@@ -33,6 +33,8 @@ pub(super) struct Tasks<'a, V> {
     walk: Walk<'a>,
     start: &'a Key,
     visitor: &'a V,
+    /// How many entries one task takes.
+    batch: usize,
     /// Each [`Handle`] holds a clone, so its count is theirs.
     handles: Arc<()>,
 }
@@ -47,6 +49,13 @@ pub(super) enum Task {
         folder: Arc<Folder>,
         listing: Arc<Listing>,
         indices: Range<usize>,
+    },
+    /// One file, for which a glance was not enough.
+    LookCloser {
+        folder: Arc<Folder>,
+        listing: Arc<Listing>,
+        index: usize,
+        is_ignored: bool,
     },
 }
 
@@ -78,8 +87,6 @@ impl Folder {
 }
 
 impl<'a, V: Visitor> Tasks<'a, V> {
-    const BATCH: usize = if V::READS_FILES { 1 } else { NAMES_PER_TASK };
-
     pub fn new(walk: Walk<'a>, start: &'a Key, visitor: &'a V) -> (Self, Task) {
         let ignores = if walk.obeys_ignore_files { Ignores::above(walk.cx, walk.top) } else { Ignores::default() };
         let top = Folder {
@@ -91,7 +98,8 @@ impl<'a, V: Visitor> Tasks<'a, V> {
             is_ignored: false,
             is_archive: false,
         };
-        let tasks = Self { walk, start, visitor, handles: Arc::new(()) };
+        let batch = if V::READS_FILES && !visitor.glances() { 1 } else { NAMES_PER_TASK };
+        let tasks = Self { walk, start, visitor, batch, handles: Arc::new(()) };
         let from = tasks.first_name(&Key::default());
         (tasks, Task::Read { folder: top, from })
     }
@@ -137,15 +145,16 @@ impl<'a, V: Visitor> Tasks<'a, V> {
 
     fn visit(
         &self,
-        folder: &Folder,
-        listing: &Listing,
+        folder: &Arc<Folder>,
+        listing: &Arc<Listing>,
         indices: Range<usize>,
         (path, scratch): &mut (Vec<u8>, V::Scratch),
         out: &mut Yield<Self>,
     ) -> Result<()> {
         let (dir, reached) = self.nearest(folder);
         path.clone_from(&folder.path);
-        for (name, kind) in indices.map(|index| listing.get(index)) {
+        for index in indices {
+            let (name, kind) = listing.get(index);
             path.truncate(folder.path.len());
             path.extend_from_slice(name);
             let (depth, beneath_dir) = (folder.depth + 1, &path[reached..]);
@@ -168,13 +177,40 @@ impl<'a, V: Visitor> Tasks<'a, V> {
             }
             // The folders on the way to the start were visited for an earlier page.
             let leads_to_start = self.start.0.get(path.len()) == Some(&0) && self.start.0.starts_with(&Key::of(path).0);
-            if !leads_to_start && let Some(event) = self.visitor.visit(&entry, scratch)? {
-                out.found.push((Key::of(path), event));
-            }
+            let event = match kind {
+                _ if leads_to_start => None,
+                Kind::File if self.visitor.glances() => match self.visitor.glance(&entry) {
+                    Glance::Enough(event) => event,
+                    Glance::NeedsVisit => {
+                        let (folder, listing, is_ignored) = (Arc::clone(folder), Arc::clone(listing), entry.is_ignored);
+                        out.tasks.push((Key::of(path), Task::LookCloser { folder, listing, index, is_ignored }));
+                        None
+                    }
+                },
+                _ => self.visitor.visit(&entry, scratch)?,
+            };
+            out.found.extend(event.map(|event| (Key::of(path), event)));
             if entry.is_folder() && self.visitor.enters(&entry) {
                 self.enter(folder, path, entry.is_ignored, is_archive, out);
             }
         }
+        Ok(())
+    }
+
+    fn look_closer(
+        &self,
+        folder: &Folder,
+        name: &[u8],
+        is_ignored: bool,
+        (path, scratch): &mut (Vec<u8>, V::Scratch),
+        out: &mut Yield<Self>,
+    ) -> Result<()> {
+        let (dir, reached) = self.nearest(folder);
+        path.clone_from(&folder.path);
+        path.extend_from_slice(name);
+        let (name, depth, beneath_dir, is_over) = (os_str(name), folder.depth + 1, &path[reached..], out.is_over);
+        let entry = Entry { relative: path, name, kind: Kind::File, depth, is_ignored, dir, beneath_dir, is_over };
+        out.found.extend(self.visitor.visit(&entry, scratch)?.map(|event| (Key::of(path), event)));
         Ok(())
     }
 
@@ -217,7 +253,7 @@ impl<V: Visitor> Work for Tasks<'_, V> {
 
     fn split(&self, task: &mut Task) -> Option<(Key, Task)> {
         let Task::Visit { folder, listing, indices } = task else { return None };
-        let rest = indices.start + Self::BATCH..indices.end;
+        let rest = indices.start + self.batch..indices.end;
         if rest.is_empty() {
             return None;
         }
@@ -233,6 +269,10 @@ impl<V: Visitor> Work for Tasks<'_, V> {
                 self.walk.cx.control.advance(indices.len() as u64)?;
                 return self.visit(&folder, &listing, indices, scratch, out);
             }
+            Task::LookCloser { folder, listing, index, is_ignored } => {
+                self.walk.cx.control.advance(1)?;
+                return self.look_closer(&folder, listing.get(index).0, is_ignored, scratch, out);
+            }
         };
         let listing = match self.read(&mut folder, &from, out) {
             Ok(listing) => listing,
@@ -247,12 +287,12 @@ impl<V: Visitor> Work for Tasks<'_, V> {
         if let Some(rest) = &listing.rest {
             out.tasks.push((folder.key_of(rest), Task::Read { folder: folder.clone(), from: rest.clone() }));
         }
-        let indices = listing.seek(&from)..listing.len();
-        if indices.len() <= Self::BATCH {
+        let (folder, indices) = (Arc::new(folder), listing.seek(&from)..listing.len());
+        if indices.len() <= self.batch {
             return self.visit(&folder, &listing, indices, scratch, out);
         }
         let key = folder.key_of(listing.get(indices.start).0);
-        out.tasks.push((key, Task::Visit { folder: Arc::new(folder), listing, indices }));
+        out.tasks.push((key, Task::Visit { folder, listing, indices }));
         Ok(())
     }
 

@@ -1,6 +1,7 @@
 //! Which files `grep_files` and `replace_in_files` look into.
 
 mod nothing;
+mod sieve;
 
 use std::{
     io::Seek,
@@ -12,6 +13,7 @@ use std::{
 
 use batas_boundary::{Dir, Kind, Location, ReadFile, printable_path};
 use serde::{Deserialize, Serialize};
+use sieve::{Sieve, Spared};
 
 use super::{
     Output,
@@ -26,11 +28,12 @@ use crate::{
     search::{
         FileOrFolder,
         filter::Filter,
+        index::Lookup,
         key::Key,
         missed::{Links, other_directories},
         page::Sought,
         skipped::{Skip, Skipped},
-        walk::{End, Entry, Event, Visitor, Walk},
+        walk::{End, Entry, Event, Glance, Visitor, Walk},
     },
     text::TextFormat,
 };
@@ -94,6 +97,7 @@ pub(super) struct Candidate<'a> {
     pub encoding: Option<&'a str>,
     pub blocks: &'a mut Blocks,
     pub is_unwanted: &'a dyn Fn() -> bool,
+    pub lookup: Option<&'a Lookup<'a>>,
 }
 
 pub(super) type Verdict<T> = Result<Option<Event<T>>>;
@@ -150,34 +154,37 @@ impl<'a> Selection<'a> {
         }
     }
 
-    /// Has `examine` look at each file from `start` on, and gives `sink` the results in order.
+    /// Has `examine` look at each file from `start` on that `sieve` does not spare, and gives `sink` the results in order.
     pub(super) fn run<T: Weighed>(
         &self,
         start: &Key,
+        sieve: Option<&Sieve>,
         examine: impl Fn(Candidate) -> Verdict<T> + Sync,
         sink: impl FnMut(Key, Event<T>) -> ControlFlow<()> + Send,
     ) -> Result<End> {
-        self.run_for(&self.pattern, start, examine, sink)
+        self.run_for(&self.pattern, start, sieve, examine, sink)
     }
 
     fn run_for<T: Weighed>(
         &self,
         pattern: &Pattern,
         start: &Key,
+        sieve: Option<&Sieve>,
         examine: impl Fn(Candidate) -> Verdict<T> + Sync,
         mut sink: impl FnMut(Key, Event<T>) -> ControlFlow<()> + Send,
     ) -> Result<End> {
         let mut file = match &self.top {
             FileOrFolder::Folder(top) => {
-                let files = Files { selection: self, pattern, examine, found: PhantomData };
+                let files = Files { selection: self, pattern, sieve, examine, found: PhantomData };
                 return self.walk(top).run(start, &files, sink);
             }
             FileOrFolder::File(file) => file,
         };
-        self.meet(file);
+        self.meet(file.meta().size);
         file.rewind().map_err(|source| file.fault(source))?;
         let (encoding, blocks) = (self.args.encoding(), &mut Blocks::default());
-        let event = examine(Candidate { file, relative: b"", pattern, encoding, blocks, is_unwanted: &|| false })?;
+        let (is_unwanted, lookup) = (&|| false, sieve.map(|sieve| &sieve.lookup));
+        let event = examine(Candidate { file, relative: b"", pattern, encoding, blocks, is_unwanted, lookup })?;
         self.cx.control.check()?;
         Ok(if event.is_some_and(|event| sink(Key::default(), event).is_break()) { End::Stopped } else { End::Complete })
     }
@@ -199,7 +206,7 @@ impl<'a> Selection<'a> {
             })
         };
         let mut keys = Vec::new();
-        let end = self.run(&Key::default(), examine, |key, event| {
+        let end = self.run(&Key::default(), None, examine, |key, event| {
             match event {
                 Event::Found(()) => keys.push(key),
                 Event::Skipped(reason) => skipped.add(reason, key),
@@ -213,7 +220,7 @@ impl<'a> Selection<'a> {
         let Candidate { file, pattern, encoding, blocks, is_unwanted, .. } = candidate;
         let wanted = Wanted { output: Output::Files, context: 0, bytes: 0 };
         let mut scan = Scan::new(pattern, self.cx.control, wanted, Progress::default());
-        let searcher = Searcher { cx: self.cx, reads_documents: false, encoding, is_unwanted };
+        let searcher = Searcher { cx: self.cx, reads_documents: false, encoding, is_unwanted, index: None };
         Ok((searcher.search(file, &mut scan, blocks)?, scan.remarks))
     }
 
@@ -221,11 +228,11 @@ impl<'a> Selection<'a> {
         other_directories(self.cx, self.args.path)
     }
 
-    fn meet(&self, file: &ReadFile) {
+    fn meet(&self, size: u64) {
         // Once it is past the limit, threads no longer contend for it.
         if self.bytes_met.load(Ordering::Relaxed) <= MAX_RETRIED_BYTES {
             self.has_met_a_file.store(true, Ordering::Relaxed);
-            self.bytes_met.fetch_add(file.meta().size.min(MAX_RETRIED_BYTES) + BYTES_PER_OPENING, Ordering::Relaxed);
+            self.bytes_met.fetch_add(size.min(MAX_RETRIED_BYTES) + BYTES_PER_OPENING, Ordering::Relaxed);
         }
     }
 
@@ -237,6 +244,7 @@ impl<'a> Selection<'a> {
 struct Files<'a, F, T> {
     selection: &'a Selection<'a>,
     pattern: &'a Pattern,
+    sieve: Option<&'a Sieve<'a>>,
     examine: F,
     found: PhantomData<fn() -> T>,
 }
@@ -256,6 +264,18 @@ impl<T: Weighed, F: Fn(Candidate) -> Verdict<T> + Sync> Visitor for Files<'_, F,
         self.selection.filter.rejects(entry)
     }
 
+    fn glances(&self) -> bool {
+        self.sieve.is_some_and(|sieve| sieve.lookup.can_rule_out())
+    }
+
+    fn glance(&self, entry: &Entry) -> Glance<T> {
+        match self.sieve.and_then(|sieve| sieve.spare(entry)) {
+            Some(Spared::NoMatch) => Glance::Enough(None),
+            Some(Spared::Skipped(reason)) => Glance::Enough(Some(Event::Skipped(reason))),
+            None => Glance::NeedsVisit,
+        }
+    }
+
     fn visit(&self, entry: &Entry, (pattern, blocks): &mut Self::Scratch) -> Verdict<T> {
         let file = match entry.kind {
             Kind::Directory => Ok(None),
@@ -267,13 +287,14 @@ impl<T: Weighed, F: Fn(Candidate) -> Verdict<T> + Sync> Visitor for Files<'_, F,
             Ok(Some(file)) => file,
             other => return Ok(other.err().map(Event::Skipped)),
         };
+        let lookup = self.sieve.map(|sieve| &sieve.lookup).inspect(|lookup| lookup.note(&file, entry.relative));
         let file = if self.selection.args.archives { self.selection.cx.policy.decompressed(file) } else { Ok(file) };
         let Ok(file) = file else { return Ok(Some(Event::Skipped(Skip::UnreadableFile))) };
-        self.selection.meet(&file);
+        self.selection.meet(file.meta().size);
         let pattern = pattern.get_or_insert_with(|| self.pattern.clone());
         let (relative, encoding, is_unwanted) =
             (entry.relative, self.selection.args.encoding(), &|| entry.is_unwanted());
-        (self.examine)(Candidate { file: &file, relative, pattern, encoding, blocks, is_unwanted })
+        (self.examine)(Candidate { file: &file, relative, pattern, encoding, blocks, is_unwanted, lookup })
     }
 
     fn weight(found: &T) -> usize {

@@ -54,7 +54,7 @@ impl Selection<'_> {
             let stop_at_first = |_, event| {
                 if let Event::Found(()) = event { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             };
-            if let End::Stopped = self.run_for(&pattern, &Key::default(), examine, stop_at_first)? {
+            if let End::Stopped = self.run_for(&pattern, &Key::default(), None, examine, stop_at_first)? {
                 return Ok(Some(format!("There are matches {how}.")));
             }
         }
