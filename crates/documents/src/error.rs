@@ -1,4 +1,4 @@
-//! Why a file could not be read. No message holds a path, and only one holds words of the child's.
+//! Why a file could not be read. No message holds a path, and only two hold words of the child's.
 
 use std::io;
 
@@ -34,6 +34,9 @@ pub enum Error {
     /// Such as a page past the end. The words are the child's, made into one short line.
     #[error("{0}")]
     NoSuchPart(String),
+    /// Why an edit cannot be made, likewise in the child's words.
+    #[error("{0}")]
+    Refused(String),
     #[error("Other documents are keeping the parser busy. Try again.")]
     Busy,
     #[error("The call was cancelled.")]

@@ -8,8 +8,8 @@ use crate::{Extract, Place};
 /// All of an extract but its text.
 const ABOUT_BYTES: usize = 4 * MIB;
 const LENGTH_BYTES: usize = size_of::<u32>();
-const MAX_REMARKS: usize = 8;
-const SENTENCE_BYTES: usize = 1024;
+pub(crate) const MAX_REMARKS: usize = 8;
+pub(crate) const SENTENCE_BYTES: usize = 1024;
 const NAME_BYTES: usize = 256;
 
 impl Extract {

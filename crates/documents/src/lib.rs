@@ -6,6 +6,7 @@
 mod archive;
 mod cache;
 mod child;
+mod edit;
 mod error;
 mod extract;
 mod input;
@@ -22,6 +23,7 @@ mod wire;
 
 pub use archive::{Archive, Member, MemberKind, PackFormat, Packer, Packing};
 pub use child::run_child;
+pub use edit::{Edit, Edited, Replacement, TextEdit};
 pub use error::{Error, Problem};
 pub use input::Input;
 pub use kind::{HEAD_BYTES, Kind, is_document_name};

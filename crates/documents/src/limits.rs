@@ -19,6 +19,8 @@ pub const ARCHIVE_MEMBERS: usize = 100_000;
 /// The most that a compressed stream, or one member of an archive, may unpack to.
 pub const UNPACKED_BYTES: u64 = 2 << 30;
 
+/// The largest document that an edit may leave.
+pub(crate) const EDITED_BYTES: usize = 128 * MIB;
 /// The names and sizes of an archive's members.
 pub(crate) const LISTING_BYTES: usize = 16 * MIB;
 /// How much of an archive one child unpacks.

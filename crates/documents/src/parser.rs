@@ -7,10 +7,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::archive::Unpacker;
 use crate::cache::{Cache, Key};
+use crate::edit::FileAndEdit;
 use crate::launch::Launcher;
 use crate::limits::CACHE_BYTES;
 use crate::wire::Job;
-use crate::{Archive, Error, Extract, Input, Kind, Media, Part, Photo, Problem, media};
+use crate::{Archive, Edit, Edited, Error, Extract, Input, Kind, Media, Part, Photo, Problem, media};
 
 /// Starts a confined child for each file that it reads.
 ///
@@ -56,6 +57,14 @@ impl Parser {
         cancelled: &dyn Fn() -> bool,
     ) -> Result<Arc<str>, Error> {
         Ok(self.extract(Key::new(file, cache_key)?, file, kind, &Part::default(), cancelled)?.text.as_str().into())
+    }
+
+    /// What a document becomes by an edit. `file` is empty for a new one.
+    pub fn edit(&self, file: &[u8], kind: Kind, edit: &Edit, cancelled: &dyn Fn() -> bool) -> Result<Edited, Error> {
+        let (what, edit) = (kind.label(), postcard::to_allocvec(edit).map_err(std::io::Error::other)?);
+        let input = FileAndEdit { file, edit: &edit };
+        let reply = self.launcher.turn(cancelled)?.run(&Job::Edit(file.len()), &input, what)?;
+        Edited::decode(reply).ok_or(Error::Unreadable { what, problem: Problem::Damaged })?.map_err(Error::Refused)
     }
 
     /// A file in a form that a model accepts, within [`MEDIA_BYTES`](crate::limits::MEDIA_BYTES).

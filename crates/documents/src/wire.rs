@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::archive::Piece;
 use crate::limits::{LISTING_BYTES, MEDIA_BYTES, MIB};
-use crate::{Extract, Kind, Part, Problem};
+use crate::{Edited, Extract, Kind, Part, Problem};
 
 /// The first argument with which the program is started as a parser.
 pub const CHILD_ARGUMENT: &str = "--parse-document";
@@ -33,6 +33,8 @@ pub(crate) enum Job {
     List,
     /// Pieces of an archive, in its own order.
     Unpack(Vec<Piece>),
+    /// The input is a document, and from this offset on an [`Edit`](crate::Edit).
+    Edit(usize),
 }
 
 impl Job {
@@ -40,6 +42,7 @@ impl Job {
     pub(crate) fn reply_bytes(&self) -> usize {
         match self {
             Self::Text { .. } => Extract::MAX_ENCODED_BYTES,
+            Self::Edit(_) => Edited::MAX_ENCODED_BYTES,
             Self::List => 1 + LISTING_BYTES,
             Self::Unpack(pieces) => pieces.iter().map(|piece| piece.length as usize + 1).sum(),
             Self::Image | Self::PdfPage(_) | Self::TiffPage(_) | Self::Photo => MEDIA_BYTES + 1024,

@@ -68,7 +68,7 @@ pub fn one(whose: &Whose, id: u64, json: bool) -> Result<ExitCode, Failure> {
         change: Summary,
         diff: String,
     }
-    let (change, diff) = whose.existing()?.show(id).map_err(Failure::runtime)?;
+    let (change, diff) = whose.existing()?.show(id, &super::diff::documents()).map_err(Failure::runtime)?;
     if json {
         print_json(&Detail { change, diff })
     } else {

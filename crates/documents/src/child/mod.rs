@@ -3,6 +3,7 @@
 mod archive;
 mod channel;
 mod confine;
+mod edit;
 mod fax;
 mod markup;
 mod office;
@@ -49,6 +50,7 @@ fn work() -> Result<()> {
         Job::Image => picture::fit(&file.whole()?)?,
         Job::PdfPage(page) => postcard::to_allocvec(&pdf::picture(file.whole()?, page)?).map_err(damaged)?,
         Job::TiffPage(page) => postcard::to_allocvec(&picture::page(file.whole()?, page)?).map_err(damaged)?,
+        Job::Edit(edit_at) => edit::reply(&file.whole()?, edit_at)?,
         Job::List => archive::list(file)?,
         Job::Unpack(pieces) => return archive::unpack(file, &pieces),
         Job::Photo => postcard::to_allocvec(&photo::describe(&mut file)).map_err(damaged)?,

@@ -99,8 +99,7 @@ pub fn apply_changes(cx: &Context, args: &BatchArgs, is_enabled: &dyn Fn(&str) -
     let plural = if steps == 1 { "" } else { "s" };
     let reply = if args.dry_run {
         let opening = format!("Dry run of {steps} step{plural}: {effect}\n");
-        let (text, is_cut) =
-            show::preview(&places, &plan, cx.control, cx.payload_bytes().saturating_sub(opening.len()));
+        let (text, is_cut) = show::preview(cx, &places, &plan, cx.payload_bytes().saturating_sub(opening.len()));
         let reply = Reply::new(opening + &text).field("truncated", is_cut);
         if is_cut { reply.notice("The preview is cut short at the reply limit.") } else { reply }
     } else {

@@ -56,7 +56,7 @@ pub fn fitted_bytes(planner: &Planner, file: &ReadFile, args: &WriteArgs, placin
     Ok([mark, &encode(&text, format.encoding)?].concat())
 }
 
-fn bytes_at(file: &ReadFile, at: u64, most: u64) -> Result<Vec<u8>> {
+pub fn bytes_at(file: &ReadFile, at: u64, most: u64) -> Result<Vec<u8>> {
     let mut bytes = vec![0; file.meta().size.saturating_sub(at).min(most) as usize];
     file.read_exact_at(at, &mut bytes).map_err(|cause| file.fault(cause))?;
     Ok(bytes)

@@ -5,6 +5,7 @@
 
 mod batch;
 mod commit;
+mod document;
 mod entries;
 mod fit;
 mod planner;

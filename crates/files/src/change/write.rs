@@ -7,6 +7,7 @@ use batas_documents::Kind;
 use serde::Deserialize;
 
 use super::{
+    document::DocumentCall,
     entries::{check_not_folder_name, named, remark_on_parents},
     fit::{Placing, fitted_bytes, new_bytes},
     planner::{Planner, change},
@@ -52,14 +53,26 @@ pub fn append_file(cx: &Context, args: &WriteArgs) -> Result<Reply> {
 }
 
 pub fn edit_file(cx: &Context, args: &EditArgs) -> Result<Reply> {
+    revise_file(cx, "edit_file", &call_of(args), &|planner, file, report| edit_text(planner, file, args, report))
+}
+
+fn call_of<'a>(args: &EditArgs<'a>) -> DocumentCall<'a> {
+    DocumentCall { path: args.path, expected_version: args.expected_version, dry_run: args.dry_run }
+}
+
+/// Works out what a file becomes, and the diff.
+type Revise<'a> = &'a dyn Fn(&Planner, ReadFile, Report) -> Result<(Edited, String)>;
+
+/// A tool that changes one existing file, and replies with the diff.
+pub(super) fn revise_file(cx: &Context, tool: &str, args: &DocumentCall, revise: Revise) -> Result<Reply> {
     let (mut done, outcome) = if args.dry_run {
         // A preview changes nothing, so it needs only the right to read.
         let planner = Planner::new(cx, cx.policy, None, false);
         let file = cx.policy.open_file(args.path)?;
         check_version(&planner, args.expected_version, None, Some(file.meta()), &printable_path(file.shown()))?;
-        (Done::default(), edited(&planner, file, args, cx.payload_bytes())?)
+        (Done::default(), edited(&planner, file, revise, cx.payload_bytes())?)
     } else {
-        change(cx, "edit_file", |planner| plan_edit(planner, args, cx.payload_bytes()))?
+        change(cx, tool, |planner| plan_revision(planner, args, revise, cx.payload_bytes()))?
     };
     done.version.get_or_insert(outcome.old_version);
     let mut reply = done.reply(outcome.diff);
@@ -124,12 +137,21 @@ pub(super) struct EditOutcome {
 
 /// The diff is given in at most `diff_bytes`.
 pub(super) fn plan_edit(planner: &Planner, args: &EditArgs, diff_bytes: usize) -> Result<(Plan, EditOutcome)> {
+    plan_revision(planner, &call_of(args), &|planner, file, report| edit_text(planner, file, args, report), diff_bytes)
+}
+
+fn plan_revision(
+    planner: &Planner,
+    args: &DocumentCall,
+    revise: Revise,
+    diff_bytes: usize,
+) -> Result<(Plan, EditOutcome)> {
     let target = planner.view.target(args.path)?;
     target.check_parent()?;
     let file = open_to_change(planner, &target, args.expected_version.filter(|_| target.meta().is_some()))?;
     let file = file.ok_or_else(|| batas_boundary::Error::NotFound(target.shown()))?;
     let meta = file.meta().clone();
-    let mut outcome = edited(planner, file, args, diff_bytes).map_err(|error| match error {
+    let mut outcome = edited(planner, file, revise, diff_bytes).map_err(|error| match error {
         Error::Refused(message) if planner.earlier.is_some() && target.is_unwritten() => {
             Error::Refused(format!("{message}\nThat is the file as the earlier steps leave it, not as it is on disk."))
         }
@@ -139,12 +161,15 @@ pub(super) fn plan_edit(planner: &Planner, args: &EditArgs, diff_bytes: usize) -
     Ok((Plan { steps: step.into_iter().collect() }, outcome))
 }
 
-fn edited(planner: &Planner, file: ReadFile, args: &EditArgs, diff_bytes: usize) -> Result<EditOutcome> {
+fn edited(planner: &Planner, file: ReadFile, revise: Revise, diff_bytes: usize) -> Result<EditOutcome> {
     let (shown, old_version) = (printable_path(file.shown()), version(file.meta()));
-    let old = read_to_edit(planner.cx, file)?;
     let report = Report { shown: &shown, diff_bytes, is_for_model: planner.cx.agent };
-    let (edited, diff) = edit::edit(old, args, report, planner.cx.control)?;
+    let (edited, diff) = revise(planner, file, report)?;
     Ok(EditOutcome { edited, diff, old_version })
+}
+
+fn edit_text(planner: &Planner, file: ReadFile, args: &EditArgs, report: Report) -> Result<(Edited, String)> {
+    edit::edit(read_to_edit(planner.cx, file)?, args, report, planner.cx.control)
 }
 
 /// All of a file that is to be changed as text.
@@ -199,7 +224,7 @@ fn check_version(
     )))
 }
 
-fn check_size(shown: &str, size: u64) -> Result<()> {
+pub(super) fn check_size(shown: &str, size: u64) -> Result<()> {
     if size > MAX_EDIT_BYTES {
         return Err(Error::refused(format!("{shown} has {size} bytes. Files over 64 MiB cannot be edited.")));
     }

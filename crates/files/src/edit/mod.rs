@@ -60,13 +60,24 @@ pub(crate) struct Report<'a> {
     pub is_for_model: bool,
 }
 
+impl Report<'_> {
+    /// The diff, and whether it was cut.
+    pub fn diff(self, old: &[u8], new: &[u8]) -> (String, bool) {
+        match self.is_for_model {
+            true if new == old => ("The edits change nothing.".to_owned(), false),
+            true => diff::hunks(old, new, self.diff_bytes),
+            false => diff::fenced(self.shown, old, new, self.diff_bytes),
+        }
+    }
+}
+
 /// Applies all the edits in turn, and gives the diff.
 pub(crate) fn edit(bytes: Vec<u8>, args: &EditArgs, report: Report, control: &Control) -> Result<(Edited, String)> {
     if (args.edits.len() as u64).saturating_mul(bytes.len() as u64) > MAX_SEARCHED_BYTES {
         let most = MAX_SEARCHED_BYTES / bytes.len() as u64;
         return Err(Error::refused(format!("A file of this size takes at most {most} edits in one call.")));
     }
-    let Report { shown, diff_bytes, is_for_model } = report;
+    let Report { shown, is_for_model, .. } = report;
     let (codec, old) = Codec::decode(bytes, args.encoding, shown)?;
     let (mut new, mut notices) = (Cow::from(&old), Vec::new());
     for (index, edit) in args.edits.iter().enumerate() {
@@ -80,11 +91,7 @@ pub(crate) fn edit(bytes: Vec<u8>, args: &EditArgs, report: Report, control: &Co
     }
     let syntax = Syntax::of(shown.as_ref(), old.len().max(new.len()) as u64);
     notices.splice(..0, syntax.and_then(|syntax| syntax.broken(shown, &old, &new)));
-    let (diff, is_diff_cut) = match is_for_model {
-        true if *new == *old => ("The edits change nothing.".to_owned(), false),
-        true => diff::hunks(&old, &new, diff_bytes),
-        false => diff::fenced(shown, &old, &new, diff_bytes),
-    };
+    let (diff, is_diff_cut) = report.diff(&old, &new);
     let bytes = match new {
         Cow::Owned(new) if new != old => Some(codec.encode(new)?),
         _ => None,

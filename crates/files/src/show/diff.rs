@@ -164,9 +164,7 @@ fn text_of(
 ) -> Result<(Vec<u8>, Form), &'static str> {
     let name = file.place().beneath.file_name().unwrap_or_default();
     if let Some(kind) = batas_documents::Kind::of(&bytes, name) {
-        let extract = documents.read(&InMemory(&bytes), kind, &Part::default(), &|| control.advance(1).is_err());
-        let text = extract.map_err(|_| "unreadable document")?.text.trim_end_matches('\n').to_owned() + "\n";
-        return Ok((text.into_bytes(), Form::Document));
+        return Ok((document_text(&bytes, kind, documents, control).ok_or("unreadable document")?, Form::Document));
     }
     match TextFormat::of(&bytes, None) {
         Ok(format) if format.is_binary(&bytes) => Err("binary"),
@@ -177,7 +175,19 @@ fn text_of(
     }
 }
 
-struct InMemory<'a>(&'a [u8]);
+/// A workbook is given as its grid, since a formula may change while its value stays.
+pub(super) fn document_text(
+    bytes: &[u8],
+    kind: batas_documents::Kind,
+    documents: &Parser,
+    control: &Control,
+) -> Option<Vec<u8>> {
+    let part = Part { grid: kind.has_sheets(), ..Part::default() };
+    let extract = documents.read(&InMemory(bytes), kind, &part, &|| control.advance(1).is_err()).ok()?;
+    Some((extract.text.trim_end_matches('\n').to_owned() + "\n").into_bytes())
+}
+
+pub(crate) struct InMemory<'a>(pub &'a [u8]);
 
 impl Input for InMemory<'_> {
     fn size(&self) -> io::Result<u64> {

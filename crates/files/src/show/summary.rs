@@ -1,6 +1,7 @@
 //! Changes as a list, and one change as a diff, for the model and for the person at the terminal.
 
 use batas_boundary::{Policy, printable_path};
+use batas_documents::Parser;
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -76,7 +77,7 @@ pub fn list_changes(cx: &Context, id: Option<u64>, cursor: Option<&str>) -> Resu
     let cursor = cursor.filter(|cursor| !cursor.is_empty());
     if let Some(id) = id {
         let entry = viewer.find(id)?;
-        let diff = diff(&viewer, &entry, cx.policy)?;
+        let diff = diff(&viewer, &entry, cx.policy, cx.documents)?;
         let text = format!("{}\n{diff}", line(&viewer.summary(&entry)));
         let start = cursor.map(|cursor| cursor::decode(&(CALL, id), cursor)).transpose()?.unwrap_or(0);
         let rest = text.get(start..).unwrap_or_default();
@@ -114,13 +115,13 @@ fn line(change: &Summary) -> String {
     format!("{} {:.0} {}{}", change.id, change.time, change.what(), change.remark())
 }
 
-fn diff(viewer: &Viewer, entry: &Entry, policy: &Policy) -> Result<String> {
+fn diff(viewer: &Viewer, entry: &Entry, policy: &Policy, documents: &Parser) -> Result<String> {
     let places = Places::new(policy, Some(viewer.store.shelf()));
     let name = |location: &batas_boundary::Location| match viewer.policy {
         Some(policy) => policy.show(location),
         None => Some(printable_path(&location.path())),
     };
-    let mut page = Page::new(&places, viewer.control, &name, viewer.policy.is_some(), MAX_DIFF_BYTES);
+    let mut page = Page::new(&places, viewer.control, documents, &name, viewer.policy.is_some(), MAX_DIFF_BYTES);
     page.steps(&entry.plan().map_err(unreadable)?);
     let (text, is_cut) = page.finish();
     Ok(if is_cut { text + "The diff is cut short at 4 MiB.\n" } else { text })
@@ -139,13 +140,13 @@ impl Changes {
     }
 
     /// The diff holds the files' own text, control characters too.
-    pub fn show(&self, id: u64) -> Result<(Summary, String)> {
+    pub fn show(&self, id: u64, documents: &Parser) -> Result<(Summary, String)> {
         let control = Control::default();
         let viewer = Viewer::new(self, None, &control)?;
         let entry = viewer.find(id)?;
         // What history holds can be shown even if its directory has gone.
         let policy = entry.intent.policy().or_else(|_| entry.intent.rules.policy([].iter()))?;
-        Ok((viewer.summary(&entry), diff(&viewer, &entry, &policy)?))
+        Ok((viewer.summary(&entry), diff(&viewer, &entry, &policy, documents)?))
     }
 
     /// Removes all of history, and says how many changes it held.

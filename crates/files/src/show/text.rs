@@ -3,9 +3,11 @@
 use std::{collections::HashSet, fmt::Write};
 
 use batas_boundary::{Kind, Location, printable_path};
+use batas_documents::Parser;
 
+use super::diff::document_text;
 use crate::{
-    Control, clip,
+    Context, Control, clip,
     edit::diff,
     plan::{Content, Data, MAX_EDIT_BYTES, Places, Plan, Step},
     text::TextFormat,
@@ -36,9 +38,9 @@ pub fn tally(plan: &Plan) -> String {
 }
 
 /// A plan that has not been made, as a list and then the diffs of the text that it writes. Says whether that was cut.
-pub fn preview(places: &Places, plan: &Plan, control: &Control, limit: usize) -> (String, bool) {
+pub fn preview(cx: &Context, places: &Places, plan: &Plan, limit: usize) -> (String, bool) {
     let name = |location: &Location| places.policy.show(location);
-    let mut page = Page::new(places, control, &name, true, limit);
+    let mut page = Page::new(places, cx.control, cx.documents, &name, true, limit);
     let tops: HashSet<_> = plan.tops().into_iter().map(Location::path).collect();
     for step in &plan.steps {
         let slash = if step.kind == Kind::Directory { "/" } else { "" };
@@ -63,6 +65,7 @@ pub fn preview(places: &Places, plan: &Plan, control: &Control, limit: usize) ->
 pub(super) struct Page<'a> {
     places: &'a Places<'a>,
     control: &'a Control,
+    documents: &'a Parser,
     /// `None` for a path that the reader may not see.
     name: &'a dyn Fn(&Location) -> Option<String>,
     is_for_model: bool,
@@ -74,11 +77,12 @@ impl<'a> Page<'a> {
     pub fn new(
         places: &'a Places<'a>,
         control: &'a Control,
+        documents: &'a Parser,
         name: &'a dyn Fn(&Location) -> Option<String>,
         is_for_model: bool,
         limit: usize,
     ) -> Self {
-        Self { places, control, name, is_for_model, limit, text: String::new() }
+        Self { places, control, documents, name, is_for_model, limit, text: String::new() }
     }
 
     pub fn finish(mut self) -> (String, bool) {
@@ -160,6 +164,10 @@ impl<'a> Page<'a> {
             }
             _ => read(content).map_err(|_| "the saved content is damaged")?,
         };
+        let name = step.to.as_ref().or(step.from.as_ref()).and_then(|at| at.beneath.file_name()).unwrap_or_default();
+        if let Some(kind) = batas_documents::Kind::of(&bytes, name) {
+            return document_text(&bytes, kind, self.documents, self.control).ok_or("it is an unreadable document");
+        }
         match TextFormat::of(&bytes, None) {
             Ok(format) if format.is_binary(&bytes) => Err("it is binary"),
             Ok(format) if format.mark > 0 => Ok(format.encoding.decode(&bytes).0.into_owned().into_bytes()),

@@ -18,7 +18,7 @@ pub fn list_changes(cx: &Context, id: Option<u64>, cursor: Option<&str>) -> Resu
     let undone = undone_by(&records);
     if let Some(id) = id {
         let record = find(cx, &records, id)?;
-        let (diff, is_cut) = preview(&Places::new(cx.policy, None), &record.plan, cx.control, MAX_DIFF_BYTES);
+        let (diff, is_cut) = preview(cx, &Places::new(cx.policy, None), &record.plan, MAX_DIFF_BYTES);
         let cut = if is_cut { "The diff is cut short at 4 MiB.\n" } else { "" };
         let text = format!("{}\n{diff}{cut}", line(cx, record, &undone));
         let start = cursor.map(|cursor| cursor::decode(&(CALL, id), cursor)).transpose()?.unwrap_or(0);

@@ -9,13 +9,13 @@ mod drawing;
 mod line;
 mod math;
 mod opendocument;
-mod package;
+pub(super) mod package;
 mod sheets;
 mod slides;
-mod stream;
+pub(super) mod stream;
 mod symbols;
 mod word;
-mod xml;
+pub(super) mod xml;
 
 use std::io::Cursor;
 

@@ -17,14 +17,14 @@ use crate::limits::PART_BYTES;
 
 /// A clone is cheap, and reads on its own, so that two parts can be streamed side by side.
 #[derive(Clone)]
-pub(super) struct Package<'a> {
+pub(in crate::child) struct Package<'a> {
     archive: ZipArchive<Cursor<&'a [u8]>>,
     /// Each entry's index, by its [`key`].
     entries: Rc<HashMap<String, usize>>,
 }
 
 impl<'a> Package<'a> {
-    pub(super) fn open(bytes: &'a [u8]) -> Result<Self> {
+    pub(in crate::child) fn open(bytes: &'a [u8]) -> Result<Self> {
         let archive = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
         let names = archive.file_names().enumerate();
         let entries = names.filter_map(|(index, name)| Some((key(&name.ok()?), index))).collect();
@@ -43,15 +43,19 @@ impl<'a> Package<'a> {
     }
 
     /// A part of any size, to be read piece by piece.
-    pub(super) fn stream(&mut self, name: &str) -> Result<Option<Stream<'_>>> {
+    pub(in crate::child) fn stream(&mut self, name: &str) -> Result<Option<Stream<'_>>> {
         Ok(self.entry(name)?.map(|entry| Stream::new(entry.size(), entry)))
     }
 
-    pub(super) fn part(&self, name: &str) -> Result<String> {
+    pub(in crate::child) fn part(&self, name: &str) -> Result<String> {
         self.optional(name)?.ok_or(Problem::Damaged)
     }
 
-    pub(super) fn optional(&self, name: &str) -> Result<Option<String>> {
+    pub(in crate::child) fn optional(&self, name: &str) -> Result<Option<String>> {
+        Ok(self.bytes(name)?.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
+    }
+
+    pub(in crate::child) fn bytes(&self, name: &str) -> Result<Option<Vec<u8>>> {
         let mut package = self.clone();
         let Some(entry) = package.entry(name)? else {
             return Ok(None);
@@ -65,16 +69,16 @@ impl<'a> Package<'a> {
         if entry.take(size + 1).read_to_end(&mut bytes).map_err(damaged)? as u64 > size {
             return Err(Problem::Damaged);
         }
-        Ok(Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
+        Ok(Some(bytes))
     }
 
     /// What `read` makes of the root element of a part, if there is such a part.
-    pub(super) fn parsed<T>(&self, name: &str, read: impl FnOnce(Node) -> Result<T>) -> Result<Option<T>> {
+    pub(in crate::child) fn parsed<T>(&self, name: &str, read: impl FnOnce(Node) -> Result<T>) -> Result<Option<T>> {
         self.optional(name)?.map(|part| read(xml::parse(&part)?.root_element())).transpose()
     }
 
     /// A part's links, or those of the package for an empty name.
-    pub(super) fn source(&self, part: &str) -> Result<Source<'a>> {
+    pub(in crate::child) fn source(&self, part: &str) -> Result<Source<'a>> {
         let (folder, file) = part.rsplit_once('/').unwrap_or(("", part));
         let link = |node: Node| {
             let target = xml::attribute(node, "Target")?;
@@ -101,38 +105,38 @@ struct Link {
 }
 
 /// A part that is being read, as the start of links to others.
-pub(super) struct Source<'a> {
+pub(in crate::child) struct Source<'a> {
     pub package: Package<'a>,
     links: BTreeMap<String, Link>,
 }
 
 impl Source<'_> {
-    pub(super) fn target(&self, id: &str) -> Option<&str> {
+    pub(in crate::child) fn target(&self, id: &str) -> Option<&str> {
         Some(&self.links.get(id)?.target)
     }
 
     /// The address of the link that an element's `r:id` names, unless it leads within the file.
-    pub(super) fn address(&self, node: Node) -> Option<&str> {
+    pub(in crate::child) fn address(&self, node: Node) -> Option<&str> {
         let link = self.links.get(xml::link_id(node)?)?;
         (link.kind != "slide" && !link.target.starts_with('#')).then_some(&link.target)
     }
 
-    pub(super) fn targets(&self, kind: &str) -> impl Iterator<Item = &str> {
+    pub(in crate::child) fn targets(&self, kind: &str) -> impl Iterator<Item = &str> {
         self.links.values().filter(move |link| link.kind == kind).map(|link| link.target.as_str())
     }
 
     /// What `read` makes of the first linked part of a kind.
-    pub(super) fn linked<T>(&self, kind: &str, read: impl FnOnce(Node) -> Result<T>) -> Result<Option<T>> {
+    pub(in crate::child) fn linked<T>(&self, kind: &str, read: impl FnOnce(Node) -> Result<T>) -> Result<Option<T>> {
         self.targets(kind).next().map_or(Ok(None), |name| self.package.parsed(name, read))
     }
 }
 
 /// Names of parts ignore case, and some zip writers on Windows put backslashes in them.
-fn key(name: &str) -> String {
+pub(in crate::child) fn key(name: &str) -> String {
     name.replace('\\', "/").trim_start_matches('/').replace("%20", " ").to_ascii_lowercase()
 }
 
-pub(super) fn resolve(folder: &str, target: &str) -> String {
+pub(in crate::child) fn resolve(folder: &str, target: &str) -> String {
     let base = if target.starts_with(['/', '\\']) { "" } else { folder };
     let mut parts = Vec::new();
     for part in base.split('/').chain(target.split(['/', '\\'])) {

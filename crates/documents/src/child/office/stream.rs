@@ -16,7 +16,7 @@ use crate::limits::PART_BYTES;
 
 const BLOCK_BYTES: u64 = 64 * 1024;
 
-pub(super) struct Stream<'a> {
+pub(in crate::child) struct Stream<'a> {
     input: Box<dyn Read + 'a>,
     /// The size that the archive states.
     pub size: u64,
@@ -28,11 +28,11 @@ pub(super) struct Stream<'a> {
 }
 
 impl<'a> Stream<'a> {
-    pub(super) fn new(size: u64, input: impl Read + 'a) -> Self {
+    pub(in crate::child) fn new(size: u64, input: impl Read + 'a) -> Self {
         Self { input: Box::new(input), size, buffer: Vec::new(), start: 0, dropped: 0 }
     }
 
-    pub(super) fn position(&self) -> u64 {
+    pub(in crate::child) fn position(&self) -> u64 {
         self.dropped + self.start as u64
     }
 
@@ -44,7 +44,7 @@ impl<'a> Stream<'a> {
     }
 
     /// Starts on an XML part, and returns the prefix of its root element, such as `x:`. Mostly it has none.
-    pub(super) fn start_xml(&mut self) -> Result<String> {
+    pub(in crate::child) fn start_xml(&mut self) -> Result<String> {
         self.read_block().map_err(damaged)?;
         if self.buffer.starts_with(b"\xFF\xFE") || self.buffer.starts_with(b"\xFE\xFF") {
             self.input.by_ref().take(PART_BYTES as u64).read_to_end(&mut self.buffer).map_err(damaged)?;
@@ -65,7 +65,7 @@ impl<'a> Stream<'a> {
     }
 
     /// The bytes up to and with the next `end`, or all that are left. Empty at the end of the part.
-    pub(super) fn piece(&mut self, end: &Finder) -> Result<&[u8]> {
+    pub(in crate::child) fn piece(&mut self, end: &Finder) -> Result<&[u8]> {
         let mut searched = 0;
         let length = loop {
             let unread = &self.buffer[self.start..];
@@ -85,7 +85,7 @@ impl<'a> Stream<'a> {
     }
 
     /// Moves to the start of the next `wanted`, and returns whether there is one.
-    pub(super) fn skip_to(&mut self, wanted: &Finder) -> Result<bool> {
+    pub(in crate::child) fn skip_to(&mut self, wanted: &Finder) -> Result<bool> {
         loop {
             if let Some(at) = wanted.find(&self.buffer[self.start..]) {
                 self.start += at;
@@ -99,7 +99,7 @@ impl<'a> Stream<'a> {
     }
 
     /// The next `length` bytes, or none if the part ends before them.
-    pub(super) fn bytes(&mut self, length: usize) -> Result<Option<&[u8]>> {
+    pub(in crate::child) fn bytes(&mut self, length: usize) -> Result<Option<&[u8]>> {
         if length > PART_BYTES {
             return Err(Problem::Expands);
         }
@@ -135,7 +135,7 @@ impl BufRead for Stream<'_> {
 }
 
 /// Parses a piece of XML, whose elements may start and end in other pieces.
-pub(super) fn events<R>(input: R) -> Reader<R> {
+pub(in crate::child) fn events<R>(input: R) -> Reader<R> {
     let mut reader = Reader::from_reader(input);
     let config = reader.config_mut();
     config.check_end_names = false;
@@ -145,23 +145,23 @@ pub(super) fn events<R>(input: R) -> Reader<R> {
 }
 
 /// Each attribute's local name and its value, which is still escaped.
-pub(super) fn attributes<'a>(tag: &'a BytesStart) -> impl Iterator<Item = (&'a str, Cow<'a, str>)> {
+pub(in crate::child) fn attributes<'a>(tag: &'a BytesStart) -> impl Iterator<Item = (&'a str, Cow<'a, str>)> {
     let mut all = tag.attributes();
     all.with_checks(false);
     all.map_while(|found| found.ok()).map(|found| (found.key.local_name().into_inner(), found.value))
 }
 
-pub(super) fn attribute<'a>(tag: &'a BytesStart, wanted: &str) -> Option<Cow<'a, str>> {
+pub(in crate::child) fn attribute<'a>(tag: &'a BytesStart, wanted: &str) -> Option<Cow<'a, str>> {
     let value = attributes(tag).find(|(name, _)| *name == wanted)?.1;
     if value.contains('&') { Some(escape::unescape(&value).ok()?.into_owned().into()) } else { Some(value) }
 }
 
-pub(super) fn number(tag: &BytesStart, wanted: &str) -> Option<usize> {
+pub(in crate::child) fn number(tag: &BytesStart, wanted: &str) -> Option<usize> {
     attribute(tag, wanted)?.parse().ok()
 }
 
 /// Adds the characters of an event, if it has any.
-pub(super) fn push_characters(event: &Event, to: &mut String) -> Result<()> {
+pub(in crate::child) fn push_characters(event: &Event, to: &mut String) -> Result<()> {
     match event {
         Event::Text(text) => *to += &text.xml10_content(),
         Event::CData(text) => *to += &text.xml10_content(),
@@ -175,7 +175,7 @@ pub(super) fn push_characters(event: &Event, to: &mut String) -> Result<()> {
 }
 
 /// The characters up to the end of the element that has just started.
-pub(super) fn characters(reader: &mut Reader<&[u8]>) -> Result<String> {
+pub(in crate::child) fn characters(reader: &mut Reader<&[u8]>) -> Result<String> {
     let mut text = String::new();
     loop {
         match reader.read_event().map_err(damaged)? {

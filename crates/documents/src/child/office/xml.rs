@@ -6,80 +6,80 @@ use roxmltree::{Document, Node, ParsingOptions};
 use crate::child::{Result, damaged};
 
 /// A document type declaration is refused, and with it every entity that could expand.
-pub(super) fn parse(xml: &str) -> Result<Document<'_>> {
+pub(in crate::child) fn parse(xml: &str) -> Result<Document<'_>> {
     Document::parse(xml).map_err(damaged)
 }
 
 /// OpenOffice names a document type in manifests and equations. Entities are still refused.
-pub(super) fn parse_with_doctype(xml: &str) -> Result<Document<'_>> {
+pub(in crate::child) fn parse_with_doctype(xml: &str) -> Result<Document<'_>> {
     let options = ParsingOptions { allow_dtd: !xml.contains("<!ENTITY"), ..ParsingOptions::default() };
     Document::parse_with_options(xml, options).map_err(damaged)
 }
 
-pub(super) fn name<'a>(node: Node<'a, '_>) -> &'a str {
+pub(in crate::child) fn name<'a>(node: Node<'a, '_>) -> &'a str {
     node.tag_name().name()
 }
 
-pub(super) fn children<'a, 'i>(node: Node<'a, 'i>, wanted: &str) -> impl Iterator<Item = Node<'a, 'i>> {
+pub(in crate::child) fn children<'a, 'i>(node: Node<'a, 'i>, wanted: &str) -> impl Iterator<Item = Node<'a, 'i>> {
     node.children().filter(move |child| name(*child) == wanted)
 }
 
 /// The element reached by taking the first child of each name in turn.
-pub(super) fn find<'a, 'i>(node: Node<'a, 'i>, path: &[&str]) -> Option<Node<'a, 'i>> {
+pub(in crate::child) fn find<'a, 'i>(node: Node<'a, 'i>, path: &[&str]) -> Option<Node<'a, 'i>> {
     path.iter().try_fold(node, |node, step| children(node, step).next())
 }
 
-pub(super) fn descendants<'a, 'i>(node: Node<'a, 'i>, wanted: &str) -> impl Iterator<Item = Node<'a, 'i>> {
+pub(in crate::child) fn descendants<'a, 'i>(node: Node<'a, 'i>, wanted: &str) -> impl Iterator<Item = Node<'a, 'i>> {
     node.descendants().filter(move |below| name(*below) == wanted)
 }
 
 /// All the characters in an element, at any depth.
-pub(super) fn characters(node: Node) -> String {
+pub(in crate::child) fn characters(node: Node) -> String {
     node.descendants().filter(Node::is_text).filter_map(|below| below.text()).collect()
 }
 
 /// The characters of the element at the end of a path, or none.
-pub(super) fn characters_at(node: Node, path: &[&str]) -> String {
+pub(in crate::child) fn characters_at(node: Node, path: &[&str]) -> String {
     find(node, path).map(characters).unwrap_or_default()
 }
 
-pub(super) fn is_true(value: Option<&str>) -> bool {
+pub(in crate::child) fn is_true(value: Option<&str>) -> bool {
     matches!(value, Some("1" | "true" | "on"))
 }
 
-pub(super) fn is_false(value: Option<&str>) -> bool {
+pub(in crate::child) fn is_false(value: Option<&str>) -> bool {
     matches!(value, Some("0" | "false" | "off"))
 }
 
 /// A setting that is on if its element is there and does not say otherwise.
-pub(super) fn switch(node: Node, path: &[&str]) -> Option<bool> {
+pub(in crate::child) fn switch(node: Node, path: &[&str]) -> Option<bool> {
     find(node, path).map(|found| !is_false(attribute(found, "val")))
 }
 
-pub(super) fn attribute<'a>(node: Node<'a, '_>, wanted: &str) -> Option<&'a str> {
+pub(in crate::child) fn attribute<'a>(node: Node<'a, '_>, wanted: &str) -> Option<&'a str> {
     node.attributes().find(|found| found.name() == wanted).map(|found| found.value())
 }
 
-pub(super) fn number(node: Node, wanted: &str) -> Option<usize> {
+pub(in crate::child) fn number(node: Node, wanted: &str) -> Option<usize> {
     attribute(node, wanted)?.parse().ok()
 }
 
 /// Word keeps each setting in the `val` of an element of its own.
-pub(super) fn setting<'a>(node: Node<'a, '_>, path: &[&str]) -> Option<&'a str> {
+pub(in crate::child) fn setting<'a>(node: Node<'a, '_>, path: &[&str]) -> Option<&'a str> {
     attribute(find(node, path)?, "val")
 }
 
-pub(super) fn numeric_setting(node: Node, path: &[&str]) -> Option<usize> {
+pub(in crate::child) fn numeric_setting(node: Node, path: &[&str]) -> Option<usize> {
     setting(node, path)?.parse().ok()
 }
 
 /// The `r:id` that refers to another part. The element may have a plain `id` too.
-pub(super) fn link_id<'a>(node: Node<'a, '_>) -> Option<&'a str> {
+pub(in crate::child) fn link_id<'a>(node: Node<'a, '_>) -> Option<&'a str> {
     node.attributes().find(|found| found.name() == "id" && found.namespace().is_some()).map(|found| found.value())
 }
 
 /// The children, with only the first of the alternative renderings that Office stores side by side.
-pub(super) fn content<'a, 'i>(node: Node<'a, 'i>) -> impl Iterator<Item = Node<'a, 'i>> {
+pub(in crate::child) fn content<'a, 'i>(node: Node<'a, 'i>) -> impl Iterator<Item = Node<'a, 'i>> {
     let count = if name(node) == "AlternateContent" { 1 } else { usize::MAX };
     node.children().filter(Node::is_element).take(count)
 }

@@ -1,0 +1,104 @@
+//! Changing a document. The child is given its bytes and an [`Edit`], and sends back the bytes of the new one.
+
+use std::io;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Input;
+use crate::extract::{MAX_REMARKS, SENTENCE_BYTES, make_line};
+use crate::limits::{EDITED_BYTES, MIB, TEXT_BYTES};
+
+const LENGTH_BYTES: usize = size_of::<u64>();
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Edit {
+    /// Of a Word document, a presentation or a notebook.
+    Text(TextEdit),
+    /// A new Word document.
+    NewDocument { markdown: String },
+}
+
+/// Changes to the text that reading the whole document gives.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct TextEdit {
+    /// In rising order, and apart from each other.
+    pub replacements: Vec<Replacement>,
+    /// Makes them Word's tracked changes, with this time, such as `2026-12-26T09:21:26Z`.
+    pub tracked_at: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Replacement {
+    /// Bytes of the text as it was read.
+    pub old: Range<usize>,
+    pub new: String,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Edited {
+    /// The new file, which the child has read back. `None` if the edit changes nothing.
+    pub bytes: Option<Vec<u8>>,
+    /// What the changed part read as, and what it reads as now.
+    pub before: String,
+    pub after: String,
+    /// Sentences for the reply's notice.
+    pub remarks: Vec<String>,
+}
+
+/// The result, or the sentence that refuses the edit.
+pub(crate) type EditReply = Result<Edited, String>;
+
+impl Edited {
+    pub(crate) const MAX_ENCODED_BYTES: usize = EDITED_BYTES + 2 * TEXT_BYTES + MIB;
+
+    /// The file's bytes, then the rest, then the length of the rest. So the largest piece is never copied.
+    pub(crate) fn encode(mut reply: EditReply) -> Option<Vec<u8>> {
+        let mut bytes = reply.as_mut().ok().and_then(|edited| edited.bytes.take()).unwrap_or_default();
+        let rest = postcard::to_allocvec(&reply).ok()?;
+        bytes.extend(&rest);
+        bytes.extend((rest.len() as u64).to_le_bytes());
+        Some(bytes)
+    }
+
+    /// Whatever the child sent, the sentences in the result are few, short and single lines.
+    pub(crate) fn decode(mut bytes: Vec<u8>) -> Option<EditReply> {
+        let (front, length) = bytes.split_last_chunk::<LENGTH_BYTES>()?;
+        let file_bytes = front.len().checked_sub(usize::try_from(u64::from_le_bytes(*length)).ok()?)?;
+        let mut reply: EditReply = postcard::from_bytes(&front[file_bytes..]).ok()?;
+        bytes.truncate(file_bytes);
+        match &mut reply {
+            Ok(edited) => {
+                edited.bytes = Some(bytes).filter(|bytes| !bytes.is_empty());
+                edited.remarks.truncate(MAX_REMARKS);
+                edited.remarks.iter_mut().for_each(|remark| make_line(remark, SENTENCE_BYTES));
+            }
+            Err(refusal) => make_line(refusal, SENTENCE_BYTES),
+        }
+        Some(reply)
+    }
+}
+
+/// What the child fetches: the file, and after it the edit, which may be too long for the job's one block.
+pub(crate) struct FileAndEdit<'a> {
+    pub file: &'a [u8],
+    pub edit: &'a [u8],
+}
+
+impl Input for FileAndEdit<'_> {
+    fn size(&self) -> io::Result<u64> {
+        Ok((self.file.len() + self.edit.len()) as u64)
+    }
+
+    fn bytes_at(&self, offset: u64, length: usize) -> io::Result<Vec<u8>> {
+        let offset = usize::try_from(offset).unwrap_or(usize::MAX);
+        let of_file = self.file.get(offset..).unwrap_or_default();
+        let of_edit = self.edit.get(offset.saturating_sub(self.file.len())..).unwrap_or_default();
+        let of_file = &of_file[..length.min(of_file.len())];
+        Ok([of_file, &of_edit[..(length - of_file.len()).min(of_edit.len())]].concat())
+    }
+
+    fn identity(&self) -> io::Result<String> {
+        Err(io::Error::other("an edit is not cached"))
+    }
+}
