@@ -33,7 +33,7 @@ fn every_tool_and_its_undo(disk: &Disk, server: &mut Server) {
     let guarded_write = json!({"path": "one", "content": "new", "expectedVersion": version(server, "one")});
     let transfer = |source, destination| json!({"source": source, "destination": destination});
     // Each call, a file to look at afterwards, and what that holds.
-    let calls: [(&str, Value, &str, Option<&str>); 11] = [
+    let calls: [(&str, Value, &str, Option<&str>); 12] = [
         ("write_file", guarded_write, "one", Some("new")),
         ("edit_file", guarded_edit, "two", Some("edited mark0 two\n")),
         (
@@ -45,6 +45,7 @@ fn every_tool_and_its_undo(disk: &Disk, server: &mut Server) {
         ("append_file", json!({"path": "README.md", "content": "!"}), "README.md", Some("head mark0 README.md\n!")),
         ("create_directory", json!({"path": "new/below"}), "new/below/file", None),
         ("write_file", json!({"path": "new/below/file", "content": "made"}), "new/below/file", Some("made")),
+        ("write_file", json!({"path": "new/empty", "content": ""}), "new/empty", Some("")),
         ("copy_file", transfer("a/three", "new/copy"), "new/copy", Some("head mark0 a/three\n")),
         ("move_file", transfer("a/three", "new/moved"), "new/moved", Some("head mark0 a/three\n")),
         ("move_file", transfer("a", "new/a"), "new/a/b/four", Some("head x a/b/four\n")),

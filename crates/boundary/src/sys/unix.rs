@@ -78,7 +78,11 @@ pub fn check_writable(dir: &File, name: &OsStr, kind: Kind) -> io::Result<()> {
 
 pub fn create_file(dir: &File, name: &OsStr, permissions: u32) -> io::Result<File> {
     let flags = OFlags::RDWR | OFlags::CREATE | OFlags::EXCL | NO_FOLLOW;
-    Ok(fs::openat(dir, name, flags, mode(permissions))?.into())
+    let file = File::from(fs::openat(dir, name, flags, mode(permissions))?);
+    // rclone takes the first `close` of a file with no content as the start of its upload, and finishes that later, in
+    // the background. It could then land on what was renamed there since. A second `close` waits for it.
+    drop(file.try_clone());
+    Ok(file)
 }
 
 pub fn create_dir(dir: &File, name: &OsStr, permissions: u32) -> io::Result<()> {
