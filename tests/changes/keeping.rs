@@ -127,6 +127,17 @@ fn a_deletion_too_large_to_save_is_moved_into_the_state_folder() {
 }
 
 #[test]
+fn a_large_deletion_is_undone_after_the_state_folder_has_moved() {
+    let disk = Disk::new();
+    disk.write("project/film", "x".repeat(400_000));
+    let start = disk.snapshot("project");
+    assert_has(disk.serve(CAPPED).delete("film").notice(), &["No space is freed"]);
+    std::fs::rename(disk.path("state/batas"), disk.path("moved")).unwrap();
+    let undone = disk.run(&["undo", "--state-dir", "moved"]);
+    assert_eq!(disk.snapshot("project"), start, "{undone:?}");
+}
+
+#[test]
 fn a_large_deletion_that_is_made_again_is_kept_from_then_on() {
     let disk = Disk::new();
     disk.write("project/film", "x".repeat(400_000));

@@ -17,7 +17,7 @@ use super::{
     format1::{Action, OldIntent},
     record::{Intent, Script},
     steps::StoredStep,
-    words,
+    store, words,
 };
 use crate::plan::Plan;
 
@@ -136,7 +136,7 @@ impl Entry {
             Format::Two => {
                 let stored: Vec<StoredStep> = decode(file, self.header.steps)?;
                 let steps: Option<_> = stored.into_iter().map(|step| step.into_step(&self.path)).collect();
-                steps.map(|steps| Plan { steps })
+                steps.map(|steps| store::with_present_shelf(Plan { steps }, &self.path))
             }
         };
         plan.ok_or_else(damaged)

@@ -1,6 +1,7 @@
 //! One user's folders of entries, in both formats.
 
 use std::{
+    cell::LazyCell,
     fs::{self, DirBuilder, File},
     io,
     ops::Range,
@@ -20,7 +21,9 @@ use super::{
     ledger::Ledger,
     private_file,
 };
+use crate::plan::Plan;
 
+const FORMAT_FOLDERS: [&str; 2] = ["history-1", "history-2"];
 const SHELF: &str = "shelf";
 /// In the name of an empty file on the shelf, between the id of a change and the name of what it keeps there.
 pub(super) const KEEPS: &str = "-keeps-";
@@ -44,7 +47,7 @@ impl Store {
             #[cfg(not(unix))]
             None => "local".to_owned(),
         };
-        ["history-1", "history-2"].map(|format| state_dir.join(format).join(&name))
+        FORMAT_FOLDERS.map(|format| state_dir.join(format).join(&name))
     }
 
     pub fn open(folders: [PathBuf; 2], cap: u64) -> io::Result<Self> {
@@ -259,4 +262,21 @@ fn make_private(folder: &Path) -> io::Result<()> {
         return Err(io::Error::other("it is a link, or belongs to another user"));
     }
     if found.mode() & 0o077 == 0 { Ok(()) } else { fs::set_permissions(folder, fs::Permissions::from_mode(0o700)) }
+}
+
+/// A stored plan names the shelf by its whole path, but the state folder may since have been moved, or be mounted
+/// elsewhere. The shelf that is meant is the one beside the plan's `entry`.
+pub(super) fn with_present_shelf(mut plan: Plan, entry: &Path) -> Plan {
+    let is_shelf = |folder: &Path| {
+        folder.ends_with(SHELF) && folder.ancestors().nth(2).is_some_and(|format| format.ends_with(FORMAT_FOLDERS[1]))
+    };
+    let present = LazyCell::new(|| real_directory(&entry.ancestors().nth(2)?.join(SHELF)).ok());
+    for place in plan.steps.iter_mut().flat_map(|step| [&mut step.from, &mut step.to]).flatten() {
+        if is_shelf(&place.directory)
+            && let Some(present) = &*present
+        {
+            place.directory.clone_from(present);
+        }
+    }
+    plan
 }
