@@ -160,6 +160,18 @@ fn a_presentation_or_a_folder_is_no_key() {
 }
 
 #[test]
+fn a_stage_refuses_the_new_key_that_could_not_be_applied() {
+    let disk = Disk::new();
+    disk.write("project/pitch.key", ZIP);
+    disk.write("project/plain.txt", NEEDLE);
+    let mut server = disk.serve(&["--safe", "--stage", "project"]);
+    rename(&mut server, "plain.txt", "new.key").denied();
+    server.call("copy_file", json!({"source": "plain.txt", "destination": "new.key"})).denied();
+    assert_eq!(server.read("plain.txt").ok(), NEEDLE);
+    rename(&mut server, "pitch.key", "final.key").ok();
+}
+
+#[test]
 fn history_does_not_give_away_a_key_that_is_gone() {
     let disk = Disk::new();
     disk.write("project/server.key", secret());

@@ -60,6 +60,20 @@ pub(crate) struct Resolved {
 }
 
 impl Resolved {
+    /// What is here, as far as the rule on `*.key` cares; `None` if the name is free.
+    pub fn look(&self) -> Option<Found> {
+        match (&self.meta, &self.made) {
+            (_, Some(Item::File(meta, bytes))) if meta.size >= ZIP_START.len() as u64 => {
+                let mut start = vec![0; ZIP_START.len()];
+                Some(Found::starting(bytes.read_exact_at(0, &mut start).map(|()| start)))
+            }
+            (_, Some(Item::Folder(_))) => Some(Found::NoKey),
+            (_, Some(_)) => Some(Found::MaybeKey),
+            (Some(_), None) => Some(Found::at(&self.dir, self.name())),
+            (None, None) => None,
+        }
+    }
+
     pub fn name(&self) -> &OsStr {
         self.names.first().map_or(OsStr::new("."), OsString::as_os_str)
     }
@@ -82,18 +96,9 @@ impl Policy {
     fn resolve_for(&self, asked: Asked, follow: Follow, needs_listed_names: bool) -> Result<Resolved> {
         let mut resolver = Resolver { policy: self, shown: &asked.shown, links: 0, needs_listed_names };
         let found = resolver.resolve(asked.path, follow)?;
-        self.guard.check_found(&found.route, &asked.shown, || match (&found.meta, &found.made) {
-            (_, Some(Item::File(meta, bytes))) if meta.size >= ZIP_START.len() as u64 => {
-                let mut start = vec![0; ZIP_START.len()];
-                Found::starting(bytes.read_exact_at(0, &mut start).map(|()| start))
-            }
-            (_, Some(Item::Folder(_))) => Found::NoKey,
-            (_, Some(_)) => Found::MaybeKey,
-            (Some(_), None) => Found::at(&found.dir, found.name()),
-            // A presentation may be moved or put back to a free `*.key`. What arrives there is judged then.
-            (None, None) if follow != Follow::All => Found::NoKey,
-            (None, None) => Found::MaybeKey,
-        })?;
+        // A presentation may be moved or put back to a free `*.key`. What arrives there is judged then.
+        let if_free = if follow == Follow::All { Found::MaybeKey } else { Found::NoKey };
+        self.guard.check_found(&found.route, &asked.shown, || found.look().unwrap_or(if_free))?;
         Ok(found)
     }
 

@@ -175,6 +175,13 @@ impl Target<'_> {
         }
     }
 
+    /// Fails if `source`, or a copy of it, would be denied under this name. The rename checks that again, but a dry run
+    /// or a stage makes none.
+    pub fn check_arrival(&self, source: &Self) -> Result<()> {
+        let (route, look) = (&self.found.route, || source.found.look().unwrap_or(Found::MaybeKey));
+        Ok(self.policy.guard.check_found(route, &route.shown, look)?)
+    }
+
     pub fn open_file(&self) -> Result<ReadFile> {
         ReadFile::of(&self.found, self.found.route.shown.clone())
     }

@@ -152,5 +152,5 @@ fn check_destination(verb: &str, from: &Target, to: &Target) -> Result<()> {
     if to.location().path().starts_with(from.location().path()) {
         return Err(Error::refused(format!("Cannot {verb} {} into itself.", from.shown())));
     }
-    Ok(())
+    Ok(to.check_arrival(from)?)
 }
