@@ -40,7 +40,7 @@ fn a_person_lists_shows_and_undoes() {
 fn what_an_agent_wrote_cannot_steer_the_terminal() {
     let disk = Disk::new();
     let text = "shown\x1b[2K\rhidden\u{202e}\x7f\n";
-    disk.serve(&["project"]).write("na\x1b[1mme\n", text).ok();
+    disk.serve(&["project"]).write("na\x1b[1mme\n.txt", text).ok();
     for arguments in [&["history"][..], &["history", "1"], &["undo"]] {
         let output = disk.command(arguments).env("CLICOLOR_FORCE", "1").env_remove("NO_COLOR").output().unwrap();
         let output = String::from_utf8(output.stdout).unwrap();

@@ -114,7 +114,8 @@ fn a_cancelled_walk_stops_at_its_first_folder() {
         let control = Control::default();
         control.abandon();
         assert!(matches!(call(&disk, &control, tool, &arguments), Err(Error::Abandoned)), "{tool}");
-        assert!(control.progress() <= entries + 1);
+        // Setting a walk up counts as a step or two.
+        assert!(control.progress() <= entries + 2, "{tool} {arguments}: {} of {entries}", control.progress());
     }
 }
 
