@@ -4,6 +4,7 @@ use std::{
     fs,
     path::{Path, PathBuf},
     process::Command,
+    thread,
     time::Duration,
 };
 
@@ -16,9 +17,11 @@ use crate::{
     search,
 };
 
-const STARTS: usize = 15;
+const STARTS: usize = 41;
 const TURNS: usize = 20;
 const READS_PER_TURN: usize = 100;
+/// An agent thinks between calls, so the server's threads are asleep and the processor's caches cold.
+const PAUSE: Duration = Duration::from_millis(5);
 
 type Launch<'a> = &'a dyn Fn(&Path) -> Command;
 
@@ -36,6 +39,7 @@ pub fn beside_peers(setup: &Setup) {
         (sample.reads(&launches, Streams::Pipes), sample.reads(&launches, Streams::Sockets));
     row("Read 4 KiB over pipes", over_pipes.map(|(took, _)| time(took)));
     row("Read 4 KiB over sockets", over_sockets.map(|(took, _)| time(took)));
+    row("Read 4 KiB over sockets, 5 ms apart", sample.reads_apart(&launches).map(time));
     row("Peak memory over 2,000 reads", over_pipes.map(|(_, peak)| mib(peak)));
 }
 
@@ -98,13 +102,22 @@ impl Sample {
     /// The round trip, and the peak memory afterwards.
     fn reads<const N: usize>(&self, launches: &[Launch; N], streams: Streams) -> [(Duration, f64); N] {
         let mut servers = launches.map(|launch| Server::start(launch(&self.folder), streams));
-        let arguments = json!({"path": self.file});
-        let read = |server: &mut Server| {
-            let (result, took) = server.call("read_text_file", &arguments);
-            assert_eq!(text(&result), self.content);
-            took
-        };
-        let times = in_turns(&mut servers, TURNS, |server| (0..READS_PER_TURN).map(|_| read(server)).collect());
+        let times = in_turns(&mut servers, TURNS, |server| (0..READS_PER_TURN).map(|_| self.read(server)).collect());
         std::array::from_fn(|index| (times[index], servers[index].peak_mib()))
+    }
+
+    fn reads_apart<const N: usize>(&self, launches: &[Launch; N]) -> [Duration; N] {
+        let mut servers = launches.map(|launch| Server::start(launch(&self.folder), Streams::Sockets));
+        let after_pause = |server: &mut Server| {
+            thread::sleep(PAUSE);
+            self.read(server)
+        };
+        in_turns(&mut servers, TURNS, |server| (0..READS_PER_TURN / 4).map(|_| after_pause(server)).collect())
+    }
+
+    fn read(&self, server: &mut Server) -> Duration {
+        let (result, took) = server.call("read_text_file", &json!({"path": self.file}));
+        assert_eq!(text(&result), self.content);
+        took
     }
 }
