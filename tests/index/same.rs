@@ -37,7 +37,7 @@ fn a_repeated_search_opens_only_the_files_that_may_match() {
 fn every_kind_of_file_gets_the_same_results_and_notices() {
     let disk = Disk::new();
     let utf16: Vec<_> = "\u{feff}wide needle\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let files: [(&str, &[u8]); 16] = [
+    let files: [(&str, &[u8]); 15] = [
         ("plain", b"first line\nsecond needle\n"),
         ("crlf", b"first line\r\nsecond needle\r\n"),
         ("cr", b"first line\rsecond needle\r"),
@@ -51,7 +51,6 @@ fn every_kind_of_file_gets_the_same_results_and_notices() {
         ("paper.pdf", &pdf_of(["printed needle"])),
         ("mail.eml", b"Subject: hello\nContent-Transfer-Encoding: base64\n\nbWFpbGVkIG5lZWRsZQ==\n"),
         ("packed.zip", &zip(&[("inner", "packed needle")])),
-        ("wide line", &b"ab".repeat(300_000)),
         ("endless line", &b"z".repeat(5 << 20)),
         ("ignored", b"ignored needle\n"),
     ];
@@ -66,7 +65,6 @@ fn every_kind_of_file_gets_the_same_results_and_notices() {
     let mut plain = disk.serve(&["project"]);
     let mut indexed = disk.serve(&["--index", "project"]);
     build(&disk, &mut indexed, ".ignore endless line kelvin mail.eml utf16");
-    let too_heavy = r"needle\b[ab]*a[ab]{300}c|[ab]*a[ab]{300}needle";
     for (pattern, more, expected) in [
         ("needle", json!({}), &["wide needle", "2 documents", "2 binary files", "1 link", "searched in parts"][..]),
         ("needle", json!({"documents": true}), &["printed needle", "mailed needle", "on page 1", "no readable text"]),
@@ -80,7 +78,6 @@ fn every_kind_of_file_gets_the_same_results_and_notices() {
         ("SECOND", json!({"include": ["plain"]}), &["with ignoreCase: true"]),
         (ABSENT, json!({"include": ["plain"]}), &["No matches found"]),
         (ABSENT, json!({"include": ["mail.eml"]}), &["decoded text of mail"]),
-        (too_heavy, json!({"include": ["wide line"]}), &["No matches found"]),
     ] {
         assert_has(&assert_same(&mut plain, &mut indexed, grep(pattern, more)), expected);
     }

@@ -5,6 +5,7 @@
 //! same files again.
 
 use std::{
+    collections::HashSet,
     io,
     path::Path,
     sync::{
@@ -29,7 +30,7 @@ use super::{
 };
 use crate::{
     history::random,
-    search::{grep::Blocks, key::os_str},
+    search::{grep::Blocks, key::os_str, open_content},
 };
 
 /// For the whole process, however many users it serves.
@@ -147,7 +148,10 @@ fn run(index: &Index, paths: &Paths, is_tidying_due: bool) -> io::Result<()> {
     };
     let Some(_lock) = index.folder.lock()? else { return Ok(()) };
     // After many changes, as on a switch of branches, much of what is stored is of no more use.
-    if is_tidying_due || paths.iter().count() > index.table().len() / 4 {
+    // A full index meets many unknown files in every search, and that says nothing of changes.
+    let known = index.table().len();
+    let has_room = known < MAX_FILES && !index.room.is_exhausted();
+    if is_tidying_due || (has_room && paths.iter().count() > known / 4) {
         add(index, &top, &tidy::drop_outdated(index, &top))?;
     }
     add(index, &top, paths)?;
@@ -156,7 +160,7 @@ fn run(index: &Index, paths: &Paths, is_tidying_due: bool) -> io::Result<()> {
 
 /// Every file is opened anew through the policy, and is stored under the state that it has then.
 fn add(index: &Index, top: &Dir, paths: &Paths) -> io::Result<()> {
-    let (table, mut added) = (index.table(), std::collections::HashSet::new());
+    let (table, mut added) = (index.table(), HashSet::new());
     let (mut batch, mut blocks) = (Batch::default(), Blocks::default());
     let write = |batch: Batch| match batch.bytes() {
         bytes if bytes > 0 && index.work.give_way() && index.room.claim(&index.folder, bytes) => {
@@ -169,7 +173,7 @@ fn add(index: &Index, top: &Dir, paths: &Paths) -> io::Result<()> {
             break;
         }
         let path_beneath = Path::new(os_str(path));
-        let Ok(Some(file)) = crate::search::open_content(top, path_beneath) else { continue };
+        let Ok(Some(file)) = open_content(top, path_beneath) else { continue };
         let (meta, state) = (file.meta(), State::of(file.meta(), path_beneath.file_name().unwrap_or_default()));
         let is_fit = meta.size <= MAX_FILE_BYTES && has_settled(meta, SystemTime::now());
         if is_fit
