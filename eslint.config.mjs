@@ -10,7 +10,7 @@ export default [
   },
   {
     // The review page, and the parts of its tests that run in it.
-    files: ["src/commands/review/page/*.js", "interop/review-suite/*.js"],
+    files: ["src/review_page/*.js", "interop/review-suite/*.js"],
     languageOptions: { globals: globals.browser },
   },
 ];

@@ -8,6 +8,7 @@ mod failure;
 mod json_log;
 mod logging;
 mod mcp;
+mod review_page;
 mod safe_json;
 mod settings;
 mod stderr;

@@ -23,6 +23,7 @@ pub const ALL: &[&str] = &[
     "read_multiple_files",
     "read_text_file",
     "replace_in_files",
+    "review_changes",
     "search_files",
     "undo_change",
     "write_file",

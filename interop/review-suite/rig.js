@@ -11,7 +11,7 @@ import { crc32, deflateSync } from "node:zlib";
 
 import { chromium } from "playwright-core";
 
-const BATAS = process.env.BATAS ?? "batas";
+export const BATAS = process.env.BATAS ?? "batas";
 
 export function launch() {
   return chromium.launch({ executablePath: process.env.CHROMIUM, args: ["--disable-gpu"] });
@@ -64,6 +64,16 @@ export class Project {
 
   /** One job: a connection that calls `apply_changes` once with each list. @param {object[][]} calls */
   job(...calls) {
+    this.#connect([], calls);
+  }
+
+  /** The same under `--stage`. @param {object[][]} calls */
+  stage(...calls) {
+    this.#connect(["--stage"], calls);
+  }
+
+  /** @param {string[]} flags @param {object[][]} calls */
+  #connect(flags, calls) {
     const clientInfo = { name: "example-agent", version: "1" };
     const messages = [
       { id: 0, method: "initialize", params: { protocolVersion: "2025-06-18", capabilities: {}, clientInfo } },
@@ -73,7 +83,7 @@ export class Project {
       }),
     ];
     const input = messages.map((message) => JSON.stringify({ jsonrpc: "2.0", ...message }) + "\n").join("");
-    const { stdout, stderr } = spawnSync(BATAS, [...this.state, this.folder], { input, encoding: "utf8" });
+    const { stdout, stderr } = spawnSync(BATAS, [...flags, ...this.state, this.folder], { input, encoding: "utf8" });
     const replies = stdout.split("\n").filter(Boolean).map((line) => JSON.parse(line));
     assert.equal(replies.filter(({ result }) => result && !result.isError).length, calls.length + 1, stdout + stderr);
   }

@@ -2,6 +2,7 @@
 
 import { join } from "node:path";
 
+import { Chat } from "./chat.js";
 import { edit, launch, png, Project, startReview } from "./rig.js";
 
 const CART = `import { priceOf } from "./prices.js";
@@ -59,6 +60,17 @@ try {
   await shoot("dark", "README.md", "mark");
   await page.setViewportSize({ width: 380, height: 720 });
   await shoot("narrow", "cart.js", "mark");
+
+  project.stage([edit("src/cart.js", ["sum = 0", "sum = cart.deposit"], ["4.95", "5.95"]), { op: "delete", path: "assets/draft.png" }]);
+  const chat = await Chat.start(browser, project, ["--stage"]);
+  try {
+    const frame = await chat.show(await chat.review());
+    await frame.locator(".row", { hasText: "cart.js" }).click();
+    await frame.locator("mark").first().waitFor();
+    await chat.page.locator("iframe").screenshot({ path: join(process.argv[2], "chat.png") });
+  } finally {
+    await chat.close();
+  }
 } finally {
   child.kill();
   await browser.close();

@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
 use super::{
+    app,
     in_flight::{InFlight, Ticket},
     message::{self, Incoming, Invalid},
     tools,
@@ -61,7 +62,7 @@ impl Request {
     }
 
     pub fn access(&self) -> Access {
-        let changes = |name: &str| tools::named(name).is_some_and(|tool| !tool.only_reads());
+        let changes = |name: &str| name == app::PAGE_TOOL || tools::named(name).is_some_and(|tool| !tool.only_reads());
         match &self.body {
             ClientRequest::CallToolRequest(call) if changes(&call.params.name) => Access::Changes,
             ClientRequest::CallToolRequest(_) | ClientRequest::ReadResourceRequest(_) => Access::Reads,

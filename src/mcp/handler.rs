@@ -9,16 +9,17 @@ use batas_files::{Context, Error, Reply, Result, clip, read};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
-        CallToolRequestParams, CallToolResponse, CustomRequest, CustomResult, ErrorCode, Implementation,
-        InitializeRequestParams, InitializeResult, JsonObject, ListResourceTemplatesResult, ListToolsResult,
-        PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult,
-        ServerCapabilities, ServerConfig,
+        CallToolRequestParams, CallToolResponse, CallToolResult, CustomRequest, CustomResult, ErrorCode,
+        Implementation, InitializeRequestParams, InitializeResult, JsonObject, ListResourceTemplatesResult,
+        ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse,
+        ReadResourceResult, ServerCapabilities, ServerConfig,
     },
     service::RequestContext,
 };
 use serde_json::{Value, json};
 
 use super::{
+    app::{self, Desk},
     arguments::{self, Arguments, Unknown},
     instructions, reply, resources,
     tools::{self, Tool},
@@ -41,6 +42,8 @@ pub type Notify = Arc<dyn Fn(Vec<u8>) + Send + Sync>;
 pub struct Handler {
     pub workspace: Arc<Workspace>,
     pub notify: Option<Notify>,
+    /// `None` over HTTP, where the caller need not be the person whose folder it is.
+    pub desk: Option<Arc<Desk>>,
 }
 
 impl ServerHandler for Handler {
@@ -56,9 +59,15 @@ impl ServerHandler for Handler {
         self.negotiate_initialize(&client)
     }
 
-    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: McpContext) -> Result<ListToolsResult, ErrorData> {
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        request: McpContext,
+    ) -> Result<ListToolsResult, ErrorData> {
         let listed = tools::all().filter(|tool| self.offers(tool) && tool.is_listed(&self.workspace.settings));
-        Ok(ListToolsResult::with_all_items(listed.map(|tool| tool.definition(&self.workspace.settings)).collect()))
+        let listed = listed.map(|tool| tool.definition(&self.workspace.settings));
+        let of_the_app = self.desk_for(&request).into_iter().flat_map(|_| app::definitions(&self.workspace));
+        Ok(ListToolsResult::with_all_items(listed.chain(of_the_app).collect()))
     }
 
     async fn call_tool(
@@ -67,6 +76,11 @@ impl ServerHandler for Handler {
         request: McpContext,
     ) -> Result<CallToolResponse, ErrorData> {
         let given = params.arguments.unwrap_or_default();
+        if matches!(&*params.name, app::REVIEW_TOOL | app::PAGE_TOOL)
+            && let Some(desk) = self.desk_for(&request)
+        {
+            return Ok(self.call_app(desk, &params.name, given, &request).await.into());
+        }
         let known = tools::named(&params.name);
         let mut paths = Paths::default();
         if let Some(tool) = known.filter(|_| self.workspace.is_audited()) {
@@ -87,6 +101,14 @@ impl ServerHandler for Handler {
         .into())
     }
 
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        request: McpContext,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        Ok(ListResourcesResult::with_all_items(self.desk_for(&request).map(|_| app::resource()).into_iter().collect()))
+    }
+
     async fn list_resource_templates(
         &self,
         _: Option<PaginatedRequestParams>,
@@ -102,6 +124,9 @@ impl ServerHandler for Handler {
         params: ReadResourceRequestParams,
         request: McpContext,
     ) -> Result<ReadResourceResponse, ErrorData> {
+        if params.uri == app::PAGE_URI && self.desk_for(&request).is_some() {
+            return Ok(ReadResourceResult::new(vec![app::page()]).into());
+        }
         let settings = &self.workspace.settings;
         let path = uri::resource_path(&params.uri, settings.rules.hide_paths);
         let mut paths = Paths::default();
@@ -135,6 +160,20 @@ impl ServerHandler for Handler {
 impl Handler {
     fn offers(&self, tool: &Tool) -> bool {
         tool.is_offered(&self.workspace.settings, self.workspace.has_history())
+    }
+
+    /// `None` unless this client is offered the review page.
+    fn desk_for(&self, request: &McpContext) -> Option<&Desk> {
+        self.desk.as_deref().filter(|_| app::is_offered(&self.workspace, request.client_capabilities().as_ref()))
+    }
+
+    async fn call_app(&self, desk: &Desk, tool: &str, given: JsonObject, request: &McpContext) -> CallToolResult {
+        let calling = request.ct.run_until_cancelled(app::call(desk, &self.workspace, tool, given));
+        let calling = async { calling.await.unwrap_or(Err(Error::Abandoned)) };
+        match self.audited(request, tool, Paths::default(), calling, Summary::of_app).await {
+            Ok(answered) => answered.result,
+            Err(error) => reply::failure(error.to_string(), &self.workspace.settings),
+        }
     }
 
     fn waiter(&self, request: &McpContext) -> Waiter {
@@ -229,6 +268,13 @@ impl Summary {
             outcome: if reply.partly_denied { Outcome::Denied } else { Outcome::Ok },
             bytes: reply.bytes_written.unwrap_or(returned as u64),
             change: reply.fields.get("change").and_then(Value::as_u64),
+        }
+    }
+
+    fn of_app(answered: &app::Answered) -> Self {
+        match answered.is_denial || answered.is_error {
+            true => Self::of_failure(answered.is_denial),
+            false => Self { outcome: Outcome::Ok, bytes: 0, change: answered.change },
         }
     }
 

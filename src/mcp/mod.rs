@@ -6,6 +6,7 @@
 
 #![cfg_attr(not(test), deny(clippy::disallowed_methods))]
 
+mod app;
 mod arguments;
 mod dispatch;
 mod envelope;

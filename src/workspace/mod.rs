@@ -102,6 +102,18 @@ impl Workspace {
         Arc::new(scope)
     }
 
+    /// The same policy on threads that may write even under `--stage`, for what the person decides in a review.
+    /// It opens files, so it may block.
+    pub fn scope_of_the_person(&self, scope: &Scope) -> Arc<Scope> {
+        let wall = self.shared.wall(&self.changes).map(|wall| Wall { is_read_only: false, ..wall });
+        Arc::new(Scope::new(scope.policy.clone(), None, None, wall))
+    }
+
+    /// A parser with a cache of its own.
+    pub fn documents(&self) -> Parser {
+        Parser::new(sandbox::own_program())
+    }
+
     pub fn set_scope(&self, scope: Arc<Scope>) {
         *self.scope.write().unwrap_or_else(PoisonError::into_inner) = scope;
     }

@@ -48,6 +48,22 @@ fn each_handshake_version_is_served_with_no_session() {
 }
 
 #[test]
+fn the_review_page_is_not_offered_even_to_a_client_that_could_show_it() {
+    let (_disk, _service, ana) = one_user();
+    let meta = json!({
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {"extensions": {"io.modelcontextprotocol/ui": {}}},
+    });
+    let ana = ana.with("MCP-Protocol-Version", "2026-07-28");
+    let listed =
+        ana.with("Mcp-Method", "tools/list").post(request("tools/list", json!({"_meta": meta}))).json().to_string();
+    assert!(listed.contains("undo_change") && !listed.contains("review_"), "{listed}");
+    let ana = ana.with("Mcp-Method", "tools/call").with("Mcp-Name", "review_changes");
+    let refusal = ana.post(request("tools/call", json!({"name": "review_changes", "_meta": meta}))).json();
+    assert_has(&refusal.to_string(), &["not found"]);
+}
+
+#[test]
 fn a_stateless_request_must_agree_with_its_headers() {
     let (disk, _service, ana) = one_user();
     let ana = ana.with("MCP-Protocol-Version", "2026-07-28");

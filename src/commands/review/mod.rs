@@ -1,7 +1,6 @@
-//! `batas review`: a page on which to look at a job, and to keep it or take it back.
+//! `batas review`: a page on which to keep or take back a job, or to apply or discard the stage.
 
 mod door;
-mod page;
 mod server;
 
 use std::{
@@ -9,11 +8,10 @@ use std::{
     process::ExitCode,
 };
 
-use batas_documents::Parser;
-use batas_files::review::Review;
+use batas_files::{review::Review, show::Selection, stage::Scope};
 use door::Door;
 
-use super::history::{Select, Whose};
+use super::history::{Select, Whose, diff::documents};
 use crate::{
     failure::{Failure, print},
     stderr,
@@ -21,7 +19,7 @@ use crate::{
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Look at a job in the browser, and keep or take back its hunks and files
+    /// Look at a job or the stage in the browser, and decide on its hunks and files
     Review(ReviewArgs),
 }
 
@@ -29,6 +27,9 @@ pub enum Command {
 pub struct ReviewArgs {
     #[command(flatten)]
     select: Select,
+    /// Review what --stage holds back, in place of history
+    #[arg(long, conflicts_with_all = ["job", "since"])]
+    staged: bool,
     /// Only print the page's address
     #[arg(long)]
     no_open: bool,
@@ -37,8 +38,15 @@ pub struct ReviewArgs {
 }
 
 pub fn run(Command::Review(args): Command) -> Result<ExitCode, Failure> {
-    let documents = Parser::new(std::env::current_exe().unwrap_or_default());
-    let review = Review::new(args.whose.existing()?, args.select.or_last_job(), documents).map_err(Failure::runtime)?;
+    let review = if args.staged {
+        let Selection { paths, here, .. } = args.select.selection();
+        let (changes, folder) = args.whose.open()?;
+        let changes = changes.ok_or_else(|| Failure::runtime(format!("Nothing is staged in {folder}.")))?;
+        Review::of_stage(changes, &Scope { paths, working_dir: here }, documents())
+    } else {
+        Review::of_history(args.whose.existing()?, args.select.or_last_job(), documents())
+    };
+    let review = review.map_err(Failure::runtime)?;
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))
         .map_err(|cause| Failure::runtime(format!("cannot listen on 127.0.0.1: {cause}")))?;
     let (door, link) = Door::new(listener.local_addr().map_err(Failure::runtime)?).map_err(Failure::runtime)?;

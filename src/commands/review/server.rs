@@ -23,7 +23,8 @@ use tokio::{
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use super::{door::Door, page::Page};
+use super::door::Door;
+use crate::review_page::Page;
 
 /// Enough to name a million files.
 const MAX_REQUEST_BYTES: usize = 64 << 20;
@@ -47,7 +48,7 @@ pub async fn serve(listener: std::net::TcpListener, door: Door, review: Review) 
     listener.set_nonblocking(true)?;
     let listener = TcpListener::from_std(listener)?;
     let (tabs, finished) = (watch::Sender::new(0), CancellationToken::new());
-    let server = Arc::new(Server { review, door, page: Page::new(), tabs, finished });
+    let server = Arc::new(Server { review, door, page: Page::for_a_browser(), tabs, finished });
     let connections = TaskTracker::new();
     let accept = async {
         loop {

@@ -99,7 +99,7 @@ fn sample(kind: Type) -> Value {
 
 #[test]
 fn settings_know_the_name_of_every_tool() {
-    let mut declared: Vec<_> = super::all().map(|tool| tool.name).collect();
+    let mut declared: Vec<_> = super::all().map(|tool| tool.name).chain([crate::mcp::app::REVIEW_TOOL]).collect();
     declared.sort_unstable();
     assert_eq!(declared, crate::tool_names::ALL);
 }

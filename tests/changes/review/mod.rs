@@ -1,6 +1,8 @@
 //! The review page's server. `interop/review` tries the page itself, in a browser.
 
+mod chat;
 mod door;
+mod staged;
 mod taking_back;
 
 use std::{

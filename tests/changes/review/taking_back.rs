@@ -6,11 +6,11 @@ use super::Review;
 use crate::support::{Disk, assert_has};
 
 /// Thirty lines, of which those named are changed.
-fn text(changed: &[usize]) -> String {
+pub fn text(changed: &[usize]) -> String {
     (1..=30).map(|line| format!("{} {line}\n", if changed.contains(&line) { "new" } else { "old" })).collect()
 }
 
-fn change_three_lines(server: &mut crate::support::Server, path: &str) {
+pub fn change_three_lines(server: &mut crate::support::Server, path: &str) {
     for line in [2, 15, 28] {
         server.edit(path, &format!("old {line}\n"), &format!("new {line}\n")).ok();
     }

@@ -13,19 +13,25 @@ use super::{
 };
 use crate::{
     Control, clip,
-    plan::MAX_EDIT_BYTES,
+    plan::{Data, MAX_EDIT_BYTES},
     show::{ChangedFile, Diff, Form, Status, Texts},
     text::TextFormat,
     undo::merge::lines,
 };
 
-const MAX_PICTURE_BYTES: usize = 16 << 20;
 const MAX_LINES: usize = 200_000;
 /// A longer line counts as several.
 const LINE_BYTES: usize = 200;
 
+/// How much is shown.
+#[derive(Clone, Copy)]
+pub struct Most {
+    pub lines: usize,
+    pub picture_bytes: usize,
+}
+
 /// `None` if the file has changed since the diff was made.
-pub fn of(diff: &Diff, file: &ChangedFile, most_lines: usize, documents: &Parser, control: &Control) -> Option<Detail> {
+pub fn of(diff: &Diff, file: &ChangedFile, most: Most, documents: &Parser, control: &Control) -> Option<Detail> {
     let only = |note: &str| Some(Detail { notes: vec![note.to_owned()], ..Detail::default() });
     if file.kind == Kind::Directory {
         return only("A folder.");
@@ -34,11 +40,15 @@ pub fn of(diff: &Diff, file: &ChangedFile, most_lines: usize, documents: &Parser
         return only("Its content is unchanged.");
     }
     let [old, new] = [&file.old, &file.new].map(|side| diff.bytes(file, side, control).ok());
-    if new.is_none() && file.conflict.is_none() && file.new.size() <= MAX_EDIT_BYTES {
+    // The disk has the new side of a change in history, and the old side of a staged one.
+    let is_on_disk = file.old.parts.iter().any(|part| matches!(part.data, Data::Disk(_)));
+    let is_new_gone = new.is_none() && file.new.size() <= MAX_EDIT_BYTES;
+    let is_old_gone = old.is_none() && file.old.size() <= MAX_EDIT_BYTES && is_on_disk;
+    if (is_new_gone || is_old_gone) && file.conflict.is_none() {
         return None;
     }
     let pictures = [("Before", &old), ("After", &new)].into_iter();
-    let pictures = pictures.filter_map(|(label, bytes)| picture(label, file, bytes.as_deref()?)).collect();
+    let pictures = pictures.filter_map(|(label, bytes)| picture(label, file, bytes.as_deref()?, most)).collect();
     let mut detail = Detail { pictures, ..Detail::default() };
     match diff.texts(file, documents, control) {
         Texts::None(_) if !detail.pictures.is_empty() => detail.notes.push(format!("{}.", sizes(file))),
@@ -51,7 +61,7 @@ pub fn of(diff: &Diff, file: &ChangedFile, most_lines: usize, documents: &Parser
             let has_parts = hunks.len() > 1 || file.status() == Status::Renamed;
             detail.is_divisible = has_parts && has_own_lines(file, form) && have_one_encoding(&old, &new);
             detail.notes = notes(file, form, [&old, &new], hunks.is_empty());
-            let mut writer = Writer::new(&old_lines, &new_lines, most_lines.min(MAX_LINES));
+            let mut writer = Writer::new(&old_lines, &new_lines, most.lines.min(MAX_LINES));
             detail.hunks = hunks.iter().map_while(|hunk| writer.hunk(hunk)).collect();
             detail.is_cut = writer.is_cut;
         }
@@ -96,9 +106,9 @@ fn notes(file: &ChangedFile, form: Form, sides: [&[u8]; 2], has_no_hunks: bool) 
 }
 
 /// As a `data:` address, which the page gives to an `<img>`. There even an SVG runs and loads nothing.
-fn picture(label: &'static str, file: &ChangedFile, bytes: &[u8]) -> Option<Picture> {
+fn picture(label: &'static str, file: &ChangedFile, bytes: &[u8], most: Most) -> Option<Picture> {
     let mime = mime_type(bytes, file.place().beneath.file_name()?).filter(|mime| mime.starts_with("image/"))?;
-    let is_shown = file.kind == Kind::File && (1..=MAX_PICTURE_BYTES).contains(&bytes.len());
+    let is_shown = file.kind == Kind::File && (1..=most.picture_bytes).contains(&bytes.len());
     is_shown.then(|| Picture { label, url: format!("data:{mime};base64,{}", BASE64_STANDARD.encode(bytes)) })
 }
 

@@ -9,8 +9,10 @@ use std::{
 use batas_boundary::{Kind, printable, printable_path};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::messages::Row;
+use super::messages::{Outcome, Row};
 use crate::show::{ChangedFile, Diff, Status};
+
+const STALE_PATHS_NAMED: usize = 5;
 
 pub struct Listing {
     pub diff: Diff,
@@ -28,7 +30,7 @@ impl Listing {
         let by_key = keys.iter().cloned().zip(0..).collect();
         let mut directories = diff.directories();
         let top = directories.pop().filter(|_| directories.is_empty());
-        Self { revision: fingerprint(&keys), diff, keys, by_key, top }
+        Self { revision: fingerprint(&(&keys, &diff.notes)), diff, keys, by_key, top }
     }
 
     pub fn find(&self, key: &str) -> Option<&ChangedFile> {
@@ -37,11 +39,26 @@ impl Listing {
     }
 
     pub fn directory(&self) -> String {
-        self.top.as_deref().map(printable_path).unwrap_or_default()
+        self.top.as_deref().map(|top| self.diff.in_full(top)).unwrap_or_default()
     }
 
     pub fn shown(&self, path: &Path) -> String {
-        printable_path(self.top.as_ref().and_then(|top| path.strip_prefix(top).ok()).unwrap_or(path))
+        let beneath = self.top.as_ref().and_then(|top| path.strip_prefix(top).ok());
+        beneath.map_or_else(|| self.diff.in_full(path), printable_path)
+    }
+
+    /// Its files that the other listing lacks, or has in another state.
+    pub fn not_in<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a ChangedFile> {
+        files_of(&self.diff).zip(&self.keys).filter(|(_, key)| other.find(key).is_none()).map(|(file, _)| file)
+    }
+
+    /// Tells the page that these files, or others, are no longer as it has them.
+    pub fn stale<'f>(&self, files: impl IntoIterator<Item = &'f ChangedFile>) -> Outcome {
+        let mut paths: Vec<_> = files.into_iter().map(|file| self.shown(&file.path())).collect();
+        paths.sort();
+        paths.dedup();
+        paths.truncate(STALE_PATHS_NAMED);
+        Outcome::Stale { paths }
     }
 
     /// Deletions first, then by folder.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::show::Status;
+use crate::{show::Status, stage::Action};
 
 #[derive(Deserialize)]
 #[serde(tag = "do", rename_all = "camelCase")]
@@ -21,6 +21,13 @@ pub enum Request {
     TakeBack {
         revision: String,
         files: Vec<Choice>,
+        anyway: bool,
+    },
+    /// Applies or discards a staged file or hunk or, with no `file`, all that is shown. `anyway` is as above.
+    Decide {
+        revision: String,
+        action: Action,
+        file: Option<Choice>,
         anyway: bool,
     },
     /// Undoes a `TakeBack`.
@@ -77,7 +84,7 @@ pub struct Row<'a> {
 #[serde(rename_all = "camelCase")]
 pub struct Detail {
     pub hunks: Vec<ShownHunk>,
-    /// Whether a hunk can be taken back by itself.
+    /// Whether a hunk can be acted on by itself.
     pub is_divisible: bool,
     pub is_cut: bool,
     pub pictures: Vec<Picture>,

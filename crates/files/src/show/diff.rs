@@ -1,8 +1,13 @@
 //! A list of changed files, with the means to read their contents when they are asked for.
 
-use std::{io, num::NonZero, path::PathBuf, thread};
+use std::{
+    io,
+    num::NonZero,
+    path::{Path, PathBuf},
+    thread,
+};
 
-use batas_boundary::{Kind, Policy};
+use batas_boundary::{Kind, Location, Policy, printable_path};
 use batas_documents::{Input, Parser, Part};
 use encoding_rs::UTF_8;
 use xxhash_rust::xxh3::xxh3_128;
@@ -80,6 +85,14 @@ impl Diff {
         directories.sort();
         directories.dedup_by(|inner, outer| inner.starts_with(outer));
         directories.into_iter().cloned().collect()
+    }
+
+    /// A path from the root or, under `--hide-paths`, from the name of its directory.
+    pub(crate) fn in_full(&self, path: &Path) -> String {
+        match self.policy.hides_paths() {
+            true => Places::new(&self.policy, None).shown(&Location::new(path.to_owned(), PathBuf::new())),
+            false => printable_path(path),
+        }
     }
 
     /// Fills in `added`, `removed` and `not_text`, which takes reading every file.

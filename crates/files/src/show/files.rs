@@ -53,7 +53,6 @@ pub struct Side {
 /// Which side of a plan the folder shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum OnDisk {
-    #[allow(dead_code, reason = "for a plan that is still to be made")]
     Before,
     After,
 }

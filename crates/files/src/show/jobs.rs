@@ -43,7 +43,7 @@ impl Changes {
     }
 }
 
-fn jobs(viewer: &Viewer, selection: &Selection, most: usize) -> Result<Vec<Job>> {
+pub(crate) fn jobs(viewer: &Viewer, selection: &Selection, most: usize) -> Result<Vec<Job>> {
     let entries: Box<dyn Iterator<Item = Result<Entry>>> = match selection.is_everything() {
         true => Box::new(viewer.entries(u64::MAX)?),
         false => Box::new(selection.some_entries(viewer)?.entries.into_iter().map(Ok)),

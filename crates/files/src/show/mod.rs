@@ -18,6 +18,7 @@ pub use diff::{Diff, Form, Texts};
 pub(crate) use files::OnDisk;
 pub use files::{ChangedFile, Side, Status};
 pub use jobs::Job;
+pub(crate) use jobs::jobs;
 pub use patch::{Look, as_text};
 pub(crate) use selection::Selected;
 pub use selection::{Selection, WhichJob};

@@ -7,7 +7,7 @@
 
 use std::collections::BTreeSet;
 
-use batas_boundary::{Policy, printable_path};
+use batas_boundary::Policy;
 
 use super::{Chosen, live, record::locations, rest, unwritable};
 use crate::{
@@ -35,8 +35,7 @@ impl Chosen<'_> {
     /// Makes it one change in history, merged around what has changed in the folder since it was staged.
     pub fn apply(mut self, skips_conflicts: bool) -> Result<Applied> {
         let control = Control::default();
-        let part = self.part();
-        let policy = StoredRules::default().policy(part.steps.iter().flat_map(locations))?.for_many_paths();
+        let policy = self.policy()?;
         let (plan, skipped) = self.without_conflicts(&policy, &control)?;
         if !skipped.is_empty() && !skips_conflicts {
             return Err(Error::refused(format!(
@@ -76,7 +75,7 @@ impl Chosen<'_> {
     /// What applying it would do to the folder as it is now, with what is in conflict.
     pub fn diff(&self) -> Result<Diff> {
         let (control, part) = (Control::default(), rest::numbered(&self.plan).split(&self.marked).0);
-        let policy = StoredRules::default().policy(part.steps.iter().flat_map(locations))?.for_many_paths();
+        let policy = self.policy()?;
         let places = Places::new(&policy, None);
         let fit = fit(&places, part, &control)?;
         let mut diff = Diff::new(&places, &fit.plan, &fit.conflicts, OnDisk::Before, &control)?;
@@ -85,9 +84,20 @@ impl Chosen<'_> {
         Ok(diff)
     }
 
+    /// Leaves out what is in conflict, and gives a sentence on each such path.
+    pub(crate) fn leave_conflicts(&mut self) -> Result<Vec<String>> {
+        Ok(self.without_conflicts(&self.policy()?, &Control::default())?.1)
+    }
+
     /// Drops it from the stage for good.
     pub fn discard(self) -> Result<()> {
         self.replace_log(rest::after_discard(&self))
+    }
+
+    /// At the terminal it has no rules, since each step is judged by those that it was staged under.
+    fn policy(&self) -> Result<Policy> {
+        let open = || StoredRules::default().policy(self.part().steps.iter().flat_map(locations));
+        Ok(self.reach.clone().map_or_else(open, Ok)?.for_many_paths())
     }
 
     fn replace_log(&self, left: Plan) -> Result<()> {
@@ -109,7 +119,7 @@ impl Chosen<'_> {
             for conflict in &fit.conflicts {
                 block(&conflict.step.causes);
                 if !conflict.is_secondary {
-                    sentences.push(format!("{} {}.", printable_path(&conflict.place.path()), conflict.reason));
+                    sentences.push(format!("{} {}.", places.shown(&conflict.place), conflict.reason));
                 }
             }
             for (step, refusal) in self.refusals(&places, &fit.plan, control)? {
@@ -136,7 +146,12 @@ impl Chosen<'_> {
             let policy = self.terms[terms].rules.policy(own.flat_map(|step| locations(&fitted.steps[step])))?;
             let problems = check(&Places::new(&policy.for_many_paths(), None), fitted, control)?;
             let by_rule = problems.into_iter().filter(|problem| is_by_rule(&problem.error) && is_own(problem.step));
-            refusals.extend(by_rule.map(|problem| (problem.step, problem.error)));
+            for problem in by_rule {
+                // The error has the real path.
+                let shown = places.shown(fitted.steps[problem.step].place());
+                let hidden = Error::Denied(format!("{shown} is refused by the rules that it was staged with."));
+                refusals.push((problem.step, if places.policy.hides_paths() { hidden } else { problem.error }));
+            }
         }
         Ok(refusals)
     }

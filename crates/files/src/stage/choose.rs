@@ -7,7 +7,8 @@ use std::{
     sync::Arc,
 };
 
-use batas_boundary::{Kind, Location, printable_path};
+use batas_boundary::{Kind, Location, Policy, printable_path};
+use serde::Deserialize;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
@@ -36,7 +37,8 @@ pub struct Scope {
     pub working_dir: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Action {
     /// Takes along what the chosen steps need.
     Apply,
@@ -52,6 +54,10 @@ pub struct Chosen<'a> {
     /// The net effect of the whole stage. Each step's causes are the ids of its records.
     pub(super) plan: Plan,
     pub(super) marked: Vec<bool>,
+    /// A step that stays staged, with other contents than the log has.
+    pub(super) amended: Option<usize>,
+    /// The policy of the server in whose chat the person is; `None` at the terminal.
+    pub(super) reach: Option<Policy>,
     /// The paths that were meant; none for everything.
     pub(super) paths: Vec<PathBuf>,
     /// All the terms in the stage, and for each step the indexes of those that it was staged under.
@@ -63,9 +69,14 @@ pub struct Chosen<'a> {
 impl Changes {
     /// Settles what a killed process left first, so that the stage agrees with the disk.
     pub fn staged(&self, scope: &Scope, action: Action) -> Result<Chosen<'_>> {
+        self.staged_within(scope, action, None)
+    }
+
+    /// The same, without the steps that a policy would not let be made, and those that need them.
+    pub(crate) fn staged_within(&self, scope: &Scope, action: Action, reach: Option<&Policy>) -> Result<Chosen<'_>> {
         let store = self.history()?;
         let turn = live::lock(store, &Control::default())?;
-        recover(self, None);
+        recover(self, reach);
         live::settle(store)?;
         let log = Log::read(&store.stage_path(), None).map_err(unreadable)?;
         let records = in_force(log.as_ref().map_or(&[], |log| &log.records));
@@ -77,11 +88,32 @@ impl Changes {
         };
         let is_meant = |step: &Step| paths.is_empty() || locations(step).any(|at| is_within(&at.path(), &paths));
         let mut marked: Vec<_> = plan.steps.iter().map(is_meant).collect();
+        let (needs, reach) = (Needs::of(&plan), reach.map(Policy::for_many_paths));
         match action {
-            Action::Apply => Needs::of(&plan).add_needed(&mut marked),
-            Action::Discard => Needs::of(&plan).add_dependent(&mut marked),
+            Action::Apply => needs.add_needed(&mut marked),
+            Action::Discard => needs.add_dependent(&mut marked),
         }
-        Ok(Chosen { changes: self, store, log, plan, marked, paths, terms, terms_of, _turn: turn })
+        if let Some(policy) = &reach {
+            let is_refused = |at: &Location| {
+                policy.show(at).is_none() || matches!(policy.target_at(at), Err(batas_boundary::Error::Denied(_)))
+            };
+            let mut refused: Vec<_> = plan.steps.iter().map(|step| locations(step).any(is_refused)).collect();
+            needs.add_dependent(&mut refused);
+            marked.iter_mut().zip(refused).for_each(|(is_marked, is_refused)| *is_marked &= !is_refused);
+        }
+        Ok(Chosen {
+            changes: self,
+            store,
+            log,
+            plan,
+            marked,
+            amended: None,
+            reach,
+            paths,
+            terms,
+            terms_of,
+            _turn: turn,
+        })
     }
 
     /// `None` for the whole stage.
@@ -120,6 +152,15 @@ impl Chosen<'_> {
 
     pub fn is_empty(&self) -> bool {
         !self.marked.contains(&true)
+    }
+
+    /// A scope that goes on meaning the same paths, whatever else is staged later; `None` if nothing is chosen.
+    pub(crate) fn scope(&self) -> Option<Scope> {
+        let paths = match &self.paths[..] {
+            [] => directories(self.plan.steps.iter().flat_map(locations)).into_iter().collect(),
+            paths => paths.to_vec(),
+        };
+        (!self.is_empty()).then_some(Scope { paths, working_dir: None })
     }
 
     /// Such as "2 files made, 1 folder moved".

@@ -5,8 +5,8 @@
 //! So any number of processes agree on it, and one `stat` tells a server whether another has changed it.
 //!
 //! `log` and `record` are the stored format, `live` keeps one process up to date with it, and `add` and `undo` are what
-//! a server does to it. `choose`, `approve` and `rest` are the person's side: taking a part or all, applying or
-//! discarding that, and writing the log of what is left.
+//! a server does to it. `choose`, `narrow`, `approve` and `rest` are the person's side: taking a part or all,
+//! applying or discarding that, and writing the log of what is left.
 
 mod add;
 mod approve;
@@ -14,6 +14,7 @@ mod choose;
 mod list;
 mod live;
 mod log;
+mod narrow;
 mod record;
 mod rest;
 mod undo;

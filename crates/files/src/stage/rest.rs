@@ -68,7 +68,9 @@ pub fn write(chosen: &Chosen, mut left: Plan) -> Result<()> {
     left.steps.retain_mut(|step| {
         let index = step.causes[0] as usize;
         step.causes = chosen.terms_of[index].iter().map(|terms| *terms as u64).collect();
-        !chosen.plan.steps[index].causes.iter().any(|id| kept_ids.contains(id))
+        // An amended step may have nothing left to do.
+        let is_idle = step.from.is_some() && step.to.is_some() && !step.is_move && step.revisions.is_empty();
+        !is_idle && !chosen.plan.steps[index].causes.iter().any(|id| kept_ids.contains(id))
     });
     let head = Head {
         id: next_id,
@@ -100,8 +102,9 @@ pub fn write(chosen: &Chosen, mut left: Plan) -> Result<()> {
 /// The records in force that have no directory in common with what was chosen, not even through other records.
 fn untouched<'a>(chosen: &'a Chosen) -> Vec<&'a Arc<Record>> {
     let records = in_force(chosen.log.as_ref().map_or(&[], |log| &log.records));
-    let marked = chosen.plan.steps.iter().zip(&chosen.marked).filter(|(_, is_marked)| **is_marked);
-    let mut touched = directories(marked.flat_map(|(step, _)| locations(step)));
+    let steps = chosen.plan.steps.iter().enumerate();
+    let differing = steps.filter(|(index, _)| chosen.marked[*index] || chosen.amended == Some(*index));
+    let mut touched = directories(differing.flat_map(|(_, step)| locations(step)));
     let mut others: Vec<_> = records.into_iter().map(|record| (record, directories(record.locations()))).collect();
     let is_meant = |directory: &&PathBuf| chosen.paths.is_empty() || is_within(directory, &chosen.paths);
     touched.extend(others.iter().flat_map(|(_, own)| own).filter(is_meant).cloned());

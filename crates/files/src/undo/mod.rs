@@ -11,6 +11,7 @@ mod reversal;
 
 use std::{fs::File, thread, time::Duration};
 
+use batas_boundary::Policy;
 pub(crate) use fit::{Conflict, Fit, fit};
 pub use person::{Outcome, UndoOptions};
 pub(crate) use reversal::{Effect, Reversal};
@@ -39,8 +40,13 @@ pub fn undo_change(cx: &Context, id: Option<u64>, since: Option<u64>) -> Result<
 impl Changes {
     /// For the person at the terminal. With no `id`, the newest change still standing.
     pub fn undo(&self, id: Option<u64>) -> Result<Reply> {
+        self.undo_within(id, None)
+    }
+
+    /// The same, and only as far as a policy reaches.
+    pub(crate) fn undo_within(&self, id: Option<u64>, reach: Option<&Policy>) -> Result<Reply> {
         let control = Control::default();
-        let viewer = Viewer::new(self, None, &control)?;
+        let viewer = Viewer::new(self, reach, &control)?;
         let _turn = take_turn(&viewer)?;
         let entry = id.map_or_else(|| newest_standing(&viewer, |_| true), |id| viewer.find(id))?;
         undo_one(&viewer, entry, String::new())

@@ -1,16 +1,19 @@
 // The review page. Names and contents were written by an agent, so they enter the document only through `visible`,
 // as text nodes. All that the page knows of its backend is `ask`; crates/files/src/review/messages.rs has the shapes.
 
+import { ask, connect, IS_IN_A_CHAT } from "./browser.js";
+
 /**
  * @typedef {{id: number, client: string, ended: string, changes: number, files: number}} Job
  * @typedef {"deleted" | "added" | "modified" | "renamed"} Status
  * @typedef {{key: string, folder: string, name: string, status: Status, from?: string, conflict?: string}} Row
- * @typedef {{revision: string, job: number | null, notes: string[], directory: string, files: Row[]}} Listing
+ * @typedef {{revision: string, isStage: boolean, job: number | null, notes: string[], directory: string, files: Row[]}} Listing
  * @typedef {{sign: string, old?: number, new?: number, parts: string[], lacksEnd?: boolean}} Line
  * @typedef {{id: string, lines: Line[]}} Hunk
  * @typedef {{label: string, url: string}} Picture
  * @typedef {{hunks: Hunk[], isDivisible: boolean, isCut: boolean, pictures: Picture[], notes: string[]}} Detail
  * @typedef {{key: string, hunk?: string, kept?: string[]}} Choice
+ * @typedef {"takeBack" | "apply" | "discard"} Action
  */
 
 const STATUSES = {
@@ -19,14 +22,18 @@ const STATUSES = {
   added: { sign: "+", word: "new" },
   renamed: { sign: "→", word: "moved" },
 };
+const ACTIONS = {
+  takeBack: { done: "taken back", withOthers: "Take them back too", theOthers: "Take back the others" },
+  apply: { done: "applied", withOthers: "Apply them too", theOthers: "Apply the others" },
+  discard: { done: "discarded", withOthers: "Discard them too", theOthers: "Discard the others" },
+};
 const ROWS_IN_A_BLOCK = 100;
 const FIRST_LINES = 2000;
 const MOST_LINES = 200000;
-const ENDED = "The review has ended. Run batas review to start another.";
 
 const state = {
   /** @type {Listing} */
-  listing: { revision: "", job: null, notes: [], directory: "", files: [] },
+  listing: { revision: "", isStage: false, job: null, notes: [], directory: "", files: [] },
   /** The job that was picked here, or null for what the command selected. @type {number | null} */
   job: null,
   row: 0,
@@ -44,35 +51,6 @@ const state = {
   isBusy: false,
   hasEnded: false,
 };
-
-// The backend
-
-/** @param {string} path @param {string} secret @param {object} body */
-async function post(path, secret, body) {
-  const headers = { authorization: `Bearer ${secret}`, "content-type": "application/json" };
-  const response = await fetch(path, { method: "POST", headers, body: JSON.stringify(body) }).catch(() => {
-    throw new Error(ENDED);
-  });
-  const answer = await response.json();
-  if (answer.error) throw new Error(answer.error);
-  return answer;
-}
-
-/** @param {object} request @returns {Promise<any>} */
-function ask(request) {
-  return post("/ask", sessionStorage.getItem("secret") ?? "", request);
-}
-
-/** Trades the link's secret for one that only this tab has. The server ends once no tab is waiting on it. */
-async function connect() {
-  const invitation = location.hash.slice(1);
-  history.replaceState(null, "", "/");
-  if (invitation) sessionStorage.setItem("secret", (await post("/enter", invitation, {})).secret);
-  const stay = async () => {
-    for (;;) await post("/stay", sessionStorage.getItem("secret") ?? "", {});
-  };
-  stay().catch((error) => end(error.message));
-}
 
 // Elements
 
@@ -159,12 +137,14 @@ function end(text) {
 
 /** @param {string} title @param {Node[]} body @param {string | null} yes @returns {Promise<boolean>} */
 function question(title, body, yes) {
+  const className = yes?.startsWith("Apply") ? "main" : "take";
   const dialog = /** @type {HTMLDialogElement} */ (byId("question"));
   byId("question-title").textContent = title;
   byId("question-body").replaceChildren(...body);
-  Object.assign(byId("question-yes"), { textContent: yes, hidden: yes === null });
+  Object.assign(byId("question-yes"), { textContent: yes, className, hidden: yes === null });
   dialog.returnValue = "";
   dialog.showModal();
+  byId("question-no").focus();
   return new Promise((resolve) => {
     dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"), { once: true });
   });
@@ -194,7 +174,7 @@ async function drawJobs() {
 }
 
 function drawSummary() {
-  const { files, directory, notes } = state.listing;
+  const { files, directory, notes, isStage } = state.listing;
   const counts = Object.entries(STATUSES).map(([status, { word }]) => {
     return { status, word, count: files.filter((row) => row.status === status).length };
   });
@@ -208,9 +188,16 @@ function drawSummary() {
   byId("folder").replaceChildren(...(directory ? ["in ", named(directory)] : []));
   byId("notes").replaceChildren(...notes.map(named));
   const keepsSome = kept > 0 || files.some((row) => keptHunksOf(row).size > 0);
-  const textContent = keepsSome ? "Take back the rest" : "Take back all";
-  Object.assign(byId("take-all"), { textContent, disabled: kept === files.length });
-  byId("done").textContent = kept === files.length ? "Finish" : "Keep all and finish";
+  const textContent = isStage ? "Discard all" : keepsSome ? "Take back the rest" : "Take back all";
+  Object.assign(byId("take-all"), { textContent, hidden: false, disabled: kept === files.length });
+  Object.assign(byId("apply-all"), { hidden: !isStage, disabled: files.length === 0 });
+  Object.assign(byId("done"), {
+    textContent: isStage || kept === files.length ? "Finish" : "Keep all and finish",
+    className: isStage ? "" : "main",
+    hidden: IS_IN_A_CHAT,
+  });
+  byId("jobs").hidden = isStage;
+  document.body.classList.toggle("stage", isStage);
 }
 
 function drawFiles() {
@@ -257,7 +244,7 @@ async function load() {
   drawFiles();
   await (same < 0 ? showRow(state.row) : showRow(same, state.hunk));
   // This reads much of history, so the first diff does not wait for it.
-  drawJobs().catch(report);
+  if (!listing.isStage) drawJobs().catch(report);
 }
 
 // One file
@@ -267,11 +254,14 @@ async function showRow(index, hunk = 0, lines = FIRST_LINES) {
   const { files } = state.listing;
   Object.assign(state, { row: Math.max(0, Math.min(index, files.length - 1)), hunk, detail: null });
   const row = files[state.row];
-  if (!row) return byId("file").replaceChildren(make("p", "empty", "Nothing of these changes is left to review."));
+  const nothing = state.listing.isStage ? "Nothing is left staged here." : "Nothing of these changes is left to review.";
+  if (!row) return byId("file").replaceChildren(make("p", "empty", nothing));
   document.querySelector("[aria-selected=true]")?.removeAttribute("aria-selected");
   byId(`row-${state.row}`).ariaSelected = "true";
   byId("files").setAttribute("aria-activedescendant", `row-${state.row}`);
-  byId(`row-${state.row}`).scrollIntoView({ block: "nearest" });
+  // This would also scroll a chat to the page, which is not wanted when it has only just been shown.
+  if (state.row > 0) byId(`row-${state.row}`).scrollIntoView({ block: "nearest" });
+  else byId("files").scrollTop = 0;
   if (lines === FIRST_LINES) drawFile();
   const detail = await ask({ do: "file", key: row.key, lines });
   if (row !== state.listing.files[state.row]) return;
@@ -296,16 +286,21 @@ function readAnew(row) {
 function drawFile() {
   const [row, detail] = [state.listing.files[state.row], state.detail];
   if (!row || state.hasEnded) return;
-  const keep = keepButton("Keep file", state.keptFiles.has(row.key), keepFile);
-  const take = button("Take back file", "take", takeBackFile);
+  const { isStage } = state.listing;
+  const keep = isStage
+    ? button("Apply file", "give", () => decideFile("apply"))
+    : keepButton("Keep file", state.keptFiles.has(row.key), keepFile);
+  const take = isStage ? button("Discard file", "take", () => decideFile("discard")) : button("Take back file", "take", takeBackFile);
   take.disabled = !detail;
+  keep.disabled = isStage && !detail;
   const status = make("span", `status ${row.status}`, STATUSES[row.status].word);
   const parts = [make("div", "title", make("h2", "", named(pathOf(row))), status, make("div", "buttons", keep, take))];
   if (row.conflict) {
     const command = `batas undo ${state.listing.job === null ? "SELECT" : `--job ${state.listing.job}`} --to DIR`;
-    const advice = ["Later work is never overwritten. To get the old version: ", make("code", "", command)];
+    const way = isStage ? ["Undo what is in the way, or discard this."] : ["To get the old version: ", make("code", "", command)];
+    const advice = make("p", "dim", "Later work is never overwritten. ", ...way);
     const cause = make("p", "", named(`${pathOf(row)} ${row.conflict}.`));
-    parts.push(make("div", "note conflict", make("b", "", "This cannot be taken back"), cause, make("p", "dim", ...advice)));
+    parts.push(make("div", "note conflict", make("b", "", `This cannot be ${isStage ? "applied" : "taken back"}`), cause, advice));
   }
   if (row.from) parts.push(make("div", "note", "Moved from ", named(row.from), " to ", named(pathOf(row))));
   if (detail) {
@@ -340,7 +335,10 @@ function drawHunk(row, detail, hunk, index) {
   const [first, last] = [numbers[0], numbers[numbers.length - 1]];
   const place = first === undefined ? "Deleted lines" : first === last ? `Line ${first}` : `Lines ${first}–${last}`;
   const bar = make("div", "bar", place);
-  if (detail.isDivisible) {
+  if (detail.isDivisible && state.listing.isStage) {
+    const apply = button("Apply", "give", () => decideHunk("apply", index));
+    bar.append(make("div", "buttons", apply, button("Discard", "take", () => decideHunk("discard", index))));
+  } else if (detail.isDivisible) {
     const isKept = state.keptFiles.has(row.key) || keptHunksOf(row).has(hunk.id);
     const keep = keepButton("Keep", isKept, () => keepHunk(index));
     bar.append(make("div", "buttons", keep, button("Take back", "take", () => takeBackHunk(index))));
@@ -421,22 +419,26 @@ async function exclusively(work) {
 async function takeBack(files, what, anyway = false) {
   const answer = await ask({ do: "takeBack", revision: state.listing.revision, files, anyway });
   if (answer.outcome === "question") {
-    if (await askToGoOn(answer)) await takeBack(files, what, true);
+    if (await askToGoOn(answer, "takeBack")) await takeBack(files, what, true);
     return;
   }
   await load();
-  if (answer.outcome === "stale") {
-    const subject = answer.paths.length > 0 ? answer.paths.join(", ") : "Something";
-    return say("warning", named(`Nothing was taken back: ${subject} changed after the page was loaded. Look again, then decide.`));
-  }
+  if (answer.outcome === "stale") return sayStale(answer, "takeBack");
   if (answer.change) state.made.push(answer.change);
   const skipped = answer.skipped > 0 ? `, except ${answer.skipped} in conflict` : "";
   const text = [`Took back ${what}${skipped}.`, ...answer.notices].join(" ");
   say("", named(text), ...(answer.change ? [button("Put it back", "link", putBack)] : []));
 }
 
-/** @param {{conflicts: string[], also: string[], hasRest: boolean}} answer */
-function askToGoOn({ conflicts, also, hasRest }) {
+/** @param {{paths: string[]}} answer @param {Action} action */
+function sayStale({ paths }, action) {
+  const subject = paths.length > 0 ? paths.join(", ") : "something";
+  say("warning", named(`Nothing was ${ACTIONS[action].done}: ${subject} changed after the page was loaded. Look again, then decide.`));
+}
+
+/** @param {{conflicts: string[], also: string[], hasRest: boolean}} answer @param {Action} action */
+function askToGoOn({ conflicts, also, hasRest }, action) {
+  const { done, withOthers, theOthers } = ACTIONS[action];
   /** @param {string} opening @param {string[]} items */
   const list = (opening, items) => {
     const element = make("ul", "");
@@ -445,10 +447,10 @@ function askToGoOn({ conflicts, also, hasRest }) {
   };
   const body = [
     ...list("Later work is never overwritten, so these have to stay as they are:", conflicts),
-    ...list("These would have to be taken back too:", also),
+    ...list(`It cannot be ${done} without changes to these:`, also),
   ];
-  if (conflicts.length === 0) return question("Other files are involved", body, "Take them back too");
-  return question("Later work is in the way", body, hasRest ? "Take back the others" : null);
+  if (conflicts.length === 0) return question("Other files are involved", body, withOthers);
+  return question("Later work is in the way", body, hasRest ? theOthers : null);
 }
 
 /** @param {number} index */
@@ -478,11 +480,53 @@ function putBack() {
   return exclusively(async () => {
     const change = state.made.pop();
     if (change === undefined) return;
-    await ask({ do: "putBack", change });
+    const answer = await ask({ do: "putBack", change });
     await load();
-    say("", "Put it back.");
+    if (answer.outcome === "done") say("", "Put it back.");
+    else say("warning", `This review no longer has that change. Run batas undo ${change} to put it back.`);
   });
 }
+
+// Applying and discarding what is staged
+
+/** With no `file`, all that is listed. @param {"apply" | "discard"} action @param {Choice | null} file @param {string} what */
+async function decide(action, file, what, anyway = false) {
+  const { revision } = state.listing;
+  const warning = [make("p", "", named(`This drops ${what}. Staged work cannot be brought back.`))];
+  if (action === "discard" && !anyway && !(await question("Discard it?", warning, "Discard"))) return;
+  const answer = await ask({ do: "decide", revision, action, file, anyway });
+  if (answer.outcome === "question") {
+    if ((await askToGoOn(answer, action)) && revision === state.listing.revision) await decide(action, file, what, true);
+    return;
+  }
+  await load();
+  if (answer.outcome === "stale") return sayStale(answer, action);
+  const skipped = answer.skipped > 0 ? `, except ${answer.skipped} in conflict` : "";
+  const text = [`${action === "apply" ? "Applied" : "Discarded"} ${what}${skipped}.`, ...answer.notices].join(" ");
+  const way = answer.change ? [make("span", "dim", "To take it back: ", make("code", "", `batas undo ${answer.change}`))] : [];
+  say("", named(text), ...way);
+}
+
+/** @param {"apply" | "discard"} action @param {number} index */
+function decideHunk(action, index) {
+  const [row, detail] = [state.listing.files[state.row], state.detail];
+  if (!detail?.isDivisible) return decideFile(action);
+  state.hunk = index;
+  return exclusively(() => decide(action, { key: row.key, hunk: detail.hunks[index].id }, `a hunk of ${pathOf(row)}`));
+}
+
+/** @param {"apply" | "discard"} action */
+function decideFile(action) {
+  const row = state.listing.files[state.row];
+  if (row && state.detail) return exclusively(() => decide(action, { key: row.key }, `the change to ${pathOf(row)}`));
+}
+
+/** @param {"apply" | "discard"} action */
+function decideAll(action) {
+  return exclusively(() => decide(action, null, `the changes to ${counted(state.listing.files.length, "file")}`));
+}
+
+// The whole page
 
 function refresh() {
   say("");
@@ -522,6 +566,14 @@ const KEYS = {
   "?": showKeys,
 };
 /** @type {Record<string, () => unknown>} */
+const KEYS_OF_THE_STAGE = {
+  ...KEYS,
+  y: () => decideHunk("apply", state.hunk),
+  Y: () => decideFile("apply"),
+  x: () => decideHunk("discard", state.hunk),
+  X: () => decideFile("discard"),
+};
+/** @type {Record<string, () => unknown>} */
 const KEYS_IN_THE_LIST = {
   ArrowDown: KEYS.j,
   ArrowUp: KEYS.k,
@@ -532,7 +584,8 @@ const KEYS_IN_THE_LIST = {
 document.addEventListener("keydown", (event) => {
   const isElsewhere = state.hasEnded || document.querySelector("dialog[open]") || event.target === byId("jobs");
   if (isElsewhere || event.ctrlKey || event.metaKey || event.altKey) return;
-  const action = KEYS[event.key] ?? (event.target === byId("files") ? KEYS_IN_THE_LIST[event.key] : undefined);
+  const keys = state.listing.isStage ? KEYS_OF_THE_STAGE : KEYS;
+  const action = keys[event.key] ?? (event.target === byId("files") ? KEYS_IN_THE_LIST[event.key] : undefined);
   if (!action) return;
   event.preventDefault();
   // A key that is held down may move, but not decide.
@@ -550,11 +603,16 @@ byId("jobs").addEventListener("change", () => {
   say("");
   load().catch(report);
 });
-byId("take-all").addEventListener("click", takeBackAll);
+// A chat's frame allows no forms, not even to close a dialog.
+for (const dialog of document.querySelectorAll("dialog")) {
+  dialog.querySelectorAll("button").forEach((one) => one.addEventListener("click", () => dialog.close(one.value)));
+}
+byId("take-all").addEventListener("click", () => (state.listing.isStage ? decideAll("discard") : takeBackAll()));
+byId("apply-all").addEventListener("click", (event) => event.detail < 2 && decideAll("apply"));
 byId("done").addEventListener("click", finish);
 byId("help").addEventListener("click", showKeys);
 
-connect().then(
+connect(end).then(
   () => load().catch(report),
   (error) => end(error.message),
 );

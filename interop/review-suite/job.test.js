@@ -1,69 +1,10 @@
-// The review page in a real browser. What it does is judged on the disk.
+// The review of a job in a real browser. What it does is judged on the disk.
 
 import assert from "node:assert/strict";
-import { after, test } from "node:test";
+import { test } from "node:test";
 
-import { edit, launch, png, Project, startReview } from "./rig.js";
-
-/** @typedef {import("playwright-core").Page} Page */
-
-const LINES = Array.from({ length: 40 }, (_, index) => `line ${index + 1} of the text\n`).join("");
-const THREE_HUNKS = edit("text.txt", ["line 5 of", "row 5 of"], ["line 20 of", "row 20 of"], ["line 35 of", "row 35 of"]);
-
-const browser = await launch();
-after(() => browser.close());
-
-/**
- * Opens the review, and fails the test if the page throws, breaks its own policy or asks for anything outside.
- * @param {import("node:test").TestContext} t @param {Project} project
- */
-async function open(t, project) {
-  const review = await startReview(project.state);
-  const page = await browser.newPage();
-  /** @type {string[]} */
-  const faults = [];
-  page.on("pageerror", (error) => faults.push(error.message));
-  page.on("console", (message) => message.text().includes("Content Security") && faults.push(message.text()));
-  page.on("request", (request) => {
-    if (!request.url().startsWith(new URL(review.link).origin)) faults.push(request.url());
-  });
-  t.after(async () => {
-    await page.close();
-    review.child.kill();
-    await review.ended;
-    project.remove();
-    assert.deepEqual(faults, []);
-  });
-  await page.goto(review.link);
-  await ready(page);
-  return { ...review, page };
-}
-
-/** Waits until the page has a file's diff and is doing nothing. @param {Page} page */
-function ready(page) {
-  return page.locator("body:not([aria-busy]) .title .take:enabled").waitFor();
-}
-
-/** @param {Page} page @param {string} name */
-async function choose(page, name) {
-  await page.locator(".row", { hasText: name }).click();
-  await ready(page);
-}
-
-/** @param {Page} page @param {string} text */
-function told(page, text) {
-  return page.locator("body:not([aria-busy]) #message", { hasText: text }).waitFor();
-}
-
-/** @param {Page} page @param {string} name */
-function press(page, name) {
-  return page.getByRole("button", { name, exact: true }).click();
-}
-
-/** @param {Page} page @param {string} name */
-function confirm(page, name) {
-  return page.getByRole("dialog").getByRole("button", { name, exact: true }).click();
-}
+import { browser, choose, confirm, LINES, open, press, ready, THREE_HUNKS, told } from "./driving.js";
+import { edit, png, Project } from "./rig.js";
 
 test("a hunk, a file and then the whole job are taken back", async (t) => {
   const project = new Project({ "text.txt": LINES, "zoo/old.txt": "old\n", "a.txt": "moved\n" });

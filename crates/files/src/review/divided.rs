@@ -1,0 +1,63 @@
+//! A file whose hunks can be dealt with one by one.
+
+use batas_documents::Parser;
+
+use super::{
+    detail::has_own_lines,
+    hunks::{Hunk, have_one_encoding, hunks, without},
+    listing::Listing,
+};
+use crate::{
+    Control, Error, Result,
+    show::{ChangedFile, Texts},
+    undo::merge::lines,
+};
+
+pub struct Divided {
+    name: String,
+    pub old: Vec<u8>,
+    pub new: Vec<u8>,
+    hunks: Vec<Hunk>,
+}
+
+impl Divided {
+    /// `None` if the file is no longer as the listing has it.
+    pub fn of(listing: &Listing, file: &ChangedFile, documents: &Parser, control: &Control) -> Result<Option<Self>> {
+        let (diff, name) = (&listing.diff, listing.shown(&file.path()));
+        let Ok(new) = diff.bytes(file, &file.new, control) else { return Ok(None) };
+        let old = diff.bytes(file, &file.old, control)?;
+        match diff.texts(file, documents, control) {
+            Texts::Lines { old: old_text, new: new_text, form }
+                if has_own_lines(file, form) && have_one_encoding(&old, &new) =>
+            {
+                Ok(Some(Self { name, old, new, hunks: hunks(&lines(&old_text), &lines(&new_text)) }))
+            }
+            _ => Err(indivisible(&name)),
+        }
+    }
+
+    pub fn has_hunk(&self, is_wanted: impl Fn(&String) -> bool) -> bool {
+        self.hunks.iter().any(|hunk| is_wanted(&hunk.id))
+    }
+
+    /// The new bytes, with the hunks of these ids as they are in the old.
+    pub fn without(&self, is_left_out: impl Fn(&String) -> bool) -> Result<Vec<u8>> {
+        let left_out = self.hunks.iter().filter(|hunk| is_left_out(&hunk.id));
+        let bytes = without(&self.old, &self.new, left_out).ok_or_else(|| indivisible(&self.name))?;
+        if is_json(&self.new) && is_json(&self.old) && !is_json(&bytes) {
+            let name = &self.name;
+            return Err(Error::refused(format!(
+                "{name} would not be valid JSON with only some of its hunks. Nothing was changed."
+            )));
+        }
+        Ok(bytes)
+    }
+}
+
+pub fn indivisible(name: &str) -> Error {
+    Error::refused(format!("{name} cannot be divided into hunks. Nothing was changed."))
+}
+
+fn is_json(bytes: &[u8]) -> bool {
+    serde_json::from_str::<serde::de::IgnoredAny>(&encoding_rs::UTF_8.decode(bytes).0).is_ok()
+}
