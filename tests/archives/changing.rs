@@ -152,3 +152,5 @@ fn neither_step_gets_round_a_disabled_tool() {
     }
     assert_eq!(disk.snapshot("project"), before);
 }
+
+crate::also_staged!(what_is_packed_comes_back_the_same_and_later_steps_see_it, neither_step_gets_round_a_disabled_tool,);

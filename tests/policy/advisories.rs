@@ -78,3 +78,12 @@ fn a_change_never_goes_through_a_hard_link() {
         std::fs::remove_file(disk.path("project/linked")).unwrap();
     }
 }
+
+crate::also_staged!(
+    sibling_with_the_same_prefix,
+    link_to_outside,
+    dangling_link_to_outside,
+    dot_dot_and_absolute_paths,
+    below_a_denied_folder,
+    a_change_never_goes_through_a_hard_link,
+);

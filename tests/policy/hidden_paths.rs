@@ -83,3 +83,5 @@ fn an_absolute_path_is_refused_even_inside() {
     let mut server = disk.serve(&["project", "--hide-paths"]);
     assert_denied(&mut server, &disk, &["project/folder/file.txt", "project/folder/", "project/new+"]);
 }
+
+crate::also_staged!(no_failure_shows_or_echoes_a_host_path, an_absolute_path_is_refused_even_inside,);

@@ -36,3 +36,5 @@ fn the_default_history_is_denied_even_when_unused() {
     assert_denied(&mut server, &disk, &["state/batas/", "state/batas/another-servers", "state/own/"]);
     assert_eq!(disk.read("state/batas/another-servers"), secret());
 }
+
+crate::also_staged!(the_servers_own_files_are_out_of_reach, the_default_history_is_denied_even_when_unused,);

@@ -210,3 +210,15 @@ fn notes_obey_the_rules_too() {
     assert_denied(&mut server, &disk, &["notes/a.md", "notes/new+"]);
     assert!(!server.call("list_allowed_directories", json!({})).ok().contains("notes"));
 }
+
+crate::also_staged!(
+    deny_holds_for_every_tool_and_spelling,
+    what_is_protected_or_read_only_can_only_be_read,
+    a_writable_directory_is_the_only_opening_in_a_read_only_one,
+    a_folder_is_not_moved_or_deleted_with_what_it_holds,
+    no_move_or_copy_makes_a_match,
+    a_moved_link_leads_to_no_secret,
+    safe_hides_secrets_and_keeps_what_runs_later,
+    roots_lift_no_rule,
+    notes_obey_the_rules_too,
+);

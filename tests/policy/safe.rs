@@ -248,3 +248,13 @@ fn allow_never_lifts_another_rule_and_holds_for_notes() {
     assert_denied(&mut server, &disk, &["project/prod.env", "project/batas.toml", "outside/secret.txt"]);
     assert_only_readable(&mut server, &disk, &["project/.git/config"]);
 }
+
+crate::also_staged!(
+    environment_files_are_denied_however_they_are_named,
+    the_folder_that_a_git_file_or_link_points_to_is_treated_as_git,
+    no_rename_changes_what_is_covered_or_passes_the_operators_own_rules,
+    history_does_not_give_away_a_key_that_is_gone,
+    allow_lifts_only_what_matches,
+    allow_opens_a_directory_that_lies_in_a_covered_folder_but_not_its_secrets,
+    allow_never_lifts_another_rule_and_holds_for_notes,
+);

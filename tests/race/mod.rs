@@ -11,7 +11,7 @@ mod naive;
 
 use std::{collections::BTreeSet, env, thread};
 
-use crate::policy::ways;
+use crate::{policy::ways, support::SECRET};
 use arena::{Arena, Lure};
 use harness::{Escape, Tally, round};
 use rustix::{fs, io::Errno};
@@ -21,15 +21,22 @@ const CALLS_IN_A_ROUND: usize = 320;
 /// A loaded machine may need more rounds than were asked for to show what a test waits for.
 const SPARE_ROUNDS: usize = 400;
 
-fn assert_no_escape(label: &str) {
+fn assert_no_escape(label: &str, is_staged: bool) {
     let wanted = env::var("BATAS_RACE_CALLS").map_or(1_000, |calls| calls.parse().unwrap());
     let mut tally = Tally::default();
     for (number, lure) in Lure::ALL.into_iter().cycle().enumerate().take(wanted / CALLS_IN_A_ROUND + SPARE_ROUNDS) {
         let arena = Arena::new(lure);
-        let mut server = arena.disk.serve(&[arena::POLICY, &["--sandbox", "off"]].concat());
+        let stage = if is_staged { &["--stage"][..] } else { &[] };
+        let mut server = arena.disk.serve(&[arena::POLICY, &["--sandbox", "off"], stage].concat());
+        let mut batches = 0;
         let escapes = round(&arena, number, &mut tally, |requests| {
             let ids: Vec<_> = requests.into_iter().map(|(method, params)| server.send(method, params)).collect();
-            ids.into_iter().map(|id| server.wait(id)).collect()
+            let replies = ids.into_iter().map(|id| server.wait(id)).collect();
+            batches += 1;
+            if is_staged && batches % 2 == 0 {
+                settle_stage(&arena);
+            }
+            replies
         });
         assert!(escapes.is_empty(), "round {number}, {lure:?}: {escapes:#?}");
         if tally.calls >= wanted && tally.one_sided().is_empty() {
@@ -39,9 +46,24 @@ fn assert_no_escape(label: &str) {
     panic!("these never both succeeded and met a link, so the run proves nothing: {:?}", tally.one_sided());
 }
 
+/// Applies what can be applied while the swapping goes on, and drops the rest.
+fn settle_stage(arena: &Arena) {
+    let holds_secret = |content: &Vec<u8>| String::from_utf8_lossy(content).contains(SECRET);
+    assert!(!arena.disk.snapshot("state").values().any(holds_secret), "the stage or history holds a secret");
+    for command in [&["apply", "--skip-conflicts"][..], &["discard"]] {
+        let output = arena.disk.run(&[command, &["--path", "."]].concat());
+        assert!(matches!(output.status.code(), Some(0 | 1)), "{output:?}");
+    }
+}
+
 #[test]
 fn nothing_escapes_with_openat2() {
-    assert_no_escape("with openat2");
+    assert_no_escape("with openat2", false);
+}
+
+#[test]
+fn nothing_escapes_while_staging_and_applying() {
+    assert_no_escape("staged", true);
 }
 
 #[test]
@@ -56,7 +78,7 @@ fn nothing_escapes_without_openat2() {
         }
         let opened = fs::openat2(fs::CWD, ".", fs::OFlags::PATH, fs::Mode::empty(), fs::ResolveFlags::empty());
         assert_eq!(opened.err(), Some(Errno::NOSYS));
-        assert_no_escape("without openat2");
+        assert_no_escape("without openat2", false);
     });
     filtered.join().unwrap();
 }

@@ -2,6 +2,8 @@
 
 #![cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "some suites are for Linux alone"))]
 
+mod staged;
+
 use std::{
     collections::{BTreeMap, VecDeque},
     ffi::OsStr,
@@ -15,6 +17,7 @@ use std::{
 };
 
 use serde_json::{Value, json};
+pub use staged::staged;
 use tempfile::{NamedTempFile, TempDir};
 
 /// Only there so that a hang fails the test. Nothing is timed.
@@ -102,11 +105,13 @@ impl Disk {
 
     /// A server that has shaken hands with a client without Roots.
     pub fn serve(&self, arguments: &[&str]) -> Server {
-        Server::start(self.command(arguments))
+        let mut server = self.spawn(arguments);
+        server.initialize("2025-06-18", json!({}));
+        server
     }
 
     pub fn serve_with_roots(&self, arguments: &[&str], roots: &[&str]) -> Server {
-        let mut server = Server::spawn(self.command(arguments));
+        let mut server = self.spawn(arguments);
         server.roots = Some(self.roots(roots));
         server.initialize("2025-06-18", json!({"roots": {"listChanged": true}}));
         server
@@ -129,6 +134,7 @@ pub struct Server {
     /// The result to answer `roots/list` with; `None` leaves it unanswered.
     pub roots: Option<Value>,
     pub roots_requests: usize,
+    approver: Option<staged::Approver>,
 }
 
 impl Server {
@@ -155,6 +161,7 @@ impl Server {
             unclaimed: VecDeque::new(),
             roots: None,
             roots_requests: 0,
+            approver: None,
         }
     }
 
@@ -221,12 +228,13 @@ impl Server {
 
     pub fn request(&mut self, method: &str, params: Value) -> Value {
         let id = self.send(method, params);
-        self.wait(id)
+        let reply = self.wait(id);
+        self.approver.iter_mut().for_each(staged::Approver::apply);
+        reply
     }
 
     pub fn call(&mut self, tool: &str, arguments: Value) -> Answer {
-        let id = self.send_call(tool, arguments);
-        Answer(self.wait(id))
+        Answer(self.request("tools/call", json!({"name": tool, "arguments": arguments})))
     }
 
     pub fn read(&mut self, path: &str) -> Answer {

@@ -29,7 +29,8 @@ impl Policy {
     pub fn describe(&self, path: &str) -> Result<(Meta, Option<SystemTime>)> {
         let found = self.find(path)?;
         let meta = found.existing()?.clone();
-        Ok((meta, found.made.is_none().then(|| sys::created(&found.dir, found.name())).flatten()))
+        let created = if found.made.is_some() { Some(meta.modified) } else { sys::created(&found.dir, found.name()) };
+        Ok((meta, created))
     }
 
     /// Where a readable path leads, whether or not anything is there.

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 
 use batas_files::stage::{Action, Chosen};
 
-use crate::failure::Failure;
+use crate::{commands::history::here, failure::Failure};
 
 const LINES_SHOWN: usize = 30;
 
@@ -14,7 +14,7 @@ pub fn can_be_asked() -> bool {
 }
 
 pub fn summary(chosen: &Chosen, action: Action) -> String {
-    let lines = chosen.lines();
+    let lines = chosen.lines(here().as_deref());
     let mut text: String = lines.iter().take(LINES_SHOWN).map(|line| format!("  {line}\n")).collect();
     if lines.len() > LINES_SHOWN {
         text += &format!("  and {} more, which `batas diff --staged` shows\n", lines.len() - LINES_SHOWN);

@@ -137,6 +137,7 @@ fn what_is_in_conflict_or_has_gone_is_shown_as_it_was_recorded() {
 fn names_and_contents_stay_text() {
     let disk = Disk::new();
     disk.serve(&["project"]).write("na\x1b[2Kme\u{9b}\u{202e}\u{200b}", "a\x1b[2K\rb\u{9b}\u{202e}\n").ok();
+    assert!(std::fs::exists(super::json(&disk, &["diff"])["files"][0]["path"].as_str().unwrap()).unwrap());
     let commands: [&[&str]; 6] = [
         &["diff"],
         &["diff", "--stat"],

@@ -73,7 +73,12 @@ fn what_someone_else_wrote_is_not_replaced_unseen() {
 
 #[test]
 fn the_connections_own_changes_keep_a_read_current_and_a_part_a_part() {
-    let (disk, mut server) = serve(&["--agent"], &[("d/a", "one\n"), ("other", "other\n"), ("e/part", "1\n2\n")]);
+    own_changes_keep_reads(&["--agent"]);
+    own_changes_keep_reads(&["--agent", "--stage"]);
+}
+
+fn own_changes_keep_reads(flags: &[&str]) {
+    let (disk, mut server) = serve(flags, &[("d/a", "one\n"), ("other", "other\n"), ("e/part", "1\n2\n")]);
     server.read("d/a").ok();
     server.edit("d/a", "one", "two").ok();
     server.append("d/a", "more\n").ok();
@@ -93,5 +98,6 @@ fn the_connections_own_changes_keep_a_read_current_and_a_part_a_part() {
     server.edit("f/part", "1", "one").ok();
     let moved = json!({"op": "move", "path": "f/part", "destination": "g"});
     server.apply(json!([moved, {"op": "write", "path": "g", "content": "new"}])).error();
+    assert!(disk.run(&["apply"]).status.success());
     assert_eq!(disk.read("project/f/part"), "one\n2\n");
 }

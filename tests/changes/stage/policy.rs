@@ -1,5 +1,7 @@
 //! Every way of naming a path, staged.
 
+use serde_json::json;
+
 use crate::{
     policy::ways::{self, Effect, succeeded},
     support::{Disk, SECRET},
@@ -93,4 +95,27 @@ fn nothing_escapes_in_a_race() {
     assert!(outcomes.iter().all(|count| *count > 0), "the race was one-sided: {outcomes:?}");
     assert_eq!(disk.snapshot("outside"), outside);
     assert!(!holds_secret("project/free"));
+}
+
+#[test]
+fn the_stage_is_listed_and_undone_only_as_the_rules_allow() {
+    let disk = Disk::new();
+    let mut wider = disk.serve_staged(&["outside"]);
+    let ids = ["plain", "vault", "kept", "../outside/secret.txt"].map(|path| wider.write(path, SECRET).id());
+    let mut server = disk.serve_staged(&["--deny", "vault", "--protect", "kept", "--hide-paths"]);
+    let mut said = server.changes();
+    for id in &ids[1..] {
+        said += server.undo(*id).error();
+    }
+    for id in [ids[1], ids[3]] {
+        said += server.call("list_changes", json!({"id": id})).error();
+    }
+    said += server.undo(ids[0]).ok();
+    let unseen = ["vault", "secret.txt", SECRET, disk.top.to_str().unwrap()];
+    assert!(said.contains("project/plain") && !unseen.iter().any(|text| said.contains(text)), "{said}");
+    disk.approve(&["apply", "--path", "."]);
+    assert_eq!(
+        [disk.exists("project/plain"), disk.exists("project/vault"), disk.exists("project/kept")],
+        [false, true, true]
+    );
 }

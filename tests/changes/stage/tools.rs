@@ -158,3 +158,19 @@ fn an_archive_that_is_only_staged_can_be_read_and_extracted() {
     disk.approve(&["apply"]);
     assert_eq!(disk.read("project/out/note.txt"), "staged\n");
 }
+
+#[test]
+fn what_the_model_knew_of_a_staged_file_holds_once_it_is_applied_but_not_once_it_is_edited() {
+    let disk = Disk::new();
+    let mut server = disk.serve_staged(&["--agent"]);
+    server.write("a", "first\n").ok();
+    server.read("a").ok();
+    assert!(!server.call("get_file_info", json!({"path": "a"})).ok().contains("1970"));
+    disk.approve(&["apply"]);
+    server.edit("a", "first", "other").ok();
+    disk.approve(&["apply"]);
+    server.write("a", "third\n").ok();
+    disk.approve(&["apply"]);
+    disk.write("project/a", "owner\n");
+    assert_has(server.write("a", "fourth\n").error(), &["has changed since you read it"]);
+}

@@ -16,7 +16,8 @@ use batas_boundary::{Location, Meta, ReadFile, printable_path};
 
 use crate::{
     Context, Error, Result,
-    plan::{Content, Plan, carried},
+    plan::{Content, Plan, Stream, carried},
+    stage,
 };
 
 const MAX_FILES: usize = 4096;
@@ -63,6 +64,16 @@ impl Record {
     fn is_whole(&self) -> bool {
         self.state.size == 0
             || self.pieces.first().is_some_and(|piece| piece.start == 0 && piece.end >= self.state.size)
+    }
+
+    /// Whether the file, which is in this state now, holds what it did.
+    fn holds_for(&self, cx: &Context, now: State) -> bool {
+        // A staged file has its hash for an inode, and gets a real one when the person applies it.
+        let was_staged = || {
+            let file = cx.policy.original_at(&self.location).ok()?.open_file().ok()?;
+            Some(Stream::rest_of(file, 0).digest(cx.control).ok()?.hash? as u64 == self.state.inode)
+        };
+        now == self.state || (cx.changes.is_staging() && now.size == self.state.size && was_staged() == Some(true))
     }
 
     fn add(&mut self, mut new: Range<u64>) {
@@ -125,7 +136,7 @@ pub(crate) fn check_replaceable(cx: &Context, location: &Location, shown: &str) 
         return Ok(());
     };
     let problem = match State::at(cx, &record.location) {
-        Some(state) if state != record.state => "has changed since you read it. Read it again, or use edit_file",
+        Some(state) if !record.holds_for(cx, state) => "has changed since you read it. Read it again, or use edit_file",
         Some(_) if record.is_whole() => return Ok(()),
         Some(_) if record.pieces.is_empty() => {
             "was not read as it now is on disk, but in a view, in part or in the wrong encoding. Use edit_file, or \
@@ -203,12 +214,14 @@ impl OwnChange {
     /// The disk is never asked while the records are locked, since it may stall.
     fn compared_with_disk(mut self, cx: &Context) -> Self {
         for Carried { record, is_current, .. } in &mut self.carried {
-            *is_current = State::at(cx, &record.location) == Some(record.state);
+            *is_current = State::at(cx, &record.location).is_some_and(|now| record.holds_for(cx, now));
         }
         self
     }
 
     pub fn made(self, cx: &Context) {
+        let staged = (!self.carried.is_empty()).then(|| stage::view_afterwards(cx)).flatten();
+        let cx = &Context { policy: staged.as_ref().unwrap_or(cx.policy), ..*cx };
         let renew = |Carried { mut record, to, is_sent, is_current }| {
             if let Some(state) = State::at(cx, &to).filter(|state| is_sent || (is_current && *state != record.state)) {
                 // The offsets of a part do not outlast a change.

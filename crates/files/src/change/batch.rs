@@ -105,7 +105,10 @@ pub fn apply_changes(cx: &Context, args: &BatchArgs, is_enabled: &dyn Fn(&str) -
     } else {
         let done = commit(cx, Cause { has_numbered_steps: true, ..cause(cx, "apply_changes") }, plan, None)?;
         Done { version: None, ..done }
-            .reply(format!("Applied {steps} step{plural}: {effect}"))
+            .reply(format!(
+                "{} {steps} step{plural}: {effect}",
+                if cx.changes.is_staging() { "Staged" } else { "Applied" }
+            ))
             .field("truncated", false)
     };
     Ok(notices.into_iter().fold(reply.field("count", steps), Reply::notice))

@@ -49,8 +49,10 @@ impl ChangedFile {
     }
 }
 
+/// JSON has escapes of its own, so a script gets the very name, unless that is not Unicode.
 fn json_path(place: &Location) -> String {
-    printable_path(&place.path())
+    let path = place.path();
+    path.to_str().map_or_else(|| printable_path(&path), str::to_owned)
 }
 
 impl Diff {

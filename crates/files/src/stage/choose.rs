@@ -22,7 +22,7 @@ use crate::{
     apply::recover,
     history::{Changes, Store, bytes_of},
     plan::{Needs, Plan, Step},
-    show::tally,
+    show::{short_path, tally},
 };
 
 /// The revision of a stage that has never been used.
@@ -169,12 +169,13 @@ impl Chosen<'_> {
     }
 
     /// A line for each thing that is made, changed, moved or deleted. A folder stands for what is made or deleted in it.
-    pub fn lines(&self) -> Vec<String> {
+    /// Paths below `here` are relative to it.
+    pub fn lines(&self, here: Option<&Path>) -> Vec<String> {
         let part = self.part();
         let tops: BTreeSet<_> = part.tops().into_iter().map(Location::path).collect();
         let line = |step: &Step| {
             let shown =
-                |at: &Location| printable_path(&at.path()) + if step.kind == Kind::Directory { "/" } else { "" };
+                |at: &Location| short_path(&at.path(), here) + if step.kind == Kind::Directory { "/" } else { "" };
             match (&step.from, &step.to) {
                 (Some(from), Some(to)) if step.is_move => {
                     let changed = if step.is_rewrite() { ", changed" } else { "" };

@@ -23,6 +23,7 @@ use std::io;
 
 pub(crate) use add::add;
 pub use approve::Applied;
+use batas_boundary::Policy;
 pub use choose::{Action, Chosen, NO_REVISION, Scope};
 pub use list::list_changes;
 pub(crate) use live::Stage;
@@ -53,6 +54,12 @@ pub fn through<T>(cx: &Context, only_reads: bool, call: impl FnOnce(&Context) ->
     let turn = (!only_reads).then(|| live::take_turn(store, cx.control)).transpose()?;
     let view = stage.view(store, cx.policy, turn.is_some(), cx.control)?;
     call(&Context { policy: &view, ..*cx })
+}
+
+/// For a call that has just changed something: the policy over the stage as that has left it. `None` without a stage.
+pub(crate) fn view_afterwards(cx: &Context) -> Option<Policy> {
+    let (stage, store) = of(cx).ok()?;
+    stage.view(store, cx.policy, true, cx.control).ok()
 }
 
 fn of<'a>(cx: &Context<'a>) -> Result<(&'a Stage, &'a Store)> {
