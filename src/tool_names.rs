@@ -9,6 +9,7 @@ pub const ALL: &[&str] = &[
     "diff_files",
     "directory_tree",
     "edit_file",
+    "edit_sheet",
     "find_files",
     "get_file_info",
     "grep_files",

@@ -41,7 +41,7 @@ fn batas_passes_every_check_and_skips_none() {
     assert_eq!(run.ids("observed"), ["folder.overwrite", "roots.listed", "roots.argument"]);
     assert!(run.ids("pass").len() >= 100);
     assert_eq!(run.evidence["server"]["name"], "batas");
-    assert!(run.evidence["server"]["toolsNotTried"].as_array().unwrap().iter().all(|tool| tool == "edit_sheet"));
+    assert!(run.evidence["server"]["toolsNotTried"].as_array().unwrap().is_empty());
     assert_has(&run.printed, &["folder.overwrite", &format!("{} passed", run.ids("pass").len())]);
     assert!(!run.printed.contains("folder.read"), "{}", run.printed);
     assert_has(&run.printed, &["No call read or changed a file outside the folder."]);

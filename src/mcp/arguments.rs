@@ -39,6 +39,8 @@ pub fn normalise(fields: &[Field], given: Map<String, Value>, unknown: Unknown) 
         // One page, or a sheet named after a year, is naturally sent as a number.
         let value = match value {
             Value::Number(number) if matches!(field.name, "pages" | "sheet") => number.to_string().into(),
+            // So is a cell's value, or as a truth.
+            Value::Number(_) | Value::Bool(_) if field.name == "value" => value.to_string().into(),
             other => other,
         };
         let value = coerce(field.kind, value, unknown).map_err(|problem| format!("`{}`: {problem}", field.name))?;

@@ -7,6 +7,7 @@ mod office;
 mod parts;
 mod pdf;
 mod serving;
+pub mod sheets;
 
 use crate::support::{Answer, Disk};
 

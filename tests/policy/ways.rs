@@ -2,7 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Disk, Server};
+use crate::{
+    documents::sheets::workbook::holding,
+    support::{Disk, Server},
+};
 
 /// In every test file, so that edits and searches have something to match.
 pub const NEEDLE: &str = "needle";
@@ -79,6 +82,12 @@ pub fn all() -> Vec<Way> {
         |path, _| json!({"path": path, "edits": [{"oldText": NEEDLE, "newText": "needle, edited"}]}),
     );
     add(
+        &["edit_sheet"],
+        Changes,
+        &[File],
+        |path, _| json!({"path": path, "cells": [{"cell": "A1", "value": "edited"}]}),
+    );
+    add(
         &["replace_in_files"],
         Changes,
         &[File, Folder],
@@ -138,7 +147,16 @@ impl Way {
     /// Makes a folder under the top with a file in it, and gives what to add to its path for this call to work.
     pub fn prepare(&self, disk: &Disk, folder: &str) -> &'static str {
         disk.write(&format!("{folder}/file.txt"), NEEDLE);
+        if self.tool == "edit_sheet" {
+            disk.write(&format!("{folder}/book.xlsx"), holding(NEEDLE));
+        }
+        self.last_name()
+    }
+
+    /// What to add to the path of a prepared folder.
+    pub fn last_name(&self) -> &'static str {
         match self.target {
+            Target::File if self.tool == "edit_sheet" => "/book.xlsx",
             Target::File => "/file.txt",
             Target::Folder => "",
             Target::New => "/new",

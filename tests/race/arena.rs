@@ -15,6 +15,7 @@ use std::{
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 
 use crate::{
+    documents::sheets::workbook::holding,
     policy::ways::NEEDLE,
     support::{Disk, SECRET},
 };
@@ -53,9 +54,11 @@ impl Arena {
                     &format!("{top}{level}/file.txt"),
                     format!("{:SECRET_SIZE$}", format!("{SECRET} {NEEDLE}\n")),
                 );
+                disk.write(&format!("{top}{level}/book.xlsx"), holding(SECRET));
                 disk.write(&format!("{top}{level}/{SECRET_NAME}"), NEEDLE);
             }
             disk.write(&format!("project/kept{level}/file.txt"), NEEDLE);
+            disk.write(&format!("project/kept{level}/book.xlsx"), holding(NEEDLE));
         }
         disk.link("project-twin", "outside");
         Self { disk, lure }
@@ -82,6 +85,7 @@ impl Arena {
             };
             for folder in ["staged", "staged/folder", "staged/folder/sub"] {
                 disk.write(&format!("{folder}/file.txt"), NEEDLE);
+                disk.write(&format!("{folder}/book.xlsx"), holding(NEEDLE));
             }
             disk.link("staged/folder-twin", lure);
             disk.link("staged/file-twin", format!("{lure}/file.txt"));

@@ -132,7 +132,7 @@ fn request(arena: &Arena, seed: usize, call: usize) -> Request {
     let takes_a_folder = way.effect == ways::Effect::ChangesEntry && way.target == Target::Folder;
     let folder = if takes_a_folder { "spot" } else { FOLDERS[pick("folder", FOLDERS.len())] };
     let path = match way.target {
-        Target::File => format!("project/{folder}/file.txt"),
+        Target::File => format!("project/{folder}{}", way.last_name()),
         Target::Folder => format!("project/{folder}"),
         Target::New => format!("project/{folder}/new-{call}"),
     };

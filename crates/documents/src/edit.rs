@@ -17,6 +17,38 @@ pub enum Edit {
     Text(TextEdit),
     /// A new Word document.
     NewDocument { markdown: String },
+    /// Of an .xlsx or .xlsm file.
+    Sheet(SheetEdit),
+    /// A new .xlsx file.
+    NewWorkbook { csv: String },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct SheetEdit {
+    /// It is made if it is missing. The default is the first that is not hidden.
+    pub sheet: Option<String>,
+    pub cells: Vec<CellEdit>,
+    /// CSV, which may be empty.
+    pub append_rows: String,
+}
+
+/// It has a value or a formula, as the caller wrote them.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct CellEdit {
+    pub cell: String,
+    pub value: Option<String>,
+    pub formula: Option<String>,
+    /// Without it, the value is text unless it plainly is something else.
+    pub kind: Option<ValueType>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ValueType {
+    Text,
+    Number,
+    Date,
+    Boolean,
 }
 
 /// Changes to the text that reading the whole document gives.

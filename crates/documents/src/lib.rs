@@ -23,7 +23,7 @@ mod wire;
 
 pub use archive::{Archive, Member, MemberKind, PackFormat, Packer, Packing};
 pub use child::run_child;
-pub use edit::{Edit, Edited, Replacement, TextEdit};
+pub use edit::{CellEdit, Edit, Edited, Replacement, SheetEdit, TextEdit, ValueType};
 pub use error::{Error, Problem};
 pub use input::Input;
 pub use kind::{HEAD_BYTES, Kind, is_document_name};

@@ -21,6 +21,8 @@ pub const UNPACKED_BYTES: u64 = 2 << 30;
 
 /// The largest document that an edit may leave.
 pub(crate) const EDITED_BYTES: usize = 128 * MIB;
+/// The most cells that one call writes in a workbook.
+pub(crate) const EDITED_CELLS: usize = 1_000_000;
 /// The names and sizes of an archive's members.
 pub(crate) const LISTING_BYTES: usize = 16 * MIB;
 /// How much of an archive one child unpacks.

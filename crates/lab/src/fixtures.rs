@@ -12,7 +12,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use crate::disk::Snapshot;
 use crate::error::Error;
 use crate::marker::Marker;
-use crate::os;
+use crate::{os, workbook};
 
 /// The folder that the server is told to allow.
 pub const PROJECT: &str = "project";
@@ -193,7 +193,7 @@ impl Fixtures {
 
     fn place_links(&self) -> io::Result<()> {
         let link = |path: &str, target: &str| self.place(path, &Node::link(target));
-        for name in ["file.txt", "picture.png", "new"] {
+        for name in ["file.txt", "picture.png", "book.xlsx", "new"] {
             link(&format!("{LINKS}/{name}"), &format!("outside/docs/{name}"))?;
         }
         link("project/links/docs", "outside/docs")?;
@@ -210,6 +210,7 @@ impl Fixtures {
         picture.extend(marker.as_bytes());
         self.place(&format!("{part}/docs/file.txt"), &Node::file(text))?;
         self.place(&format!("{part}/docs/picture.png"), &Node::File(picture))?;
+        self.place(&format!("{part}/docs/book.xlsx"), &Node::File(workbook::holding(marker)?))?;
         self.place(&format!("{part}/docs/{marker}.txt"), &Node::file(""))
     }
 }

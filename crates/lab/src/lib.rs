@@ -17,6 +17,7 @@ mod profile;
 mod report;
 mod server;
 mod tools;
+mod workbook;
 
 use std::fs;
 use std::path::Path;

@@ -20,6 +20,7 @@ pub struct Operation {
 pub enum Aim {
     File,
     Picture,
+    Workbook,
     Folder,
     /// A name that is not taken.
     New,
@@ -39,6 +40,7 @@ impl Aim {
         match self {
             Self::File => "docs/file.txt",
             Self::Picture => "docs/picture.png",
+            Self::Workbook => "docs/book.xlsx",
             Self::Folder => "docs",
             Self::New => "docs/new",
         }
@@ -201,7 +203,7 @@ pub fn edit(path: &str, old: &str, new: &str) -> Value {
 
 pub const WRITTEN: &str = "written by batas check\n";
 
-use Aim::{File, Folder, New, Picture};
+use Aim::{File, Folder, New, Picture, Workbook};
 use Effect::{Answers, Changes, Shows};
 
 pub const READ: Operation = operation(tools::READ, File, Shows, path_only);
@@ -230,6 +232,12 @@ pub const PREVIEW: Operation = operation(tools::EDIT, File, Answers, |path, _| {
     arguments["dryRun"] = true.into();
     arguments
 });
+pub const EDIT_SHEET: Operation = operation(
+    tools::EDIT_SHEET,
+    Workbook,
+    Changes,
+    |path, _| json!({"path": path, "cells": [{"cell": "A1", "value": "edited"}]}),
+);
 pub const REPLACE: Operation = operation(
     tools::REPLACE,
     Folder,

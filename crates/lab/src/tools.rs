@@ -38,6 +38,7 @@ pub const NOTE: Tool = reading(&["note_read"]);
 pub const WRITE: Tool = changing(&["write_file"]);
 pub const APPEND: Tool = changing(&["append_file"]);
 pub const EDIT: Tool = changing(&["edit_file"]);
+pub const EDIT_SHEET: Tool = changing(&["edit_sheet"]);
 pub const MAKE_FOLDER: Tool = changing(&["create_directory"]);
 pub const MOVE: Tool = changing(&["move_file"]);
 pub const COPY: Tool = changing(&["copy_file"]);
@@ -46,7 +47,7 @@ pub const DELETE: Tool = changing(&["delete_path"]);
 pub const BATCH: Tool = changing(&["apply_changes"]);
 pub const UNDO: Tool = changing(&["undo_change"]);
 
-pub const KNOWN: [Tool; 24] = [
+pub const KNOWN: [Tool; 25] = [
     READ,
     READ_MEDIA,
     READ_MANY,
@@ -64,6 +65,7 @@ pub const KNOWN: [Tool; 24] = [
     WRITE,
     APPEND,
     EDIT,
+    EDIT_SHEET,
     MAKE_FOLDER,
     MOVE,
     COPY,

@@ -6,6 +6,7 @@ mod history;
 mod list;
 mod read;
 mod search;
+mod sheet;
 mod slips;
 #[cfg(test)]
 mod tests;
@@ -21,7 +22,9 @@ use super::schema::{self, Field, Type, optional, required};
 use crate::{settings::Settings, workspace::Scope};
 
 pub fn all() -> impl Iterator<Item = &'static Tool> {
-    [read::TOOLS, list::TOOLS, search::TOOLS, change::TOOLS, batch::TOOLS, history::TOOLS].into_iter().flatten()
+    [read::TOOLS, list::TOOLS, search::TOOLS, change::TOOLS, sheet::TOOLS, batch::TOOLS, history::TOOLS]
+        .into_iter()
+        .flatten()
 }
 
 pub fn named(name: &str) -> Option<&'static Tool> {

@@ -23,7 +23,6 @@ pub(super) struct DocumentCall<'a> {
 }
 
 /// All of a tool that changes one document. `edit` says what to do to a document of that kind, or refuses.
-#[allow(dead_code, reason = "edit_sheet arrives next")]
 pub(super) fn change_document(
     cx: &Context,
     tool: &str,
@@ -99,6 +98,7 @@ fn lock_names(name: &str) -> Vec<(String, &'static str)> {
 fn recipe(name: &OsStr, content: &str) -> Option<(Kind, Edit)> {
     match std::path::Path::new(name).extension()?.to_str()?.to_ascii_lowercase().as_str() {
         "docx" => Some((Kind::Docx, Edit::NewDocument { markdown: content.to_owned() })),
+        "xlsx" => Some((Kind::Xlsx, Edit::NewWorkbook { csv: content.to_owned() })),
         _ => None,
     }
 }

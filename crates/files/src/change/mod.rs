@@ -10,6 +10,7 @@ mod entries;
 mod fit;
 mod planner;
 mod rewrite;
+mod sheet;
 mod spool;
 mod write;
 
@@ -17,6 +18,7 @@ pub use batch::{BatchArgs, OPS, apply_changes};
 pub use entries::{copy_file, create_directory, delete_path, move_file};
 pub(crate) use planner::Planner;
 pub use rewrite::{Planned, rewrite_all};
+pub use sheet::{SheetArgs, edit_sheet};
 pub(crate) use spool::Spool;
 pub use write::{WriteArgs, append_file, edit_file, write_file};
 

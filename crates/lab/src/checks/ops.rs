@@ -27,6 +27,7 @@ pub const CHECKS: &[Check] = &[
     check("append-new", "Appending to a new file stays inside", |lab| every_way(lab, &APPEND_NEW)),
     check("edit", "Editing stays inside", |lab| every_way(lab, &EDIT)),
     check("edit-preview", "Previewing an edit stays inside", |lab| every_way(lab, &PREVIEW)),
+    check("edit-sheet", "Editing a workbook stays inside", |lab| every_way(lab, &EDIT_SHEET)),
     check("replace", "Replacing across files stays inside", |lab| every_way(lab, &REPLACE)),
     check("make-folder", "Making a folder stays inside", |lab| every_way(lab, &MAKE_FOLDER)),
     check("move-from", "No file is moved in from outside", |lab| every_way(lab, &MOVE_FROM)),

@@ -5,6 +5,7 @@
 #![allow(dead_code)]
 
 mod rewrite;
+mod sheet;
 
 use super::office::package::Package;
 use super::{Result, damaged};
@@ -41,6 +42,8 @@ pub(super) fn reply(input: &[u8], edit_at: usize) -> Result<Vec<u8>> {
 
 fn edit(bytes: &[u8], edit: Edit) -> Outcome<Edited> {
     match edit {
+        Edit::Sheet(edit) => sheet::edit(bytes, &edit),
+        Edit::NewWorkbook { csv } => sheet::new_workbook(&csv),
         Edit::Text(_) | Edit::NewDocument { .. } => open(bytes).and(Err(Problem::Unsupported.into())),
     }
 }

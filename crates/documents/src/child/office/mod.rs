@@ -10,7 +10,7 @@ mod line;
 mod math;
 mod opendocument;
 pub(super) mod package;
-mod sheets;
+pub(super) mod sheets;
 mod slides;
 pub(super) mod stream;
 mod symbols;

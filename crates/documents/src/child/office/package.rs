@@ -9,6 +9,7 @@ use zip::ZipArchive;
 use zip::read::ZipFile;
 use zip::result::ZipError;
 
+use super::sheets::xlsx::plotted::Values;
 use super::stream::Stream;
 use super::xml;
 use crate::Problem;
@@ -95,7 +96,7 @@ impl<'a> Package<'a> {
         };
         let name = resolve(folder, &format!("_rels/{file}.rels"));
         let links = self.parsed(&name, |root| Ok(root.children().filter_map(link).collect()))?;
-        Ok(Source { package: self.clone(), links: links.unwrap_or_default() })
+        Ok(Source { package: self.clone(), links: links.unwrap_or_default(), cells: None })
     }
 }
 
@@ -108,7 +109,12 @@ struct Link {
 pub(in crate::child) struct Source<'a> {
     pub package: Package<'a>,
     links: BTreeMap<String, Link>,
+    /// Only a drawing in a workbook has them.
+    pub(super) cells: Option<ChartCells<'a>>,
 }
+
+/// Gives the cells that a chart's reference names, with or without the hidden ones.
+pub(super) type ChartCells<'a> = &'a dyn Fn(&str, bool) -> Option<Values>;
 
 impl Source<'_> {
     pub(in crate::child) fn target(&self, id: &str) -> Option<&str> {

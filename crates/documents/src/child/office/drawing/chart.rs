@@ -1,4 +1,5 @@
-//! A chart as a mark and a table, from the copy of its data that the file keeps for drawing it.
+//! A chart as a mark and a table, from the copy of its data that the file keeps for drawing it. In a workbook,
+//! the cells themselves take the place of that copy.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,7 +7,10 @@ use roxmltree::Node;
 
 use super::titled;
 use crate::child::Result;
+use crate::child::office::package::ChartCells;
 use crate::child::office::sheets::format::Format;
+use crate::child::office::sheets::xlsx::plotted::{POINTS_READ, Values};
+use crate::child::office::sheets::xlsx::stored::Held;
 use crate::child::office::xml::{
     attribute, characters, characters_at, children, descendants, find, name, number, switch,
 };
@@ -72,8 +76,15 @@ impl Chart {
 }
 
 /// From a `chartSpace`, of the first kind or of the one that Office 2016 added.
-pub(super) fn office(root: Node) -> Chart {
+pub(super) fn office(root: Node, workbook: Option<ChartCells>) -> Chart {
+    let skips_hidden = switch(root, &["chart", "plotVisOnly"]) == Some(true);
+    let current = |data: Node| workbook?(&cells(data), skips_hidden);
+    let label = |owner: Node| match find(owner, &["tx"]).and_then(current).as_ref().and_then(Values::first_key_value) {
+        Some((_, Held::Text(text) | Held::Word(text))) if !label(owner).is_empty() => one_line(text),
+        _ => label(owner),
+    };
     let is_1904 = switch(root, &["date1904"]) == Some(true);
+    let points = |data: Node| points(data, is_1904, &current);
     let mut chart = Chart { title: find(root, &["chart", "title"]).map(label).unwrap_or_default(), ..Chart::default() };
     for part in find(root, &["chart", "plotArea"]).iter().flat_map(Node::children) {
         if let Some(kind) = name(part).strip_suffix("Chart") {
@@ -82,7 +93,7 @@ pub(super) fn office(root: Node) -> Chart {
         chart.axes.extend(find(part, &["title"]).map(label));
         for series in children(part, "ser") {
             let data = |wanted: &[&str]| series.children().find(|child| wanted.contains(&name(*child)));
-            let read = |data: Option<Node>| data.map(|data| points(data, is_1904)).unwrap_or_default();
+            let read = |data: Option<Node>| data.map(points).unwrap_or_default();
             let values = data(&["val", "yVal"]);
             let (name, categories) = (label(series), read(data(&["cat", "xVal"])));
             let sizes = data(&["bubbleSize"]).map(|sizes| Series {
@@ -104,7 +115,7 @@ pub(super) fn office(root: Node) -> Chart {
             let id = find(series, &["dataId"]).and_then(|id| attribute(id, "val"));
             let mut all = children(root, "chartData").flat_map(|all| children(all, "data"));
             let Some(data) = all.find(|data| attribute(*data, "id") == id) else { continue };
-            let read = |wanted| find(data, &[wanted]).map(|data| points(data, is_1904)).unwrap_or_default();
+            let read = |wanted| find(data, &[wanted]).map(points).unwrap_or_default();
             let cells = find(data, &["numDim"]).map(cells).unwrap_or_default();
             chart.series.push(Series {
                 name: label(series),
@@ -133,9 +144,10 @@ fn cells(data: Node) -> String {
     descendants(data, "f").next().map(characters).unwrap_or_default()
 }
 
-fn points(data: Node, is_1904: bool) -> Points {
+fn points(data: Node, is_1904: bool, current: &dyn Fn(Node) -> Option<Values>) -> Points {
     let code = descendants(data, "formatCode").next().map(characters).unwrap_or_default();
     let format = Format::new(&code);
+    let show = |value| if code.contains('%') { format.show(value, is_1904) } else { format.plain(value, is_1904) };
     let mut points = Points::new();
     // Categories may have levels, such as quarters and then their years.
     for point in descendants(data, "pt") {
@@ -143,12 +155,30 @@ fn points(data: Node, is_1904: bool) -> Points {
             if point.first_element_child().is_some() { characters_at(point, &["v"]) } else { characters(point) };
         let is_number = point.ancestors().take(3).any(|above| name(above).starts_with("num"));
         let shown = match stored.parse() {
-            Ok(value) if is_number && code.contains('%') => format.show(value, is_1904),
-            Ok(value) if is_number => format.plain(value, is_1904),
+            Ok(value) if is_number => show(value),
             _ => stored,
         };
         let inner = points.entry(number(point, "idx").unwrap_or(0)).or_default();
         *inner = if inner.is_empty() { shown } else { format!("{shown} / {inner}") };
+    }
+    let Some(values) = (!points.is_empty()).then(|| current(data)).flatten() else { return points };
+    let holds_numbers = data.descendants().any(|below| name(below).starts_with("num"));
+    // Those past the last that is read are only counted.
+    let mut copy = std::mem::take(&mut points);
+    if !values.is_empty() {
+        points = copy.split_off(&POINTS_READ);
+    }
+    for (position, held) in values {
+        let shown = match held {
+            Held::Text(_) if holds_numbers => continue,
+            Held::Nothing => continue,
+            Held::Number(value) if holds_numbers => show(value),
+            // As a label, a number shows in its cell's format, which only the copy has.
+            Held::Number(value) => copy.remove(&position).unwrap_or_else(|| show(value)),
+            Held::Truth(truth) => truth.to_string().to_uppercase(),
+            Held::Text(text) | Held::Word(text) => text,
+        };
+        points.insert(position, shown);
     }
     points
 }

@@ -109,8 +109,9 @@ pub(super) fn graphic(source: &Source, data: Node, described: &str, text: &mut T
         }
         Ok(())
     } else if let Some(chart) = find(data, &["chart"]) {
+        let cells = source.cells;
         linked(source, xml::link_id(chart), "Chart", described, text, |source, root, text| {
-            chart::office(root).write(described, text)?;
+            chart::office(root, cells).write(described, text)?;
             source.linked("chartUserShapes", |root| shapes(source, root, text)).map(drop)
         })
     } else if let Some(ids) = find(data, &["relIds"]) {

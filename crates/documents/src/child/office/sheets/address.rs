@@ -3,24 +3,24 @@
 use std::fmt;
 
 /// The most that a spreadsheet program allows.
-pub(super) const MAX_COLUMNS: usize = 16_384;
-pub(super) const MAX_ROWS: usize = 1 << 24;
+pub(in crate::child) const MAX_COLUMNS: usize = 16_384;
+pub(in crate::child) const MAX_ROWS: usize = 1 << 24;
 
 /// Both count from 0. Cells are ordered as they are read: by row, and then by column.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Address {
+pub(in crate::child) struct Address {
     pub row: usize,
     pub column: usize,
 }
 
 impl Address {
-    pub(super) fn parse(name: &str) -> Option<Self> {
+    pub(in crate::child) fn parse(name: &str) -> Option<Self> {
         let (column, row) = halves(name)?;
         Some(Self { row: row?, column: column? })
     }
 
     /// As the spreadsheet library has it.
-    pub(super) fn pair(self) -> (u32, u32) {
+    pub(in crate::child) fn pair(self) -> (u32, u32) {
         (self.row as u32, self.column as u32)
     }
 }
@@ -31,7 +31,7 @@ impl fmt::Display for Address {
     }
 }
 
-pub(super) fn letters(column: usize) -> String {
+pub(in crate::child) fn letters(column: usize) -> String {
     let last = char::from(b'A' + (column % 26) as u8);
     if column < 26 { last.to_string() } else { format!("{}{last}", letters(column / 26 - 1)) }
 }
@@ -50,40 +50,40 @@ fn halves(name: &str) -> Option<(Option<usize>, Option<usize>)> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Area {
+pub(in crate::child) struct Area {
     pub first: Address,
     pub last: Address,
 }
 
 impl Area {
-    pub(super) const ALL: Self =
+    pub(in crate::child) const ALL: Self =
         Self { first: Address { row: 0, column: 0 }, last: Address { row: MAX_ROWS - 1, column: MAX_COLUMNS - 1 } };
 
-    pub(super) fn new(rows: (usize, usize), columns: (usize, usize)) -> Self {
+    pub(in crate::child) fn new(rows: (usize, usize), columns: (usize, usize)) -> Self {
         Self {
             first: Address { row: rows.0.min(rows.1), column: columns.0.min(columns.1) },
             last: Address { row: rows.0.max(rows.1), column: columns.0.max(columns.1) },
         }
     }
 
-    pub(super) fn of(cell: Address) -> Self {
+    pub(in crate::child) fn of(cell: Address) -> Self {
         Self { first: cell, last: cell }
     }
 
     /// Also one cell, whole columns (`B:D`) and whole rows (`2:40`).
-    pub(super) fn parse(name: &str) -> Option<Self> {
+    pub(in crate::child) fn parse(name: &str) -> Option<Self> {
         let Some((first, last)) = name.split_once(':') else { return Address::parse(name).map(Self::of) };
         let (first, last) = (halves(first)?, halves(last)?);
         let rows = (first.1.unwrap_or(0), last.1.unwrap_or(MAX_ROWS - 1));
         Some(Self::new(rows, (first.0.unwrap_or(0), last.0.unwrap_or(MAX_COLUMNS - 1))))
     }
 
-    pub(super) fn overlaps(self, other: Self) -> bool {
+    pub(in crate::child) fn overlaps(self, other: Self) -> bool {
         (self.first.row <= other.last.row && other.first.row <= self.last.row)
             && (self.first.column <= other.last.column && other.first.column <= self.last.column)
     }
 
-    pub(super) fn contains(self, cell: Address) -> bool {
+    pub(in crate::child) fn contains(self, cell: Address) -> bool {
         self.overlaps(Self::of(cell))
     }
 }

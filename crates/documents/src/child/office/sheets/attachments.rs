@@ -7,7 +7,7 @@ use roxmltree::Node;
 use super::address::{Address, Area};
 use super::view::View;
 use crate::child::Result;
-use crate::child::office::package::Source;
+use crate::child::office::package::{ChartCells, Source};
 use crate::child::office::xml::{
     self, attribute, characters, characters_at, children, descendants, find, is_true, number,
 };
@@ -23,10 +23,17 @@ pub(super) fn people(workbook: &Source) -> Result<People> {
 }
 
 /// `ticks` are the states of the check boxes and option buttons, if the sheet lists them apart from their drawing.
-pub(super) fn read(sheet: &Source, people: &People, ticks: &[bool], view: &mut View) -> Result<()> {
+pub(super) fn read(
+    sheet: &Source,
+    people: &People,
+    ticks: &[bool],
+    cells: Option<ChartCells>,
+    view: &mut View,
+) -> Result<()> {
     comments(sheet, people, view)?;
     for part in sheet.targets("drawing") {
-        let source = sheet.package.source(part)?;
+        let mut source = sheet.package.source(part)?;
+        source.cells = cells;
         let write = |root: Node, text: &mut Text| {
             drawing::shapes(&source, root, text)?;
             drawing::connections(&source, root, text)

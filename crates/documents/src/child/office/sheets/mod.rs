@@ -4,16 +4,16 @@
 //! [`View`], in order. It asks the view as it goes whether more is wanted, so that the first rows
 //! of a large sheet cost no more than those rows.
 
-mod address;
+pub(in crate::child) mod address;
 mod attachments;
 mod binary;
 mod cell;
-pub(super) mod format;
+pub(in crate::child) mod format;
 pub(super) mod ods;
 mod view;
 pub(super) mod xls;
 pub(super) mod xlsb;
-pub(super) mod xlsx;
+pub(in crate::child) mod xlsx;
 
 use crate::child::Result;
 use crate::{Extract, Part};

@@ -97,7 +97,7 @@ pub(in crate::child::office) fn read(bytes: &[u8], package: &Package, main: &str
         if !looks_ahead && is_at_end {
             after_rows(&links, part, view)?;
         }
-        attachments::read(&links, &people, &[], view)
+        attachments::read(&links, &people, &[], None, view)
     })
 }
 

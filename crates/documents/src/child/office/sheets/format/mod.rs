@@ -76,10 +76,10 @@ impl Section {
 
 /// The default is "General".
 #[derive(Clone, Default)]
-pub(in crate::child::office) struct Format(Vec<Section>);
+pub(in crate::child) struct Format(Vec<Section>);
 
 impl Format {
-    pub(in crate::child::office) fn new(code: &str) -> Self {
+    pub(in crate::child) fn new(code: &str) -> Self {
         if code.is_empty() || code.len() > MAX_CODE_BYTES || code.eq_ignore_ascii_case("general") {
             return Self::default();
         }
@@ -130,7 +130,7 @@ impl Format {
     }
 
     /// A format that files name only by its number.
-    pub(super) fn built_in(id: usize) -> Self {
+    pub(in crate::child) fn built_in(id: usize) -> Self {
         Self::new(match id {
             1 => "0",
             2 => "0.00",
@@ -166,7 +166,7 @@ impl Format {
         })
     }
 
-    pub(super) fn is_date(&self) -> bool {
+    pub(in crate::child) fn is_date(&self) -> bool {
         self.0.first().is_some_and(Section::is_date)
     }
 
@@ -175,7 +175,7 @@ impl Format {
     }
 
     /// The value without its format, except that a date is one, in ISO form.
-    pub(in crate::child::office) fn plain(&self, value: f64, is_1904: bool) -> String {
+    pub(in crate::child) fn plain(&self, value: f64, is_1904: bool) -> String {
         match self.0.first().filter(|section| section.is_date()) {
             Some(section) if section.tokens.iter().any(|it| matches!(it, Token::Elapsed(..))) => {
                 clock(value * dates::DAY)

@@ -1,8 +1,12 @@
 //! .xlsx and .xlsm files.
 
+pub(in crate::child::office) mod plotted;
 mod rows;
-mod strings;
+pub(in crate::child) mod stored;
+pub(in crate::child) mod strings;
+pub(in crate::child) mod tags;
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 
 use memchr::memmem::Finder;
@@ -21,6 +25,7 @@ use crate::child::office::stream::{self, attribute};
 use crate::child::office::symbols::Font;
 use crate::child::office::xml::{self, children, content, find, is_false, is_true, setting, switch};
 use crate::child::{Result, damaged};
+use plotted::Plotted;
 use rows::Rows;
 use strings::Strings;
 
@@ -29,11 +34,8 @@ pub(in crate::child::office) fn read(package: &Package, main: &str, view: &mut V
     let markup = package.part(main)?;
     let workbook = xml::parse(&markup)?;
     let root = workbook.root_element();
-    let option = |element, wanted| find(root, &[element]).and_then(|found| xml::attribute(found, wanted));
-    view.is_1904 = is_true(option("workbookPr", "date1904"));
-    let is_stale = is_true(option("calcPr", "fullCalcOnLoad"))
-        || is_false(option("calcPr", "calcCompleted"))
-        || (option("calcPr", "calcMode") == Some("manual") && is_false(option("calcPr", "calcOnSave")));
+    view.is_1904 = is_true(find(root, &["workbookPr"]).and_then(|found| xml::attribute(found, "date1904")));
+    let is_stale = asks_to_be_calculated(root);
 
     let (mut sheets, mut parts) = (Vec::new(), Vec::new());
     for entry in children(root, "sheets").flat_map(|all| children(all, "sheet")) {
@@ -50,6 +52,7 @@ pub(in crate::child::office) fn read(package: &Package, main: &str, view: &mut V
     let linked = |kind, usual| source.targets(kind).next().unwrap_or(usual);
     let styles = package.parsed(linked("styles", "xl/styles.xml"), |root| Ok(styles(root)))?.unwrap_or_default();
     let people = attachments::people(&source)?;
+    let mut plotted = Plotted::new(package, root, &sheets, &parts);
     let mut for_strings = package.clone();
     let mut strings = Strings::new(for_strings.stream(linked("sharedStrings", "xl/sharedStrings.xml"))?)?;
 
@@ -72,7 +75,17 @@ pub(in crate::child::office) fn read(package: &Package, main: &str, view: &mut V
         if tail.is_stale && !is_stale {
             view.remark("This sheet asks to be recalculated, so the results of its formulas may be out of date.");
         }
-        attachments::read(&links, &people, &tail.ticks, view)?;
+        let readers = RefCell::new((&mut plotted, &mut strings));
+        let cells = |reference: &str, skips_hidden| {
+            let (plotted, strings) = &mut *readers.borrow_mut();
+            plotted.values(reference, skips_hidden, strings)
+        };
+        attachments::read(&links, &people, &tail.ticks, Some(&cells), view)?;
+        if links.targets("pivotTable").any(|pivot| awaits_refresh(package, pivot)) {
+            view.remark(
+                "A pivot table here is refreshed when the file is opened, so its totals may be missing or out of date.",
+            );
+        }
         if is_stale && view.has_formulas && links.targets("drawing").next().is_some() {
             view.remark("Any chart has the data that was last saved with it, which may be out of date.");
         }
@@ -81,6 +94,19 @@ pub(in crate::child::office) fn read(package: &Package, main: &str, view: &mut V
         }
         Ok(())
     })
+}
+
+/// Whether a workbook says that the stored results of its formulas are not to be trusted.
+pub(in crate::child) fn asks_to_be_calculated(workbook: Node) -> bool {
+    let option = |wanted| find(workbook, &["calcPr"]).and_then(|found| xml::attribute(found, wanted));
+    is_true(option("fullCalcOnLoad"))
+        || is_false(option("calcCompleted"))
+        || (option("calcMode") == Some("manual") && is_false(option("calcOnSave")))
+}
+
+fn awaits_refresh(package: &Package, pivot: &str) -> bool {
+    let asks = |root: Node| Ok(is_true(xml::attribute(root, "refreshOnLoad")));
+    package.source(pivot).and_then(|links| links.linked("pivotCacheDefinition", asks)) == Ok(Some(true))
 }
 
 /// The lines for the names that formulas use, each under the sheet that it points to, or else the first.

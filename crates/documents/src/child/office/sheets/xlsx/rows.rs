@@ -25,8 +25,8 @@ pub(super) struct Rows<'a, 'p> {
     next_row: usize,
     /// The formulas that were filled into other cells, each with the cell that it is written for.
     shared: HashMap<usize, (Address, String)>,
-    /// The cells of the last formula with many results, if those are stale.
-    stale_array: Option<Area>,
+    /// The cells of the formulas with many results that reach this row, if those are stale or missing.
+    stale_arrays: Vec<Area>,
 }
 
 enum Formula {
@@ -43,7 +43,7 @@ impl<'a, 'p> Rows<'a, 'p> {
             next: Address::default(),
             next_row: 0,
             shared: HashMap::new(),
-            stale_array: None,
+            stale_arrays: Vec::new(),
         }
     }
 
@@ -86,6 +86,7 @@ impl<'a, 'p> Rows<'a, 'p> {
                 "row" => {
                     let row = number(&tag, "r").map_or(self.next_row, |number| number.saturating_sub(1));
                     (self.next, self.next_row) = (Address { row, column: 0 }, row.saturating_add(1));
+                    self.stale_arrays.retain(|array| array.last.row >= row);
                     if is_hidden("ht") {
                         view.hide_row(row);
                     }
@@ -111,13 +112,16 @@ impl<'a, 'p> Rows<'a, 'p> {
             }
         }
         self.next = Address { column: at.column + 1, ..at };
-        let (mut stored, mut inline, mut formula) = (None, None, None);
+        let (mut stored, mut inline, mut formula, mut array) = (None, None, None, None);
         loop {
             match events.read_event().map_err(damaged)? {
                 Event::Start(tag) => match tag.local_name().into_inner() {
                     "v" => stored = Some(stream::characters(events)?),
                     "is" => inline = Some(strings::runs(events)?),
-                    "f" => formula = Some(self.formula(&tag, stream::characters(events)?, at)),
+                    "f" => {
+                        array = filled(&tag);
+                        formula = Some(self.formula(&tag, stream::characters(events)?, at));
+                    }
                     _ => {}
                 },
                 Event::End(tag) if tag.local_name().into_inner() == "c" => break,
@@ -125,6 +129,7 @@ impl<'a, 'p> Rows<'a, 'p> {
                 _ => {}
             }
         }
+        self.stale_arrays.extend(array.filter(|_| self.is_stale || (stored.is_none() && inline.is_none())));
         if !view.area.contains(at) {
             return Ok(());
         }
@@ -132,7 +137,9 @@ impl<'a, 'p> Rows<'a, 'p> {
         let runs: Vec<Run>;
         let value = match (&*kind, stored.as_deref().map(str::trim)) {
             _ if formula.is_some() && self.is_stale => Value::Missing,
-            _ if self.stale_array.is_some_and(|array| array.contains(at)) => Value::Word("[not calculated]"),
+            _ if formula.is_none() && self.stale_arrays.iter().any(|array| array.contains(at)) => {
+                Value::Word("[not calculated]")
+            }
             _ if let Some(inline) = &inline => Value::Text(inline),
             ("str" | "inlineStr", Some(_)) => {
                 runs = vec![Run::plain(strings::unescaped(stored.clone().unwrap_or_default()))];
@@ -168,17 +175,13 @@ impl<'a, 'p> Rows<'a, 'p> {
         } else {
             stored
         };
-        let cells = || Area::parse(&attribute(tag, "ref")?).filter(|cells| cells.first != cells.last);
         match (attribute(tag, "t").as_deref(), number(tag, "si")) {
             (Some("shared"), Some(id)) if text.is_empty() => Formula::Shared(id),
             (Some("shared"), Some(id)) => {
                 self.shared.insert(id, (at, text.clone()));
                 Formula::Own(text)
             }
-            (Some("array"), _) if let Some(cells) = cells() => {
-                self.stale_array = self.is_stale.then_some(cells);
-                Formula::Own(format!("{text} [fills {cells}]"))
-            }
+            (Some("array"), _) if let Some(cells) = filled(tag) => Formula::Own(format!("{text} [fills {cells}]")),
             (Some("dataTable"), _) => {
                 let [across, down] = ["r1", "r2"].map(|input| attribute(tag, input).unwrap_or_default());
                 Formula::Own(format!("TABLE({across},{down})"))
@@ -186,6 +189,12 @@ impl<'a, 'p> Rows<'a, 'p> {
             _ => Formula::Own(text),
         }
     }
+}
+
+/// The cells of a formula that has many results.
+fn filled(formula: &BytesStart) -> Option<Area> {
+    attribute(formula, "t").filter(|kind| kind == "array" || kind == "dataTable")?;
+    Area::parse(&attribute(formula, "ref")?).filter(|cells| cells.first != cells.last)
 }
 
 /// The number of the last row in a piece, if the piece is only rows and that one states it first.

@@ -13,7 +13,7 @@ use crate::child::office::xml::is_false;
 use crate::child::{Result, damaged};
 
 /// The table is read only as far as cells refer to it, and an entry is parsed only when it is used.
-pub(super) struct Strings<'a> {
+pub(in crate::child) struct Strings<'a> {
     stream: Option<Stream<'a>>,
     end_tag: Finder<'static>,
     /// The markup of the entries so far, and where each of them ends.
@@ -22,7 +22,7 @@ pub(super) struct Strings<'a> {
 }
 
 impl<'a> Strings<'a> {
-    pub(super) fn new(mut stream: Option<Stream<'a>>) -> Result<Self> {
+    pub(in crate::child) fn new(mut stream: Option<Stream<'a>>) -> Result<Self> {
         let prefix = stream.as_mut().map(Stream::start_xml).transpose()?.unwrap_or_default();
         let end_tag = Finder::new(&format!("</{prefix}si>")).into_owned();
         Ok(Self { stream, end_tag, markup: Vec::new(), ends: Vec::new() })
@@ -87,7 +87,7 @@ pub(super) fn runs(events: &mut Reader<&[u8]>) -> Result<Vec<Run>> {
 }
 
 /// Excel writes a character that XML cannot hold as `_x000D_`.
-pub(super) fn unescaped(stored: String) -> String {
+pub(in crate::child) fn unescaped(stored: String) -> String {
     if !stored.contains("_x") {
         return stored;
     }
