@@ -122,5 +122,14 @@ mod tests {
         };
         assert_eq!(workspace.scope().spawn(job).await.unwrap().unwrap().unwrap(), "old");
         assert!(old.exists() && !new.exists());
+
+        // What the person decides in a review may write there and nowhere else, and leaves the tools' threads as they were.
+        let (person, outside) = (workspace.scope_of_the_person(&workspace.scope()), top.path().join("outside"));
+        for (scope, path, may_write) in
+            [(&person, &old, true), (&person, &outside, false), (&workspace.scope(), &new, false)]
+        {
+            let path = path.clone();
+            assert_eq!(scope.spawn(|_| fs::write(path, "x")).await.unwrap().unwrap().is_ok(), may_write);
+        }
     }
 }

@@ -13,3 +13,4 @@ mod limits;
 mod oauth;
 mod protocol;
 pub mod service;
+mod stage;

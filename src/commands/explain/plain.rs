@@ -51,7 +51,7 @@ impl Report {
         };
         self.stage.then(|| {
             format!(
-                "Changes are staged, and reach the disk only when you run `batas apply`.\n{wall}\n\
+                "Changes are staged, and reach the disk only when you run `batas apply` or approve them in a review.\n{wall}\n\
                  A client's own shell and compiler do not see staged files.\n\
                  An agent with a shell can run `batas apply` itself."
             )
