@@ -67,7 +67,7 @@ def choose(client: Client, source: Path) -> Edit | None:
     """A number on which a total depends, if there is one among the first few."""
     try:
         numbers = sheets_files.numbers(source)
-    except (BadZipFile, KeyError, OSError, TypeError, ValueError):
+    except (BadZipFile, LookupError, OSError, TypeError, ValueError):
         return None
     accepted = None
     for sheet, cell, value in numbers[:6]:
