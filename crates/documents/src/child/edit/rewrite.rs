@@ -105,6 +105,6 @@ impl<'a> Rewrite<'a> {
 fn options(time: DateTime, old_size: u64) -> SimpleFileOptions {
     SimpleFileOptions::default()
         .compression_method(CompressionMethod::Deflated)
-        .compression_level((old_size > QUICK_PACKING_BYTES).then_some(1))
+        .compression_level((old_size > QUICK_PACKING_BYTES).then_some(2))
         .last_modified_time(time)
 }
