@@ -21,6 +21,13 @@ fn rows_look_like_the_row_above_and_fill_rows_that_are_only_styled() {
 }
 
 #[test]
+fn rows_go_below_a_last_value_that_is_merged_over_several() {
+    let merged = r#"<mergeCells><mergeCell ref="A1:B3"/></mergeCells>"#;
+    let mut desk = Desk::with(&one_sheet(&["Title"]).before(SHEET, "</worksheet>", merged));
+    assert_has(desk.edit(json!({"appendRows": "1"})).ok(), &["+Data!A4: 1\n"]);
+}
+
+#[test]
 fn a_table_grows_with_its_formulas_and_its_totals_elsewhere_are_dropped() {
     let data = rows(&["Item|Qty|Twice", "tea|1|=Sales[[#This Row],[Qty]]*2"]);
     let book = Workbook::of(&[("Data", &data), ("Sum", &rows(&["=SUM(Sales[Qty])|=ROWS(Sales)|=Data!B2"]))]);

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::workbook::{Workbook, rows};
 use super::{Desk, SHEET, one_sheet, setting};
+use crate::documents::make::links;
 use crate::support::assert_has;
 
 #[test]
@@ -189,6 +190,17 @@ fn a_missing_sheet_is_made_and_another_case_is_not_missing() {
     assert_has(answer.notice(), &["The sheet \"R&D <1>\" is new. It comes after \"Data\"."]);
     assert_has(&desk.grid("R&D <1>"), &["| 2 |  | x |\n| 3 | 1 | 2 |"]);
     assert_has(&desk.part("[Content_Types].xml"), &["/xl/worksheets/sheet2.xml"]);
+}
+
+#[test]
+fn a_workbook_with_no_folders_is_changed_and_read() {
+    let book = one_sheet(&["1"])
+        .with("_rels/.rels", &links(&[("officeDocument", "workbook.xml")]))
+        .with("_rels/workbook.xml.rels", &links(&[("worksheet", SHEET)]))
+        .with("workbook.xml", r#"<workbook xmlns:r="r"><sheets><sheet name="Top" r:id="r0"/></sheets></workbook>"#);
+    let mut desk = Desk::with(&book);
+    desk.set("B1", "x").ok();
+    assert_has(&desk.grid("Top"), &["| 1.00 | x |"]);
 }
 
 #[test]

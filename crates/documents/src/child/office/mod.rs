@@ -46,7 +46,7 @@ pub(super) fn read(bytes: &[u8], part: &Part) -> Result<Extract> {
         Some("xl") if main.ends_with(".bin") => {
             sheets::read(part, |view| sheets::xlsb::read(bytes, &package, main, view))
         }
-        Some("xl") => sheets::read(part, |view| sheets::xlsx::read(&package, main, view)),
+        Some("xl" | "workbook.xml") => sheets::read(part, |view| sheets::xlsx::read(&package, main, view)),
         Some("ppt") => slides::read(&package, main, part),
         _ => flowing_text(part, || word::text(&package, main)),
     }

@@ -120,6 +120,7 @@ fn edit_cells(
     let wanted = Wanted {
         rows: cells.iter().map(|(at, _)| at.row).collect(),
         appended: rows.len(),
+        is_below_merged: false,
         last_filled: cells.iter().rfind(|(_, edit)| fills(edit)).map(|(at, _)| at.row),
     };
     let (survey, mut dependents) = survey::survey(book, sheet, &wanted)?;

@@ -20,6 +20,8 @@ pub(super) struct Wanted {
     pub appended: usize,
     /// The last row into which the same call puts something, and so the first below which it can append.
     pub last_filled: Option<usize>,
+    /// That row has been moved to the bottom of some merged cells, which is done only once.
+    pub is_below_merged: bool,
 }
 
 struct KeptRow {
@@ -48,6 +50,16 @@ pub(super) fn survey<'a>(book: &'a Book, edited: usize, wanted: &Wanted) -> Outc
     let Some(survey) = book.walk(edited, |walk| Survey::of(walk, edited, wanted, &mut dependents))? else {
         return refuse(format!("The sheet {:?} is a chart or a macro, and has no cells.", book.sheets[edited].name));
     };
+    // Merged cells are listed after the rows, so only now is it known that the last value takes up more rows.
+    if let Some(last) = survey.last_used.filter(|_| wanted.appended > 0)
+        && let Some(bottom) = survey.merged.iter().filter(|area| area.first.row <= last).map(|area| area.last.row).max()
+        && bottom > last
+        && !wanted.is_below_merged
+    {
+        drop(dependents);
+        let wanted = Wanted { rows: wanted.rows.clone(), last_filled: Some(bottom), is_below_merged: true, ..*wanted };
+        return self::survey(book, edited, &wanted);
+    }
     for sheet in (0..book.sheets.len()).filter(|sheet| *sheet != edited) {
         book.walk(sheet, |mut walk| {
             let start_of_formula = finder("<", "f", &walk);
