@@ -49,19 +49,18 @@ pub fn is_offered(workspace: &Workspace, client: Option<&ClientCapabilities>) ->
         && ["read_text_file", "undo_change"].into_iter().all(has)
 }
 
+/// Terse, since they count against the limit on the whole list.
 pub fn definitions(workspace: &Workspace) -> [model::Tool; 2] {
     let about = match workspace.settings.stage {
-        true => "Show the user the staged changes to apply or discard. Call it when your work is done.",
-        false => "Show the user the last job's changes to keep or take back.",
+        true => "When done, let the user approve the staged changes.",
+        false => "Let the user review or undo the last job.",
     };
-    let hints = ToolAnnotations::new().open_world(false);
     [
         model::Tool::new(REVIEW_TOOL, about, schema::object([].iter()))
-            .with_title("Review Changes")
-            .with_annotations(hints.clone().read_only(true))
+            .with_annotations(ToolAnnotations::new().read_only(true))
             .with_meta(meta("ui", json!({"resourceUri": PAGE_URI}))),
-        model::Tool::new(PAGE_TOOL, "Only for the review page.", schema::object(PAGE_ARGUMENTS.iter()))
-            .with_annotations(hints.read_only(false))
+        model::Tool::new(PAGE_TOOL, "Not for the model.", schema::object(PAGE_ARGUMENTS.iter()))
+            .with_annotations(ToolAnnotations::new().read_only(false))
             .with_meta(meta("ui", json!({"visibility": ["app"]}))),
     ]
 }
