@@ -238,10 +238,11 @@ impl Handler {
         outcome
     }
 
-    fn record(&self, request: &McpContext, tool: &str, paths: Paths, summary: Summary) -> std::io::Result<()> {
+    fn record(&self, request: &McpContext, tool: &str, mut paths: Paths, summary: Summary) -> std::io::Result<()> {
         if !self.workspace.is_audited() {
             return Ok(());
         }
+        summary.more_paths.iter().for_each(|path| paths.add(path));
         let client = request.client_info();
         self.workspace.record(&Entry::Call {
             client: client.as_ref().map(|client| clip(&client.name, AUDITED_NAME_BYTES)),
@@ -257,6 +258,8 @@ impl Handler {
 /// How a call went, for the audit log.
 struct Summary {
     outcome: Outcome,
+    /// Paths beyond those in the call's arguments.
+    more_paths: Vec<String>,
     bytes: u64,
     change: Option<u64>,
 }
@@ -266,6 +269,7 @@ impl Summary {
         let returned = reply.attachment.as_ref().map_or(reply.text.len(), |attachment| attachment.bytes().len());
         Self {
             outcome: if reply.partly_denied { Outcome::Denied } else { Outcome::Ok },
+            more_paths: reply.extracted.clone(),
             bytes: reply.bytes_written.unwrap_or(returned as u64),
             change: reply.fields.get("change").and_then(Value::as_u64),
         }
@@ -274,15 +278,20 @@ impl Summary {
     fn of_app(answered: &app::Answered) -> Self {
         match answered.is_denial || answered.is_error {
             true => Self::of_failure(answered.is_denial),
-            false => Self { outcome: Outcome::Ok, bytes: 0, change: answered.change },
+            false => Self { outcome: Outcome::Ok, bytes: 0, change: answered.change, more_paths: Vec::new() },
         }
     }
 
     fn of_resource(whole: &read::Whole) -> Self {
-        Self { outcome: Outcome::Ok, bytes: whole.bytes.len() as u64, change: None }
+        Self { outcome: Outcome::Ok, bytes: whole.bytes.len() as u64, change: None, more_paths: Vec::new() }
     }
 
     fn of_failure(is_denial: bool) -> Self {
-        Self { outcome: if is_denial { Outcome::Denied } else { Outcome::Error }, bytes: 0, change: None }
+        Self {
+            outcome: if is_denial { Outcome::Denied } else { Outcome::Error },
+            bytes: 0,
+            change: None,
+            more_paths: Vec::new(),
+        }
     }
 }

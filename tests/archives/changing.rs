@@ -154,3 +154,15 @@ fn neither_step_gets_round_a_disabled_tool() {
 }
 
 crate::also_staged!(what_is_packed_comes_back_the_same_and_later_steps_see_it, neither_step_gets_round_a_disabled_tool,);
+
+#[test]
+fn the_audit_log_names_what_was_extracted_and_counts_the_rest() {
+    let disk = Disk::new();
+    let names: Vec<_> = (0..1005).map(|number| format!("{number:04}.txt")).collect();
+    disk.write("project/a.tar", tar(&names.iter().map(|name| (name.as_str(), &b""[..])).collect::<Vec<_>>()));
+    extract(&mut disk.serve(&["project", "--audit", "log"]), "a.tar", "out").ok();
+    let line: Value = serde_json::from_str(disk.read("log").lines().last().unwrap()).unwrap();
+    assert_eq!((&line["paths"][0], &line["paths"][1]), (&json!("a.tar"), &json!("out")));
+    assert!(line["paths"][2].as_str().unwrap().ends_with("0000.txt"), "{line}");
+    assert_eq!(line["morePaths"], 7);
+}

@@ -16,6 +16,8 @@ pub struct Reply {
     pub bytes_written: Option<u64>,
     /// Whether the policy refused some of the paths asked for, though the call went on.
     pub partly_denied: bool,
+    /// For the audit log: the files that were taken out of archives, which no argument names.
+    pub extracted: Vec<String>,
     /// A payload that is not text, in place of `text`.
     pub attachment: Option<Attachment>,
 }

@@ -67,6 +67,7 @@ pub fn apply_changes(cx: &Context, args: &BatchArgs, is_enabled: &dyn Fn(&str) -
         net: Net::unbroken(),
         spool: Spool::new(cx.changes),
         notices: Vec::new(),
+        extracted: Vec::new(),
         entries: 0,
         worked_bytes: 0,
     };
@@ -78,7 +79,7 @@ pub fn apply_changes(cx: &Context, args: &BatchArgs, is_enabled: &dyn Fn(&str) -
         cx.control.advance(1)?;
         batch.check_limits()?;
     }
-    let Batch { net, notices, view, .. } = batch;
+    let Batch { net, notices, extracted, view, .. } = batch;
     let plan = net.plan();
     drop((net, view));
     let policy = cx.policy.for_many_paths();
@@ -111,7 +112,7 @@ pub fn apply_changes(cx: &Context, args: &BatchArgs, is_enabled: &dyn Fn(&str) -
             ))
             .field("truncated", false)
     };
-    Ok(notices.into_iter().fold(reply.field("count", steps), Reply::notice))
+    Ok(notices.into_iter().fold(Reply { extracted, ..reply }.field("count", steps), Reply::notice))
 }
 
 struct Batch<'a> {
@@ -120,6 +121,7 @@ struct Batch<'a> {
     net: Net,
     spool: Spool<'a>,
     notices: Vec<String>,
+    extracted: Vec<String>,
     entries: usize,
     worked_bytes: u64,
 }
@@ -146,6 +148,10 @@ impl Batch<'_> {
             for content in plan.steps.iter_mut().filter_map(|step| step.revisions.last_mut()?.new.as_mut()) {
                 self.worked_bytes += if content.hash.is_some() { content.size } else { 0 };
                 self.spool.keep(content)?;
+            }
+            if step.op == "extract" {
+                let files = plan.steps.iter().filter(|made| made.kind == Kind::File);
+                self.extracted.extend(files.filter_map(|made| self.view.show(made.place())));
             }
             self.entries += plan.steps.len();
             lay(&mut self.view, &plan, SystemTime::now());
