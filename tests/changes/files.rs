@@ -175,12 +175,14 @@ fn a_document_is_never_replaced_with_text() {
     let before = disk.portrait();
     let mut server = disk.serve(&["project"]);
     for name in ["report.docx", "scan"] {
-        for answer in [server.write(name, "text"), server.append(name, "text"), server.edit(name, "old", "new")] {
+        for answer in [server.write(name, "text"), server.append(name, "text")] {
             assert_has(answer.error(), &["would destroy"]);
         }
     }
+    assert_has(server.edit("scan", "old", "new").error(), &["would destroy"]);
+    assert_has(server.edit("report.docx", "old", "new").error(), &["is damaged"]);
     assert_eq!(disk.portrait(), before);
-    assert_has(server.write("new.docx", "text").notice(), &["plain text"]);
+    assert_has(server.write("new.pptx", "text").notice(), &["plain text"]);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Documents and images made at test time, read through the built program and its parser.
 
+mod editing;
 pub mod make;
 mod markup;
 mod media;

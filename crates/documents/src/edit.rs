@@ -13,8 +13,10 @@ const LENGTH_BYTES: usize = size_of::<u64>();
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Edit {
-    /// Of a Word document, a presentation or a notebook.
+    /// Of a Word document or a presentation.
     Text(TextEdit),
+    /// As [`TextEdit::replacements`], for the sources of a notebook's cells.
+    Notebook(Vec<Replacement>),
     /// A new Word document.
     NewDocument { markdown: String },
     /// Of an .xlsx or .xlsm file.

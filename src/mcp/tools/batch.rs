@@ -4,7 +4,7 @@ use batas_files::change;
 
 use super::{
     Effect, TRUNCATED, Tool,
-    change::{CHANGE, EDITS},
+    change::{CHANGE, EDITS, VIEWS},
 };
 use crate::mcp::schema::{Field, Type, optional, required};
 
@@ -23,6 +23,8 @@ const STEP: &[Field] = &[
     optional("recursive", Type::Flag, "To delete a folder that is not empty"),
     optional("encoding", Type::Text, ""),
     optional("overwrite", Type::Flag, "As in write_file"),
+    optional("view", VIEWS, ""),
+    optional("tracked", Type::Flag, ""),
 ];
 
 pub const TOOLS: &[Tool] = &[Tool {

@@ -14,6 +14,7 @@ const OVERWRITE: Field = optional("overwrite", Type::Flag, "Even if it changed s
 const PARENTS: [&str; 2] = [" Missing parents are made.", " The parent directory must exist."];
 const SOURCE_AND_DESTINATION: &[Field] =
     &[required("source", Type::Path, ""), required("destination", Type::Path, "The new path, with its name")];
+pub const VIEWS: Type = Type::Choice(&["raw", "text"]);
 pub const EDITS: Type = Type::List(&Type::Object(&[
     required("oldText", Type::Text, ""),
     required("newText", Type::Text, ""),
@@ -22,7 +23,8 @@ pub const EDITS: Type = Type::List(&Type::Object(&[
 
 pub const TOOLS: &[Tool] = &[
     Tool {
-        about: "Create a text file, or replace all of its content. To change a part, use edit_file.",
+        about: "Create a text file, or replace all of its content. To change a part, use edit_file. \
+                A new .docx is made from Markdown.",
         about_parents: PARENTS,
         effect: Effect::Changes { idempotent: true, destructive: true },
         arguments: &[PATH, CONTENT, ENCODING, EXPECTED_VERSION, OVERWRITE],
@@ -40,7 +42,8 @@ pub const TOOLS: &[Tool] = &[
     Tool {
         about: "Replace pieces of a text file, and get the diff. Edits apply in order: all of them or none. \
                 Each oldText must match once: exactly, else with line ends ignored, else as whole lines with \
-                indentation ignored. The file keeps its line ends and indentation.",
+                indentation ignored. The file keeps its line ends and indentation. \
+                In .docx and .pptx, edit the text as it was read.",
         effect: Effect::Changes { idempotent: false, destructive: true },
         arguments: &[
             PATH,
@@ -48,6 +51,8 @@ pub const TOOLS: &[Tool] = &[
             optional("dryRun", Type::Flag, "Only show the diff"),
             ENCODING,
             EXPECTED_VERSION,
+            optional("view", VIEWS, "text: a notebook's cell sources"),
+            optional("tracked", Type::Flag, "As Word's tracked changes"),
         ],
         results: &[VERSION, CHANGE, TRUNCATED],
         ..Tool::new("edit_file", "Edit File", |call| change::edit_file(call.cx, &call.arguments()?))

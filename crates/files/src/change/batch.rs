@@ -21,6 +21,7 @@ use crate::{
     archive::{plan_extract, plan_pack},
     edit::{Edit, EditArgs},
     plan::{MAX_ENTRIES, Net, Places, Plan, lay},
+    read::View,
     show,
 };
 
@@ -53,6 +54,8 @@ struct StepArgs<'a> {
     recursive: bool,
     encoding: Option<&'a str>,
     overwrite: bool,
+    view: Option<View>,
+    tracked: bool,
 }
 
 /// `is_enabled` says whether the caller could use a released tool, since no step may be a way round disabling one.
@@ -183,7 +186,7 @@ impl<'a> StepArgs<'a> {
         let (tool, needed, optional): (_, &[_], &[_]) = match self.op {
             "write" => ("write_file", &["content"], &["expectedVersion", "encoding", "overwrite"]),
             "append" => ("append_file", &["content"], &["encoding"]),
-            "edit" => ("edit_file", &["edits"], &["expectedVersion", "encoding"]),
+            "edit" => ("edit_file", &["edits"], &["expectedVersion", "encoding", "view", "tracked"]),
             "mkdir" => ("create_directory", &[], &["paths", "recursive"]),
             "move" => ("move_file", &["destination"], &["paths"]),
             "copy" => ("copy_file", &["destination"], &["paths", "recursive"]),
@@ -203,6 +206,8 @@ impl<'a> StepArgs<'a> {
             ("recursive", self.recursive),
             ("encoding", is_filled(self.encoding)),
             ("overwrite", self.overwrite),
+            ("view", self.view.is_some()),
+            ("tracked", self.tracked),
         ];
         for (name, is_given) in given.into_iter().chain([("path", self.paths().next().is_some())]) {
             let is_needed = name == "path" || needed.contains(&name);
@@ -231,7 +236,9 @@ impl<'a> StepArgs<'a> {
                     edits: self.edits.clone(),
                     expected_version,
                     encoding: write.encoding(),
-                    ..EditArgs::default()
+                    view: self.view,
+                    tracked: self.tracked,
+                    dry_run: false,
                 };
                 let (plan, outcome) = plan_edit(planner, &args, 0)?;
                 outcome.edited.notices.into_iter().for_each(|notice| planner.notice(notice));

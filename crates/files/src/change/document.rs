@@ -104,7 +104,6 @@ fn recipe(name: &OsStr, content: &str) -> Option<(Kind, Edit)> {
 }
 
 /// The bytes of a new document and any remarks on it. `None` if the content is to be written as it is.
-#[allow(dead_code, reason = "write_file uses it next")]
 pub(super) fn new_document(
     cx: &Context,
     name: &OsStr,

@@ -6,6 +6,7 @@
 mod batch;
 mod commit;
 mod document;
+mod document_text;
 mod entries;
 mod fit;
 mod planner;

@@ -10,8 +10,12 @@ use super::{
 use crate::{
     Context, Reply, Result,
     apply::{Done, changed_meanwhile},
+    edit::syntax::Syntax,
     plan::{Content, Plan, Stamp, Step},
 };
+
+/// How many files that a change leaves invalid are named.
+const BROKEN_NAMED: usize = 3;
 
 /// A file to rewrite, as it was when it was chosen.
 #[derive(Clone, Debug)]
@@ -32,6 +36,7 @@ pub fn rewrite_all(
     mut produce: impl FnMut(usize, &[u8]) -> Result<Vec<u8>>,
 ) -> Result<Reply> {
     let (policy, mut spool, mut plan) = (cx.policy.for_many_paths(), Spool::new(cx.changes), Plan::default());
+    let mut broken = Vec::new();
     for (index, Planned { location, meta }) in files.iter().enumerate() {
         cx.control.advance(1)?;
         let target = policy.target_at(location)?;
@@ -42,10 +47,14 @@ pub fn rewrite_all(
         let old = read_to_edit(cx, file)?;
         let new = produce(index, &old)?;
         if new != old {
+            let syntax =
+                Syntax::of(target.name(), old.len().max(new.len()) as u64).filter(|_| broken.len() < BROKEN_NAMED);
+            broken.extend(syntax.and_then(|syntax| syntax.broken(&target.shown(), &old, &new)));
             let mut content = Content::of(new);
             spool.keep(&mut content)?;
             plan.steps.push(Step::rewrite(location.clone(), meta, content));
         }
     }
-    Ok(Done { version: None, ..commit(cx, cause(cx, tool), plan, None)? }.reply(""))
+    let reply = Done { version: None, ..commit(cx, cause(cx, tool), plan, None)? }.reply("");
+    Ok(broken.into_iter().fold(reply, Reply::notice))
 }

@@ -7,7 +7,8 @@ use batas_documents::Kind;
 use serde::Deserialize;
 
 use super::{
-    document::DocumentCall,
+    document::{DocumentCall, new_document},
+    document_text::edit_text,
     entries::{check_not_folder_name, named, remark_on_parents},
     fit::{Placing, fitted_bytes, new_bytes},
     planner::{Planner, change},
@@ -16,7 +17,7 @@ use crate::{
     Context, Error, Reply, Result,
     apply::{Done, check_write_permission},
     caller::{check_replaceable, note_writing},
-    edit::{self, EditArgs, Edited, Report},
+    edit::{EditArgs, Edited, Report},
     plan::{Content, MAX_EDIT_BYTES, Plan, Revision, Step, Stream},
     version::version,
 };
@@ -85,9 +86,11 @@ pub(super) fn revise_file(cx: &Context, tool: &str, args: &DocumentCall, revise:
 pub(super) fn plan_write(planner: &Planner, args: &WriteArgs) -> Result<Plan> {
     let target = planner.view.target(args.path)?;
     let Some(file) = open_to_change(planner, &target, args.expected_version)? else {
-        return plan_new_file(planner, &target, args);
+        return plan_new_file(planner, &target, args, true);
     };
-    let content = Content::of(fitted_bytes(planner, &file, args, Placing::Instead)?);
+    // An empty file holds no document to protect, as when a file manager has only made its name.
+    let document = if file.meta().size == 0 { document_bytes(planner, &target, args)? } else { None };
+    let content = Content::of(document.map_or_else(|| fitted_bytes(planner, &file, args, Placing::Instead), Ok)?);
     // The caller read the file before the call, perhaps under a name that an earlier step has changed.
     let as_read = planner.earlier.map_or(Some(target.location()), |earlier| earlier.first_location(&target.location()));
     if let Some(location) = as_read {
@@ -113,7 +116,7 @@ fn remark_on_loss(planner: &Planner, shown: &str, old: u64, new: u64) {
 pub(super) fn plan_append(planner: &Planner, args: &WriteArgs) -> Result<Plan> {
     let target = planner.view.target(args.path)?;
     let Some(file) = open_to_change(planner, &target, None)? else {
-        return plan_new_file(planner, &target, args);
+        return plan_new_file(planner, &target, args, planner.cx.agent);
     };
     let (meta, tail) = (file.meta().clone(), fitted_bytes(planner, &file, args, Placing::AtEnd)?);
     if tail.is_empty() {
@@ -168,10 +171,6 @@ fn edited(planner: &Planner, file: ReadFile, revise: Revise, diff_bytes: usize) 
     Ok(EditOutcome { edited, diff, old_version })
 }
 
-fn edit_text(planner: &Planner, file: ReadFile, args: &EditArgs, report: Report) -> Result<(Edited, String)> {
-    edit::edit(read_to_edit(planner.cx, file)?, args, report, planner.cx.control)
-}
-
 /// All of a file that is to be changed as text.
 pub(super) fn read_to_edit(cx: &Context, file: ReadFile) -> Result<Vec<u8>> {
     let path = file.shown().to_owned();
@@ -190,9 +189,19 @@ fn open_to_change(planner: &Planner, target: &Target, expected_version: Option<&
     Ok(file)
 }
 
-fn plan_new_file(planner: &Planner, target: &Target, args: &WriteArgs) -> Result<Plan> {
+/// The document that the content makes, if the name is that of one.
+fn document_bytes(planner: &Planner, target: &Target, args: &WriteArgs) -> Result<Option<Vec<u8>>> {
+    let Some((bytes, remarks)) = new_document(planner.cx, target.name(), &target.shown(), args.content)? else {
+        return Ok(None);
+    };
+    remarks.into_iter().for_each(|remark| planner.notice(remark));
+    Ok(Some(bytes))
+}
+
+fn plan_new_file(planner: &Planner, target: &Target, args: &WriteArgs, makes_documents: bool) -> Result<Plan> {
     check_not_folder_name(args.path, target)?;
-    let bytes = new_bytes(args)?;
+    let document = if makes_documents { document_bytes(planner, target, args)? } else { None };
+    let bytes = document.map_or_else(|| new_bytes(args), Ok)?;
     if batas_documents::is_document_name(target.name()) && Kind::of(&bytes, target.name()).is_none() {
         planner.notice("The file holds plain text, so programs for documents of this name may not open it.");
     }
@@ -234,8 +243,9 @@ pub(super) fn check_size(shown: &str, size: u64) -> Result<()> {
 /// `Kind::of` is the readers' rule too, and itself decides how much of the start counts.
 pub(super) fn check_not_document(start: &[u8], name: &OsStr, shown: &str) -> Result<()> {
     Kind::of(start, name).map_or(Ok(()), |kind| {
+        let other = if matches!(kind, Kind::Docx | Kind::Pptx) { ", or change its text with edit_file" } else { "" };
         Err(Error::refused(format!(
-            "Refused: text written to {shown} would destroy the {}. Write the text to a new file instead.",
+            "Refused: text written to {shown} would destroy the {}. Write the text to a new file instead{other}.",
             kind.label()
         )))
     })

@@ -17,6 +17,11 @@ pub struct Codec {
 }
 
 impl Codec {
+    /// For text that is not a file's bytes.
+    pub fn plain() -> Self {
+        Self { encoding: UTF_8, mark: Vec::new(), has_cr_lines: false, is_unknown: false }
+    }
+
     pub fn decode(mut bytes: Vec<u8>, label: Option<&str>, shown: &str) -> Result<(Self, Vec<u8>)> {
         let format @ TextFormat { encoding, mark } = TextFormat::of(&bytes, label)?;
         if format.is_binary(&bytes) {

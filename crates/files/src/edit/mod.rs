@@ -2,6 +2,7 @@
 
 mod codec;
 pub(crate) mod diff;
+pub(crate) mod document;
 mod indent;
 pub(crate) mod lines;
 mod matching;
@@ -11,7 +12,7 @@ pub(crate) mod syntax;
 #[cfg(test)]
 mod tests;
 
-use std::borrow::Cow;
+use std::{borrow::Cow, ops::Range};
 
 use codec::Codec;
 pub(crate) use codec::encode;
@@ -19,7 +20,7 @@ use matching::{Found, Looseness};
 use serde::Deserialize;
 use syntax::Syntax;
 
-use crate::{Control, Error, Result};
+use crate::{Control, Error, Result, read::View};
 
 /// Each edit searches the whole file, and the file is locked meanwhile.
 const MAX_SEARCHED_BYTES: u64 = 8 << 30;
@@ -42,6 +43,16 @@ pub struct EditArgs<'a> {
     pub dry_run: bool,
     pub encoding: Option<&'a str>,
     pub expected_version: Option<&'a str>,
+    /// Of a notebook.
+    pub view: Option<View>,
+    /// Makes Word's tracked changes.
+    pub tracked: bool,
+}
+
+/// Bytes of a text, and those that took their place in the next.
+struct Moved {
+    old: Range<usize>,
+    new: Range<usize>,
 }
 
 pub(crate) struct Edited {
@@ -73,22 +84,9 @@ impl Report<'_> {
 
 /// Applies all the edits in turn, and gives the diff.
 pub(crate) fn edit(bytes: Vec<u8>, args: &EditArgs, report: Report, control: &Control) -> Result<(Edited, String)> {
-    if (args.edits.len() as u64).saturating_mul(bytes.len() as u64) > MAX_SEARCHED_BYTES {
-        let most = MAX_SEARCHED_BYTES / bytes.len() as u64;
-        return Err(Error::refused(format!("A file of this size takes at most {most} edits in one call.")));
-    }
-    let Report { shown, is_for_model, .. } = report;
+    let shown = report.shown;
     let (codec, old) = Codec::decode(bytes, args.encoding, shown)?;
-    let (mut new, mut notices) = (Cow::from(&old), Vec::new());
-    for (index, edit) in args.edits.iter().enumerate() {
-        control.advance(1)?;
-        let name = format!("Edit {} of {}", index + 1, args.edits.len());
-        let refuse = |problem| Error::refused(format!("{name} failed, so no edit was applied. {problem}"));
-        let (text, remark) = apply(&new, &old, edit, &codec).map_err(refuse)?;
-        new = text.into();
-        let remark = remark.filter(|_| notices.len() < EDITS_REMARKED_ON && (edit.replace_all || !is_for_model));
-        notices.extend(remark.map(|remark| format!("{name} {remark}.")));
-    }
+    let (new, mut notices) = apply_all(&old, args, &codec, report, control, None)?;
     let syntax = Syntax::of(shown.as_ref(), old.len().max(new.len()) as u64);
     notices.splice(..0, syntax.and_then(|syntax| syntax.broken(shown, &old, &new)));
     let (diff, is_diff_cut) = report.diff(&old, &new);
@@ -99,10 +97,47 @@ pub(crate) fn edit(bytes: Vec<u8>, args: &EditArgs, report: Report, control: &Co
     Ok((Edited { bytes, notices, is_diff_cut }, diff))
 }
 
+/// The text after all the edits, and notices on them. `changed` is left with where it differs from `old`.
+fn apply_all<'a>(
+    old: &'a [u8],
+    args: &EditArgs,
+    codec: &Codec,
+    report: Report,
+    control: &Control,
+    mut changed: Option<&mut Vec<Moved>>,
+) -> Result<(Cow<'a, [u8]>, Vec<String>)> {
+    if (args.edits.len() as u64).saturating_mul(old.len() as u64) > MAX_SEARCHED_BYTES {
+        let most = MAX_SEARCHED_BYTES / old.len() as u64;
+        return Err(Error::refused(format!("A file of this size takes at most {most} edits in one call.")));
+    }
+    let (mut new, mut notices) = (Cow::from(old), Vec::new());
+    for (index, edit) in args.edits.iter().enumerate() {
+        control.advance(1)?;
+        let name = format!("Edit {} of {}", index + 1, args.edits.len());
+        let refuse = |problem| Error::refused(format!("{name} failed, so no edit was applied. {problem}"));
+        let mut moves = Vec::new();
+        let mut note = |moved| moves.extend(changed.is_some().then_some(moved));
+        let (text, remark) = apply(&new, old, edit, codec, &mut note).map_err(refuse)?;
+        new = text.into();
+        if let Some(changed) = &mut changed {
+            **changed = document::composed(changed, &moves);
+        }
+        let remark = remark.filter(|_| notices.len() < EDITS_REMARKED_ON && (edit.replace_all || !report.is_for_model));
+        notices.extend(remark.map(|remark| format!("{name} {remark}.")));
+    }
+    Ok((new, notices))
+}
+
 /// Gives the new text and anything to remark on, or the problem.
 ///
 /// A failed edit takes those before it along, so a problem cites the lines of `original`, which is what the file keeps.
-fn apply(text: &[u8], original: &[u8], edit: &Edit, codec: &Codec) -> Result<(Vec<u8>, Option<String>), String> {
+fn apply(
+    text: &[u8],
+    original: &[u8],
+    edit: &Edit,
+    codec: &Codec,
+    moved: &mut dyn FnMut(Moved),
+) -> Result<(Vec<u8>, Option<String>), String> {
     let (old, new) = (codec.given(edit.old_text), codec.given(edit.new_text));
     if old.is_empty() {
         return Err("Its oldText is empty. Give the text to replace, or use write_file or append_file.".to_owned());
@@ -129,7 +164,7 @@ fn apply(text: &[u8], original: &[u8], edit: &Edit, codec: &Codec) -> Result<(Ve
     if found.count > 1 && !edit.replace_all {
         return Err(ambiguity(&found, original, in_original()));
     }
-    let (text, is_reindented) = splice::splice(text, &found)?;
+    let (text, is_reindented) = splice::splice(text, &found, moved)?;
     let remark = if edit.replace_all {
         Some(format!("replaced {} occurrence{}", found.count, plural(found.count)))
     } else {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use memchr::memchr;
 
 use super::{
+    Moved,
     indent::{self, Reindenter},
     lines,
     matching::{Found, Looseness, MAX_SPANS},
@@ -14,8 +15,8 @@ use crate::change::MAX_EDIT_BYTES;
 /// A file at the limit may grow, and takes more bytes as UTF-8 than in some encodings.
 const MAX_RESULT_BYTES: usize = 4 * MAX_EDIT_BYTES as usize;
 
-/// Also says whether any indentation was changed from what the edit gave.
-pub fn splice(text: &[u8], found: &Found) -> Result<(Vec<u8>, bool), String> {
+/// Also says whether any indentation was changed from what the edit gave. `moved` is told of each match in turn.
+pub fn splice(text: &[u8], found: &Found, moved: &mut dyn FnMut(Moved)) -> Result<(Vec<u8>, bool), String> {
     if found.count > MAX_SPANS {
         return Err(format!("Its oldText matches {} times, and the limit is {MAX_SPANS}.", found.count));
     }
@@ -29,7 +30,9 @@ pub fn splice(text: &[u8], found: &Found) -> Result<(Vec<u8>, bool), String> {
         let is_whole_lines = found.looseness == Looseness::Indentation;
         let missing = if is_whole_lines { &[] } else { missing_indent(text, passed, span, &old) };
         let removes_line = new.is_empty() && found.old.ends_with(b"\n");
-        result.extend_from_slice(&text[passed..span.start - if removes_line { missing.len() } else { 0 }]);
+        let old_start = span.start - if removes_line { missing.len() } else { 0 };
+        result.extend_from_slice(&text[passed..old_start]);
+        let new_start = result.len();
         passed = span.end;
 
         let matched: Vec<_> = lines::split(&text[span.clone()]).collect();
@@ -62,6 +65,7 @@ pub fn splice(text: &[u8], found: &Found) -> Result<(Vec<u8>, bool), String> {
         if is_whole_lines && found.old.ends_with(b"\n") && !text[..span.end].ends_with(b"\n") && !new.is_empty() {
             result.truncate(lines::body(&result).len());
         }
+        moved(Moved { old: old_start..span.end, new: new_start.min(result.len())..result.len() });
         if result.len() > MAX_RESULT_BYTES {
             return Err("The result would be over 256 MiB.".to_owned());
         }

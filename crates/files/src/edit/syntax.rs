@@ -5,7 +5,7 @@ use std::{ffi::OsStr, path::Path};
 use serde::{Deserialize, de::IgnoredAny};
 
 use super::lines;
-use crate::clip;
+use crate::{clip, plan::MAX_EDIT_BYTES};
 
 const MAX_JSON_BYTES: u64 = 16 << 20;
 /// Its parser builds the whole document in memory.
@@ -40,7 +40,8 @@ impl Syntax {
     pub fn of(name: &OsStr, size: u64) -> Option<Self> {
         let (syntax, most) = match Path::new(name).extension()?.to_str()?.to_ascii_lowercase().as_str() {
             "json" | "geojson" | "webmanifest" => (Self::Json, MAX_JSON_BYTES),
-            "ipynb" => (Self::Notebook, MAX_JSON_BYTES),
+            // Plots make notebooks large, and are passed over quickly.
+            "ipynb" => (Self::Notebook, MAX_EDIT_BYTES),
             "toml" => (Self::Toml, MAX_TOML_BYTES),
             _ => return None,
         };

@@ -49,7 +49,9 @@ pub(super) fn open<'a>(
     let extract = |kind| document(cx, file, kind, &Part { lines, ..part.clone() }, &|| false);
     if let Some(kind) = kind {
         let extract = extract(kind).map_err(|error| cannot_read(file, with_advice(&error, kind)))?;
-        notices.push(format!("This text was extracted from the {}; it cannot be written back.", kind.label()));
+        let is_editable = cx.agent && matches!(kind, Kind::Docx | Kind::Pptx);
+        let change = if is_editable { "edit_file can change it" } else { "it cannot be written back" };
+        notices.push(format!("This text was extracted from the {}; {change}.", kind.label()));
         return Ok(of_extract(extract, kind, part, notices));
     }
     let encoding = args.encoding.filter(|label| !label.is_empty());

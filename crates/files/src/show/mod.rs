@@ -14,6 +14,7 @@ mod text;
 mod trail;
 mod viewer;
 
+pub(crate) use diff::InMemory;
 pub use diff::{Diff, Form, Texts};
 pub(crate) use files::OnDisk;
 pub use files::{ChangedFile, Side, Status};

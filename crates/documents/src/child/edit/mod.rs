@@ -1,11 +1,14 @@
 //! Changing documents. An editor changes only the markup that it must, and reads its own result back before it
 //! returns it. What it cannot do without harm, it refuses in a sentence that says why.
 
-// The editors that use the rest of these arrive next.
-#![allow(dead_code)]
-
+mod markdown;
+mod notebook;
+mod replacements;
 mod rewrite;
 mod sheet;
+mod text;
+
+use std::time::{Duration, Instant};
 
 use super::office::package::Package;
 use super::{Result, damaged};
@@ -44,7 +47,9 @@ fn edit(bytes: &[u8], edit: Edit) -> Outcome<Edited> {
     match edit {
         Edit::Sheet(edit) => sheet::edit(bytes, &edit),
         Edit::NewWorkbook { csv } => sheet::new_workbook(&csv),
-        Edit::Text(_) | Edit::NewDocument { .. } => open(bytes).and(Err(Problem::Unsupported.into())),
+        Edit::Text(edit) => text::edit(bytes, &edit),
+        Edit::Notebook(replacements) => notebook::edit(bytes, &replacements),
+        Edit::NewDocument { markdown } => markdown::document(&markdown),
     }
 }
 
@@ -69,6 +74,11 @@ fn open(bytes: &[u8]) -> Outcome<Package<'_>> {
 fn exact_part(package: &Package, name: &str) -> Outcome<String> {
     let bytes = package.bytes(name)?.ok_or(Problem::Damaged)?;
     String::from_utf8(bytes).or_else(|_| refuse("Its markup is not in UTF-8. Open it in Office and save it again."))
+}
+
+/// For one comparison of texts. After it the difference is still right, but may not be the smallest.
+fn deadline() -> Option<Instant> {
+    Some(Instant::now() + Duration::from_secs(1))
 }
 
 /// Text as it stands in an element or an attribute.

@@ -33,8 +33,7 @@ fn write_cell(cell: &Value, number: usize, text: &mut Text) -> Result<()> {
         None => String::new(),
     };
     text.mark(&format!("Cell {number}: {kind}{run}"))?;
-    let source = joined(cell.get("source").unwrap_or(&cell["input"]));
-    text.line(&if kind == "markdown" { without_pasted_pictures(&source) } else { source })?;
+    text.line(&shown_source(cell))?;
     let outputs = cell["outputs"].as_array().map_or(&[][..], Vec::as_slice);
     // A loop that prints makes an output of every line.
     for outputs in outputs.chunk_by(|a, b| a["output_type"] == "stream" && a["name"] == b["name"]) {
@@ -52,8 +51,13 @@ fn write_cell(cell: &Value, number: usize, text: &mut Text) -> Result<()> {
     Ok(())
 }
 
+pub(in crate::child) fn shown_source(cell: &Value) -> String {
+    let source = joined(cell.get("source").unwrap_or(&cell["input"]));
+    if cell["cell_type"] == "markdown" { without_pasted_pictures(&source) } else { source }
+}
+
 /// Text is stored as one string, or as a list of lines.
-fn joined(text: &Value) -> String {
+pub(in crate::child) fn joined(text: &Value) -> String {
     match text {
         Value::Array(lines) => lines.iter().filter_map(Value::as_str).collect(),
         other => other.as_str().unwrap_or_default().to_owned(),

@@ -14,6 +14,7 @@ pub(super) mod sheets;
 mod slides;
 pub(super) mod stream;
 mod symbols;
+pub(super) mod trace;
 mod word;
 pub(super) mod xml;
 
@@ -39,6 +40,11 @@ pub(super) fn read(bytes: &[u8], part: &Part) -> Result<Extract> {
             opendocument::read(&package, part)
         };
     }
+    read_package(bytes, package, part)
+}
+
+/// A package that is not OpenDocument.
+pub(super) fn read_package(bytes: &[u8], package: Package, part: &Part) -> Result<Extract> {
     let root = package.source("")?;
     // Some exporters leave out the package's own links, and spreadsheet programs forgive that.
     let main = root.targets("officeDocument").next().unwrap_or("xl/workbook.xml");

@@ -1,5 +1,6 @@
 //! The zip archive of an office file, and the links between its parts.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::io::{Cursor, Read};
 use std::rc::Rc;
@@ -11,6 +12,7 @@ use zip::result::ZipError;
 
 use super::sheets::xlsx::plotted::Values;
 use super::stream::Stream;
+use super::trace::Trace;
 use super::xml;
 use crate::Problem;
 use crate::child::{Result, damaged};
@@ -22,6 +24,8 @@ pub(in crate::child) struct Package<'a> {
     archive: ZipArchive<Cursor<&'a [u8]>>,
     /// Each entry's index, by its [`key`].
     entries: Rc<HashMap<String, usize>>,
+    /// Is filled in by a read for the editor.
+    pub trace: Option<Rc<RefCell<Trace>>>,
 }
 
 impl<'a> Package<'a> {
@@ -29,7 +33,7 @@ impl<'a> Package<'a> {
         let archive = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
         let names = archive.file_names().enumerate();
         let entries = names.filter_map(|(index, name)| Some((key(&name.ok()?), index))).collect();
-        Ok(Self { archive, entries: Rc::new(entries) })
+        Ok(Self { archive, entries: Rc::new(entries), trace: None })
     }
 
     fn entry(&mut self, name: &str) -> Result<Option<ZipFile<'_, Cursor<&'a [u8]>>>> {
@@ -96,7 +100,7 @@ impl<'a> Package<'a> {
         };
         let name = resolve(folder, &format!("_rels/{file}.rels"));
         let links = self.parsed(&name, |root| Ok(root.children().filter_map(link).collect()))?;
-        Ok(Source { package: self.clone(), links: links.unwrap_or_default(), cells: None })
+        Ok(Source { package: self.clone(), name: part.to_owned(), links: links.unwrap_or_default(), cells: None })
     }
 }
 
@@ -108,6 +112,7 @@ struct Link {
 /// A part that is being read, as the start of links to others.
 pub(in crate::child) struct Source<'a> {
     pub package: Package<'a>,
+    pub name: String,
     links: BTreeMap<String, Link>,
     /// Only a drawing in a workbook has them.
     pub(super) cells: Option<ChartCells<'a>>,

@@ -10,6 +10,7 @@ use std::collections::HashMap;
 use roxmltree::Node;
 
 use super::package::Source;
+use super::trace::SLIDE_PARTS;
 use super::xml::{self, attribute, children, content, descendants, find, is_true, name};
 use super::{mark, one_line};
 use crate::child::Result;
@@ -102,10 +103,10 @@ pub(super) fn graphic(source: &Source, data: Node, described: &str, text: &mut T
         for row in children(table, "tr") {
             // A cell that a merged one covers may still hold the text that it had before.
             let cell = |cell| match is_true(attribute(cell, "hMerge")) || is_true(attribute(cell, "vMerge")) {
-                true => Ok(String::new()),
-                false => Text::nested(|text| body(source, cell, false, text)),
+                true => Ok((String::new(), None)),
+                false => Ok((Text::nested(|text| body(source, cell, false, text))?, Some(cell.id()))),
             };
-            text.row(&children(row, "tc").map(cell).collect::<Result<Vec<_>>>()?)?;
+            text.row(&source.row(row, children(row, "tc").map(cell).collect::<Result<_>>()?, SLIDE_PARTS))?;
         }
         Ok(())
     } else if let Some(chart) = find(data, &["chart"]) {

@@ -8,6 +8,7 @@ use crate::child::office::line::{Line, Look, Script};
 use crate::child::office::math;
 use crate::child::office::package::Source;
 use crate::child::office::symbols::{self, Font};
+use crate::child::office::trace::SLIDE_PARTS;
 use crate::child::office::xml::{attribute, characters, content, find, name, number};
 use crate::child::text::Text;
 
@@ -23,9 +24,9 @@ pub(super) fn write<'a, 'i: 'a>(
     // At each depth: the kind of number and the first one, and how many items have had them.
     let mut counts: [Option<((&str, usize), usize)>; DEPTHS] = [None; DEPTHS];
     for paragraph in paragraphs {
-        let mut line = Line::default();
+        let mut line = source.new_line();
         runs(source, paragraph, &mut line);
-        let line = line.finish();
+        let line = source.finish(line, paragraph, SLIDE_PARTS);
         if line.trim().is_empty() {
             continue;
         }
@@ -74,8 +75,8 @@ fn runs(source: &Source, parent: Node, line: &mut Line) {
     let address = |run: Node| source.address(find(run, &["rPr", "hlinkClick"])?);
     for node in content(parent) {
         match name(node) {
-            "t" => run(parent, &characters(node), line),
-            "br" => line.mark("\n", Look::default()),
+            "t" => run(parent, node, line),
+            "br" => line.element(node, |line| line.mark("\n", Look::default())),
             "oMath" | "oMathPara" => line.mark(&math::office(node), Look::default()),
             "pPr" | "rPr" | "endParaRPr" => {}
             _ => runs(source, node, line),
@@ -87,9 +88,10 @@ fn runs(source: &Source, parent: Node, line: &mut Line) {
     }
 }
 
-fn run(run: Node, stored: &str, line: &mut Line) {
+fn run(run: Node, text: Node, line: &mut Line) {
+    let stored = characters(text);
     let Some(settings) = find(run, &["rPr"]) else {
-        return line.push(stored, Look::default());
+        return line.push_text(text, 0, &stored, Look::default());
     };
     let height = attribute(settings, "baseline").and_then(|height| height.trim_end_matches('%').parse().ok());
     let look = Look {
@@ -100,10 +102,12 @@ fn run(run: Node, stored: &str, line: &mut Line) {
     };
     // The symbol font draws only the private codes, and letters beside them stay letters.
     let symbol_font = Some(font(settings, "sym")).filter(|font| *font != Font::Letters).unwrap_or(look.font);
+    let mut at = 0;
     for piece in stored.split_inclusive(symbols::is_private) {
         let letters = piece.trim_end_matches(symbols::is_private);
-        line.push(letters, look);
-        line.push(&piece[letters.len()..], Look { font: symbol_font, ..look });
+        line.push_text(text, at, letters, look);
+        line.push_text(text, at + letters.len(), &piece[letters.len()..], Look { font: symbol_font, ..look });
+        at += piece.len();
     }
 }
 

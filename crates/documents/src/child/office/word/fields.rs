@@ -4,6 +4,7 @@ use roxmltree::Node;
 
 use crate::child::office::line::{Line, Look};
 use crate::child::office::symbols::Font;
+use crate::child::office::trace::untagged;
 use crate::child::office::xml::{attribute, characters, children, find, name, numeric_setting, setting, switch};
 use crate::child::office::{mark, tick};
 
@@ -106,8 +107,9 @@ impl<'a> Control<'a> {
         let row = node.ancestors().find(|above| name(*above) == "tr");
         let around = row.or_else(|| node.ancestors().find(|above| name(*above) == "p")).unwrap_or(node);
         let title = self.title.filter(|title| !characters(around).to_lowercase().contains(&title.to_lowercase()));
+        let plain = untagged(value);
         let value = match self.is_ticked {
-            Some(is_ticked) if value.trim().chars().count() <= 1 || value == "[symbol]" => tick(is_ticked).to_owned(),
+            Some(is_ticked) if plain.trim().chars().count() <= 1 || plain == "[symbol]" => tick(is_ticked).to_owned(),
             _ if self.is_unfilled || value.trim().is_empty() => mark("not filled in", value),
             _ => value.to_owned(),
         };

@@ -7,11 +7,13 @@ mod numbering;
 mod runs;
 mod styles;
 
+use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 
-use roxmltree::Node;
+use roxmltree::{Node, NodeId};
 
 use super::package::{Package, Source};
+use super::trace::{WORD_PARTS, untagged};
 use super::xml::{self, attribute, content, descendants, find, is_true, name, numeric_setting, setting};
 use super::{Tracked, mark};
 use crate::Problem;
@@ -53,7 +55,7 @@ pub(super) fn text(package: &Package, main: &str) -> Result<Text> {
         ("header", "Page header"),
         ("footer", "Page footer"),
     ] {
-        let mut seen = HashSet::new();
+        let mut seen: HashMap<String, String> = HashMap::new();
         for part in document.targets(kind) {
             reader.source = package.source(part)?;
             for passage in package.parsed(part, |root| reader.passages(root))?.unwrap_or_default() {
@@ -61,8 +63,9 @@ pub(super) fn text(package: &Package, main: &str) -> Result<Text> {
                     text.mark(title)?;
                 }
                 // Each section has its own copy of the same header.
-                if seen.insert(passage.clone()) {
-                    text.line(&passage)?;
+                match seen.entry(untagged(&passage).into_owned()) {
+                    Entry::Occupied(shown) => document.note_copy(shown.get(), passage),
+                    Entry::Vacant(first) => text.line(first.insert(passage))?,
                 }
             }
         }
@@ -131,9 +134,9 @@ impl Reader<'_> {
                 "tr" if find(node, &["trPr", "del"]).is_some() => {}
                 "tr" => {
                     let skipped = numeric_setting(node, &["trPr", "gridBefore"]).unwrap_or(0);
-                    let mut cells = vec![String::new(); skipped.min(MAX_COLUMNS)];
+                    let mut cells = vec![(String::new(), None); skipped.min(MAX_COLUMNS)];
                     self.cells(node, &mut cells)?;
-                    text.row(&cells)?;
+                    text.row(&self.source.row(node, cells, WORD_PARTS))?;
                 }
                 "sdt" => match Control::of(node) {
                     Some(control) => {
@@ -151,7 +154,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn cells(&mut self, parent: Node, cells: &mut Vec<String>) -> Result<()> {
+    fn cells(&mut self, parent: Node, cells: &mut Vec<(String, Option<NodeId>)>) -> Result<()> {
         for node in content(parent) {
             if name(node) != "tc" {
                 self.cells(node, cells)?;
@@ -159,32 +162,34 @@ impl Reader<'_> {
             }
             let value = Text::nested(|text| self.blocks(node, text))?;
             let control = parent.parent().and_then(|owner| Some((Control::of(owner)?, owner)));
-            cells.push(match control {
+            let value = match control {
                 _ if find(node, &["tcPr", "cellDel"]).is_some() => String::new(),
                 Some((control, owner)) => control.around(&value, owner),
                 None => value,
-            });
+            };
+            cells.push((value, Some(node.id())));
             // A merged cell keeps its columns, so that those after it stay under their titles.
             let span = numeric_setting(node, &["tcPr", "gridSpan"]).unwrap_or(1);
-            cells.resize(cells.len() + span.clamp(1, MAX_COLUMNS) - 1, String::new());
+            cells.resize(cells.len() + span.clamp(1, MAX_COLUMNS) - 1, (String::new(), None));
         }
         Ok(())
     }
 
     fn paragraph(&mut self, node: Node, text: &mut Text) -> Result<()> {
-        let mut paragraph = Paragraph::default();
+        let mut paragraph = Paragraph { line: self.source.new_line(), asides: Vec::new() };
         self.runs(node, self.styles.paragraph_look(node), &mut paragraph)?;
         let is_deleted = ["del", "moveFrom"].iter().any(|change| find(node, &["pPr", "rPr", change]).is_some());
         if paragraph.line.is_empty() && paragraph.asides.is_empty() && is_deleted {
             return Ok(());
         }
-        let line = paragraph.line.finish();
+        let line = self.source.finish(paragraph.line, node, WORD_PARTS);
         let role = self.styles.role(node);
         let by_style = || self.numbering.depth_of_style(role.list?, setting(node, &["pPr", "pStyle"])?);
         let depth = role.depth.or_else(by_style).unwrap_or(0);
         // Word gives no number to a paragraph that is hidden to its end.
         let is_end_hidden = xml::switch(node, &["pPr", "rPr", "vanish"]) == Some(true);
-        let list = role.list.filter(|_| !(is_end_hidden && (line.is_empty() || line.starts_with("[hidden"))));
+        let list =
+            role.list.filter(|_| !(is_end_hidden && (line.is_empty() || untagged(&line).starts_with("[hidden"))));
         match (role.heading(), list.and_then(|list| self.numbering.next(list, depth))) {
             (Some(level), Some(number)) => text.heading(level, &format!("{number} {line}"))?,
             (Some(level), None) => text.heading(level, &line)?,

@@ -7,6 +7,7 @@ use super::fields::{Control, Field};
 use crate::child::Result;
 use crate::child::office::line::{Line, Look};
 use crate::child::office::symbols::Font;
+use crate::child::office::trace::WORD_PARTS;
 use crate::child::office::xml::{attribute, characters, content, descendants, find, name};
 use crate::child::office::{drawing, mark, math};
 use crate::child::text::Text;
@@ -19,7 +20,6 @@ pub(super) enum Aside<'a, 'i> {
     Lines(String),
 }
 
-#[derive(Default)]
 pub(super) struct Paragraph<'a, 'i> {
     pub line: Line,
     pub asides: Vec<Aside<'a, 'i>>,
@@ -34,11 +34,11 @@ impl Reader<'_> {
                 "instrText" => self.fields.last_mut().into_iter().for_each(|it| it.instruction += &characters(node)),
                 // The result of a field within another's instruction is not on the page.
                 "t" if self.fields.last().is_some_and(Field::is_inner_result) => {}
-                "t" => to.line.push(node.text().unwrap_or_default(), look),
-                "tab" | "ptab" => to.line.mark("\t", look),
-                "br" | "cr" => to.line.mark("\n", Look::default()),
-                "noBreakHyphen" => to.line.push("-", Look { font: Font::Letters, ..look }),
-                "sym" | "symEx" => symbol(node, look, &mut to.line),
+                "t" => to.line.push_text(node, 0, node.text().unwrap_or_default(), look),
+                "tab" | "ptab" => to.line.element(node, |line| line.mark("\t", look)),
+                "br" | "cr" => to.line.element(node, |line| line.mark("\n", Look::default())),
+                "noBreakHyphen" => to.line.element(node, |line| line.push("-", Look { font: Font::Letters, ..look })),
+                "sym" | "symEx" => to.line.element(node, |line| symbol(node, look, line)),
                 "footnoteReference" | "endnoteReference" | "commentReference" => {
                     to.line.mark(&self.label(node).unwrap_or_default(), Look { is_hidden: false, ..look });
                 }
@@ -51,6 +51,8 @@ impl Reader<'_> {
                     to.line.mark(&mark("Subdocument, not shown", self.source.address(node).unwrap_or("")), look)
                 }
                 "pPr" | "rPr" | "sdtPr" | "del" | "moveFrom" | "rt" => {}
+                // A link whose text is deleted has no address either.
+                "hyperlink" if find(node, &["del"]).is_some() && descendants(node, "t").next().is_none() => {}
                 "hyperlink" => {
                     self.runs(node, look, to)?;
                     match (self.source.address(node), attribute(node, "anchor")) {
@@ -64,9 +66,9 @@ impl Reader<'_> {
                     Field::simple(node).end(look, &mut to.line);
                 }
                 "sdt" if let Some(control) = Control::of(node) => {
-                    let mut inner = Paragraph::default();
+                    let mut inner = Paragraph { line: self.source.new_line(), asides: Vec::new() };
                     self.runs(node, look, &mut inner)?;
-                    to.line.mark(&control.around(&inner.line.finish(), node), look);
+                    to.line.mark(&control.around(&self.source.finish(inner.line, node, WORD_PARTS), node), look);
                     to.asides.append(&mut inner.asides);
                 }
                 _ => self.runs(node, look, to)?,

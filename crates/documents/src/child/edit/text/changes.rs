@@ -1,0 +1,58 @@
+//! What is to change in the markup of one part. `plan` works it out from the text, and `markup` carries it out.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use roxmltree::NodeId;
+
+/// In new text, this ends a paragraph, and a line feed is a line break within one.
+pub(super) const PARAGRAPH_END: char = '\r';
+
+/// How a new paragraph looks.
+#[derive(Clone, PartialEq)]
+pub(super) enum Format {
+    Like(NodeId),
+    /// The id of one of Word's styles.
+    Style(String),
+    Plain,
+}
+
+pub(super) enum New {
+    Paragraph(Format, String),
+    /// Each cell of the model, with its new text.
+    Row {
+        model: NodeId,
+        cells: Vec<(NodeId, String)>,
+    },
+}
+
+#[derive(Default)]
+pub(super) struct ParagraphChange {
+    /// Text that goes before and after all that it holds.
+    pub start: String,
+    pub end: String,
+    pub format: Option<Format>,
+    /// The next paragraph becomes a part of it.
+    pub joins_next: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Changes {
+    /// The bytes that go from an element's text. An element with no text, such as a tab, goes as a whole.
+    pub cuts: HashMap<NodeId, Vec<Range<usize>>>,
+    /// Text and the byte before which it goes. Of an element with no text, 0 is before it and 1 after.
+    pub inserts: HashMap<NodeId, Vec<(usize, String)>>,
+    pub paragraphs: HashMap<NodeId, ParagraphChange>,
+    /// Paragraphs and rows whose text is all cut.
+    pub removed: HashSet<NodeId>,
+    pub before: HashMap<NodeId, Vec<New>>,
+    pub after: HashMap<NodeId, Vec<New>>,
+}
+
+impl Changes {
+    pub(super) fn nodes(&self) -> impl Iterator<Item = NodeId> {
+        let letters = self.cuts.keys().chain(self.inserts.keys());
+        let blocks = self.paragraphs.keys().chain(&self.removed).chain(self.before.keys()).chain(self.after.keys());
+        letters.chain(blocks).copied()
+    }
+}

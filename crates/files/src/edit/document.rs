@@ -1,0 +1,69 @@
+//! Edits of the text that a document reads as. They match as in a text file, and become replacements for the parser.
+
+use std::ops::Range;
+
+use batas_documents::{Extract, Replacement};
+
+use super::{EditArgs, Moved, Report, apply_all, codec::Codec};
+use crate::{Control, Result};
+
+/// No edit's text holds it, since the reader drops it.
+const BLANK: u8 = 1;
+
+/// The replacements in `text` that do what all the edits do in turn, and any notices.
+pub(crate) fn replacements(
+    text: &[u8],
+    args: &EditArgs,
+    report: Report,
+    control: &Control,
+) -> Result<(Vec<Replacement>, Vec<String>)> {
+    let mut changed = Vec::new();
+    let (new, notices) = apply_all(text, args, &Codec::plain(), report, control, Some(&mut changed))?;
+    let replacement =
+        |Moved { old, new: now }| Replacement { old, new: String::from_utf8_lossy(&new[now]).into_owned() };
+    Ok((changed.into_iter().map(replacement).collect(), notices))
+}
+
+/// A notebook's text with its outputs blanked out, since a cell often prints what its source holds.
+pub(crate) fn without_outputs(notebook: &Extract) -> Vec<u8> {
+    let mut text = notebook.text.clone().into_bytes();
+    let ends = notebook.places.iter().skip(1).map(|(start, _)| *start).chain([text.len()]);
+    for ((start, _), end) in notebook.places.iter().zip(ends) {
+        let cell = notebook.text.get(*start..end).unwrap_or_default();
+        let titles = ["\n--- Output ---\n", "\n--- Output (stderr) ---\n", "\n--- Error ---\n"];
+        if let Some(output) = titles.iter().filter_map(|title| Some(cell.find(title)? + title.len())).min() {
+            text[start + output..end].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = BLANK);
+        }
+    }
+    text
+}
+
+/// The changes that do `first` and `then` in one step. The new ranges of `first` and the old ones of `then` are in the
+/// same text, and those that meet there become one change.
+pub(super) fn composed(first: &[Moved], then: &[Moved]) -> Vec<Moved> {
+    let growth = |moved: &Moved| moved.new.len() as isize - moved.old.len() as isize;
+    let (mut first, mut then) = (first.iter().peekable(), then.iter().peekable());
+    let (mut changes, mut grown_first, mut grown_then) = (Vec::new(), 0_isize, 0_isize);
+    while let Some(start) =
+        [first.peek().map(|it| it.new.start), then.peek().map(|it| it.old.start)].into_iter().flatten().min()
+    {
+        let (old_start, new_start) = (start.wrapping_add_signed(-grown_first), start.wrapping_add_signed(grown_then));
+        let mut end = start;
+        loop {
+            let met: &Range<usize> = if let Some(moved) = first.next_if(|it| it.new.start <= end) {
+                grown_first += growth(moved);
+                &moved.new
+            } else if let Some(moved) = then.next_if(|it| it.old.start <= end) {
+                grown_then += growth(moved);
+                &moved.old
+            } else {
+                break;
+            };
+            end = end.max(met.end);
+        }
+        let (old, new) =
+            (old_start..end.wrapping_add_signed(-grown_first), new_start..end.wrapping_add_signed(grown_then));
+        changes.push(Moved { old, new });
+    }
+    changes
+}
