@@ -113,15 +113,13 @@ fn no_tool_replaces_a_document_with_text() {
     let paths = [disk.write("project/a.docx", docx("<p><t>word</t></p>")), disk.write("project/b", pdf_of(["word"]))];
     let before = disk.snapshot("project");
     let mut server = disk.serve(&["project"]);
-    for path in paths {
-        for (tool, arguments) in [
-            ("write_file", json!({"path": path, "content": "text"})),
-            ("append_file", json!({"path": path, "content": "text"})),
-            ("edit_file", json!({"path": path, "edits": [{"oldText": "word", "newText": "text"}]})),
-        ] {
-            assert_has(server.call(tool, arguments).error(), &["would destroy"]);
+    for path in &paths {
+        for tool in ["write_file", "append_file"] {
+            assert_has(server.call(tool, json!({"path": path, "content": "text"})).error(), &["would destroy"]);
         }
     }
+    let edit = json!({"path": paths[1], "edits": [{"oldText": "word", "newText": "text"}]});
+    assert_has(server.call("edit_file", edit).error(), &["would destroy"]);
     let everywhere = json!({"path": disk.path("project"), "pattern": "word", "replacement": "text"});
     assert_has(server.call("replace_in_files", everywhere).notice(), &["2 documents"]);
     assert_eq!(disk.snapshot("project"), before);

@@ -18,11 +18,11 @@ const STEP: &[Field] = &[
         "The new path; end it with / for into that folder. For extract a folder; for pack a .zip or .tar.gz",
     ),
     optional("content", Type::Text, "For write and append"),
-    optional("edits", EDITS, "As in edit_file"),
+    optional("edits", EDITS, ""),
     optional("expectedVersion", Type::Text, ""),
     optional("recursive", Type::Flag, "To delete a folder that is not empty"),
     optional("encoding", Type::Text, ""),
-    optional("overwrite", Type::Flag, "As in write_file"),
+    optional("overwrite", Type::Flag, ""),
     optional("view", VIEWS, ""),
     optional("tracked", Type::Flag, ""),
 ];

@@ -9,7 +9,7 @@ use crate::mcp::schema::{Field, Type, optional, required};
 pub const CHANGE: Field = optional("change", Type::Count(1), "");
 const CONTENT: Field = required("content", Type::Text, "");
 const EXPECTED_VERSION: Field =
-    optional("expectedVersion", Type::Text, "The version from a read: refuse if the file has changed since");
+    optional("expectedVersion", Type::Text, "From a read: refuse if the file has changed since");
 const OVERWRITE: Field = optional("overwrite", Type::Flag, "Even if it changed since, or was read only in part");
 const PARENTS: [&str; 2] = [" Missing parents are made.", " The parent directory must exist."];
 const SOURCE_AND_DESTINATION: &[Field] =
@@ -18,13 +18,13 @@ pub const VIEWS: Type = Type::Choice(&["raw", "text"]);
 pub const EDITS: Type = Type::List(&Type::Object(&[
     required("oldText", Type::Text, ""),
     required("newText", Type::Text, ""),
-    optional("replaceAll", Type::Flag, "Replace every match"),
+    optional("replaceAll", Type::Flag, ""),
 ]));
 
 pub const TOOLS: &[Tool] = &[
     Tool {
-        about: "Create a text file, or replace all of its content. To change a part, use edit_file. \
-                A new .docx is made from Markdown.",
+        about: "Create a text file or replace all its content; edit_file changes a part. \
+                A new .docx is made from Markdown, .xlsx from CSV.",
         about_parents: PARENTS,
         effect: Effect::Changes { idempotent: true, destructive: true },
         arguments: &[PATH, CONTENT, ENCODING, EXPECTED_VERSION, OVERWRITE],
@@ -40,10 +40,9 @@ pub const TOOLS: &[Tool] = &[
         ..Tool::new("append_file", "Append File", |call| change::append_file(call.cx, &call.arguments()?))
     },
     Tool {
-        about: "Replace pieces of a text file, and get the diff. Edits apply in order: all of them or none. \
-                Each oldText must match once: exactly, else with line ends ignored, else as whole lines with \
-                indentation ignored. The file keeps its line ends and indentation. \
-                In .docx and .pptx, edit the text as it was read.",
+        about: "Replace pieces of a text, .docx or .pptx file as it was read, and get the diff. Edits apply in \
+                order: all or none. Each oldText must match once: exactly, else ignoring line ends, else as whole \
+                lines ignoring indentation. The file keeps its line ends and indentation.",
         effect: Effect::Changes { idempotent: false, destructive: true },
         arguments: &[
             PATH,
@@ -51,7 +50,7 @@ pub const TOOLS: &[Tool] = &[
             optional("dryRun", Type::Flag, "Only show the diff"),
             ENCODING,
             EXPECTED_VERSION,
-            optional("view", VIEWS, "text: a notebook's cell sources"),
+            optional("view", VIEWS, "For notebooks"),
             optional("tracked", Type::Flag, "As Word's tracked changes"),
         ],
         results: &[VERSION, CHANGE, TRUNCATED],

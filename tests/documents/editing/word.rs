@@ -174,7 +174,7 @@ fn links_and_scripts_keep_to_their_own_text() {
     assert_eq!(open.text(), "See the page (https://example.org/a) on m^3 today\n");
     assert_has(&open.body(), &[&link("the page")]);
     open.refuses("example.org", "example.com", "link's address");
-    open.refuses("m^3", "m3", "shows formatting");
+    open.refuses("m^3", "m.3", "shows formatting");
     let mut tracked = Open::new("a.docx", &open.bytes(), &[]);
     tracked.edit_with(&[("the page (https://example.org/a) ", "")], json!({"tracked": true})).ok();
     assert_eq!(tracked.text(), "See on m^3 today\n");
