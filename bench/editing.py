@@ -34,6 +34,7 @@ class Case:
     name: str
     old: str
     new: str
+    gets_paragraph: bool = False
 
 
 def convert(files: list[Path], extension: str, folder: Path) -> None:
@@ -117,9 +118,12 @@ def edit_all(client: Client, files: list[tuple[str, Path]], work: Path) -> list[
         edit_with_library(Path(shutil.copy(path, work / f"library{name}")), old, new)
         edits = [{"oldText": old, "newText": new}]
         line = next(line for line in text.splitlines() if old in line)
+        # A slide's title takes no second paragraph, and notes are not on the rendered page.
+        cases[-1].gets_paragraph = ".docx" in name or not line.startswith(("#", "Notes:"))
         added = f"{old}<br>{NEW_PARAGRAPH}" if line.startswith("|") else f"{old}\n{NEW_PARAGRAPH}"
         more = [{"oldText": old, "newText": added}]
-        for editor, own, tracked in [("batas", edits, False), ("more", more, ".docx" in name)]:
+        calls = [("batas", edits, False), ("more", more, ".docx" in name)]
+        for editor, own, tracked in calls if cases[-1].gets_paragraph else calls[:1]:
             copy = Path(shutil.copy(path, work / f"{editor}{name}"))
             try:
                 client.result("edit_file", path=copy.name, edits=own, tracked=tracked)
@@ -154,7 +158,8 @@ def report(cases: list[Case], work: Path, rendered: Path) -> None:
     print("|---" * (3 + len(COLUMNS)) + "|")
     for key, counts in sorted(rows.items()):
         print("| " + " | ".join([*key, *(str(counts[column]) for column in COLUMNS)]) + " |")
-    print(f"\nA new paragraph, tracked in Word, is shown in {with_paragraph} of {len(cases)} files.")
+    tried = sum(case.gets_paragraph for case in cases)
+    print(f"\nA new paragraph, tracked in Word, is shown in {with_paragraph} of {tried} files.")
 
 
 def main() -> None:

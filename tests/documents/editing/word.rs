@@ -62,6 +62,14 @@ fn a_new_paragraph_looks_like_the_nearest_of_its_kind() {
 }
 
 #[test]
+fn an_item_keeps_its_paragraph_when_another_takes_its_number() {
+    let pay = item(1, "Pay").replace(&run("Pay"), &bold("Pay"));
+    let mut open = Open::word(&(item(1, "Order") + &pay));
+    open.edit("2. Pay", "2. Wait\n3. Pay");
+    assert_eq!(open.body(), [item(1, "Order"), item(1, "Wait"), pay].concat());
+}
+
+#[test]
 fn paragraphs_are_split_joined_and_removed_with_their_formatting() {
     let mut open = Open::word(&format!("<w:p>{}{}</w:p>{}", run("One two. "), bold("Three four."), paragraph("End")));
     open.edit("two. Three", "two.\nThree");

@@ -114,7 +114,7 @@ pub(super) fn new_document(
         if cx.agent && batas_documents::is_document_name(name) {
             return Err(Error::refused(format!(
                 "{shown} was not made, since no program would open text under that name. write_file makes a .docx from \
-                 Markdown. For anything else, use a name such as .md, .csv or .html."
+                 Markdown, and an .xlsx from CSV. For anything else, use a name such as .md, .csv or .html."
             )));
         }
         return Ok(None);

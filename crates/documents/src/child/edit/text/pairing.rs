@@ -44,7 +44,11 @@ pub(super) fn groups(old: &[&str], new: &[&str], rules: &impl Rules) -> Vec<Grou
 /// Sorted.
 type Words<'a> = Vec<&'a str>;
 
+/// Without the number of an item, which moves on to another when one is put in before it.
 fn words(line: &str) -> Words<'_> {
+    let is_number =
+        |first: &str| first.ends_with(['.', ')']) && (first.len() <= 3 || first.starts_with(char::is_numeric));
+    let line = line.trim_start().split_once(' ').filter(|(first, _)| is_number(first)).map_or(line, |(_, rest)| rest);
     let mut words: Vec<_> = tokens(line).filter(|token| token.starts_with(char::is_alphanumeric)).collect();
     words.sort_unstable();
     words

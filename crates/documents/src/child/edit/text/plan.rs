@@ -163,7 +163,10 @@ impl<'a> Planner<'a> {
             let before = below.filter(|line| line.lead.start == line.range.start).and_then(|line| self.block_of(line));
             is_below = before.is_some() && (is_below || after.is_none() || (is_beside(below) && !is_beside(above)));
             let Some(spot) = (if is_below { before } else { after }) else {
-                return refuse(format!("There is no paragraph beside {} for it to go next to.", quoted(line)));
+                return refuse(format!(
+                    "{} has no place to go. A new paragraph goes next to one that is there, and not into a slide's title.",
+                    quoted(line)
+                ));
             };
             check_editable(self.node(spot), line)?;
             let (format, words) = match self.format(lines, spot, lead, at) {
