@@ -105,6 +105,13 @@ def by_hand(edit: Edit, result: Path, keeps_results: bool) -> None:
             archive.writestr(name, CELL.sub(cell, markup) if "worksheets/" in name else markup)
 
 
+def has_reference(edit: Edit) -> bool:
+    """`by_hand` finds a cell by its name, which is optional, and random results never agree."""
+    book = parts(edit.source)
+    is_named = f' r="{edit.cell}"'.encode() in book[sheet_part(book, edit.sheet)]
+    return is_named and not any(re.search(rb"\b(RAND\w*|NOW)\(", it) for it in book.values())
+
+
 def strays(edit: Edit, result: Path) -> list[str]:
     """The parts that differ by more than the cell, stored results and a request to refresh."""
     old, new = parts(edit.source), parts(result)
@@ -144,6 +151,8 @@ def fidelity(batas: str, top: Path, others: Path | None) -> None:
     client, sources = serve(batas, work), sorted(work.iterdir())
     edits = [edit for source in sources if (edit := choose(client, source))]
     print(f"{len(edits)} of {len(sources)} workbooks have a number that openpyxl can read.")
+    edits = list(filter(has_reference, edits))
+    print(f"For {len(edits)} of those a reference can be made.")
     for edit in edits:
         by_hand(edit, edit.copy(work, "reference"), False)
         by_hand(edit, edit.copy(work, "control"), True)
@@ -153,13 +162,17 @@ def fidelity(batas: str, top: Path, others: Path | None) -> None:
         except AssertionError as refusal:
             print(f"Refused: {refusal}")
             result.unlink()
-        sheets_files.edit(edit.source, edit.copy(work, "openpyxl"), edit.sheet, edit.cell, edit.value)
+        sheets_files.edit(
+            edit.source, edit.copy(work, "openpyxl"), edit.sheet, edit.cell, edit.value
+        )
     client.close()
     convert(sorted(work.glob("*+.*")), CSV_OF_EVERY_SHEET, shown)
     convert(sorted(it for it in work.glob("*+.*") if "+control+" not in it.name), PDF, shown)
 
     def values(edit: Edit, version: str) -> list[bytes]:
-        return [it.read_bytes() for it in sorted(shown.glob(f"{edit.copy(work, version).stem}*.csv"))]
+        return [
+            it.read_bytes() for it in sorted(shown.glob(f"{edit.copy(work, version).stem}*.csv"))
+        ]
 
     def pages(edit: Edit, version: str) -> bytes:
         command = ["pdftoppm", "-r", "50", str(edit.copy(shown, version).with_suffix(".pdf"))]
