@@ -2,9 +2,12 @@
 
 Each result is compared with a reference: the same file with that one number replaced and every
 stored result removed, so that LibreOffice works all of them out. A control keeps the old results,
-which shows in how many files a stale total would be noticed.
+which shows in how many files a stale total would be noticed. A baseline is worked out with no edit.
+LibreOffice and Excel disagree on some formulas, so a cell that the edit does not affect, by the
+baseline, may also show its old result.
 """
 
+import csv
 import html
 import os
 import re
@@ -17,7 +20,7 @@ import time
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
@@ -156,6 +159,7 @@ def fidelity(batas: str, top: Path, others: Path | None) -> None:
     for edit in edits:
         by_hand(edit, edit.copy(work, "reference"), False)
         by_hand(edit, edit.copy(work, "control"), True)
+        by_hand(replace(edit, cell=""), edit.copy(work, "baseline"), False)
         result = shutil.copyfile(edit.source, edit.copy(work, "batas"))
         try:
             client.result("edit_sheet", **edit.arguments(result))
@@ -167,28 +171,45 @@ def fidelity(batas: str, top: Path, others: Path | None) -> None:
         )
     client.close()
     convert(sorted(work.glob("*+.*")), CSV_OF_EVERY_SHEET, shown)
-    convert(sorted(it for it in work.glob("*+.*") if "+control+" not in it.name), PDF, shown)
+    drawn = [edit.copy(work, version) for edit in edits for version in (*EDITORS, "reference")]
+    convert([it for it in drawn if it.exists()], PDF, shown)
 
-    def values(edit: Edit, version: str) -> list[bytes]:
-        return [
-            it.read_bytes() for it in sorted(shown.glob(f"{edit.copy(work, version).stem}*.csv"))
-        ]
+    def values(edit: Edit, version: str) -> dict[tuple[int, int, int], str]:
+        files = sorted(shown.glob(f"{edit.copy(work, version).stem}*.csv"))
+        return {
+            (sheet, row, column): value
+            for sheet, file in enumerate(files)
+            for row, line in enumerate(csv.reader(file.read_text().splitlines(keepends=True)))
+            for column, value in enumerate(line)
+            if value
+        }
+
+    def has_right_values(edit: Edit, version: str) -> bool:
+        versions = (version, "reference", "baseline", "control")
+        found, right, unedited, old = (values(edit, it) for it in versions)
+        differing = (at for at in found | right if found.get(at) != right.get(at))
+        return all(
+            right.get(at) == unedited.get(at) and found.get(at) == old.get(at) for at in differing
+        )
 
     def pages(edit: Edit, version: str) -> bytes:
         command = ["pdftoppm", "-r", "50", str(edit.copy(shown, version).with_suffix(".pdf"))]
         return subprocess.run(command, capture_output=True, check=False).stdout
 
-    def is_same(look: Callable[[Edit, str], object], edit: Edit, version: str) -> bool:
-        return bool(seen := look(edit, version)) and seen == look(edit, "reference")
+    def has_right_pages(edit: Edit, version: str) -> bool:
+        return bool(found := pages(edit, version)) and found == pages(edit, "reference")
 
     checks: dict[str, Callable[[Edit, str], bool]] = {
         "Edited": lambda edit, editor: True,
         "No other part changed": lambda edit, editor: not strays(edit, edit.copy(work, editor)),
         "LibreOffice opens it": lambda edit, editor: bool(values(edit, editor)),
-        "Every value is right": lambda edit, editor: is_same(values, edit, editor),
-        "First four pages are right": lambda edit, editor: is_same(pages, edit, editor),
+        "Every value is right": has_right_values,
+        "Every value equals the reference's": lambda edit, editor: (
+            values(edit, editor) == values(edit, "reference")
+        ),
+        "First four pages equal the reference's": has_right_pages,
     }
-    noticed = sum(not is_same(values, edit, "control") for edit in edits)
+    noticed = sum(not has_right_values(edit, "control") for edit in edits)
     print(f"With the old results kept, {noticed} would show a wrong total.\n")
     print("| | batas | openpyxl | Where batas falls short |\n|---|---|---|---|")
     for label, check in checks.items():
