@@ -58,7 +58,9 @@ def serve(batas: str, work: Path) -> Client:
 def convert(files: list[Path], kind: str, folder: Path) -> None:
     profile = f"-env:UserInstallation={(folder.parent / 'profile').as_uri()}"
     command = ["soffice", profile, "--headless", "--convert-to", kind, "--outdir", str(folder)]
-    subprocess.run([*command, *map(str, files)], check=True, capture_output=True)
+    # LibreOffice ignores, in silence, the files after about the 240th.
+    for start in range(0, len(files), 200):
+        subprocess.run([*command, *files[start : start + 200]], check=True, capture_output=True)
 
 
 def parts(path: Path) -> dict[str, bytes]:
@@ -188,7 +190,7 @@ def fidelity(batas: str, top: Path, others: Path | None) -> None:
         versions = (version, "reference", "baseline", "control")
         found, right, unedited, old = (values(edit, it) for it in versions)
         differing = (at for at in found | right if found.get(at) != right.get(at))
-        return all(
+        return bool(found) and all(
             right.get(at) == unedited.get(at) and found.get(at) == old.get(at) for at in differing
         )
 

@@ -36,7 +36,7 @@ def by_xlsxwriter(path: Path) -> None:
     orders, totals = book.add_worksheet("Orders"), book.add_worksheet("Totals")
     money = book.add_format({"num_format": "#,##0.00", "bg_color": "#EEEECC"})
     columns: list[dict[str, Any]] = [{"header": name} for name in HEADING]
-    columns[3] |= {"formula": "=[@Qty]*[@Price]", "format": money}
+    columns[3] |= {"formula": "=Sales[@[Qty]]*Sales[@[Price]]", "format": money}
     orders.add_table("A1:D5", {"name": "Sales", "data": ORDERS, "columns": columns})
     orders.write_comment("B2", "Counted twice")
     orders.data_validation("B2:B5", {"validate": "integer", "criteria": ">", "value": 0})
