@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::workbook::{Workbook, rows};
-use super::{Desk, SHEET, one_sheet};
+use super::{Desk, FILE, SHEET, one_sheet};
 use crate::support::assert_has;
 
 const COLUMNS: &str = r#"<tableColumn name="Item"/><tableColumn name="Qty"/><tableColumn name="Twice">
@@ -70,4 +70,19 @@ fn rows_that_cannot_join_a_table_say_so() {
     assert_eq!(desk.changed_parts(), [SHEET]);
     desk.replace(&Workbook::of(&[("Data", r#"<row r="1048576"><c><v>1</v></c></row>"#)]));
     desk.assert_refused(json!({"appendRows": "1"}), &["do not fit"]);
+}
+
+#[test]
+fn a_new_workbook_is_made_from_csv_and_never_replaces_one() {
+    let mut desk = Desk::with(&one_sheet(&["1"]));
+    let content = json!({"content": "\u{FEFF}Code,Day,Sum\n007,2024-02-29,12.5\n\n=1+1,<b>&,true\n"});
+    desk.call("write_file", content.clone()).error();
+    assert_eq!(desk.bytes(), desk.original);
+    std::fs::remove_file(desk.disk.path(FILE)).unwrap();
+    desk.call("write_file", content).ok();
+    assert_has(
+        &desk.grid("Sheet1"),
+        &["| 1 | Code | Day | Sum |\n| 2 | 007 | 2024-02-29 | 12.5 |\n| 4 | =1+1 | <b>& | TRUE |\n"],
+    );
+    assert!(!desk.part("xl/worksheets/sheet1.xml").contains("<f>"));
 }
