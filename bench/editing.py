@@ -108,7 +108,7 @@ def edit_all(client: Client, files: list[tuple[str, Path]], work: Path) -> list[
         try:
             text = client.call("read_text_file", path=f"old{name}")
             swap = choose(path, text, random.Random(number))
-        except Exception as error:  # noqa: BLE001 - either reader may fail in its own way.
+        except Exception as error:  # Either reader may fail in its own way.
             print(f"Left out, since it cannot be read: {path.name}: {error}")
             continue
         if not swap:

@@ -91,7 +91,7 @@ def paragraphs(file: Any) -> Iterator[Any]:
 
 
 def edit_with_library(path: Path, old: str, new: str) -> None:
-    """Within a run where that is possible, since setting a paragraph's text drops its formatting."""
+    """Within a run where possible, since setting a paragraph's text drops its formatting."""
     file = load(path)
     paragraph = next(paragraph for paragraph in paragraphs(file) if old in paragraph.text)
     holder = next((run for run in paragraph.runs if old in run.text), paragraph)
