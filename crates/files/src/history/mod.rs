@@ -1,6 +1,6 @@
 //! The store of changes: one file for each, in a private folder that several processes may share.
 //!
-//! It knows nothing of the caller's files. `docs/history-format.md` describes what is stored.
+//! It knows nothing of the caller's files. `docs/contributing/history-format.md` describes what is stored.
 
 #![allow(clippy::disallowed_methods, reason = "these are the server's own files, at paths that no caller chooses")]
 
