@@ -95,6 +95,7 @@ impl Folder {
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
         // One by one, so that a folder of history that was removed is not made again here.
+        builder.recursive(false);
         for folder in self.path.parent().into_iter().chain([&*self.path, &self.texts()]) {
             match builder.create(folder) {
                 Err(cause) if cause.kind() != ErrorKind::AlreadyExists => return Err(cause),
