@@ -73,7 +73,8 @@ fn a_damaged_or_foreign_index_is_dropped_and_made_again() {
     let mut elsewhere = other.serve(&INDEXED);
     build(&other, &mut elsewhere, "");
     let foreign = fs::read(&stored_files(&indexes(&other)[0], "filters")[0]).unwrap();
-    let damages: [&dyn Fn(&mut Vec<u8>); 6] = [
+    type Damage<'a> = &'a dyn Fn(&mut Vec<u8>);
+    let damages: [Damage; 6] = [
         &|bytes| bytes.truncate(bytes.len() / 2),
         &|bytes| bytes.clear(),
         &|bytes| bytes.extend([0; 8]),
