@@ -1,8 +1,11 @@
 use serde_json::{Value, json};
+#[cfg(unix)]
 use tar::EntryType;
 
-use super::{gzip, tar, tar_of, zip};
-use crate::support::{Answer, Disk, SECRET, Server, assert_has};
+use super::{gzip, tar, zip};
+use crate::support::{Answer, Disk, Server, assert_has};
+#[cfg(unix)]
+use {super::tar_of, crate::support::SECRET};
 
 fn apply(server: &mut Server, changes: Value) -> Answer {
     server.call("apply_changes", json!({"changes": changes}))

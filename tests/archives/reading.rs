@@ -12,6 +12,11 @@ const XZ: &str = "fd377a585a000004e6d6b4460200210116000000742fe5a30100036f6e650a
                   f55cbb561fc6fd8600011c046f2c9cc11fb6f37d010000000004595a";
 const ZSTD: &str = "28b52ffd04582100006f6e650adf166809";
 
+/// Replies use the system's own separator.
+fn with_slashes(text: &str) -> String {
+    text.replace(std::path::MAIN_SEPARATOR, "/")
+}
+
 fn from_hex(text: &str) -> Vec<u8> {
     (0..text.len()).step_by(2).map(|at| u8::from_str_radix(&text[at..at + 2], 16).unwrap()).collect()
 }
@@ -29,7 +34,7 @@ fn every_reading_tool_takes_an_archive_for_a_folder() {
     let mut server = disk.serve(&["project"]);
     for name in ["x.tar", "x.tar.gz", "x.zip"] {
         let (a, b) = (format!("{name}/a.txt"), format!("{name}/docs/b.txt"));
-        let mut call = |tool, arguments| server.call(tool, arguments).ok().to_owned();
+        let mut call = |tool, arguments| with_slashes(server.call(tool, arguments).ok());
         assert_eq!(call("list_directory", json!({"path": name})), "[FILE] a.txt\n[DIR] docs\n[FILE] empty");
         assert_eq!(call("read_text_file", json!({"path": b})), "beta\n");
         assert_eq!(call("read_text_file", json!({"path": format!("{name}/empty")})), "");
@@ -107,7 +112,7 @@ fn rules_hold_for_the_names_of_members() {
     let hidden = disk
         .serve(&["--hide-paths", "project"])
         .call("search_files", json!({"path": "project/a.zip", "pattern": "**/*.py"}));
-    assert_eq!(hidden.ok(), "project/a.zip/app/main.py");
+    assert_eq!(with_slashes(hidden.ok()), "project/a.zip/app/main.py");
 }
 
 #[test]
@@ -176,7 +181,7 @@ fn a_walk_enters_archives_only_when_asked_and_pages_through_them() {
     assert!(pages.len() > 3);
     assert_eq!(pages.iter().flat_map(|page| page.lines()).collect::<Vec<_>>(), expected);
     let some = server.call("grep_files", json!({"pattern": "needle", "archives": true, "include": ["007.*"]}));
-    assert_has(some.ok(), &["a.zip/d/007.txt\n1:needle"]);
+    assert_has(&with_slashes(some.ok()), &["a.zip/d/007.txt\n1:needle"]);
     assert_has(some.notice(), &["broken.zip"]);
 }
 

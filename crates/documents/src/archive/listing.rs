@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
@@ -182,7 +182,7 @@ fn arrange(placed: BTreeMap<PathBuf, Member>, mut escaping: Vec<(String, Member)
         let parents = || path.ancestors().skip(1).take_while(|parent| !parent.as_os_str().is_empty());
         let missing: Vec<&Path> = parents().take_while(|parent| !tree.contains_key(*parent)).collect();
         if parents().nth(missing.len()).is_some_and(|parent| tree[parent].kind != MemberKind::Folder) {
-            escaping.push((path.to_string_lossy().into_owned(), member));
+            escaping.push((path.to_string_lossy().replace(MAIN_SEPARATOR, "/"), member));
             continue;
         }
         for folder in missing {

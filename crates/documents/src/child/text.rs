@@ -14,12 +14,6 @@ pub(super) struct Text {
 }
 
 impl Text {
-    /// How many bytes have been written.
-    #[allow(dead_code)]
-    pub(super) fn len(&self) -> usize {
-        self.body.len()
-    }
-
     /// How many lines have been written, empty ones included.
     pub(super) fn lines(&self) -> usize {
         self.lines
