@@ -6,7 +6,11 @@
 //! block, and have the same hash there, go on from that block among themselves. So a hash only ever
 //! tells files apart, and what is called equal has been compared.
 
-use std::ops::Range;
+use std::{
+    mem,
+    ops::{ControlFlow, Range},
+    time::Duration,
+};
 
 use batas_boundary::ReadFile;
 
@@ -22,6 +26,7 @@ use crate::{
         key::Key,
         listing::Listing,
         skipped::{Skip, Skipped},
+        walk::schedule::{self, Work, Yield},
     },
 };
 
@@ -48,43 +53,127 @@ pub(super) fn gather(query: &Query, from: &[u8], rows: &mut Listing, skipped: &m
         candidates.push(MAX_CANDIDATE_BYTES, |record| record.extend(largest_first(row.bytes).iter().chain(&row.key.0)));
     })?;
     candidates.sort();
-    let rank_of = |index: usize| &candidates.get(index).0[..RANK_BYTES];
+    // Of the last size, not all files may have had room.
     let unfinished = candidates.rest.as_ref().map(|rest| &rest[..RANK_BYTES]);
-    let (mut totals, mut start) = (Totals::default(), 0);
-    while start < candidates.len() {
-        let rank = rank_of(start);
-        if start == 0 && Some(rank) == unfinished {
-            return Err(Error::refused("Too many files have one size to compare them. Narrow `path` or `pattern`."));
-        }
-        let has_all_that_fits = !from.is_empty() && rows.rest.is_some();
-        if start > 0 && (Some(rank) == unfinished || has_all_that_fits || query.walk.cx.control.is_past_deadline()) {
-            rows.end_before(rank);
-            return Ok(None);
-        }
-        let end = (start..candidates.len()).find(|index| rank_of(*index) != rank).unwrap_or(candidates.len());
-        if end - start > 1 {
-            let bytes = !u64::from_be_bytes(std::array::from_fn(|index| rank[index]));
-            let members = (start..end).map(|index| Member { parts_at: 0, hash: 0, index: index as u32 }).collect();
-            SameSize { query, candidates: &candidates, bytes, members, skipped }.add_groups(rows, &mut totals)?;
-        }
-        start = end;
+    let sizes = Sizes { query, candidates: &candidates };
+    let end = (0..candidates.len()).find(|index| Some(sizes.rank(*index)) == unfinished).unwrap_or(candidates.len());
+    if end == 0 && unfinished.is_some() && candidates.len() > 0 {
+        return Err(Error::refused("Too many files have one size to compare them. Narrow `path` or `pattern`."));
     }
-    if let Some(rank) = unfinished {
+    let (mut totals, mut next) = (Totals::default(), unfinished);
+    let mut take = |_, mut compared: Compared| {
+        skipped.absorb(mem::take(&mut compared.skipped));
+        sizes.add_rows(&compared, rows, &mut totals);
+        let has_all_that_fits = !from.is_empty() && rows.rest.is_some();
+        if compared.end < end && (has_all_that_fits || query.walk.cx.control.is_past_deadline()) {
+            next = Some(sizes.rank(compared.end));
+            return ControlFlow::Break(());
+        }
+        ControlFlow::Continue(())
+    };
+    schedule::run(&sizes, query.walk.cx.control, None, 0..end, &mut take)?;
+    query.walk.cx.control.check()?;
+    if let Some(rank) = next {
         rows.end_before(rank);
     }
-    Ok((from.is_empty() && unfinished.is_none()).then_some(totals))
+    Ok((from.is_empty() && next.is_none()).then_some(totals))
+}
+
+/// The files of each size are compared as a task of their own, so that several threads can read.
+struct Sizes<'a> {
+    query: &'a Query<'a>,
+    candidates: &'a Listing,
+}
+
+/// What came of the files of one size.
+struct Compared {
+    bytes: u64,
+    members: Vec<Member>,
+    /// Among the members.
+    groups: Vec<Range<usize>>,
+    skipped: Skipped,
+    /// Where the next size starts among the candidates.
+    end: usize,
+}
+
+impl<'a> Sizes<'a> {
+    fn rank(&self, index: usize) -> &'a [u8] {
+        &self.candidates.get(index).0[..RANK_BYTES]
+    }
+
+    fn key_of(&self, member: Member) -> Key {
+        Key(self.candidates.get(member.index as usize).0[RANK_BYTES..].to_vec())
+    }
+
+    /// The first size that several of these candidates have.
+    fn first_shared(&self, among: &Range<usize>) -> Option<Range<usize>> {
+        let start = (among.start + 1..among.end).find(|index| self.rank(*index) == self.rank(index - 1))? - 1;
+        let end = (start..among.end).find(|index| self.rank(*index) != self.rank(start));
+        Some(start..end.unwrap_or(among.end))
+    }
+
+    fn add_rows(&self, compared: &Compared, rows: &mut Listing, totals: &mut Totals) {
+        for (number, group) in compared.groups.iter().enumerate() {
+            for (nth, member) in compared.members[group.clone()].iter().enumerate() {
+                if self.query.walk.cx.control.advance(1).is_err() {
+                    return;
+                }
+                let key = self.key_of(*member);
+                let row = match self.query.walk.top.meta_of(&key.path()) {
+                    Ok(meta) => Row::new(key, &meta),
+                    Err(_) => Row { key, bytes: 0, modified: 0, starts_group: true },
+                };
+                let row = Row { bytes: compared.bytes, starts_group: nth == 0, ..row };
+                rows.push(MAX_ROW_BYTES, |record| row.write(SortBy::Size, number as u32, record));
+                totals.add(&row);
+            }
+        }
+    }
+}
+
+impl Work for Sizes<'_> {
+    /// Some of the candidates, and all of each size among them.
+    type Task = Range<usize>;
+    type Found = Compared;
+    type Scratch = ();
+
+    const ALONE: Duration = Duration::from_millis(1);
+
+    fn scratch(&self) {}
+
+    fn split(&self, task: &mut Range<usize>) -> Option<(Key, Range<usize>)> {
+        let rest = self.first_shared(task)?.end..task.end;
+        task.end = rest.start;
+        (!rest.is_empty()).then(|| (Key(self.rank(rest.start).to_vec()), rest))
+    }
+
+    fn run(&self, task: Range<usize>, (): &mut (), out: &mut Yield<Self>) -> Result<()> {
+        let Some(files) = self.first_shared(&task) else { return Ok(()) };
+        let (rank, end) = (self.rank(files.start), files.end);
+        let bytes = !u64::from_be_bytes(std::array::from_fn(|index| rank[index]));
+        let members = files.map(|index| Member { parts_at: 0, hash: 0, index: index as u32 }).collect();
+        let mut same = SameSize { sizes: self, bytes, members, skipped: Skipped::default() };
+        let groups = same.find_groups()?;
+        let SameSize { members, skipped, .. } = same;
+        out.found.push((Key(rank.to_vec()), Compared { bytes, members, groups, skipped, end }));
+        Ok(())
+    }
+
+    fn weight(compared: &Compared) -> usize {
+        size_of_val(&*compared.members) + size_of_val(&*compared.groups)
+    }
 }
 
 struct SameSize<'a> {
-    query: &'a Query<'a>,
-    candidates: &'a Listing,
+    sizes: &'a Sizes<'a>,
     bytes: u64,
     members: Vec<Member>,
-    skipped: &'a mut Skipped,
+    skipped: Skipped,
 }
 
 impl SameSize<'_> {
-    fn add_groups(mut self, rows: &mut Listing, totals: &mut Totals) -> Result<()> {
+    /// Sorts the members so that those with equal content lie together, and says where.
+    fn find_groups(&mut self) -> Result<Vec<Range<usize>>> {
         let (mut sets, mut groups) = (Vec::from([(0..self.members.len(), 0)]), Vec::new());
         while let Some((set, from)) = sets.pop() {
             if !self.compare_with_first(set.clone(), from)? {
@@ -105,25 +194,12 @@ impl SameSize<'_> {
             }
         }
         groups.sort_unstable_by_key(|group| self.members[group.start].index);
-        for (number, group) in groups.into_iter().enumerate() {
-            for (nth, member) in self.members[group].iter().enumerate() {
-                self.query.walk.cx.control.advance(1)?;
-                let key = self.key_of(*member);
-                let row = match self.query.walk.top.meta_of(&key.path()) {
-                    Ok(meta) => Row::new(key, &meta),
-                    Err(_) => Row { key, bytes: 0, modified: 0, starts_group: true },
-                };
-                let row = Row { bytes: self.bytes, starts_group: nth == 0, ..row };
-                rows.push(MAX_ROW_BYTES, |record| row.write(SortBy::Size, number as u32, record));
-                totals.add(&row);
-            }
-        }
-        Ok(())
+        Ok(groups)
     }
 
     /// Marks each member of a set whose files agree up to `from`. False if the first cannot be read.
     fn compare_with_first(&mut self, set: Range<usize>, from: u64) -> Result<bool> {
-        let control = self.query.walk.cx.control;
+        let control = self.sizes.query.walk.cx.control;
         let Some(first) = self.open(self.members[set.start]) else { return Ok(false) };
         let mut first = Content::new(&first);
         self.members[set.start] = Member { parts_at: EQUAL, hash: 0, ..self.members[set.start] };
@@ -136,10 +212,10 @@ impl SameSize<'_> {
                     Ok(None) => verdict = (EQUAL, 0),
                     Ok(Some(start)) => verdict = (start, other.hash_of_last_block() as u32),
                     Err(_) if first.has_failed => {
-                        self.skipped.add(Skip::UnreadableFile, self.key_of(self.members[set.start]));
+                        self.skipped.add(Skip::UnreadableFile, self.sizes.key_of(self.members[set.start]));
                         return Ok(false);
                     }
-                    Err(_) if other.has_failed => self.skipped.add(Skip::UnreadableFile, self.key_of(member)),
+                    Err(_) if other.has_failed => self.skipped.add(Skip::UnreadableFile, self.sizes.key_of(member)),
                     Err(error) => return Err(error),
                 }
             }
@@ -148,14 +224,10 @@ impl SameSize<'_> {
         Ok(true)
     }
 
-    fn key_of(&self, member: Member) -> Key {
-        Key(self.candidates.get(member.index as usize).0[RANK_BYTES..].to_vec())
-    }
-
     /// A file that has changed its size since the walk is no candidate any more.
     fn open(&mut self, member: Member) -> Option<ReadFile> {
-        let key = self.key_of(member);
-        let file = open_content(self.query.walk.top, &key.path()).map_err(|reason| self.skipped.add(reason, key));
+        let key = self.sizes.key_of(member);
+        let file = open_content(self.sizes.query.walk.top, &key.path()).map_err(|reason| self.skipped.add(reason, key));
         file.ok().flatten().filter(|file| file.meta().size == self.bytes)
     }
 }

@@ -1,7 +1,7 @@
 //! The one walker: parallel, on directory handles, in a stable order, and able to start anywhere.
 
 mod ignores;
-mod schedule;
+pub(super) mod schedule;
 mod tasks;
 
 use std::{

@@ -28,7 +28,7 @@ const LOOKAHEAD_BYTES: usize = 256 << 10;
 static SPARE_HELPERS: LazyLock<AtomicUsize> =
     LazyLock::new(|| AtomicUsize::new(thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS) - 1));
 
-pub(super) trait Work: Sync {
+pub(crate) trait Work: Sync {
     type Task: Send;
     type Found: Send;
     type Scratch;
@@ -43,7 +43,7 @@ pub(super) trait Work: Sync {
     fn weight(found: &Self::Found) -> usize;
 }
 
-pub(super) struct Yield<'a, W: Work + ?Sized> {
+pub(crate) struct Yield<'a, W: Work + ?Sized> {
     pub tasks: Vec<(Key, W::Task)>,
     pub found: Vec<(Key, W::Found)>,
     /// Set once no more results are wanted.
@@ -58,7 +58,7 @@ pub(crate) enum End {
     OutOfTime(Key),
 }
 
-pub(super) type Sink<'a, T> = &'a mut (dyn FnMut(Key, T) -> ControlFlow<()> + Send);
+pub(crate) type Sink<'a, T> = &'a mut (dyn FnMut(Key, T) -> ControlFlow<()> + Send);
 
 struct State<'a, W: Work> {
     waiting: BTreeMap<Key, W::Task>,
@@ -81,7 +81,7 @@ struct Schedule<'a, W: Work> {
     is_over: AtomicBool,
 }
 
-pub(super) fn run<'a, W: Work>(
+pub(crate) fn run<'a, W: Work>(
     work: &'a W,
     control: &'a Control,
     late_past: Option<&'a Key>,
