@@ -49,8 +49,11 @@ pub(super) fn open<'a>(
     let extract = |kind| document(cx, file, kind, &Part { lines, ..part.clone() }, &|| false);
     if let Some(kind) = kind {
         let extract = extract(kind).map_err(|error| cannot_read(file, with_advice(&error, kind)))?;
-        let is_editable = cx.agent && matches!(kind, Kind::Docx | Kind::Pptx);
-        let change = if is_editable { "edit_file can change it" } else { "it cannot be written back" };
+        let change = match kind {
+            Kind::Docx | Kind::Pptx if cx.agent => "edit_file can change it",
+            Kind::Xlsx if cx.agent => "edit_sheet can change its cells",
+            _ => "it cannot be written back",
+        };
         notices.push(format!("This text was extracted from the {}; {change}.", kind.label()));
         return Ok(of_extract(extract, kind, part, notices));
     }
