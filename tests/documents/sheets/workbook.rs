@@ -76,6 +76,7 @@ pub fn rows(lines: &[&str]) -> String {
 }
 
 /// A workbook with this text in its one cell.
+#[cfg(unix)]
 pub fn holding(text: &str) -> Vec<u8> {
     Workbook::of(&[("Data", &rows(&[text]))]).bytes()
 }

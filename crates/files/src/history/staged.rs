@@ -32,7 +32,17 @@ impl Store {
 
     /// Puts the next log in place, unless that has been done.
     pub fn advance_stage(&self) -> io::Result<()> {
-        if_present(fs::rename(self.next_stage_path(), self.stage_path()))?;
+        let advance = || if_present(fs::rename(self.next_stage_path(), self.stage_path()));
+        match advance() {
+            // Some disks of Windows let a file that servers hold open be renamed, but not be replaced.
+            Err(cause) if cfg!(windows) && cause.kind() == io::ErrorKind::PermissionDenied => {
+                let aside = self.stage_path().with_extension(format!("{:x}", super::random()));
+                fs::rename(self.stage_path(), &aside)?;
+                advance()?;
+                let _ = fs::remove_file(aside);
+            }
+            outcome => drop(outcome?),
+        }
         self.sync_stage_folder()
     }
 
