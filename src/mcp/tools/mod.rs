@@ -32,7 +32,7 @@ pub fn named(name: &str) -> Option<&'static Tool> {
 }
 
 const PATH: Field = required("path", Type::Path, "");
-const CURSOR: Field = optional("cursor", Type::Text, "nextCursor from the previous page");
+const CURSOR: Field = optional("cursor", Type::Text, "The last page's nextCursor");
 const ENCODING: Field = optional("encoding", Type::Text, "Such as windows-1251; default UTF-8");
 const TRUNCATED: Field = optional("truncated", Type::Flag, "");
 const NEXT_CURSOR: Field = optional("nextCursor", Type::Text, "");
