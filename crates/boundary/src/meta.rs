@@ -2,6 +2,9 @@
 
 use std::{fmt, fs::File, io, time::SystemTime};
 
+/// The device of what is only in an overlay.
+const NO_DISK: u64 = u64::MAX;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     File,
@@ -55,13 +58,21 @@ impl Meta {
             owner: 0,
             group: 0,
             links: 1,
-            device: u64::MAX,
+            device: NO_DISK,
             inode: identity,
             accessed: modified,
             modified,
             changed: modified,
             is_offline: false,
         }
+    }
+
+    /// For telling later whether a name still leads to this file; 0 where the number would mislead. No disk counts its
+    /// files to 2^48. A mount such as rclone's makes such a number from the file's name, and changes it a moment after
+    /// a rename.
+    pub fn lasting_inode(&self) -> u64 {
+        let is_made_up = cfg!(unix) && self.device != NO_DISK && self.inode >> 48 != 0;
+        if is_made_up { 0 } else { self.inode }
     }
 
     pub fn is_same_file(&self, other: &Self) -> bool {

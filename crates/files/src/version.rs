@@ -11,7 +11,7 @@ pub(crate) fn fingerprint(meta: &Meta) -> u64 {
     let nanoseconds =
         |time: SystemTime| time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_nanos() as u64;
     let mut hasher = Xxh3Default::new();
-    for part in [meta.inode, meta.size, nanoseconds(meta.modified), nanoseconds(meta.changed)] {
+    for part in [meta.lasting_inode(), meta.size, nanoseconds(meta.modified), nanoseconds(meta.changed)] {
         hasher.update(&part.to_le_bytes());
     }
     hasher.digest()

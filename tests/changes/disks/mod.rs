@@ -63,8 +63,14 @@ fn every_tool_and_its_undo(disk: &Disk, server: &mut Server) {
         let undone = server.undo(None);
         assert_eq!(disk.snapshot("project"), expected, "{undone:?}");
     }
-    let written = server.write("one", "first").field("version").clone();
-    server.call("write_file", json!({"path": "one", "content": "second", "expectedVersion": written})).ok();
+    // Many times, since rclone renumbers a file at some moment after its rename.
+    let mut written = server.write("one", "first").field("version").clone();
+    for round in 0..30 {
+        let next = json!({"path": "one", "content": round.to_string(), "expectedVersion": written});
+        let answer = server.call("write_file", next);
+        answer.ok();
+        written = answer.field("version").clone();
+    }
     let before = disk.snapshot("project");
     for tool in ["move_file", "copy_file"] {
         server.transfer(tool, "one", "two").error();

@@ -52,7 +52,7 @@ struct State {
 
 impl State {
     fn of(meta: &Meta) -> Self {
-        Self { inode: meta.inode, size: meta.size, modified: meta.modified }
+        Self { inode: meta.lasting_inode(), size: meta.size, modified: meta.modified }
     }
 
     fn at(cx: &Context, location: &Location) -> Option<Self> {

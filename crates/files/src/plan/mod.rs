@@ -82,8 +82,8 @@ pub(crate) struct Stamp {
 
 impl Stamp {
     pub fn of(meta: &Meta) -> Self {
-        let Meta { inode, size, modified, mode, owner, group, .. } = *meta;
-        Self { inode, size, modified, mode, owner: (owner, group) }
+        let Meta { size, modified, mode, owner, group, .. } = *meta;
+        Self { inode: meta.lasting_inode(), size, modified, mode, owner: (owner, group) }
     }
 }
 

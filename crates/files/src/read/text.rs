@@ -203,5 +203,5 @@ fn check(
 
 fn anchor(source: &mut dyn Source, file: &ReadFile, offset: u64) -> io::Result<u32> {
     let length = offset.min(ANCHOR_BYTES);
-    Ok(xxh3_64_with_seed(&source.bytes_at(offset - length, length as usize)?, file.meta().inode) as u32)
+    Ok(xxh3_64_with_seed(&source.bytes_at(offset - length, length as usize)?, file.meta().lasting_inode()) as u32)
 }

@@ -67,7 +67,7 @@ struct Stamp {
 
 impl Stamp {
     fn of(meta: &Meta) -> Self {
-        Self { inode: meta.inode as u16, version: fingerprint(meta) as u16 }
+        Self { inode: meta.lasting_inode() as u16, version: fingerprint(meta) as u16 }
     }
 }
 
