@@ -1,17 +1,13 @@
 //! What history keeps when it is full, damaged, or given more than it can hold.
 
 use std::{
-    fs::{self, File},
-    process::Command,
+    fs::File,
     time::{Duration, SystemTime},
 };
 
 use serde_json::json;
 
-use super::{
-    limits::age,
-    rig::{is_root, walk},
-};
+use super::{limits::age, rig::walk};
 use crate::support::{Disk, assert_has};
 
 const CAPPED: &[&str] = &["project", "--history-bytes", "100000"];
@@ -162,6 +158,10 @@ fn what_comes_back_from_the_state_folder_is_judged_by_the_rules() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_folder_with_an_entry_that_cannot_be_removed_stays_whole() {
+    use std::{fs, process::Command};
+
+    use super::rig::is_root;
+
     let disk = Disk::new();
     disk.write("project/folder/a", "a");
     let pinned = disk.write("project/folder/pinned", "b");
