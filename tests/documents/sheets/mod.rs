@@ -17,8 +17,9 @@ const SHEET: &str = "xl/0.xml";
 
 /// A server, and a workbook in its folder.
 struct Desk {
-    disk: Disk,
+    /// First, so that it ends first: Windows cannot remove a folder that is in use.
     server: Server,
+    disk: Disk,
     original: Vec<u8>,
 }
 
