@@ -80,13 +80,20 @@ pub fn label(path: &str, name: &str, value: &[u8]) -> bool {
     rustix::fs::setxattr(path, name, value, rustix::fs::XattrFlags::empty()).is_ok()
 }
 
-/// The path of everything under a folder, in order.
+/// The path of everything under a folder, in order. A running server may remove something meanwhile, such as a file of
+/// its index, and that is then listed without its contents.
 pub fn walk(top: &Path) -> Vec<PathBuf> {
     let mut paths = vec![top.to_owned()];
     for index in 0.. {
         let Some(path) = paths.get(index) else { break };
-        if path.symlink_metadata().unwrap().is_dir() {
-            paths.extend(fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
+        let entries = path.symlink_metadata().and_then(|meta| match meta.is_dir() {
+            true => fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect(),
+            false => Ok(Vec::new()),
+        });
+        match entries {
+            Ok(entries) => paths.extend(entries),
+            Err(cause) if index > 0 && cause.kind() == std::io::ErrorKind::NotFound => {}
+            Err(cause) => panic!("{}: {cause}", path.display()),
         }
     }
     paths.sort();

@@ -156,6 +156,8 @@ fn what_has_gone_from_the_folder_goes_from_the_index() {
     assert!(holds(&index, "printed needle") && holds(&index, "file59"));
     fs::remove_file(disk.path("project/paper.pdf")).unwrap();
     (30..60).for_each(|number| fs::remove_file(disk.path(&format!("project/file{number}"))).unwrap());
+    // A server tidies in its first search, unless another is at work on the index just then.
+    drop(server);
     let mut server = disk.serve(&INDEXED);
     search(&mut server);
     eventually(|| (!holds(&index, "printed needle") && !holds(&index, "file59")).then_some(()));
