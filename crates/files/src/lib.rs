@@ -16,6 +16,7 @@ pub mod cursor;
 mod edit;
 mod error;
 mod history;
+mod office_lock;
 mod plan;
 pub mod read;
 pub mod replace;

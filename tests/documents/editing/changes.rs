@@ -72,6 +72,25 @@ fn a_document_that_is_open_is_refused() {
 }
 
 #[test]
+fn a_document_that_was_opened_after_its_edit_is_neither_applied_nor_undone_until_it_is_closed() {
+    let (may, june) = (paragraph("Due in May"), paragraph("Due in June"));
+    for (flags, command, before, after) in
+        [(&["--stage"][..], &["apply"][..], &may, &june), (&[], &["undo", "1"], &june, &may)]
+    {
+        let mut open = Open::new("plan.docx", &old(), flags);
+        open.edit("May", "June");
+        let lock = open.disk.write("project/~$plan.docx", "Ann");
+        let refused = open.disk.run(command);
+        assert_eq!(&open.body(), before);
+        assert!(!refused.status.success());
+        assert_has(&String::from_utf8(refused.stderr).unwrap(), &["is open in Microsoft Office", "~$plan.docx"]);
+        std::fs::remove_file(lock).unwrap();
+        printed(&open, command);
+        assert_eq!(&open.body(), after);
+    }
+}
+
+#[test]
 fn a_signed_or_encrypted_document_is_refused() {
     let mut signed = parts(&old());
     signed.insert(

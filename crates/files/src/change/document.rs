@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 
-use batas_boundary::{Location, Policy, ReadFile, printable_path};
+use batas_boundary::{Policy, ReadFile, printable_path};
 use batas_documents::{Edit, Error as DocumentError, HEAD_BYTES, Kind};
 
 use super::{
@@ -12,6 +12,7 @@ use super::{
 use crate::{
     Context, Error, Reply, Result,
     edit::{Edited, Report},
+    office_lock::OfficeLock,
     plan::Stream,
 };
 
@@ -66,32 +67,12 @@ pub(super) fn cannot(verb: &str, shown: &str, error: &DocumentError) -> Error {
 /// Refuses a document that an office program has open, since its next save would overwrite the change.
 pub(super) fn check_closed(view: &Policy, path: &str) -> Result<()> {
     let target = view.original(path)?;
-    let (location, name) = (target.location(), target.name().to_string_lossy());
-    let beside = |lock: &str| -> Location { location.with_beneath(location.beneath.with_file_name(lock)) };
-    for (lock, program) in lock_names(&name) {
-        if let Ok(lock) = view.original_at(&beside(&lock))
-            && lock.meta().is_some()
-        {
-            return Err(Error::refused(format!(
-                "{} is open in {program}, whose next save would overwrite a change. Nothing was changed. Ask the user \
-                 to close it. If it is not open, a crash left the lock file {}, which can be deleted.",
-                target.shown(),
-                lock.shown()
-            )));
-        }
-    }
-    Ok(())
-}
-
-fn lock_names(name: &str) -> Vec<(String, &'static str)> {
-    let mut names = vec![(format!(".~lock.{name}#"), "LibreOffice"), (format!("~${name}"), "Microsoft Office")];
-    // Word alone drops letters to make room for its `~$`: one from a stem of seven, and two from a longer one.
-    let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
-    let dropped = stem.chars().count().saturating_sub(6).min(2);
-    if dropped > 0 && extension.to_ascii_lowercase().starts_with("do") {
-        names.push((format!("~${}", name.chars().skip(dropped).collect::<String>()), "Microsoft Office"));
-    }
-    names
+    let Some(OfficeLock { program, shown }) = OfficeLock::beside(view, &target.location()) else { return Ok(()) };
+    Err(Error::refused(format!(
+        "{} is open in {program}, whose next save would overwrite a change. Nothing was changed. Ask the user to close \
+         it. If it is not open, a crash left the lock file {shown}, which can be deleted.",
+        target.shown(),
+    )))
 }
 
 /// How a new file of this name is made from text, if it is a document.

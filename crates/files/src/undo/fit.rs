@@ -15,6 +15,7 @@ use batas_boundary::{Item, Kind, Location, Meta, Policy, Target, printable};
 use super::contents::{Fitted, Reviser};
 use crate::{
     Control, Result,
+    office_lock::OfficeLock,
     plan::{Data, Needs, Places, Plan, Stamp, Step, Stream, carried, lay_admitting},
 };
 
@@ -161,6 +162,15 @@ impl<'a> Fitter<'a> {
                 Ok(None) if !step.is_move => return Ok(Verdict::AlreadySo),
                 Ok(revision) => revision,
             };
+        let rewrites_document =
+            revision.is_some() && file.is_some() && step.to.is_some() && batas_documents::is_document_name(name);
+        if rewrites_document && let Some(lock) = OfficeLock::beside(self.places.policy, step.place()) {
+            let reason = format!(
+                "is open in {}, whose next save would overwrite this. Close it, or after a crash delete {}",
+                lock.program, lock.shown
+            );
+            return Ok(Verdict::Conflict(step.place().clone(), reason));
+        }
         if let Some(old) = revision.as_mut().and_then(|revision| revision.old.as_mut()).filter(|_| step.to.is_none()) {
             let original = step.old_content().map(|copy| &copy.data).filter(|_| old.size >= LEAST_UNSAVED_BYTES);
             if let Some(Data::CopyOf(original)) = original.filter(|data| self.still_has(data, old.hash)) {
