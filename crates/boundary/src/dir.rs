@@ -208,7 +208,7 @@ impl Dir {
     fn reach<'a>(&'a self, beneath: &'a Path) -> Result<Reached<'a>> {
         let (parents, name) = split_beneath(beneath)?;
         self.check_names(beneath)?;
-        let first = beneath.iter().next().unwrap_or(name);
+        let first = parents.iter().next().unwrap_or(name);
         if let Some((_, policy)) = self.changes.as_ref().filter(|(node, _)| node.children.contains_key(first)) {
             let asked = Asked { path: self.route.real.join(beneath), shown: join_shown(&self.route.shown, beneath) };
             return Ok(Reached::Overlay(policy, Box::new(policy.resolve(asked, Follow::Nothing)?)));
@@ -255,7 +255,10 @@ impl Dir {
 
 /// Splits off the last name of a path that is made of plain names alone.
 pub(crate) fn split_beneath(beneath: &Path) -> Result<(&Path, &OsStr)> {
-    let is_plain = beneath.components().all(|part| matches!(part, Component::Normal(_)));
-    let split = beneath.parent().zip(beneath.file_name()).filter(|_| is_plain);
-    split.ok_or(Error::Invalid("it does not lie beneath its directory"))
+    let mut parts = beneath.components();
+    let (last, parents) = (parts.next_back(), parts.as_path());
+    match last {
+        Some(Component::Normal(name)) if parts.all(|part| matches!(part, Component::Normal(_))) => Ok((parents, name)),
+        _ => Err(Error::Invalid("it does not lie beneath its directory")),
+    }
 }

@@ -7,9 +7,12 @@ use std::{
 };
 
 use batas_boundary::{Dir, Error, printable_path};
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use ignore::{
+    Match,
+    gitignore::{Gitignore, GitignoreBuilder},
+};
 
-use super::Entry;
+use super::{Entry, clues::Clues};
 use crate::{
     Context,
     search::{key::os_str, listing::Listing},
@@ -28,6 +31,7 @@ pub(super) struct Ignores {
 
 struct Level {
     rules: Gitignore,
+    clues: Clues,
     /// A path from the walk's top becomes one from this level by losing `below` bytes and gaining `above`.
     below: usize,
     above: Vec<u8>,
@@ -84,7 +88,10 @@ impl Ignores {
     pub fn ignores(&self, entry: &Entry) -> bool {
         let levels = std::iter::successors(self.innermost.as_deref(), |level| level.outer.as_deref());
         let verdict = |level: &Level| {
-            let matched = |path: &[u8]| level.rules.matched(os_str(path), entry.is_folder());
+            let matched = |path: &[u8]| match level.clues.may_match(path, entry.name.as_encoded_bytes()) {
+                true => level.rules.matched(os_str(path), entry.is_folder()),
+                false => Match::None,
+            };
             let path = &entry.relative[level.below..];
             let found = if level.above.is_empty() { matched(path) } else { matched(&[&level.above, path].concat()) };
             (!found.is_none()).then(|| found.is_ignore())
@@ -104,7 +111,7 @@ impl Ignores {
         }
         // Source archives, Debian's among them, carry such a rule from a repository that is not there.
         let would_hide_all = |line: &str| below == 0 && !self.is_in_repository && matches!(line.trim_end(), "*" | "/*");
-        let (mut builder, mut is_whole) = (GitignoreBuilder::new("."), true);
+        let (mut builder, mut clues, mut is_whole) = (GitignoreBuilder::new("."), Clues::default(), true);
         for name in FILES.into_iter().filter(|name| may_exist(name)) {
             let bytes = read(dir, name);
             is_whole &= bytes.is_some();
@@ -112,12 +119,14 @@ impl Ignores {
             for line in text.lines().filter(|line| !would_hide_all(line)) {
                 // Git, too, passes over a line that it cannot parse.
                 let _ = builder.add_line(None, line);
+                clues.add(line);
             }
         }
         match builder.build() {
             Ok(rules) if rules.is_empty() => {}
             Ok(rules) => {
-                self.innermost = Some(Arc::new(Level { rules, below, above: above(), outer: self.innermost.take() }))
+                self.innermost =
+                    Some(Arc::new(Level { rules, clues, below, above: above(), outer: self.innermost.take() }))
             }
             Err(_) => is_whole = false,
         }

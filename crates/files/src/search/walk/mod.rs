@@ -1,5 +1,6 @@
 //! The one walker: parallel, on directory handles, in a stable order, and able to start anywhere.
 
+mod clues;
 mod ignores;
 pub(super) mod schedule;
 mod tasks;
