@@ -73,3 +73,32 @@ fn a_client_that_never_reads_stderr_is_still_served() {
     child.wait().unwrap();
     assert_eq!(answered, Ok(12));
 }
+
+#[test]
+fn replies_that_fill_the_stream_many_times_over_arrive_whole() {
+    let disk = Disk::new();
+    let content = "a line of the file\n".repeat(1500);
+    disk.write("project/file", &content);
+    let params = json!({"name": "read_text_file", "arguments": {"path": "file"}});
+    for is_socket in [false, true] {
+        let ((input, requests), (replies, output)) = (channel(is_socket), channel(is_socket));
+        let mut child = disk.command(&["project"]).stdin(input).stdout(output).stderr(Stdio::null()).spawn().unwrap();
+        let mut requests = std::fs::File::from(requests);
+        for id in 0..60 {
+            let params = super::protocol::stateless(params.clone());
+            writeln!(requests, "{}", json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params}))
+                .unwrap();
+        }
+        drop(requests);
+        let mut count = 0;
+        for line in BufReader::new(std::fs::File::from(replies)).lines() {
+            // A slow reader, so that the server keeps finding the stream full.
+            thread::sleep(Duration::from_millis(10));
+            let reply: serde_json::Value = serde_json::from_str(&line.unwrap()).unwrap();
+            assert!(reply["result"]["content"][0]["text"] == content, "{reply}");
+            count += 1;
+        }
+        assert!(child.wait().unwrap().success());
+        assert_eq!(count, 60, "socket: {is_socket}");
+    }
+}

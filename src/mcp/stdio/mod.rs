@@ -7,6 +7,8 @@ mod connection;
 mod lines;
 mod outbox;
 mod queue;
+#[cfg(unix)]
+mod socket_writer;
 mod streams;
 
 use std::{pin::pin, sync::Arc};

@@ -26,13 +26,16 @@ mod platform {
 mod platform {
     use std::{
         io::{self, stdin, stdout},
-        os::fd::{AsFd, AsRawFd, BorrowedFd},
+        os::{
+            fd::{AsFd, AsRawFd, BorrowedFd},
+            unix::net,
+        },
     };
 
     use rustix::fs::{FileType, OFlags, fcntl_getfl, fcntl_setfl, fstat};
     use tokio::net::{UnixStream, unix::pipe};
 
-    use super::{Input, Output};
+    use super::{super::socket_writer::SocketWriter, Input, Output};
 
     /// Gives stdin and stdout their first modes back when it is dropped.
     pub struct Modes {
@@ -50,7 +53,7 @@ mod platform {
     pub fn open() -> (Input, Output, Modes) {
         let modes = Modes { input: fcntl_getfl(stdin()).ok(), output: fcntl_getfl(stdout()).ok() };
         let options = pipe::OpenOptions::new();
-        let input: Input = if let Ok(socket) = socket(stdin().as_fd()) {
+        let input: Input = if let Ok(socket) = socket(stdin().as_fd()).and_then(UnixStream::from_std) {
             Box::new(socket)
         } else if let Ok(pipe) = second_way_to(stdin().as_fd()).and_then(|path| options.open_receiver(path)) {
             Box::new(pipe)
@@ -60,7 +63,7 @@ mod platform {
             Box::new(tokio::io::stdin())
         };
         let output: Output = if let Ok(socket) = socket(stdout().as_fd()) {
-            Box::new(socket)
+            Box::new(SocketWriter::Unwatched(socket))
         } else if let Ok(pipe) = second_way_to(stdout().as_fd()).and_then(|path| options.open_sender(path)) {
             Box::new(pipe)
         } else if let Ok(pipe) = stdout().as_fd().try_clone_to_owned().and_then(pipe::Sender::from_owned_fd) {
@@ -71,13 +74,13 @@ mod platform {
         (input, output, modes)
     }
 
-    fn socket(fd: BorrowedFd) -> io::Result<UnixStream> {
+    fn socket(fd: BorrowedFd) -> io::Result<net::UnixStream> {
         if FileType::from_raw_mode(fstat(fd)?.st_mode) != FileType::Socket {
             return Err(io::ErrorKind::Unsupported.into());
         }
-        let socket = std::os::unix::net::UnixStream::from(fd.try_clone_to_owned()?);
+        let socket = net::UnixStream::from(fd.try_clone_to_owned()?);
         socket.set_nonblocking(true)?;
-        UnixStream::from_std(socket)
+        Ok(socket)
     }
 
     /// Only for a pipe without a name: a named one that is opened after its writer has gone never reports its end.
