@@ -194,3 +194,17 @@ fn several_processes_share_one_index_and_survive_each_others_kills() {
     build(&disk, &mut disk.serve(&INDEXED), "");
     assert_eq!(indexes(&disk).len(), 1);
 }
+
+#[test]
+fn the_last_of_a_disk_is_left_free_and_the_log_says_so() {
+    let disk = project();
+    let prelude = "mkdir -p state; mount -t tmpfs -o size=64m none state";
+    let Some((mut server, top)) = disk.serve_with_mounts(prelude, &INDEXED) else { return };
+    let expected = search(&mut disk.serve(&["project"]));
+    assert_eq!(search(&mut server), expected);
+    wait_for_builder(&server.child);
+    assert_eq!(search(&mut server), expected);
+    let state = top.join("state");
+    assert_eq!([stored_files(&state, "filters"), stored_files(&state, "text")].concat(), [] as [std::path::PathBuf; 0]);
+    eventually(|| server.stderr().contains("the search index cannot grow").then_some(()));
+}
