@@ -32,12 +32,11 @@ export async function startReview(options) {
 }
 
 export class Project {
-  top = realpathSync(mkdtempSync(join(tmpdir(), "batas-")));
-  folder = join(this.top, "shop");
-  state = ["--state-dir", join(this.top, "state")];
-
-  /** @param {Record<string, string | Buffer>} files */
-  constructor(files) {
+  /** @param {Record<string, string | Buffer>} files @param {string} top An empty folder, which is removed at the end. */
+  constructor(files, top = mkdtempSync(join(tmpdir(), "batas-"))) {
+    this.top = realpathSync(top);
+    this.folder = join(this.top, "shop");
+    this.state = ["--state-dir", join(this.top, "state")];
     mkdirSync(this.folder);
     Object.entries(files).forEach(([path, content]) => this.write(path, content));
   }

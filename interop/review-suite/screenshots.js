@@ -1,5 +1,7 @@
 // Takes pictures of the page with a small made-up job. docs/review.png is the light one.
 
+import { mkdirSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 
 import { Chat } from "./chat.js";
@@ -25,14 +27,19 @@ export function shipping(cart) {
 }
 `;
 
-const project = new Project({
+const FILES = {
   "README.md": "# Shop\n\nOrders over 50 euros ship free.\n",
   "assets/logo.png": png(160, 90, [40, 110, 200]),
   "assets/draft.png": png(160, 120, [230, 140, 40]),
   "src/cart.js": CART,
   "src/legacy.js": "export const VAT = 0.19;\n",
   "src/util.js": "export const round = (n) => Math.round(n * 100) / 100;\n",
-});
+};
+
+// The page shows the project's path, so it gets a plain one. This fails if the name is taken.
+const top = join(tmpdir(), "example");
+mkdirSync(top);
+const project = new Project(FILES, top);
 project.job(
   [edit("src/cart.js", ["priceOf(item) * item.count", "priceOf(item, cart.currency) * item.quantity"], ["> 50", ">= 75"])],
   [edit("README.md", ["over 50", "from 75"]), { op: "delete", paths: ["src/legacy.js", "assets/logo.png"] }],
