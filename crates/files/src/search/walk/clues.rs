@@ -80,6 +80,32 @@ mod tests {
         }
     }
 
+    #[test]
+    fn text_that_only_looks_fixed_is_no_clue() {
+        for (rule, path) in [
+            ("{x/a*,b}", "b"),
+            ("{long,b}*", "b"),
+            ("[xyz]*", "y"),
+            ("a/**", "a/b/c"),
+            ("*.o  ", "a.o"),
+            ("a\t", "a\t"),
+            ("a\\ ", "a "),
+            ("a\\/", "a"),
+            ("!a*", "ab"),
+        ] {
+            assert_eq!(verdicts(rule)(path), (true, true), "{rule}");
+        }
+    }
+
+    /// For a folder's path: whether the rule matches it, and whether its clue fits.
+    fn verdicts(rule: &str) -> impl Fn(&str) -> (bool, bool) {
+        let (mut builder, mut clues) = (GitignoreBuilder::new("."), Clues::default());
+        let _ = builder.add_line(None, rule);
+        clues.add(rule);
+        let rules = builder.build().unwrap();
+        move |path| (!rules.matched(path, true).is_none(), may_match(&clues, path))
+    }
+
     const IN_RULES: &[&str] = &[
         "a", "b", "é", ".", "/", "/", "*", "*", "**", "?", "[", "]", "[!a]", "[ab]", "[+-9]", "{", "}", ",", "{a,b/}",
         "\\", "!", "#", " ", "\t",
@@ -98,14 +124,11 @@ mod tests {
             rule in text(IN_RULES, 5),
             paths in vec(vec(text(IN_NAMES, 2), 1..=3), 60),
         ) {
-            let (mut builder, mut clues) = (GitignoreBuilder::new("."), Clues::default());
-            let _ = builder.add_line(None, &rule);
-            clues.add(&rule);
-            let rules = builder.build().unwrap();
+            let verdicts_on = verdicts(&rule);
             // No folder lists `.` or `..`.
             for names in paths.iter().filter(|names| names.iter().all(|name| name != "." && name != "..")) {
                 let path = names.join("/");
-                prop_assert!(rules.matched(&path, true).is_none() || may_match(&clues, &path), "{path}");
+                prop_assert_ne!(verdicts_on(&path), (true, false), "{}", path);
             }
         }
     }
