@@ -13,6 +13,8 @@ use serde_json::json;
 use super::{project, rules::assert_unchangeable};
 use crate::support::{SECRET, assert_has};
 
+const FOR_READING_AND_WRITING: u32 = 3;
+
 /// As an editor or a virus scanner holds a file.
 fn held(path: &str, shared: u32) -> File {
     OpenOptions::new().read(true).share_mode(shared).open(path).unwrap()
@@ -20,7 +22,6 @@ fn held(path: &str, shared: u32) -> File {
 
 #[test]
 fn a_change_waits_for_a_file_that_is_open_elsewhere() {
-    const FOR_READING_AND_WRITING: u32 = 3;
     let disk = project();
     let mut server = disk.serve(&["project"]);
     for (tool, arguments, shared) in [
@@ -41,11 +42,14 @@ fn a_change_waits_for_a_file_that_is_open_elsewhere() {
 fn a_file_that_stays_open_elsewhere_is_refused_with_the_cause() {
     let disk = project();
     let (before, mut server) = (disk.snapshot("project"), disk.serve(&["project"]));
-    let holder = held(&disk.path("project/a.txt"), 0);
-    let refusal = server.call("write_file", json!({"path": "a.txt", "content": "new"}));
-    assert_has(refusal.error(), &["another program has it open"]);
-    drop(holder);
-    assert_eq!(disk.snapshot("project"), before);
+    // The second holder would let batas write into the file, and could then read it half written.
+    for shared in [0, FOR_READING_AND_WRITING] {
+        let holder = held(&disk.path("project/a.txt"), shared);
+        let refusal = server.call("write_file", json!({"path": "a.txt", "content": "new"}));
+        drop(holder);
+        assert_eq!(disk.snapshot("project"), before);
+        assert_has(refusal.error(), &["another program has it open"]);
+    }
 }
 
 #[test]

@@ -1,14 +1,18 @@
 //! The failures that are worth another attempt, or another way.
 
-use std::{io, thread, time::Duration};
+use std::{
+    io, thread,
+    time::{Duration, Instant},
+};
 
 use windows_sys::Win32::Foundation::{
     ERROR_ACCESS_DENIED, ERROR_CALL_NOT_IMPLEMENTED, ERROR_DELETE_PENDING, ERROR_INVALID_FUNCTION,
     ERROR_INVALID_PARAMETER, ERROR_NOT_SUPPORTED, ERROR_SHARING_VIOLATION,
 };
 
-/// The pauses between attempts, in milliseconds: about two seconds in all.
-const PAUSES: [u64; 14] = [1, 2, 4, 8, 16, 32, 64, 128, 250, 250, 250, 250, 400, 400];
+const PATIENCE: Duration = Duration::from_secs(2);
+/// Short, since a program that reads a file again and again leaves only brief gaps.
+const PAUSE: Duration = Duration::from_millis(5);
 
 /// What an attempt fails with while another program has the file open.
 pub const OPENING: &[u32] = &[ERROR_SHARING_VIOLATION];
@@ -28,16 +32,18 @@ pub fn is_unsupported(error: &io::Error) -> bool {
 
 /// Tries again for a while, since virus scanners, indexers and sync clients open every new file for a moment.
 pub fn patiently<T>(passing: &[u32], mut attempt: impl FnMut() -> io::Result<T>) -> io::Result<T> {
-    let mut pauses = PAUSES.into_iter();
+    let start = Instant::now();
     loop {
-        match (attempt(), pauses.next()) {
-            (Err(error), Some(pause)) if is_any(&error, passing) => thread::sleep(Duration::from_millis(pause)),
-            (Err(error), None) if is_any(&error, OPENING) => {
-                return Err(io::Error::other("another program has it open. Close it there, and try again"));
-            }
+        match (attempt(), start.elapsed() < PATIENCE) {
+            (Err(error), true) if is_any(&error, passing) => thread::sleep(PAUSE),
+            (Err(error), false) if is_any(&error, OPENING) => return Err(open_elsewhere()),
             (outcome, _) => return outcome,
         }
     }
+}
+
+pub fn open_elsewhere() -> io::Error {
+    io::Error::other("another program has it open. Close it there, and try again")
 }
 
 /// The outcome of the first way that the disk does not lack.

@@ -24,7 +24,7 @@ use windows_sys::{
 };
 
 use super::{
-    errors::{RENAMING, first_supported, patiently},
+    errors::{RENAMING, first_supported, open_elsewhere, patiently},
     nt,
     open::{entry, for_attributes, one_name, pinned, wide},
     plain_path, records, stat, stat_handle,
@@ -32,7 +32,15 @@ use super::{
 use crate::Kind;
 
 pub fn rename_over(dir: &File, from: &OsStr, to: &OsStr) -> io::Result<()> {
-    rename(&entry(dir, from, DELETE)?, dir, to, FILE_RENAME_REPLACE_IF_EXISTS, true)
+    match rename(&entry(dir, from, DELETE)?, dir, to, FILE_RENAME_REPLACE_IF_EXISTS, true) {
+        // Only a missing right may be reported as one, since the caller then writes into the file instead. If the
+        // target may be deleted, what stood in the way is a program that has it open, and would read it half written.
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+            entry(dir, to, DELETE)?;
+            Err(open_elsewhere())
+        }
+        outcome => outcome,
+    }
 }
 
 /// Renames, and fails if the new name is taken.
