@@ -9,6 +9,8 @@ mod macos;
 #[cfg(not(target_os = "linux"))]
 mod other;
 #[cfg(unix)]
+mod renumbering;
+#[cfg(unix)]
 mod unix;
 #[cfg(windows)]
 mod windows;

@@ -121,12 +121,15 @@ pub fn rename_new(from_dir: &File, from: &OsStr, to_dir: &File, to: &OsStr) -> i
         other => return Ok(other?),
     }
     // NFS and most FUSE filesystems lack the flag.
-    if stat(from_dir, from)?.kind == Kind::Directory {
+    let source = stat(from_dir, from)?;
+    if source.kind == Kind::Directory {
         // A folder can only take the place of an empty folder, so no race with this check can lose anything.
-        return match stat(to_dir, to) {
-            Ok(_) => Err(io::ErrorKind::AlreadyExists.into()),
-            Err(_) => Ok(fs::renameat(from_dir, from, to_dir, to)?),
-        };
+        if stat(to_dir, to).is_ok() {
+            return Err(io::ErrorKind::AlreadyExists.into());
+        }
+        fs::renameat(from_dir, from, to_dir, to)?;
+        super::renumbering::wait_for(&source, || stat(to_dir, to).ok());
+        return Ok(());
     }
     match fs::linkat(from_dir, from, to_dir, to, AtFlags::empty()) {
         Ok(()) => remove_file(from_dir, from).inspect_err(|_| drop(remove_file(to_dir, to))),
