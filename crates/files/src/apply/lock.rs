@@ -78,7 +78,7 @@ impl Locked {
     pub fn open_again(&self, access: Access) -> Result<File> {
         let file = self.slot.open(access)?;
         match (Meta::of(&file), self.hold.file().map_or_else(|| Ok(self.meta.clone()), Meta::of)) {
-            (Ok(opened), Ok(held)) if opened.is_same_file(&held) => Ok(file),
+            (Ok(opened), Ok(held)) if is_one_file(&opened, &held) => Ok(file),
             _ => Err(changed_meanwhile(&self.slot.shown())),
         }
     }
@@ -86,10 +86,15 @@ impl Locked {
     /// Refuses unless the file is as it was seen. Most programs take no locks, so its name is looked at anew.
     pub fn confirm(&self, seen: Stamp) -> Result<()> {
         match self.slot.meta()? {
-            Some(now) if Stamp::of(&now) == seen && now.is_same_file(&self.meta) => Ok(()),
+            Some(now) if Stamp::of(&now) == seen && is_one_file(&now, &self.meta) => Ok(()),
             _ => Err(changed_meanwhile(&self.slot.shown())),
         }
     }
+}
+
+/// A number that the mount made up can change at any moment, so there the size and time have to do.
+fn is_one_file(a: &Meta, b: &Meta) -> bool {
+    a.is_same_file(b) || (a.lasting_inode() == 0 && a.device == b.device && Stamp::of(a) == Stamp::of(b))
 }
 
 pub fn changed_meanwhile(shown: &str) -> Error {
