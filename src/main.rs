@@ -21,7 +21,7 @@ use std::{env, process::ExitCode};
 fn main() -> ExitCode {
     let mut arguments = env::args_os().skip(1);
     if arguments.next().is_some_and(|first| first == batas_documents::CHILD_ARGUMENT) {
-        return batas_documents::run_child(arguments);
+        return batas_parsers::run_child(arguments);
     }
     // By default a file-size limit kills the process. Handled, it is an error like a full disk.
     #[cfg(unix)]

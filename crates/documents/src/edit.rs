@@ -81,13 +81,13 @@ pub struct Edited {
 }
 
 /// The result, or the sentence that refuses the edit.
-pub(crate) type EditReply = Result<Edited, String>;
+pub type EditReply = Result<Edited, String>;
 
 impl Edited {
     pub(crate) const MAX_ENCODED_BYTES: usize = EDITED_BYTES + 2 * TEXT_BYTES + MIB;
 
     /// The file's bytes, then the rest, then the length of the rest. So the largest piece is never copied.
-    pub(crate) fn encode(mut reply: EditReply) -> Option<Vec<u8>> {
+    pub fn encode(mut reply: EditReply) -> Option<Vec<u8>> {
         let mut bytes = reply.as_mut().ok().and_then(|edited| edited.bytes.take()).unwrap_or_default();
         let rest = postcard::to_allocvec(&reply).ok()?;
         bytes.extend(&rest);

@@ -36,7 +36,7 @@ impl Extract {
     }
 
     /// The text, then the rest, then the length of the rest.
-    pub(crate) fn encode(mut self) -> Option<Vec<u8>> {
+    pub fn encode(mut self) -> Option<Vec<u8>> {
         let mut bytes = std::mem::take(&mut self.text).into_bytes();
         let mut about = postcard::to_allocvec(&self).ok()?;
         // Text that cannot be cited is better than no text.

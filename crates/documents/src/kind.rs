@@ -12,7 +12,7 @@ pub const HEAD_BYTES: usize = 16 * 1024;
 
 pub(crate) const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 /// The container of Office 97-2003 files, and of newer ones that have a password.
-pub(crate) const OLE_MAGIC: &[u8] = b"\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1";
+pub const OLE_MAGIC: &[u8] = b"\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1";
 
 /// A format that the parser turns into text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,11 +1,10 @@
-//! Text from documents, scaled images and the members of archives, parsed in a confined process.
+//! What a document is, and the client of the confined process that parses one.
 //!
-//! Everything under `child` runs in that process. The rest runs in the server, looks at no more
-//! of a file than its signature, and does not trust what the child sends back.
+//! That process, the child, is `batas-parsers`. This crate looks at no more of a file than its
+//! signature, and does not trust what the child sends back.
 
 mod archive;
 mod cache;
-mod child;
 mod edit;
 mod error;
 mod extract;
@@ -19,14 +18,13 @@ mod parser;
 mod part;
 mod photo;
 mod start_files;
-mod wire;
+pub mod wire;
 
 pub use archive::{Archive, Member, MemberKind, PackFormat, Packer, Packing};
-pub use child::run_child;
 pub use edit::{CellEdit, Edit, Edited, Replacement, SheetEdit, TextEdit, ValueType};
 pub use error::{Error, Problem};
 pub use input::Input;
-pub use kind::{HEAD_BYTES, Kind, is_document_name};
+pub use kind::{HEAD_BYTES, Kind, OLE_MAGIC, is_document_name};
 pub use media::Media;
 pub use mime::mime_type;
 pub use parser::Parser;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-pub(crate) const MIB: usize = 1 << 20;
+pub const MIB: usize = 1 << 20;
 
 /// The largest document or image that is parsed.
 pub const FILE_BYTES: usize = 256 * MIB;
@@ -20,22 +20,22 @@ pub const ARCHIVE_MEMBERS: usize = 100_000;
 pub const UNPACKED_BYTES: u64 = 2 << 30;
 
 /// The largest document that an edit may leave.
-pub(crate) const EDITED_BYTES: usize = 128 * MIB;
+pub const EDITED_BYTES: usize = 128 * MIB;
 /// The most cells that one call writes in a workbook.
-pub(crate) const EDITED_CELLS: usize = 1_000_000;
+pub const EDITED_CELLS: usize = 1_000_000;
 /// The names and sizes of an archive's members.
-pub(crate) const LISTING_BYTES: usize = 16 * MIB;
+pub const LISTING_BYTES: usize = 16 * MIB;
 /// How much of an archive one child unpacks.
-pub(crate) const BATCH_BYTES: usize = 32 * MIB;
+pub const BATCH_BYTES: usize = 32 * MIB;
 /// One XML part of an office file, unpacked.
-pub(crate) const PART_BYTES: usize = 128 * MIB;
-pub(crate) const CACHE_BYTES: usize = 64 * MIB;
-pub(crate) const CHILD_MEMORY_BYTES: usize = 1024 * MIB;
+pub const PART_BYTES: usize = 128 * MIB;
+pub const CACHE_BYTES: usize = 64 * MIB;
+pub const CHILD_MEMORY_BYTES: usize = 1024 * MIB;
 /// Below the 15 s after which the server gives up on a call.
-pub(crate) const CHILD_TIME: Duration = Duration::from_secs(12);
-pub(crate) const CHILDREN: usize = 4;
+pub const CHILD_TIME: Duration = Duration::from_secs(12);
+pub const CHILDREN: usize = 4;
 
 /// The longest side of a scaled image.
-pub(crate) const SCALED_SIDE: u32 = 1568;
+pub const SCALED_SIDE: u32 = 1568;
 /// The longest side of an image that goes unchanged; a full-HD screenshot is within it.
-pub(crate) const UNCHANGED_SIDE: u32 = 2000;
+pub const UNCHANGED_SIDE: u32 = 2000;

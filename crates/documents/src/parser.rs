@@ -27,7 +27,7 @@ pub struct Parser {
 type Extracts = Cache<(Key, Kind, Part), Extract>;
 
 impl Parser {
-    /// `program` must call [`run_child`](crate::run_child) when its first argument is
+    /// `program` must call `batas_parsers::run_child` when its first argument is
     /// [`CHILD_ARGUMENT`](crate::CHILD_ARGUMENT).
     pub fn new(program: PathBuf) -> Self {
         Self {

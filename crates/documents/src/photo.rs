@@ -14,10 +14,10 @@ pub struct Photo {
 /// The time on the camera's clock. It is shown as `2024-02-29T13:05:09+07:00`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Taken {
-    pub(crate) date: (u16, u8, u8),
-    pub(crate) time: (u8, u8, u8),
+    pub date: (u16, u8, u8),
+    pub time: (u8, u8, u8),
     /// Minutes ahead of UTC. Many cameras do not say.
-    pub(crate) offset: Option<i16>,
+    pub offset: Option<i16>,
 }
 
 impl fmt::Display for Taken {

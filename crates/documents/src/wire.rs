@@ -8,19 +8,19 @@ use std::io::{self, Read, Write};
 
 use serde::{Deserialize, Serialize};
 
-use crate::archive::Piece;
+pub use crate::archive::{Entry, INTACT, Piece, Stored};
 use crate::limits::{LISTING_BYTES, MEDIA_BYTES, MIB};
 use crate::{Edited, Extract, Kind, Part, Problem};
 
 /// The first argument with which the program is started as a parser.
 pub const CHILD_ARGUMENT: &str = "--parse-document";
 /// The second. A person who tries the first alone gets a message, not a process that waits.
-pub(crate) const PIPED_ARGUMENT: &str = "piped";
+pub const PIPED_ARGUMENT: &str = "piped";
 /// The most that one block holds.
-pub(crate) const BLOCK_BYTES: usize = MIB;
+pub const BLOCK_BYTES: usize = MIB;
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) enum Job {
+pub enum Job {
     Text {
         kind: Kind,
         part: Part,
@@ -39,7 +39,7 @@ pub(crate) enum Job {
 
 impl Job {
     /// The longest reply that the child may send.
-    pub(crate) fn reply_bytes(&self) -> usize {
+    pub fn reply_bytes(&self) -> usize {
         match self {
             Self::Text { .. } => Extract::MAX_ENCODED_BYTES,
             Self::Edit(_) => Edited::MAX_ENCODED_BYTES,
@@ -51,15 +51,15 @@ impl Job {
 }
 
 /// A picture, or why there is no such page.
-pub(crate) type PageReply = Result<Vec<u8>, String>;
+pub type PageReply = Result<Vec<u8>, String>;
 
-pub(crate) enum Message {
+pub enum Message {
     Wants { offset: u64, length: u32 },
     Sends(Vec<u8>),
 }
 
 impl Message {
-    pub(crate) fn write(&self, pipe: &mut impl Write) -> io::Result<()> {
+    pub fn write(&self, pipe: &mut impl Write) -> io::Result<()> {
         match self {
             Self::Wants { offset, length } => {
                 pipe.write_all(&[&b"W"[..], &offset.to_le_bytes(), &length.to_le_bytes()].concat())?;
@@ -70,7 +70,7 @@ impl Message {
     }
 
     /// Nothing once the child has closed its end.
-    pub(crate) fn read(pipe: &mut impl Read) -> io::Result<Option<Self>> {
+    pub fn read(pipe: &mut impl Read) -> io::Result<Option<Self>> {
         match read_array(pipe) {
             Ok([b'W']) => {
                 let offset = u64::from_le_bytes(read_array(pipe)?);
@@ -84,13 +84,13 @@ impl Message {
     }
 }
 
-pub(crate) fn write_block(pipe: &mut impl Write, bytes: &[u8]) -> io::Result<()> {
+pub fn write_block(pipe: &mut impl Write, bytes: &[u8]) -> io::Result<()> {
     pipe.write_all(&(bytes.len() as u32).to_le_bytes())?;
     pipe.write_all(bytes)?;
     pipe.flush()
 }
 
-pub(crate) fn read_block(pipe: &mut impl Read) -> io::Result<Vec<u8>> {
+pub fn read_block(pipe: &mut impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = vec![0; read_length(pipe)? as usize];
     pipe.read_exact(&mut bytes)?;
     Ok(bytes)
@@ -111,11 +111,11 @@ fn read_array<const N: usize>(pipe: &mut impl Read) -> io::Result<[u8; N]> {
 const FIRST_STATUS: u8 = 64;
 
 impl Problem {
-    pub(crate) fn status(self) -> u8 {
+    pub fn status(self) -> u8 {
         FIRST_STATUS + self as u8
     }
 
-    pub(crate) fn from_status(status: i32) -> Option<Self> {
+    pub fn from_status(status: i32) -> Option<Self> {
         use Problem::*;
         [
             Encrypted,
@@ -141,7 +141,7 @@ impl Problem {
 
 /// Comes before a converted image. An image that is fine as it is gets an empty reply.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Conversion {
+pub struct Conversion {
     /// Width and height when upright, before scaling.
     pub from: (u32, u32),
     pub to: (u32, u32),
@@ -151,14 +151,14 @@ pub(crate) struct Conversion {
 }
 
 impl Conversion {
-    pub(crate) const BYTES: usize = 24;
+    pub const BYTES: usize = 24;
 
-    pub(crate) fn encode(self) -> Vec<u8> {
+    pub fn encode(self) -> Vec<u8> {
         [self.from.0, self.from.1, self.to.0, self.to.1, self.turned.into(), self.pages].map(u32::to_le_bytes).concat()
     }
 
     /// The header, and the image after it.
-    pub(crate) fn decode(reply: &[u8]) -> Option<(Self, &[u8])> {
+    pub fn decode(reply: &[u8]) -> Option<(Self, &[u8])> {
         let (header, image) = reply.split_at_checked(Self::BYTES)?;
         let field = |index: usize| u32::from_le_bytes(header.as_chunks().0[index]);
         let conversion =

@@ -18,7 +18,7 @@ const LATEST: u64 = 253_402_300_799;
 /// An entry as the archive has it. A reply to [`Job::List`](crate::wire::Job::List) is a byte that
 /// says whether the file is a single compressed one, and then these in the archive's order.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Entry<'a> {
+pub struct Entry<'a> {
     /// With `/` between names.
     pub name: &'a [u8],
     pub stored: Stored,
@@ -29,7 +29,7 @@ pub(crate) struct Entry<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(crate) enum Stored {
+pub enum Stored {
     File,
     Encrypted,
     Unsupported,
@@ -42,7 +42,7 @@ pub(crate) enum Stored {
 
 /// A range of the entry that has this index in the archive's order.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Piece {
+pub struct Piece {
     pub entry: usize,
     pub from: u64,
     pub length: u64,

@@ -12,8 +12,8 @@ mod pack;
 use std::ffi::OsStr;
 use std::sync::{Arc, Mutex, PoisonError};
 
-pub(crate) use listing::{Entry, Listing, Piece, Stored};
-pub use listing::{Member, MemberKind};
+use listing::Listing;
+pub use listing::{Entry, Member, MemberKind, Piece, Stored};
 pub use pack::{PackFormat, Packer};
 
 use crate::cache::{Cache, Key};
@@ -25,7 +25,7 @@ use crate::{Error, Input, Kind, Problem};
 
 const WHAT: &str = "archive";
 /// Follows a piece that was unpacked whole.
-pub(crate) const INTACT: u8 = 1;
+pub const INTACT: u8 = 1;
 
 /// What a file's first bytes say about how it is packed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,0 +1,103 @@
+//! The child's end of the pipes: the file comes in, range by range, and the reply goes out.
+
+use std::io::{self, BufRead, Read, Seek, SeekFrom, Write};
+
+use batas_documents::Problem;
+use batas_documents::limits::FILE_BYTES;
+use batas_documents::wire::{self, BLOCK_BYTES, Message};
+
+use super::{Result, damaged};
+
+/// Enough for most headers. Reading on from there doubles it.
+const FIRST_RANGE_BYTES: usize = 64 * 1024;
+
+/// The file that the server holds.
+#[derive(Clone)]
+pub(super) struct RemoteFile {
+    size: u64,
+    position: u64,
+    /// The last range that was fetched, and its offset.
+    held: Vec<u8>,
+    held_at: u64,
+}
+
+impl RemoteFile {
+    pub(super) fn new(size: u64) -> Self {
+        Self { size, position: 0, held: Vec::new(), held_at: 0 }
+    }
+
+    pub(super) fn whole(self) -> Result<Vec<u8>> {
+        if self.size > FILE_BYTES as u64 {
+            return Err(Problem::TooLarge);
+        }
+        let mut bytes = Vec::with_capacity(self.size as usize);
+        while (bytes.len() as u64) < self.size {
+            let range = self.fetch(bytes.len() as u64, BLOCK_BYTES).map_err(damaged)?;
+            if range.is_empty() {
+                break;
+            }
+            bytes.extend_from_slice(&range);
+        }
+        Ok(bytes)
+    }
+
+    fn fetch(&self, offset: u64, length: usize) -> io::Result<Vec<u8>> {
+        let length = self.size.saturating_sub(offset).min(length as u64) as u32;
+        if length == 0 {
+            return Ok(Vec::new());
+        }
+        Message::Wants { offset, length }.write(&mut io::stdout())?;
+        wire::read_block(&mut io::stdin())
+    }
+}
+
+impl BufRead for RemoteFile {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        let end = self.held_at + self.held.len() as u64;
+        if !(self.held_at..end).contains(&self.position) {
+            let length = if self.position == end { 2 * self.held.len() } else { 0 };
+            self.held = self.fetch(self.position, length.clamp(FIRST_RANGE_BYTES, BLOCK_BYTES))?;
+            self.held_at = self.position;
+        }
+        Ok(&self.held[(self.position - self.held_at) as usize..])
+    }
+
+    fn consume(&mut self, count: usize) {
+        self.position += count as u64;
+    }
+}
+
+impl Read for RemoteFile {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.fill_buf()?.read(buffer)?;
+        self.consume(count);
+        Ok(count)
+    }
+}
+
+impl Seek for RemoteFile {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let position = match to {
+            SeekFrom::Start(offset) => Some(offset),
+            SeekFrom::End(distance) => self.size.checked_add_signed(distance),
+            SeekFrom::Current(distance) => self.position.checked_add_signed(distance),
+        };
+        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.position)
+    }
+}
+
+/// The reply to the server. Each write is one message, so small ones need a buffer.
+pub(super) struct Reply;
+
+impl Write for Reply {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let bytes = &bytes[..bytes.len().min(BLOCK_BYTES)];
+        Message::Sends(bytes.to_vec()).write(&mut io::stdout())?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,111 @@
+//! A reference as a formula writes it, such as `$B2:C$9`, and where it points when the formula is copied.
+
+use std::fmt;
+
+use crate::edit::sheet::SHEET_ROWS;
+use crate::office::sheets::address::{Address, Area, MAX_COLUMNS, letters};
+
+/// A row or a column, counted from 0.
+#[derive(Clone, Copy)]
+struct Line {
+    index: usize,
+    /// It has a `$`, and stays when the formula is copied.
+    is_fixed: bool,
+}
+
+/// `B2`, or the `B` of `B:D`, or the `2` of `2:9`.
+#[derive(Clone, Copy)]
+struct Corner {
+    column: Option<Line>,
+    row: Option<Line>,
+}
+
+impl Corner {
+    fn parse(word: &str) -> Option<Self> {
+        let (column, row) = word.split_at(word.rfind(|c: char| c.is_ascii_alphabetic()).map_or(0, |last| last + 1));
+        let line = |text: &str, index: fn(&str) -> Option<usize>| match text {
+            "" => Some(None),
+            _ => {
+                let bare = text.strip_prefix('$').unwrap_or(text);
+                Some(Some(Line { index: index(bare)?, is_fixed: bare.len() < text.len() }))
+            }
+        };
+        let corner = Self { column: line(column, column_index)?, row: line(row, row_index)? };
+        (!word.is_empty()).then_some(corner)
+    }
+}
+
+fn column_index(name: &str) -> Option<usize> {
+    if name.len() > 3 || !name.bytes().all(|byte| byte.is_ascii_alphabetic()) {
+        return None;
+    }
+    let number = name.bytes().fold(0, |sum, letter| sum * 26 + usize::from(letter.to_ascii_uppercase() - b'A') + 1);
+    number.checked_sub(1).filter(|index| *index < MAX_COLUMNS)
+}
+
+fn row_index(number: &str) -> Option<usize> {
+    number.parse::<usize>().ok()?.checked_sub(1).filter(|index| *index < SHEET_ROWS)
+}
+
+#[derive(Clone, Copy)]
+pub(in crate::edit::sheet) struct Reference {
+    first: Corner,
+    last: Option<Corner>,
+}
+
+impl Reference {
+    pub(super) fn cell(word: &str) -> Option<Self> {
+        let first = Corner::parse(word)?;
+        (first.column.is_some() && first.row.is_some()).then_some(Self { first, last: None })
+    }
+
+    pub(super) fn range(first: &str, last: &str) -> Option<Self> {
+        let (first, last) = (Corner::parse(first)?, Corner::parse(last)?);
+        let shape = |corner: Corner| (corner.column.is_some(), corner.row.is_some());
+        (shape(first) == shape(last)).then_some(Self { first, last: Some(last) })
+    }
+
+    /// As it reads once its formula is copied between two cells. Past an edge it wraps round, as in Excel.
+    pub(in crate::edit::sheet) fn moved(self, from: Address, to: Address) -> Self {
+        let line = |line: Line, from: usize, to: usize, count: usize| match line.is_fixed {
+            true => line,
+            false => Line { index: (line.index + to + count - from % count) % count, ..line },
+        };
+        let corner = |corner: Corner| Corner {
+            column: corner.column.map(|column| line(column, from.column, to.column, MAX_COLUMNS)),
+            row: corner.row.map(|row| line(row, from.row, to.row, SHEET_ROWS)),
+        };
+        Self { first: corner(self.first), last: self.last.map(corner) }
+    }
+
+    pub(in crate::edit::sheet) fn area(self) -> Area {
+        self.spanning(|_| true)
+    }
+
+    /// All that it can point to from any cell. A defined name without a `$` moves with the cell that uses it.
+    pub(in crate::edit::sheet) fn area_from_anywhere(self) -> Area {
+        self.spanning(|line| line.is_fixed)
+    }
+
+    fn spanning(self, is_known: fn(Line) -> bool) -> Area {
+        let last = self.last.unwrap_or(self.first);
+        let span = |first: Option<Line>, last: Option<Line>, count: usize| match first.zip(last) {
+            Some((first, last)) if is_known(first) && is_known(last) => (first.index, last.index),
+            _ => (0, count - 1),
+        };
+        Area::new(span(self.first.row, last.row, SHEET_ROWS), span(self.first.column, last.column, MAX_COLUMNS))
+    }
+}
+
+impl fmt::Display for Reference {
+    fn fmt(&self, to: &mut fmt::Formatter) -> fmt::Result {
+        let dollar = |line: Line| if line.is_fixed { "$" } else { "" };
+        for (separator, corner) in [("", Some(self.first)), (":", self.last)] {
+            let Some(Corner { column, row }) = corner else { break };
+            to.write_str(separator)?;
+            column.map_or(Ok(()), |column| write!(to, "{}{}", dollar(column), letters(column.index)))?;
+            row.map_or(Ok(()), |row| write!(to, "{}{}", dollar(row), row.index + 1))?;
+        }
+        Ok(())
+    }
+}

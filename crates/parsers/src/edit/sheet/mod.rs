@@ -1,0 +1,245 @@
+//! Sets cells and appends rows in an .xlsx or .xlsm file.
+//!
+//! A sheet may be too large to hold, so it is streamed three times. `survey` notes what is around the edit and what
+//! every formula reads. From that, `changes` and `append` decide each cell, and `stale` finds the results that depend
+//! on them. `splice` then copies the sheet with those cells changed and those results left out. Last, the new file is
+//! read back.
+//!
+//! No formula is worked out here: a wrong total would be worse than none. Spreadsheet programs work out a formula
+//! that has no stored result when they open the file, and batas's reader says that it is not calculated.
+
+mod append;
+mod areas;
+mod book;
+mod changes;
+mod csv;
+mod formula;
+mod obstacles;
+mod parts;
+mod pivot;
+mod splice;
+mod stale;
+mod styles;
+mod survey;
+mod table;
+mod value;
+
+use batas_documents::limits::EDITED_CELLS;
+use batas_documents::{CellEdit, Edited, Problem, SheetEdit};
+
+use super::rewrite::Rewrite;
+use super::{Outcome, open, refuse};
+use crate::office::package::Package;
+use crate::office::sheets::address::{Address, Area, MAX_COLUMNS};
+use crate::office::sheets::xlsx::strings::Strings;
+use book::Book;
+use changes::{Cell, Changes, Content, Planner};
+use stale::Stale;
+use styles::Styles;
+use survey::{SharedFormulas, Wanted};
+
+/// The most that Excel allows.
+const SHEET_ROWS: usize = 1 << 20;
+/// A remark names no more cells or sheets than this.
+const MAX_NAMED: usize = 8;
+
+pub(super) fn edit(bytes: &[u8], edit: &SheetEdit) -> Outcome<Edited> {
+    let (name, cells) = addressed(edit)?;
+    let rows = csv::rows(&edit.append_rows)?;
+    let book = Book::read(&open(bytes)?)?;
+    let Some(name) = name else {
+        let first = book.sheets.iter().position(|sheet| !sheet.is_hidden).ok_or(Problem::Damaged)?;
+        return edit_cells(bytes, &book, first, &cells, &rows);
+    };
+    let alike = || book.sheets.iter().position(|sheet| sheet.name.trim().to_lowercase() == name.trim().to_lowercase());
+    if let Some(sheet) = book.sheet(&name).or_else(alike) {
+        return edit_cells(bytes, &book, sheet, &cells, &rows);
+    }
+    let larger = parts::with_sheet(bytes, &book, &name)?;
+    let mut edited = edit_cells(&larger, &Book::read(&Package::open(&larger)?)?, book.sheets.len(), &cells, &rows)?;
+    let others = listed(book.sheets.iter().map(|sheet| format!("{:?}", sheet.name)));
+    edited.remarks.insert(0, format!("The sheet {name:?} is new. It comes after {others}."));
+    edited.after.insert_str(0, &format!("Sheet: {name}\n"));
+    Ok(Edited { bytes: edited.bytes.or(Some(larger)), ..edited })
+}
+
+pub(super) fn new_workbook(csv: &str) -> Outcome<Edited> {
+    let rows = csv::rows(csv)?;
+    // A number or a date in too narrow a column shows as ###.
+    let mut widths = vec![0; rows.iter().map(Vec::len).max().unwrap_or(0).min(MAX_COLUMNS)];
+    for row in &rows {
+        widths
+            .iter_mut()
+            .zip(row)
+            .for_each(|(width, field)| *width = (field.chars().count() + 2).clamp(9, 60).max(*width));
+    }
+    let empty = parts::empty_workbook(&widths)?;
+    let edited = edit_cells(&empty, &Book::read(&Package::open(&empty)?)?, 0, &[], &rows)?;
+    Ok(Edited { bytes: edited.bytes.or(Some(empty)), ..Edited::default() })
+}
+
+type Addressed<'a> = Vec<(Address, &'a CellEdit)>;
+
+/// The sheet's name, which a cell may give as in `Plan!B2`, and the cells in reading order.
+fn addressed(edit: &SheetEdit) -> Outcome<(Option<String>, Addressed<'_>)> {
+    check_count(edit.cells.len())?;
+    let (mut sheet, mut cells) = (edit.sheet.clone(), Vec::new());
+    for cell in &edit.cells {
+        let (own_sheet, name) = cell.cell.rsplit_once('!').map_or((None, &*cell.cell), |(it, name)| (Some(it), name));
+        let Some(at) = Address::parse(name).filter(|at| at.row < SHEET_ROWS) else {
+            return refuse(format!("{:?} is not the name of one cell, such as B2, up to XFD{SHEET_ROWS}.", cell.cell));
+        };
+        if let Some(own) = own_sheet.map(|own| own.trim_matches('\'').replace("''", "'"))
+            && sheet.get_or_insert_with(|| own.clone()).to_lowercase() != own.to_lowercase()
+        {
+            return refuse(format!("{} is on another sheet than the rest. Make one call for each sheet.", cell.cell));
+        }
+        cells.push((at, cell));
+    }
+    cells.sort_by_key(|(at, _)| *at);
+    match cells.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+        Some(pair) => refuse(format!("{} is given twice.", pair[0].0)),
+        None => Ok((sheet, cells)),
+    }
+}
+
+fn check_count(cells: usize) -> Outcome<()> {
+    match cells {
+        ..=EDITED_CELLS => Ok(()),
+        _ => refuse(format!("One call writes at most {EDITED_CELLS} cells. Append the rows in several calls.")),
+    }
+}
+
+fn edit_cells(
+    bytes: &[u8],
+    book: &Book,
+    sheet: usize,
+    cells: &[(Address, &CellEdit)],
+    rows: &[Vec<String>],
+) -> Outcome<Edited> {
+    let fills = |edit: &CellEdit| edit.formula.is_some() || edit.value.as_ref().is_some_and(|value| !value.is_empty());
+    let wanted = Wanted {
+        rows: cells.iter().map(|(at, _)| at.row).collect(),
+        appended: rows.len(),
+        is_below_merged: false,
+        last_filled: cells.iter().rfind(|(_, edit)| fills(edit)).map(|(at, _)| at.row),
+    };
+    let (survey, mut dependents) = survey::survey(book, sheet, &wanted)?;
+
+    let (mut styles, mut for_strings) = (Styles::read(book)?, book.links.package.clone());
+    let strings = Strings::new(for_strings.stream(&book.part_of("sharedStrings", "xl/sharedStrings.xml"))?)?;
+    let mut planner = Planner::new(book, sheet, &survey, &mut styles, strings);
+    planner.set_cells(cells)?;
+    if !rows.is_empty() {
+        append::append(&mut planner, rows)?;
+    }
+    let changes = planner.finish();
+    if changes.cells.is_empty() {
+        return Ok(Edited::default());
+    }
+
+    for (at, cell) in &changes.cells {
+        if let Content::Formula { text, .. } = &cell.content {
+            dependents.add_new(sheet, *at, text);
+        }
+    }
+    let below = |table: usize, new: &Area| Area {
+        first: Address { row: book.tables[table].area.last.row + 1, ..new.first },
+        ..*new
+    };
+    let changed =
+        changes.cells.keys().copied().map(Area::of).chain(changes.tables.iter().map(|(table, new)| below(*table, new)));
+    let mut stale = dependents.stale_after(sheet, changed);
+    stale.sheets[sheet].cells.retain(|at| !changes.cells.contains_key(at));
+
+    let new = write(bytes, book, sheet, &changes, &stale, &styles)?;
+    read_back(&new, sheet, &changes)?;
+    let remarks = [changes.remarks, remarks_on(&stale, book)].concat();
+    Ok(Edited { bytes: Some(new), before: changes.before, after: changes.after, remarks })
+}
+
+fn write(
+    bytes: &[u8],
+    book: &Book,
+    edited: usize,
+    changes: &Changes,
+    stale: &Stale,
+    styles: &Styles,
+) -> Outcome<Vec<u8>> {
+    let (package, unchanged) = (&book.links.package, Changes::default());
+    let mut rewrite = Rewrite::of(bytes);
+    for (sheet, stale) in stale.sheets.iter().enumerate() {
+        let changes = if sheet == edited { changes } else { &unchanged };
+        if let Some(part) = &book.sheets[sheet].part
+            && !(changes.cells.is_empty() && stale.cells.is_empty() && stale.areas.is_empty())
+        {
+            rewrite.put_with(part, move |out| {
+                Ok(book.walk(sheet, |walk| splice::write(walk, changes, stale, out))?.ok_or(Problem::Damaged)?)
+            });
+        }
+    }
+    for (table, area) in &changes.tables {
+        let table = &book.tables[*table];
+        rewrite.put(&table.part, table.resized(package, *area)?);
+    }
+    for pivot in stale.pivots.iter().map(|pivot| &book.pivots[*pivot]) {
+        rewrite.put(&pivot.cache, pivot.refreshing_cache(package)?);
+    }
+    if let Some(markup) = styles.changed_part() {
+        rewrite.put(&styles.part, markup);
+    }
+    if changes.moves_formulas {
+        parts::remove_calculation_order(book, &mut rewrite)?;
+    }
+    rewrite.finish()
+}
+
+/// The new file must open, and each changed cell hold what was meant.
+fn read_back(bytes: &[u8], sheet: usize, changes: &Changes) -> Outcome<()> {
+    let book = Book::read(&Package::open(bytes)?)?;
+    Styles::read(&book)?;
+    // The new cells use neither.
+    let (mut strings, shared) = (Strings::new(None)?, SharedFormulas::new());
+    let mut expected = changes.cells.iter().peekable();
+    book.walk(sheet, |mut walk| {
+        while let Some(row) = walk.next_row()? {
+            if expected.peek().is_none_or(|(at, _)| at.row != row.index) {
+                continue;
+            }
+            for stored in row.cells()? {
+                if let Some((at, cell)) = expected.peek()
+                    && **at == stored.at
+                    && Cell::read(&stored, &shared, &mut strings)? == **cell
+                {
+                    expected.next();
+                }
+            }
+        }
+        Ok(())
+    })?;
+    expected.next().map_or(Ok(()), |(at, _)| refuse(format!("{at} did not read back as it was written.")))
+}
+
+fn remarks_on(stale: &Stale, book: &Book) -> Vec<String> {
+    let by_sheet = stale.sheets.iter().zip(&book.sheets).flat_map(|(stale, sheet)| {
+        let areas = stale.cells.iter().copied().map(Area::of).chain(stale.areas.iter().copied());
+        areas.map(|area| format!("{}!{area}", sheet.name))
+    });
+    let places = listed(by_sheet);
+    let when = match book.is_calculated_by_hand {
+        true => "This workbook is set to calculate by hand, so press F9 after opening it",
+        false => "A spreadsheet program works them out when it opens the file",
+    };
+    let results = format!("These results may be affected, and are now not calculated: {places}. {when}.");
+    let pivots = listed(stale.pivots.iter().map(|pivot| book.pivots[*pivot].name.clone()));
+    let pivots = (!pivots.is_empty()).then(|| format!("These pivot tables are refreshed on opening: {pivots}."));
+    (!places.is_empty()).then_some(results).into_iter().chain(pivots).collect()
+}
+
+fn listed(mut names: impl Iterator<Item = String>) -> String {
+    let first = names.by_ref().take(MAX_NAMED).collect::<Vec<_>>().join(", ");
+    match names.count() {
+        0 => first,
+        more => format!("{first} and {more} more"),
+    }
+}

@@ -1,0 +1,77 @@
+//! The cells that cannot be changed on their own without harm, and the sentence that says why.
+
+use super::areas::{Areas, Bounds};
+use super::book::Book;
+use super::survey::Survey;
+use crate::edit::{Outcome, refuse};
+use crate::office::sheets::address::{Address, Area};
+
+enum Obstacle<'a> {
+    Merged(Area),
+    Array(Area),
+    Heading(&'a str),
+    Totals(&'a str),
+    Pivot(&'a str),
+}
+
+pub(super) struct Obstacles<'a> {
+    all: Vec<Obstacle<'a>>,
+    areas: Areas,
+}
+
+impl<'a> Obstacles<'a> {
+    pub(super) fn on(sheet: usize, book: &'a Book, survey: &Survey) -> Self {
+        let mut found = Vec::new();
+        let row_of = |area: Area, row| Area::new((row, row), (area.first.column, area.last.column));
+        for merged @ Area { first, last } in survey.merged.iter().copied() {
+            // All but the first cell, which holds what the merged cell shows.
+            if first.column < last.column {
+                found.push((
+                    Area { first: Address { column: first.column + 1, ..first }, last },
+                    Obstacle::Merged(merged),
+                ));
+            }
+            if first.row < last.row {
+                found.push((Area { first: Address { row: first.row + 1, ..first }, last }, Obstacle::Merged(merged)));
+            }
+        }
+        found.extend(survey.arrays.iter().map(|array| (*array, Obstacle::Array(*array))));
+        for table in book.tables_on(sheet) {
+            if table.is_heading(table.area.first.row) {
+                found.push((row_of(table.area, table.area.first.row), Obstacle::Heading(&table.name)));
+            }
+            if table.has_totals {
+                found.push((row_of(table.area, table.area.last.row), Obstacle::Totals(&table.name)));
+            }
+        }
+        let pivots = book.pivots.iter().filter(|pivot| pivot.sheet == sheet);
+        found.extend(pivots.map(|pivot| (pivot.area, Obstacle::Pivot(&pivot.name))));
+        let areas = Areas::new(found.iter().map(|(area, _)| Bounds::of(*area)).zip(0..).collect());
+        Self { all: found.into_iter().map(|(_, obstacle)| obstacle).collect(), areas }
+    }
+
+    pub(super) fn check(&mut self, at: Address) -> Outcome<()> {
+        let mut found = Vec::new();
+        self.areas.take_overlapping(Area::of(at), &mut found);
+        let Some(index) = found.first() else { return Ok(()) };
+        refuse(match self.all[*index as usize] {
+            Obstacle::Merged(area) => {
+                format!("{at} is covered by the merged cells {area}, which show only {}. Set that cell.", area.first)
+            }
+            Obstacle::Array(area) => {
+                format!("{at} is part of the array formula that fills {area}. Change the cells that it reads instead.")
+            }
+            Obstacle::Heading(table) => format!(
+                "{at} is a heading of the table {table}, and formulas refer to the column by that name. Rename it in \
+                 a spreadsheet program."
+            ),
+            Obstacle::Totals(table) => format!(
+                "{at} is in the totals row of the table {table}, which the table itself defines. Change it in a \
+                 spreadsheet program."
+            ),
+            Obstacle::Pivot(pivot) => {
+                format!("{at} is part of the pivot table {pivot}. Change the cells that it sums up instead.")
+            }
+        })
+    }
+}

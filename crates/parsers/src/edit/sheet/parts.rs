@@ -1,0 +1,154 @@
+//! Adds and removes whole parts: a sheet, the order of calculation, and all those of a new workbook.
+
+use batas_documents::Problem;
+
+use super::book::Book;
+use super::splice::coded;
+use crate::edit::rewrite::Rewrite;
+use crate::edit::{Outcome, escaped, exact_part, refuse};
+use crate::office::package::{key, resolve};
+use crate::office::sheets::xlsx::tags::{Tag, named, spliced, tags};
+use crate::office::xml;
+
+const TYPES: &str = "[Content_Types].xml";
+const DECLARATION: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\" standalone=\"yes\"?>\n";
+const MAIN: &str = "http://schemas.openxmlformats.org/spreadsheetml/2006/main";
+const LINKS: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
+const CONTENT_TYPE: &str = "application/vnd.openxmlformats-officedocument.spreadsheetml";
+/// In UTF-16 units.
+const MAX_SHEET_NAME: usize = 31;
+
+/// The workbook's folder, and the name of the part that holds its links.
+fn links_part<'a>(book: &'a Book) -> (&'a str, String) {
+    let (folder, file) = book.main.rsplit_once('/').unwrap_or(("", &book.main));
+    (folder, resolve(folder, &format!("_rels/{file}.rels")))
+}
+
+/// The part with one more element at the end of a list. `element` is given the list's prefix.
+fn with_element(markup: &str, list: &str, element: impl Fn(&str) -> String) -> Outcome<String> {
+    let end = tags(markup).find(|tag| tag.is_end() && tag.name() == list).ok_or(Problem::Damaged)?;
+    Ok(spliced(markup, vec![(end.start..end.start, element(end.prefix()))]))
+}
+
+/// The file with an empty sheet after the others.
+pub(super) fn with_sheet(bytes: &[u8], book: &Book, name: &str) -> Outcome<Vec<u8>> {
+    check_sheet_name(name)?;
+    if book.is_structure_locked {
+        return refuse(format!("It has no sheet {name:?}, and its structure is protected, so none can be added."));
+    }
+    let (package, (folder, links_name)) = (&book.links.package, links_part(book));
+    let (workbook, links) = (exact_part(package, &book.main)?, exact_part(package, &links_name)?);
+    // The strict variant of the format has other namespaces.
+    let document = xml::parse(&workbook)?;
+    let main = document.root_element().tag_name().namespace().unwrap_or(MAIN);
+    let kinds = if main == MAIN { LINKS } else { "http://purl.oclc.org/ooxml/officeDocument/relationships" };
+
+    let is_free = |file: &String| matches!(package.clone().stream(&resolve(folder, file)), Ok(None));
+    let file = (book.sheets.len() + 1..).map(|number| format!("worksheets/sheet{number}.xml")).find(is_free);
+    let link = (1..).map(|number| format!("rId{number}")).find(|id| book.links.target(id).is_none());
+    let (file, link) = file.zip(link).ok_or(Problem::Damaged)?;
+    let id = named(&workbook, "sheet").filter_map(|tag| tag.number("sheetId")).max().unwrap_or(0).saturating_add(1);
+    let (part, name) = (resolve(folder, &file), escaped(&coded(name)));
+
+    let sheet = |p: &str| format!(r#"<{p}sheet xmlns:r="{kinds}" name="{name}" sheetId="{id}" r:id="{link}"/>"#);
+    let link = |p: &str| format!(r#"<{p}Relationship Id="{link}" Type="{kinds}/worksheet" Target="{file}"/>"#);
+    let kind = |p: &str| {
+        format!(r#"<{p}Override PartName="/{}" ContentType="{CONTENT_TYPE}.worksheet+xml"/>"#, escaped(&part))
+    };
+    let mut rewrite = Rewrite::of(bytes);
+    rewrite.put(&book.main, with_element(&workbook, "sheets", sheet)?);
+    rewrite.put(&links_name, with_element(&links, "Relationships", link)?);
+    rewrite.put(TYPES, with_element(&exact_part(package, TYPES)?, "Types", kind)?);
+    rewrite.put(&part, empty_sheet(&escaped(main), ""));
+    rewrite.finish()
+}
+
+fn check_sheet_name(name: &str) -> Outcome<()> {
+    let is_allowed = (1..=MAX_SHEET_NAME).contains(&name.encode_utf16().count())
+        && !name.contains(|c: char| c.is_control() || "[]:*?/\\".contains(c))
+        && name.trim_matches('\'') == name
+        && !name.eq_ignore_ascii_case("History");
+    if is_allowed {
+        return Ok(());
+    }
+    refuse(format!(
+        "It has no sheet of that name, and Excel would not accept the name for a new one. Use up to {MAX_SHEET_NAME} \
+         characters, none of [ ] : * ? / \\, no ' at either end, and not \"History\"."
+    ))
+}
+
+fn empty_sheet(namespace: &str, columns: &str) -> String {
+    format!(r#"{DECLARATION}<worksheet xmlns="{namespace}"><dimension ref="A1"/>{columns}<sheetData/></worksheet>"#)
+}
+
+/// Excel lists every cell that has a formula, and calls a file damaged if the list is wrong. It makes a new list if
+/// there is none.
+pub(super) fn remove_calculation_order(book: &Book, rewrite: &mut Rewrite) -> Outcome<()> {
+    let Some(part) = book.links.targets("calcChain").next() else { return Ok(()) };
+    let mut remove_entry = |name: &str, is_unwanted: &dyn Fn(Tag) -> bool| -> Outcome<()> {
+        let markup = exact_part(&book.links.package, name)?;
+        let mut all = tags(&markup);
+        if let Some(start) = all.find(|tag| !tag.is_end() && is_unwanted(*tag)) {
+            let end = if start.is_empty() { start } else { all.next().ok_or(Problem::Damaged)? };
+            rewrite.put(name, spliced(&markup, vec![(start.start..end.end(), String::new())]));
+        }
+        Ok(())
+    };
+    remove_entry(TYPES, &|tag| tag.get("PartName").is_some_and(|name| key(name) == key(part)))?;
+    remove_entry(&links_part(book).1, &|tag| tag.get("Type").is_some_and(|kind| kind.ends_with("/calcChain")))?;
+    rewrite.remove(part);
+    Ok(())
+}
+
+/// A workbook with one empty sheet, whose columns are so many characters wide.
+pub(super) fn empty_workbook(widths: &[usize]) -> Outcome<Vec<u8>> {
+    let column = |(number, width)| format!(r#"<col min="{number}" max="{number}" width="{width}" customWidth="1"/>"#);
+    let columns: String = (1..).zip(widths).map(column).collect();
+    let columns = if columns.is_empty() { columns } else { format!("<cols>{columns}</cols>") };
+    let links = |all: &[(&str, &str)]| {
+        let link = |(id, (kind, to)): (_, &(_, _))| {
+            format!(r#"<Relationship Id="rId{id}" Type="{LINKS}/{kind}" Target="{to}"/>"#)
+        };
+        let all: String = (1..).zip(all).map(link).collect();
+        format!(
+            r#"<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">{all}</Relationships>"#
+        )
+    };
+    let types = format!(
+        r#"<Types xmlns="http://schemas.openxmlformats.org/package/2006/content-types">
+<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>
+<Default Extension="xml" ContentType="application/xml"/>
+<Override PartName="/xl/workbook.xml" ContentType="{CONTENT_TYPE}.sheet.main+xml"/>
+<Override PartName="/xl/worksheets/sheet1.xml" ContentType="{CONTENT_TYPE}.worksheet+xml"/>
+<Override PartName="/xl/styles.xml" ContentType="{CONTENT_TYPE}.styles+xml"/>
+</Types>"#
+    );
+    let workbook = format!(
+        r#"<workbook xmlns="{MAIN}" xmlns:r="{LINKS}">
+<bookViews><workbookView/></bookViews>
+<sheets><sheet name="Sheet1" sheetId="1" r:id="rId1"/></sheets>
+</workbook>"#
+    );
+    let styles = format!(
+        r#"<styleSheet xmlns="{MAIN}">
+<fonts count="1"><font><sz val="11"/><name val="Calibri"/><family val="2"/></font></fonts>
+<fills count="2"><fill><patternFill patternType="none"/></fill><fill><patternFill patternType="gray125"/></fill></fills>
+<borders count="1"><border><left/><right/><top/><bottom/><diagonal/></border></borders>
+<cellStyleXfs count="1"><xf numFmtId="0" fontId="0" fillId="0" borderId="0"/></cellStyleXfs>
+<cellXfs count="1"><xf numFmtId="0" fontId="0" fillId="0" borderId="0" xfId="0"/></cellXfs>
+<cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles>
+</styleSheet>"#
+    );
+    let mut rewrite = Rewrite::empty();
+    for (name, markup) in [
+        (TYPES, types),
+        ("_rels/.rels", links(&[("officeDocument", "xl/workbook.xml")])),
+        ("xl/workbook.xml", workbook),
+        ("xl/_rels/workbook.xml.rels", links(&[("worksheet", "worksheets/sheet1.xml"), ("styles", "styles.xml")])),
+        ("xl/styles.xml", styles),
+    ] {
+        rewrite.put(name, format!("{DECLARATION}{markup}"));
+    }
+    rewrite.put("xl/worksheets/sheet1.xml", empty_sheet(MAIN, &columns));
+    rewrite.finish()
+}

@@ -1,0 +1,155 @@
+//! What lies on a sheet of an .xlsx or .xlsb file besides its cells: comments, drawings and form controls.
+
+use std::collections::{HashMap, HashSet};
+
+use roxmltree::Node;
+
+use super::address::{Address, Area};
+use super::view::View;
+use crate::Result;
+use crate::office::package::{ChartCells, Source};
+use crate::office::xml::{self, attribute, characters, characters_at, children, descendants, find, is_true, number};
+use crate::office::{comment, drawing, mark, one_line, tick};
+use crate::text::Text;
+
+/// The names of those who wrote threaded comments, by their ids.
+pub(super) type People = HashMap<String, String>;
+
+pub(super) fn people(workbook: &Source) -> Result<People> {
+    let person = |node: Node| Some((attribute(node, "id")?.to_owned(), attribute(node, "displayName")?.to_owned()));
+    Ok(workbook.linked("person", |root| Ok(root.children().filter_map(person).collect()))?.unwrap_or_default())
+}
+
+/// `ticks` are the states of the check boxes and option buttons, if the sheet lists them apart from their drawing.
+pub(super) fn read(
+    sheet: &Source,
+    people: &People,
+    ticks: &[bool],
+    cells: Option<ChartCells>,
+    view: &mut View,
+) -> Result<()> {
+    comments(sheet, people, view)?;
+    for part in sheet.targets("drawing") {
+        let mut source = sheet.package.source(part)?;
+        source.cells = cells;
+        let write = |root: Node, text: &mut Text| {
+            drawing::shapes(&source, root, text)?;
+            drawing::connections(&source, root, text)
+        };
+        let lines = sheet.package.parsed(part, |root| Text::nested(|text| write(root, text)));
+        view.note(None, lines.ok().flatten().unwrap_or_else(|| mark("Drawing, not shown", "")));
+    }
+    for part in sheet.targets("vmlDrawing") {
+        // Excel writes this part as HTML would have it.
+        let markup = sheet.package.optional(part)?.unwrap_or_default().replace("<br>", " ").replace("&nbsp;", " ");
+        match xml::parse(&markup) {
+            Ok(document) => {
+                // LibreOffice leaves the states out of the drawing.
+                let mut ticks = if markup.contains(":Checked>") { [].iter() } else { ticks.iter() };
+                descendants(document.root(), "ClientData").for_each(|data| control(data, &mut ticks, view));
+            }
+            Err(_) if sheet.targets("ctrlProp").next().is_some() => {
+                view.note(None, mark("Form control, not shown", ""))
+            }
+            Err(_) => {}
+        }
+    }
+    for _ in sheet.targets("oleObject").chain(sheet.targets("package")) {
+        view.note(None, drawing::embedded("", ""));
+    }
+    for _ in sheet.targets("control") {
+        view.note(None, mark("Form control, not shown", ""));
+    }
+    Ok(())
+}
+
+fn comments(sheet: &Source, people: &People, view: &mut View) -> Result<()> {
+    let cell = |node: Node| Area::parse(attribute(node, "ref")?);
+    // A thread is stored again as a note, for older programs.
+    let mut threaded = HashSet::new();
+    sheet.linked("threadedComment", |root| {
+        for (at, node) in root.children().filter_map(|node| Some((cell(node)?, node))) {
+            let lead = match attribute(node, "parentId") {
+                Some(_) => format!("Reply on {at}"),
+                None if is_true(attribute(node, "done")) => format!("Comment on {at} (resolved)"),
+                None => format!("Comment on {at}"),
+            };
+            let author = attribute(node, "personId").and_then(|id| people.get(id)).map_or("", String::as_str);
+            view.note(Some(at), comment(&lead, author, &characters_at(node, &["text"])));
+            threaded.insert(at.first);
+        }
+        Ok(())
+    })?;
+    for part in sheet.targets("comments") {
+        if part.ends_with(".bin") {
+            let mut notes = super::xlsb::comments(&sheet.package, part)?;
+            notes.retain(|(at, ..)| !threaded.contains(at));
+            notes.iter().for_each(|(at, author, words)| note(*at, author, words, view));
+            continue;
+        }
+        sheet.package.parsed(part, |root| {
+            let authors: Vec<_> =
+                children(root, "authors").flat_map(|all| children(all, "author")).map(characters).collect();
+            for (at, node) in descendants(root, "comment").filter_map(|node| Some((cell(node)?.first, node))) {
+                let author = number(node, "authorId").and_then(|id| authors.get(id)).map_or("", String::as_str);
+                if !threaded.contains(&at) {
+                    note(at, author, &descendants(node, "t").map(characters).collect::<String>(), view);
+                }
+            }
+            Ok(())
+        })?;
+    }
+    Ok(())
+}
+
+pub(super) fn note(at: Address, author: &str, words: &str, view: &mut View) {
+    view.note(Some(Area::of(at)), comment(&format!("Comment on {at}"), author, words));
+}
+
+fn control(data: Node, ticks: &mut std::slice::Iter<bool>, view: &mut View) {
+    let label = data.parent().and_then(|shape| find(shape, &["textbox"])).map(characters).unwrap_or_default();
+    // The column, an offset, the row, and so on.
+    let anchor: Vec<usize> =
+        characters_at(data, &["Anchor"]).split(',').filter_map(|it| it.trim().parse().ok()).collect();
+    let at = anchor.first().zip(anchor.get(2)).map(|(column, row)| Address { row: *row, column: *column });
+    let shown = match attribute(data, "ObjectType").unwrap_or_default() {
+        "Checkbox" | "Radio" => {
+            ticked(ticks.next() == Some(&true) || characters_at(data, &["Checked"]).trim() == "1", &label)
+        }
+        "Drop" | "List" => {
+            let [chosen, list] = ["Sel", "FmlaRange"].map(|wanted| characters_at(data, &[wanted]));
+            mark("List", &format!("item {chosen} of {list}"))
+        }
+        "Button" => mark("Button", &label),
+        "Label" | "GBox" => one_line(&label),
+        _ => return,
+    };
+    control_at(at, &shown, view);
+}
+
+pub(super) fn ticked(is_ticked: bool, label: &str) -> String {
+    format!("{} {}", tick(is_ticked), one_line(label))
+}
+
+pub(super) fn control_at(at: Option<Address>, shown: &str, view: &mut View) {
+    view.note(at.map(Area::of), at.map_or_else(|| shown.to_owned(), |at| format!("Control at {at}: {shown}")));
+}
+
+/// The words of a header or footer, without its codes such as `&C`, `&P` and `&"Arial,Bold"`.
+pub(super) fn margin_words(coded: &str) -> String {
+    let (mut words, mut rest) = (String::new(), coded);
+    while let Some((before, after)) = rest.split_once('&') {
+        words += before;
+        let mut code = after.chars();
+        rest = match code.next() {
+            Some('"') => code.as_str().split_once('"').map_or("", |(_, rest)| rest),
+            Some('K') => code.as_str().get(6..).unwrap_or_default(),
+            Some('0'..='9') => after.trim_start_matches(|c: char| c.is_ascii_digit()),
+            other => {
+                words.push(if other == Some('&') { '&' } else { ' ' });
+                code.as_str()
+            }
+        };
+    }
+    one_line(&(words + rest))
+}

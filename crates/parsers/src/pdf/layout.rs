@@ -1,0 +1,295 @@
+//! Puts a page's text in the order of reading.
+//!
+//! Writers draw prose in that order, column by column, more reliably than geometry can recover
+//! it. So the order of drawing stands, except where the page's look contradicts it: tables are
+//! read by their rows, a value drawn later joins the line of its label, and a block that was
+//! drawn late moves up before those that stand under it.
+
+use hayro_interpret::kurbo::Rect;
+
+use super::canvas::Canvas;
+use super::glyphs::Glyph;
+use super::pieces::{Piece, Pieces, Row, share};
+use super::shapes::Bands;
+use super::spell::{self, LINE_STEP};
+use super::table::Table;
+use super::{aligned, columns, ruled};
+use crate::Result;
+use crate::text::Text;
+
+/// In font sizes.
+const PARAGRAPH_STEP: f64 = 1.7;
+/// Moving blocks takes time by their square, and a page with more is a map.
+const MOST_BLOCKS: usize = 2000;
+const DOUBTFUL_TABLE: &str = "[The columns of this table are uncertain. Look at it with read_media_file and page.]";
+const FORMULAS: &str = "[Formulas on this page are set on several levels, which the text does not show.]";
+
+/// Pieces that are written as one line.
+struct Line {
+    pieces: Vec<usize>,
+    rect: Rect,
+}
+
+enum Content {
+    Lines(Vec<Line>),
+    Table(Table),
+    Mark(String),
+}
+
+struct Block {
+    rect: Rect,
+    order: usize,
+    content: Content,
+}
+
+/// `marks` stand between the blocks of text. Returns whether the layout left any doubt.
+pub(super) fn write(canvas: &Canvas, marks: Vec<(Rect, String)>, text: &mut Text) -> Result<bool> {
+    let mut pieces = Pieces::of(canvas);
+    let mut free: Vec<usize> = (0..pieces.all.len()).collect();
+    let mut tables = ruled::tables(canvas, &pieces, &mut free);
+    let regions = columns::regions(&mut pieces, free.clone());
+    let mut region_of = vec![None; pieces.all.len()];
+    let rules = ruled::across(canvas).into_iter().map(|rule| (rule, rule));
+    let rules = Bands::new(canvas.bounds, rules);
+    let mut rows = Vec::new();
+    for (index, region) in regions.iter().enumerate() {
+        region.iter().for_each(|id| region_of[*id] = Some(index));
+        let own = pieces.rows(region);
+        tables.extend(aligned::tables(&pieces, &own, &rules));
+        rows.extend(own);
+    }
+    // The labels of a chart line up too, with little between them.
+    tables.retain(|table| {
+        let is_on_figure = marks.iter().any(|(rect, _)| rect.intersect(table.rect).area() > 0.5 * table.rect.area());
+        !is_on_figure || share(table.rows.iter().flatten(), |cell| cell.is_empty()) < 0.6 || table.is_ruled
+    });
+    // Only rules can tell which column a heading on its side belongs to.
+    for table in tables.iter_mut().filter(|table| !table.is_ruled) {
+        let is_heading = |piece: &&Piece| {
+            let reach = Rect { y1: piece.rect.y1 + 3.0 * piece.size, ..piece.rect };
+            !piece.is_upright && reach.overlaps(table.rect) && piece.rect.height() < table.rect.width()
+        };
+        table.is_doubtful |= free.iter().map(|id| &pieces.all[*id]).filter(is_heading).count() >= 2;
+    }
+    let mut is_free = vec![true; pieces.all.len()];
+    tables.iter().flat_map(|table| &table.pieces).for_each(|id| is_free[*id] = false);
+    free.retain(|id| is_free[*id]);
+    free.sort_by_key(|id| pieces.all[*id].order);
+
+    let mut lines = drawn_lines(&pieces, &free, &region_of);
+    let has_formulas = lines.windows(2).filter(|pair| changes_level(&pieces, &pair[0], &pair[1])).count() >= 2;
+    join_late_text(&pieces, &rows, &mut lines);
+    let is_doubtful = has_formulas || tables.iter().any(|table| table.is_doubtful);
+
+    let mut blocks = paragraphs(&pieces, lines);
+    blocks.extend(tables.into_iter().map(|table| {
+        let order = table.pieces.iter().map(|id| pieces.all[*id].order).min().unwrap_or(0);
+        Block { rect: table.rect, order, content: Content::Table(table) }
+    }));
+    // A mark comes before the labels that are on its figure.
+    let top = |rect: Rect| Rect { y1: rect.y0, ..rect };
+    blocks.extend(marks.into_iter().map(|(rect, mark)| Block {
+        rect: top(rect),
+        order: usize::MAX,
+        content: Content::Mark(mark),
+    }));
+    blocks.sort_by_key(|block| block.order);
+    write_blocks(&pieces, &in_reading_order(blocks), text)?;
+    if has_formulas {
+        text.gap();
+        text.line(FORMULAS)?;
+    }
+    Ok(is_doubtful)
+}
+
+fn ends<'a>(pieces: &Pieces<'a>, id: usize) -> (&'a Glyph, &'a Glyph) {
+    let glyphs = &pieces.glyphs[pieces.all[id].glyphs.clone()];
+    (&glyphs[0], glyphs.iter().rfind(|glyph| !glyph.letter.is_whitespace()).unwrap_or(&glyphs[0]))
+}
+
+impl Line {
+    fn first<'a>(&self, pieces: &'a Pieces) -> &'a Piece {
+        &pieces.all[self.pieces[0]]
+    }
+
+    fn last<'a>(&self, pieces: &'a Pieces) -> &'a Piece {
+        &pieces.all[self.pieces[self.pieces.len() - 1]]
+    }
+
+    /// How far `next` is off this line's baseline, in font sizes.
+    fn step(&self, next: &Self, pieces: &Pieces) -> f64 {
+        let (a, b) = (self.last(pieces), next.first(pieces));
+        if a.is_upright && b.is_upright {
+            return (b.baseline - a.baseline).abs() / a.size.max(b.size);
+        }
+        pieces.glyphs[a.glyphs.start].step(&pieces.glyphs[b.glyphs.start])
+    }
+}
+
+fn drawn_lines(pieces: &Pieces, free: &[usize], region_of: &[Option<usize>]) -> Vec<Line> {
+    let is_same_line = |a: &usize, b: &usize| {
+        let is_parted = region_of[*a].zip(region_of[*b]).is_some_and(|(a, b)| a != b);
+        !is_parted && ends(pieces, *a).1.step(ends(pieces, *b).0) < LINE_STEP
+    };
+    let line = |ids: &[usize]| Line {
+        pieces: ids.to_vec(),
+        rect: ids.iter().fold(pieces.all[ids[0]].rect, |rect, id| rect.union(pieces.all[*id].rect)),
+    };
+    free.chunk_by(is_same_line).map(line).collect()
+}
+
+/// Whether the writing carries on a little higher or lower, as it does in a formula.
+fn changes_level(pieces: &Pieces, line: &Line, next: &Line) -> bool {
+    let (last, first) = (ends(pieces, line.pieces[line.pieces.len() - 1]).1, ends(pieces, next.pieces[0]).0);
+    let is_text = !line.last(pieces).content.is_mark && !next.first(pieces).content.is_mark;
+    is_text && last.step(first) < 2.0 && (-0.2..0.7).contains(&last.gap(first))
+}
+
+/// Moves text that was drawn later into the line that it stands on.
+fn join_late_text(pieces: &Pieces, rows: &[Row], lines: &mut Vec<Line>) {
+    let mut line_of = vec![None; pieces.all.len()];
+    for (index, line) in lines.iter().enumerate() {
+        line.pieces.iter().for_each(|id| line_of[*id] = Some(index));
+    }
+    let is_stacked = |pair: &[Line]| {
+        let size = pair[0].first(pieces).size;
+        pair[0].step(&pair[1], pieces) < PARAGRAPH_STEP && (pair[0].rect.x0 - pair[1].rect.x0).abs() < 2.5 * size
+    };
+    let stacked: Vec<bool> = lines.windows(2).map(is_stacked).collect();
+    let is_in_paragraph = |index: usize| stacked.get(index) == Some(&true) || (index > 0 && stacked[index - 1]);
+    let in_formula: Vec<bool> = lines.windows(2).map(|pair| changes_level(pieces, &pair[0], &pair[1])).collect();
+    for row in rows {
+        let mut here: Vec<usize> =
+            row.phrases.iter().flat_map(|phrase| &phrase.pieces).filter_map(|id| line_of[*id]).collect();
+        here.sort_unstable();
+        here.dedup();
+        here.retain(|index| !lines[*index].pieces.is_empty());
+        let Some((&host, guests)) = here.split_first() else { continue };
+        for &guest in guests {
+            let (a, b) = (&lines[host], &lines[guest]);
+            let (left, right) = if a.rect.x0 <= b.rect.x0 { (a, b) } else { (b, a) };
+            let (size, other_size) = (a.first(pieces).size, b.first(pieces).size);
+            let is_value = |line: &Line| line.pieces.iter().all(|id| pieces.all[*id].content.is_value());
+            let is_in_formula = guest - host < 12 && in_formula[host..guest].contains(&true);
+            let is_alike = size.max(other_size) < 2.0 * size.min(other_size);
+            let is_touching = right.rect.x0 < left.rect.x1 + 0.6 * size;
+            let is_labelled = matches!(left.last(pieces).content.last, ':' | '_')
+                || (left.pieces.len() == 1 && left.first(pieces).content.is_bullet());
+            let is_sentence = |index: usize| is_in_paragraph(index) && lines[index].first(pieces).content.words > 3;
+            let is_read_down =
+                is_sentence(host) || is_sentence(guest) || (is_in_paragraph(host) && is_in_paragraph(guest));
+            let is_related = is_touching || is_labelled || is_value(a) || is_value(b) || !is_read_down;
+            let belongs = b.first(pieces).content.is_mark || (is_alike && is_related && !is_in_formula);
+            if belongs {
+                let moved = std::mem::take(&mut lines[guest].pieces);
+                lines[host].rect = lines[host].rect.union(lines[guest].rect);
+                lines[host].pieces.extend(moved);
+            }
+        }
+    }
+    lines.retain(|line| !line.pieces.is_empty());
+}
+
+fn paragraphs(pieces: &Pieces, lines: Vec<Line>) -> Vec<Block> {
+    // Single signs above a line are parts of a formula.
+    let is_above = |line: &Line, last: &Line| {
+        let (a, b) = (line.first(pieces), last.last(pieces));
+        a.is_upright
+            && a.baseline < b.baseline
+            && a.content.length.min(b.content.length) > 3
+            && !changes_level(pieces, last, line)
+    };
+    let mut blocks: Vec<Block> = Vec::new();
+    for line in lines {
+        if let Some(Block { rect, content: Content::Lines(lines), .. }) = blocks.last_mut()
+            && lines.last().is_some_and(|last| last.step(&line, pieces) <= PARAGRAPH_STEP && !is_above(&line, last))
+        {
+            *rect = rect.union(line.rect);
+            lines.push(line);
+        } else {
+            blocks.push(Block {
+                rect: line.rect,
+                order: line.first(pieces).order,
+                content: Content::Lines(vec![line]),
+            });
+        }
+    }
+    blocks
+}
+
+fn in_reading_order(mut drawn: Vec<Block>) -> Vec<Block> {
+    if drawn.len() > MOST_BLOCKS {
+        return drawn;
+    }
+    // Many writers start with the foot of the page.
+    let bottom = |blocks: &[Block]| blocks.iter().map(|block| block.rect.y1).fold(f64::MIN, f64::max);
+    for index in (0..drawn.len().min(4)).rev() {
+        if drawn[index].rect.center().y > bottom(&drawn[index + 1..]) {
+            drawn[index..].rotate_left(1);
+        }
+    }
+    let mut blocks: Vec<Block> = Vec::with_capacity(drawn.len());
+    let mut next = 0;
+    for block in drawn {
+        let Rect { x0, x1, y0, y1 } = block.rect;
+        let is_in_line = |other: &Block| other.rect.x0 < x1 && x0 < other.rect.x1;
+        let is_under = |other: &Block| other.rect.y0 >= y1 - 1.0;
+        // It still follows the top of its own column, and the columns to its left.
+        let above =
+            blocks.iter().rposition(|other| other.rect.x0 < x1 && !is_under(other)).map_or(0, |index| index + 1);
+        let first = |test: &dyn Fn(&Block) -> bool| (above..blocks.len()).find(|index| test(&blocks[*index]));
+        let is_mark = matches!(block.content, Content::Mark(_));
+        // What goes on from a block that has moved up moves with it.
+        let goes_on =
+            next > 0 && next >= above && blocks[next - 1].rect.y0 <= y0 && blocks.get(next).is_some_and(is_under);
+        let place = first(&|other| is_under(other) && is_in_line(other))
+            .or_else(|| first(&is_under).filter(|_| is_mark))
+            .or(goes_on.then_some(next))
+            .unwrap_or(blocks.len());
+        // A short heading belongs with the text under it.
+        let is_heading =
+            |other: &Block| is_under(other) && matches!(&other.content, Content::Lines(lines) if lines.len() == 1);
+        let place = place - usize::from(place > above && place < blocks.len() && is_heading(&blocks[place - 1]));
+        blocks.insert(place, block);
+        next = place + 1;
+    }
+    blocks
+}
+
+fn write_blocks(pieces: &Pieces, blocks: &[Block], text: &mut Text) -> Result<()> {
+    for (index, block) in blocks.iter().enumerate() {
+        if index > 0 {
+            text.gap();
+        }
+        match &block.content {
+            Content::Lines(lines) => write_paragraph(pieces, lines, text)?,
+            Content::Mark(mark) => text.line(mark)?,
+            Content::Table(table) => {
+                if table.is_doubtful {
+                    text.line(DOUBTFUL_TABLE)?;
+                }
+                table.rows.iter().try_for_each(|row| text.row(row))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn write_paragraph(pieces: &Pieces, lines: &[Line], text: &mut Text) -> Result<()> {
+    let mut pending = String::new();
+    for line in lines {
+        let line = spell::line(&pieces.line(&line.pieces));
+        let mut rest = line.as_str();
+        if spell::is_broken_word(&pending, &line) {
+            let (ending, after) = line.split_once([' ', '\t']).unwrap_or((&line, ""));
+            pending.pop();
+            pending += ending;
+            rest = after;
+        }
+        if !rest.is_empty() {
+            text.line(&pending)?;
+            rest.clone_into(&mut pending);
+        }
+    }
+    text.line(&pending)
+}

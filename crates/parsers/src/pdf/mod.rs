@@ -1,0 +1,122 @@
+//! A PDF as text, page by page, and a page as a picture.
+//!
+//! A PDF holds only glyphs and shapes at positions. `canvas` records them; `overlay`, `figures`
+//! and `annotations` find what they mean beyond their letters; `layout` finds columns and tables;
+//! and `spell` writes each line. What the text cannot show leaves a mark in square brackets.
+//! A page's text depends on no other page, so any part reads as it does in the whole.
+
+mod aligned;
+mod annotations;
+mod canvas;
+mod catalog;
+mod collections;
+mod columns;
+mod fields;
+mod figures;
+mod glyphs;
+mod layout;
+mod ligatures;
+mod objects;
+mod overlay;
+mod page;
+mod pieces;
+mod render;
+mod ruled;
+mod shapes;
+mod spell;
+mod symbols;
+mod table;
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+
+use batas_documents::{Extract, Outline, Part, Place, Problem};
+use hayro_interpret::InterpreterCache;
+use hayro_interpret::hayro_syntax::{LoadPdfError, Pdf};
+
+use super::Result;
+use super::text::Text;
+use collections::Collections;
+
+const LOOK: &str =
+    "Marks in square brackets stand for what text cannot show. To look at a page, call read_media_file with page.";
+const UNKNOWN: &str =
+    "Some fonts do not say which letters they draw, and those are shown as \u{FFFD} or as private characters.";
+const GUESSED: &str = "Some fonts do not name their letters, which were guessed from their codes and may be wrong.";
+
+pub(super) fn read(bytes: Vec<u8>, part: &Part) -> Result<Extract> {
+    let pdf = open(bytes)?;
+    let count = pdf.pages().len();
+    let outline = Outline { pages: Some(count), ..Outline::default() };
+    // A range may run past the end, as `head` may, but it must start within the file.
+    let refusal = part.pages.iter().find_map(|range| missing(*range.start(), count));
+    if part.outline_only || refusal.is_some() {
+        return Ok(Extract { outline, refusal, ..Extract::default() });
+    }
+    let is_wanted = |number: &usize| part.pages.is_empty() || part.pages.iter().any(|range| range.contains(number));
+    let cache = InterpreterCache::new();
+    let collections = Collections::new(&pdf);
+    let mut text = Text::default();
+    let (mut known, mut unknown) = (0, 0);
+    let (mut damaged, mut is_cut) = (false, false);
+    for number in (1..=count).filter(is_wanted) {
+        // Only the whole file can show that it has no text, so reading goes on until there is some.
+        if known > 0 && unknown <= 9 * known && part.lines.is_some_and(|lines| text.lines() > lines) {
+            is_cut = true;
+            break;
+        }
+        text.gap();
+        text.place(Place::Page(number));
+        text.mark(&format!("Page {number}"))?;
+        if number == 1 {
+            catalog::marks(pdf.xref()).iter().try_for_each(|mark| text.line(mark))?;
+        }
+        // A damaged page should not cost the reader the others.
+        let read = AssertUnwindSafe(|| page::read(&pdf.pages()[number - 1], &cache, &collections));
+        let page = match panic::catch_unwind(read) {
+            Ok(Err(Problem::Damaged)) | Err(_) => {
+                damaged = true;
+                text.line("[This page is damaged.]")?;
+                continue;
+            }
+            Ok(page) => page?,
+        };
+        known += page.known;
+        unknown += page.unknown;
+        text.line(&page.text)?;
+        let remarks = [(page.unknown > 0, UNKNOWN), (page.has_guessed_letters, GUESSED), (page.needs_a_look, LOOK)];
+        remarks.into_iter().filter(|(holds, _)| *holds).for_each(|(_, remark)| text.remark(remark));
+    }
+    match known {
+        _ if unknown > 9 * known => Err(Problem::UnknownLetters),
+        0 if damaged => Err(Problem::Damaged),
+        0 if part.pages.is_empty() => Err(Problem::NoText),
+        _ => Ok(Extract { outline, is_cut, ..text.into_extract() }),
+    }
+}
+
+/// One page, counted from 1, as a PNG or JPEG file; or why there is no such page.
+pub(super) fn picture(bytes: Vec<u8>, page: usize) -> Result<std::result::Result<Vec<u8>, String>> {
+    let pdf = open(bytes)?;
+    match missing(page, pdf.pages().len()) {
+        Some(refusal) => Ok(Err(refusal)),
+        None => render::render(&pdf.pages()[page - 1]).map(Ok),
+    }
+}
+
+fn open(bytes: Vec<u8>) -> Result<Pdf> {
+    let bytes = Arc::new(bytes);
+    let pdf = Pdf::new(Arc::clone(&bytes)).map_err(|error| match error {
+        LoadPdfError::Decryption(_) => Problem::Encrypted,
+        // With some kinds of lock, the parser finds only that nothing makes sense.
+        _ if memchr::memmem::find(&bytes, b"/Encrypt").is_some() => Problem::Encrypted,
+        _ => Problem::Damaged,
+    })?;
+    if pdf.pages().is_empty() { Err(Problem::Damaged) } else { Ok(pdf) }
+}
+
+/// The refusal for a page that the file does not have.
+fn missing(page: usize, count: usize) -> Option<String> {
+    let pages = if count == 1 { "page" } else { "pages" };
+    (!(1..=count).contains(&page)).then(|| format!("This PDF has {count} {pages}, so there is no page {page}."))
+}

@@ -1,0 +1,94 @@
+//! One page, from its drawing to its text.
+
+use batas_documents::Problem;
+use hayro_interpret::hayro_syntax::page::Page;
+use hayro_interpret::kurbo::Rect;
+use hayro_interpret::{InterpreterCache, RenderContent};
+
+use super::canvas::Canvas;
+use super::collections::Collections;
+use super::figures::{self, LINE_HIGH};
+use super::glyphs::Glyph;
+use super::shapes::Bands;
+use super::{annotations, layout, overlay, spell};
+use crate::Result;
+use crate::text::Text;
+
+#[derive(Default)]
+pub(super) struct Reading {
+    pub text: String,
+    /// How many glyphs have, and lack, a known letter. A field or a comment counts as known.
+    pub known: usize,
+    pub unknown: usize,
+    /// There is more on the page than its text tells.
+    pub needs_a_look: bool,
+    pub has_guessed_letters: bool,
+}
+
+pub(super) fn read<'a>(
+    page: &Page<'a>,
+    cache: &InterpreterCache<'a>,
+    collections: &'a Collections<'a>,
+) -> Result<Reading> {
+    if page.raw().contains_key("Contents") && page.page_stream().is_none() {
+        return Err(Problem::Damaged);
+    }
+    let mut canvas = Canvas::draw(page, RenderContent::PAGE, cache, collections);
+    let letters = canvas.glyphs.iter().filter(|glyph| !glyph.letter.is_whitespace());
+    let unknown = letters.clone().filter(|glyph| matches!(glyph.letter, '\u{FFFD}' | '\u{E000}'..='\u{F8FF}')).count();
+    let known = letters.count() - unknown;
+    let hidden = spell::passage(&overlay::take_hidden(&mut canvas));
+    canvas.ligatures.restore(&mut canvas.glyphs);
+    canvas.turn_upright();
+    overlay::drop_overprints(&mut canvas.glyphs);
+    overlay::strike_out(&mut canvas);
+    overlay::flatten_fractions(&mut canvas);
+    overlay::join_underlined_signs(&mut canvas);
+    let mut figures = figures::find(page, &canvas);
+    let annotations =
+        annotations::read(page, &mut canvas, || Canvas::draw(page, RenderContent::ANNOTATIONS, cache, collections));
+    // A field's own mark tells its state, whatever box is printed under it.
+    let fields = Bands::new(canvas.bounds, annotations.inline.iter().map(|(rect, _)| (*rect, ())));
+    figures.retain(|(rect, _)| rect.height() > LINE_HIGH || fields.at(rect.center()).next().is_none());
+    let has_figures = figures.iter().any(|(_, mark)| mark.starts_with('['));
+    let known = known + annotations.inline.len() + annotations.notes.len();
+    let (small, large): (Vec<_>, Vec<_>) = figures.into_iter().partition(|(rect, _)| rect.height() <= LINE_HIGH);
+    put_in_text(small.into_iter().chain(annotations.inline).collect(), &mut canvas);
+
+    let mut is_doubtful = false;
+    let text = Text::nested(|text| {
+        is_doubtful = layout::write(&canvas, large, text)?;
+        text.gap();
+        if !hidden.is_empty() {
+            text.line(&format!("[Hidden text, which the page does not show: {hidden}]"))?;
+        }
+        annotations.notes.iter().try_for_each(|note| text.line(note))
+    })?;
+    let needs_a_look = is_doubtful || has_figures;
+    Ok(Reading { text, known, unknown, needs_a_look, has_guessed_letters: canvas.has_guessed_letters })
+}
+
+/// Adds marks as glyphs, each on the baseline of the text that is nearest beside it.
+fn put_in_text(mut marks: Vec<(Rect, String)>, canvas: &mut Canvas) {
+    if marks.is_empty() {
+        return;
+    }
+    let upright = canvas.glyphs.iter().filter(|glyph| glyph.is_upright() && !glyph.letter.is_whitespace());
+    let letters =
+        Bands::new(canvas.bounds, upright.map(|glyph| (Rect::from_center_size(glyph.centre(), (0.0, 0.0)), *glyph)));
+    marks.sort_by(|(a, _), (b, _)| a.y0.total_cmp(&b.y0));
+    for (rect, mark) in marks {
+        // A tall field is labelled at its top.
+        let line = Rect { y1: rect.y1.min(rect.y0 + LINE_HIGH), ..rect };
+        let distance = |glyph: &Glyph| {
+            (line.x0 - glyph.end.x).max(glyph.start.x - line.x1).max(0.0)
+                + 4.0 * (glyph.centre().y - line.center().y).abs()
+        };
+        let beside = letters.touching(line.inflate(canvas.bounds.width(), 1.0));
+        let glyph = match beside.min_by(|a, b| distance(a).total_cmp(&distance(b))) {
+            Some(nearest) => Glyph::mark(rect, nearest.start.y, nearest.size),
+            None => Glyph::mark(rect, line.center().y + 3.0, 10.0),
+        };
+        canvas.glyphs.extend(glyph.spelling(&mark));
+    }
+}
