@@ -28,9 +28,7 @@ impl Policy {
     /// What is at a path, following links that stay inside, and when it was created if that is known.
     pub fn describe(&self, path: &str) -> Result<(Meta, Option<SystemTime>)> {
         let found = self.find(path)?;
-        let meta = found.existing()?.clone();
-        let created = if found.made.is_some() { Some(meta.modified) } else { sys::created(&found.dir, found.name()) };
-        Ok((meta, created))
+        Ok((found.existing()?.clone(), found.created()))
     }
 
     /// Where a readable path leads, whether or not anything is there.

@@ -78,6 +78,10 @@ impl Resolved {
         self.names.first().map_or(OsStr::new("."), OsString::as_os_str)
     }
 
+    pub fn created(&self) -> Option<std::time::SystemTime> {
+        if self.made.is_some() { Some(self.meta.as_ref()?.modified) } else { sys::created(&self.dir, self.name()) }
+    }
+
     pub fn existing(&self) -> Result<&Meta> {
         self.meta.as_ref().ok_or_else(|| Error::NotFound(self.route.printable()))
     }

@@ -182,6 +182,11 @@ impl Target<'_> {
         Ok(self.policy.guard.check_found(route, &route.shown, look)?)
     }
 
+    /// When what is here was made, on a disk that keeps that.
+    pub fn created(&self) -> Option<std::time::SystemTime> {
+        self.found.created()
+    }
+
     pub fn open_file(&self) -> Result<ReadFile> {
         ReadFile::of(&self.found, self.found.route.shown.clone())
     }

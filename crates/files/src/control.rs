@@ -40,6 +40,11 @@ impl Control {
         Self { state: AtomicU8::new(RUNNING), progress: AtomicU64::new(0), deadline }
     }
 
+    /// For work that nothing may cut short.
+    pub(crate) fn committing() -> Self {
+        Self { state: AtomicU8::new(COMMITTING), ..Self::default() }
+    }
+
     /// Records work done, such as entries visited or blocks copied, and fails once nobody waits for it.
     /// A call that goes [`PATIENCE`] without this counts as stalled.
     pub fn advance(&self, steps: u64) -> Result<()> {
@@ -47,9 +52,13 @@ impl Control {
         self.check()
     }
 
-    /// Fails once the call was cancelled or has timed out.
+    /// Fails once the call was cancelled or has timed out, or the process is told to stop.
     pub fn check(&self) -> Result<()> {
-        if self.state.load(Ordering::Relaxed) == ABANDONED { Err(Error::Abandoned) } else { Ok(()) }
+        match self.state.load(Ordering::Relaxed) {
+            ABANDONED => Err(Error::Abandoned),
+            RUNNING if crate::signals::is_stopping() => Err(Error::Abandoned),
+            _ => Ok(()),
+        }
     }
 
     /// Whether a walk should return what it has, with a cursor.

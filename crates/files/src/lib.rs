@@ -24,6 +24,7 @@ mod reply;
 pub mod review;
 pub mod search;
 pub mod show;
+pub mod signals;
 pub mod stage;
 mod text;
 pub mod undo;

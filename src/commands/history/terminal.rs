@@ -55,8 +55,7 @@ fn start_pager() -> Option<Child> {
     command.env("LESS", env::var_os("LESS").unwrap_or_else(|| "FRX".into()));
     let pager = command.stdin(Stdio::piped()).spawn().ok()?;
     // Ctrl-C is the pager's to handle. If it ended this process, the shell and the pager would share the terminal.
-    #[cfg(unix)]
-    let _ = signal_hook::flag::register(signal_hook::consts::SIGINT, std::sync::Arc::default());
+    batas_files::signals::leave_ctrl_c_to_child();
     Some(pager)
 }
 

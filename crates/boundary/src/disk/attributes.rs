@@ -106,8 +106,10 @@ mod system {
     pub fn set_extended(file: &File, wanted: &[(Vec<u8>, Vec<u8>)]) -> io::Result<()> {
         let present = extended(file)?;
         let mut outcome = Ok(());
-        // A new file inherits its folder's access list, which could let in more people than before.
-        for (name, _) in present.iter().filter(|pair| pair.0.starts_with(ACL_PREFIX) && !wanted.contains(pair)) {
+        // A new file inherits its folder's access list, which could let in more people than before. The
+        // system's own labels stay.
+        let is_removable = |name: &[u8]| name.starts_with(ACL_PREFIX) || name.starts_with(b"user.");
+        for (name, _) in present.iter().filter(|pair| is_removable(&pair.0) && !wanted.contains(pair)) {
             outcome = outcome.and(fs::fremovexattr(file, name.as_slice()));
         }
         // An access list comes last, since it may take away the right to set the others.

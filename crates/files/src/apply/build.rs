@@ -24,7 +24,7 @@ use crate::{
     plan::{Content, Plan, Stamp, Step, Stream},
 };
 
-const INEXACT: &str = "Some owners, modes or extended attributes could not be set as they were.";
+pub(super) const INEXACT: &str = "Some owners, modes or extended attributes could not be set as they were.";
 const LINKS_REMARKED_ON: usize = 3;
 
 /// Something new and all that is new inside it. It gets its name in one rename.
@@ -93,6 +93,11 @@ pub fn build(
     for tree in trees {
         build_tree(work, tree, plan, is_only && tree.nodes.len() == 1, &mut built, flush)?;
     }
+    for call in &script.second {
+        if let Call::SetAttributes { step, temporary } = call {
+            find_default_attributes(work, &mut plan.steps[*step], *temporary)?;
+        }
+    }
     // Which content each file that is written in place gets, so that two names of one file write it once.
     let mut overwritten = HashMap::new();
     let mut calls = Vec::with_capacity(script.first.len());
@@ -111,10 +116,19 @@ pub fn build(
         let only_resizes =
             revision.at.is_some() && (is_empty(&revision.old) || is_empty(&revision.new)) && meta.links == 1;
         built.bytes += step.new_content().map_or(0, |new| new.size);
+        if step.is_remade() {
+            if let Some(cause) = obstacles.in_place.get(&index) {
+                return Err(Error::refused(format!("A new file cannot take the place of the old one: {cause}")));
+            }
+            let file = replacement(work, step, &slot.temporary(temporary), &old, &meta, &mut built)?;
+            built.keep(file, slot.temporary(temporary), is_only, flush)?;
+            calls.push(call);
+            continue;
+        }
         if !actor.in_place && (!only_resizes || obstacles.sizes_stay) {
             let cause = match obstacles.in_place.get(&index) {
                 Some(cause) => cause.clone(),
-                None => match replacement(work, step, &slot.temporary(temporary), &old, &meta) {
+                None => match replacement(work, step, &slot.temporary(temporary), &old, &meta, &mut built) {
                     Ok(file) => {
                         built.keep(file, slot.temporary(temporary), is_only, flush)?;
                         if meta.links > 1 && built.notices.len() < LINKS_REMARKED_ON {
@@ -143,17 +157,73 @@ pub fn build(
     Ok(built)
 }
 
-/// Builds a step's new content with the attributes of the file that it replaces.
-fn replacement(work: &Work, step: &mut Step, temporary: &Slot, old: &File, meta: &Meta) -> Result<File> {
+/// The defaults depend on the umask and on the folder above, so only a new folder can show them.
+fn find_default_attributes(work: &Work, step: &mut Step, temporary: u64) -> Result<()> {
+    if step.new_attributes.is_none() {
+        let sample = work.places.slot(step.place())?.temporary(temporary);
+        sample.create_dir(0o777)?;
+        let found = Attributes::of(&sample.open_dir_handle()?).map_err(|cause| sample.fault(cause))?;
+        step.new_attributes = Some(Box::new(found));
+        sample.remove_dir()?;
+    }
+    Ok(())
+}
+
+/// Builds a step's new content, with the attributes of the file that it replaces unless it has its own.
+fn replacement(
+    work: &Work,
+    step: &mut Step,
+    temporary: &Slot,
+    old: &File,
+    meta: &Meta,
+    built: &mut Built,
+) -> Result<File> {
+    let is_remade = step.is_remade();
     let (at, new) = (step.revisions[0].at.unwrap_or(0), step.revisions[0].new.as_mut());
     let new = new.ok_or_else(|| changed_meanwhile(&temporary.shown()))?;
     // An append was planned for whatever end the file has, but a copy of the file is only good while that stays.
     if step.seen.replace(Stamp::of(meta)).map_or(meta.size != at, |seen| seen != Stamp::of(meta)) {
         return Err(changed_meanwhile(&temporary.shown()));
     }
-    let (file, hash) = sibling(work, temporary, old, at, new, step.new_attributes.as_deref())?;
+    let head = Some(Stream::range(old, temporary.shown(), 0, at));
+    let (file, hash) = match is_remade {
+        true => file_with(work, temporary, head, new, step.new_attributes.as_deref(), built)?,
+        false => sibling(work, temporary, old, at, new, None)?,
+    };
     new.hash = hash;
     Ok(file)
+}
+
+/// A file that holds `head` and then `content`, and has no other file's attributes. Also gives the hash of `content`.
+pub(super) fn file_with(
+    work: &Work,
+    slot: &Slot,
+    head: Option<Stream>,
+    content: &Content,
+    attributes: Option<&Attributes>,
+    built: &mut Built,
+) -> Result<(File, Option<u128>)> {
+    let (file, (hash, is_inexact)) = new_file(slot, first_mode(attributes) & 0o666, |file| {
+        Ok((fill(work, slot, file, head.as_ref(), content)?, fails_to_give(attributes, file)))
+    })?;
+    built.is_inexact |= is_inexact;
+    Ok((file, hash))
+}
+
+fn fill(work: &Work, slot: &Slot, file: &File, head: Option<&Stream>, content: &Content) -> Result<Option<u128>> {
+    let fault = |cause| Error::from(slot.fault(cause));
+    let at = head.map_or(Ok(0), |head| head.write_to(file, 0, work.control, &fault).map(|written| written.size))?;
+    Ok(content.stream(work.places)?.write_to(file, at, work.control, &fault)?.hash)
+}
+
+/// What has attributes to come is private until then.
+fn first_mode(attributes: Option<&Attributes>) -> u32 {
+    if attributes.is_some() { 0o700 } else { 0o777 }
+}
+
+/// A copy is given only a mode and a time, and some disks have neither. That is not worth a remark.
+pub(super) fn fails_to_give(attributes: Option<&Attributes>, file: &File) -> bool {
+    attributes.is_some_and(|given| given.give_to(file).is_err() && given.owner.is_some())
 }
 
 /// A file to take the place of `old`: its first `at` bytes, then `content`. Also gives the hash of `content`.
@@ -172,10 +242,9 @@ pub(super) fn sibling(
         None => own,
     };
     new_file(temporary, 0o600, |file| {
-        Stream::range(old, temporary.shown(), 0, at).write_to(file, 0, work.control, &fault)?;
-        let written = content.stream(work.places)?.write_to(file, at, work.control, &fault)?;
+        let hash = fill(work, temporary, file, Some(&Stream::range(old, temporary.shown(), 0, at)), content)?;
         disk::carry_over(old, file).and_then(|()| attributes.give_to(file)).map_err(fault)?;
-        Ok(written.hash)
+        Ok(hash)
     })
 }
 
@@ -202,26 +271,16 @@ fn build_tree(
     let top = super::run::slot_of(work, &tree.spot)?;
     let slot_of =
         |node: &NewNode| if node.beneath.as_os_str().is_empty() { Ok(top.clone()) } else { top.below(&node.beneath) };
-    // A copy is given only a mode and a time, and some disks have neither. That is not worth a remark.
-    let fails_to_give = |node: &NewNode, file: &File| {
-        node.attributes.as_ref().is_some_and(|given| given.give_to(file).is_err() && given.owner.is_some())
-    };
     for node in &tree.nodes {
         work.control.advance(1)?;
         let slot = slot_of(node)?;
-        // What has attributes to come is private until then.
-        let mode = if node.attributes.is_some() { 0o700 } else { 0o777 };
         match (node.kind, &node.content) {
-            (Kind::Directory, _) => slot.create_dir(mode)?,
+            (Kind::Directory, _) => slot.create_dir(first_mode(node.attributes.as_deref()))?,
             (_, Some(content)) => {
-                let fault = |cause| Error::from(slot.fault(cause));
-                let (file, (hash, is_inexact)) = new_file(&slot, mode & 0o666, |file| {
-                    let written = content.stream(work.places)?.write_to(file, 0, work.control, &fault)?;
-                    Ok((written.hash, fails_to_give(node, file)))
-                })?;
+                let (file, hash) = file_with(work, &slot, None, content, node.attributes.as_deref(), built)?;
                 let planned = plan.steps.get_mut(node.step).and_then(|step| step.revisions.last_mut()?.new.as_mut());
                 planned.into_iter().for_each(|planned| planned.hash = hash);
-                (built.bytes, built.is_inexact) = (built.bytes + content.size, built.is_inexact || is_inexact);
+                built.bytes += content.size;
                 built.keep(file, slot, is_only, flush)?;
             }
             (_, None) => {
@@ -235,7 +294,7 @@ fn build_tree(
         work.control.advance(1)?;
         let slot = slot_of(node)?;
         let folder = slot.open_dir_handle()?;
-        built.is_inexact |= fails_to_give(node, &folder);
+        built.is_inexact |= fails_to_give(node.attributes.as_deref(), &folder);
         // Not every system syncs folders.
         let _ = flush.file(&folder, &slot);
     }

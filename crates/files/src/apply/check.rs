@@ -43,7 +43,7 @@ pub fn check(places: &Places, plan: &Plan, control: &Control) -> Result<Vec<Prob
     if plan.steps.iter().any(|step| step.arrives().is_some()) {
         lay_admitting(&mut places.policy.clone(), plan, SystemTime::now(), admits)?;
     }
-    for (index, step) in plan.steps.iter().enumerate().filter(|(_, step)| step.is_rewrite() && step.from != step.to) {
+    for (index, step) in plan.steps.iter().enumerate().filter(|(_, step)| step.is_altered() && step.from != step.to) {
         // A file that gets new content in a folder that moves has to be changeable under its new name too.
         let denial = step.to.as_ref().and_then(|to| places.target(to).err()).filter(Error::is_denial);
         problems.extend(denial.map(|error| Problem { step: index, error }));
@@ -90,7 +90,9 @@ fn check_before(places: &Places, step: &Step, departures: &HashSet<PathBuf>) -> 
     let Some(from) = &step.from else { return Ok(()) };
     let target = places.target(from)?;
     compare(&target, step, departures)?;
-    if step.is_rewrite() {
+    if step.is_remade() && step.kind == Kind::File {
+        target.check_unlinkable()?;
+    } else if step.is_rewrite() {
         check_write_permission(&target)?;
         target.check_writable()?;
     }

@@ -71,7 +71,7 @@ pub fn sweep(work: &Work, spot: &Spot) {
     }
 }
 
-fn below(top: &Slot, beneath: PathBuf) -> Result<Slot> {
+pub fn below(top: &Slot, beneath: PathBuf) -> Result<Slot> {
     Ok(if beneath.as_os_str().is_empty() { top.clone() } else { top.below(&beneath)? })
 }
 

@@ -12,7 +12,7 @@
 //! 6. What was set aside is removed, and the entry joins history.
 //!
 //! After a kill, `recover` finds the pending entry. If the disk shows every call made, it does step 6. Otherwise it
-//! reverses the calls, with the code that step 5 uses.
+//! reverses the calls, with the code that step 5 uses. `withdraw` keeps that from removing anything of the person's.
 
 mod build;
 mod check;
@@ -24,6 +24,7 @@ mod run;
 mod save;
 mod script;
 mod shelve;
+mod withdraw;
 
 use std::{io::ErrorKind, thread, time::SystemTime};
 
@@ -39,6 +40,7 @@ use crate::{
     Context, Control, Error, Reply, Result,
     history::{Call, Changes, Intent, Phase, Place, Script, StoredRules, Undoing},
     plan::{Places, Plan, Stamp},
+    signals::ChangeInProgress,
     version::version,
 };
 
@@ -145,9 +147,13 @@ pub(crate) fn apply(actor: Actor, cause: &Cause, mut plan: Plan, held: Option<&L
     refusal(check(&places, &plan, actor.control)?, &plan, cause.has_numbered_steps)?;
     let notices = shelve::shelve_what_is_too_large(&work, actor.changes, &mut plan)?;
     let mut obstacles = Obstacles::foreseen(&work, &plan);
+    let mut in_progress = ChangeInProgress::begin("the change in progress was not made");
     loop {
         match attempt(actor, &work, cause, &mut plan, &mut obstacles) {
-            Ok(done) => return Ok(Done { notices: [notices, done.notices].concat(), ..done }),
+            Ok(done) => {
+                in_progress.outcome = "the change in progress was finished first, and `batas history` lists it";
+                return Ok(Done { notices: [notices, done.notices].concat(), ..done });
+            }
             Err(Setback::Refusal(error)) => return Err(error),
             Err(Setback::Obstacle) => {}
         }
@@ -222,8 +228,10 @@ fn attempt(
 
 fn intent(actor: Actor, work: &Work, cause: &Cause, plan: &Plan, script: &Script, trees: &[build::NewTree]) -> Intent {
     let tops = if plan.steps.is_empty() { cause.places.iter().collect() } else { plan.tops() };
-    let replacements = script.first.iter().filter_map(|call| match call {
-        Call::Replace { step, temporary } => Some(script::spot(plan.steps[*step].place(), Some(*temporary))),
+    let replacements = script.first.iter().chain(&script.second).filter_map(|call| match call {
+        Call::Replace { step, temporary } | Call::SetAttributes { step, temporary } => {
+            Some(script::spot(plan.steps[*step].place(), Some(*temporary)))
+        }
         _ => None,
     });
     Intent {

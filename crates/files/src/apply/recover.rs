@@ -7,6 +7,7 @@ use crate::{
     Control, Error, Result,
     history::{Changes, Intent, Orphan, Phase, unreadable},
     plan::Places,
+    signals::ChangeInProgress,
 };
 
 impl Changes {
@@ -47,7 +48,8 @@ fn check_reach(policy: &Policy, intent: &Intent) -> Result<()> {
 }
 
 fn settle(mut orphan: Orphan, places: &Places) {
-    let work = Work { places, control: &Control::default(), held: None };
+    let _in_progress = ChangeInProgress::begin("a change that had been interrupted was settled first");
+    let work = Work { places, control: &Control::committing(), held: None };
     let (id, phase, record) = (orphan.pending.id, orphan.pending.header.phase, orphan.record.take());
     // If it never began to commit, dropping the journal sweeps what it built.
     let mut journal = Journal::resume(&work, orphan);

@@ -1,6 +1,6 @@
 //! Making a script's calls, telling from the disk whether one was made, and reversing it.
 //!
-//! Reversing goes by what the disk shows, and never overwrites anything but the change's own content. So it is safe
+//! Reversing goes by what the disk shows, and never overwrites or removes anything but the change's own content. So it is safe
 //! long after a kill, and safe to repeat after another.
 
 use std::io::Write;
@@ -12,16 +12,17 @@ use batas_boundary::{
 
 use super::{
     Locked, Work,
-    build::sibling,
+    build::{Built, INEXACT, fails_to_give, file_with, sibling},
     changed_meanwhile,
     discard::{bring_into_sight, remove, sweep},
     journal::Journal,
     script::spot,
+    withdraw::Expected,
 };
 use crate::{
     Error, Result,
     history::{Call, Phase, Script, Spot, Time},
-    plan::{Content, Plan, Step},
+    plan::{Content, Plan, Step, has_attributes},
 };
 
 pub struct Runner<'a> {
@@ -95,9 +96,13 @@ impl Runner<'_> {
 
     /// Reverses the first `made` calls, and says whether the disk is now as it was before them.
     pub fn reverse(&mut self, script: &Script, made: usize, journal: &mut Journal) -> bool {
-        let mut is_whole = true;
+        let (mut is_whole, expected) = (true, Expected::of(self.plan, script));
         for call in script.second[..made.saturating_sub(script.first.len())].iter().rev() {
-            is_whole &= self.take_back(call).unwrap_or(false);
+            let taken_back = match call {
+                Call::Rename { from, to, .. } if expected.is_new(from) => self.withdraw(from, to, &expected),
+                _ => self.take_back(call),
+            };
+            is_whole &= taken_back.unwrap_or(false);
         }
         if made >= script.first.len() && !script.second.is_empty() {
             let _ = self.flush().and_then(|()| journal.enter(Phase::First)).and_then(|()| journal.sync_always());
@@ -124,6 +129,10 @@ impl Runner<'_> {
             Call::Overwrite { step } => {
                 self.plan.steps.get(*step).is_some_and(|step| self.look(step).ok() == Some(Holds::New))
             }
+            Call::SetAttributes { step, .. } => self.plan.steps.get(*step).is_some_and(|step| {
+                let present = self.folder_of(step).ok().and_then(|folder| Attributes::of(&folder).ok());
+                present.zip(step.new_attributes.as_ref()).is_some_and(|(present, new)| has_attributes(&present, new))
+            }),
         }
     }
 
@@ -174,7 +183,46 @@ impl Runner<'_> {
                 self.flush.name(&slot);
                 Ok(())
             }
+            Call::SetAttributes { step, .. } => {
+                let step = &self.plan.steps[*step];
+                let folder = self.folder_of(step)?;
+                self.notices.extend(fails_to_give(step.new_attributes.as_deref(), &folder).then(|| INEXACT.to_owned()));
+                // Not every system syncs folders.
+                let _ = disk::sync(&folder);
+                Ok(())
+            }
         }
+    }
+
+    /// Takes back the rename that gave something new its name. What the person has since written there stays theirs.
+    fn withdraw(&mut self, from: &Spot, to: &Spot, expected: &Expected) -> Result<bool> {
+        let temporary = slot_of(self.work, from);
+        let Some(named) = slot_of(self.work, to).ok().filter(|slot| matches!(slot.meta(), Ok(Some(_)))) else {
+            return Ok(true);
+        };
+        // It never got its name, unless a rename is a new link and then a removal, and the kill came between the two.
+        let waiting = temporary.as_ref().ok().and_then(|slot| slot.meta().ok()?);
+        if waiting.as_ref().is_some_and(|meta| !is_second_name(meta, &named)) {
+            return Ok(true);
+        }
+        let sorted = expected.sort(self.work, &named);
+        match &sorted.others[..] {
+            // In one step where that can be done. It is swept with the rest.
+            [] if waiting.is_none() && temporary.is_ok_and(|temporary| self.rename(&named, &temporary).is_ok()) => {}
+            [] => sorted.remove_own(),
+            others => {
+                sorted.remove_own();
+                let kept =
+                    |place| format!("{} was kept, since it is not as batas wrote it.", self.work.places.shown(place));
+                self.notices.extend(others.iter().map(kept));
+            }
+        }
+        self.flush.name(&named);
+        Ok(!sorted.others.is_empty() || named.meta()?.is_none())
+    }
+
+    fn folder_of(&self, step: &Step) -> Result<std::fs::File> {
+        Ok(self.work.places.slot(step.to.as_ref().unwrap_or(step.place()))?.open_dir_handle()?)
     }
 
     /// Says whether the call's effect is now gone. One that was never made has none.
@@ -209,6 +257,10 @@ impl Runner<'_> {
                 }
             }
             Call::MakeFolder { place } => Ok(!self.was_made(call) || work.places.slot(&place.0)?.remove_dir().is_ok()),
+            Call::SetAttributes { step, .. } => {
+                let Some(step) = self.plan.steps.get(*step).filter(|_| self.was_made(call)) else { return Ok(true) };
+                Ok(!fails_to_give(step.old_attributes.as_deref(), &self.folder_of(step)?))
+            }
             Call::RemoveFolder { place, attributes } => {
                 let slot = work.places.slot(&place.0)?;
                 if slot.meta()?.is_none() {
@@ -227,7 +279,7 @@ impl Runner<'_> {
                 let is_waiting = slot_of(work, &spot(step.place(), Some(temporary)))?.meta()?.is_some();
                 work.with_lock(step.place(), |locked| {
                     match locked.map(|locked| holds(work, locked, step)).transpose()? {
-                        Some(Holds::New) => {
+                        Some(Holds::New) if !is_waiting => {
                             locked.map_or(Ok(()), |locked| put_back(work, locked, step, temporary)).map(|()| true)
                         }
                         found => Ok(is_waiting || found == Some(Holds::Old)),
@@ -328,7 +380,7 @@ fn holds(work: &Work, locked: &Locked, step: &Step) -> Result<Holds> {
     };
     Ok(if locked.meta.size < at.unwrap_or(0) {
         Holds::Other(None)
-    } else if is(step.old_content()) {
+    } else if is(step.old_content()) && !(is(step.new_content()) && has_other_mode(&locked.meta, step)) {
         Holds::Old
     } else if is(step.new_content()) {
         Holds::New
@@ -337,6 +389,11 @@ fn holds(work: &Work, locked: &Locked, step: &Step) -> Result<Holds> {
     } else {
         Holds::Other(found.hash)
     })
+}
+
+/// Tells the two sides of a file that is made again with the same content.
+fn has_other_mode(meta: &Meta, step: &Step) -> bool {
+    step.old_attributes.as_ref().is_some_and(|old| old.mode != meta.mode)
 }
 
 /// Gives a replaced file its old content again, in one step.
@@ -348,10 +405,12 @@ fn put_back(work: &Work, locked: &Locked, step: &Step, temporary: u64) -> Result
         modified: Some(seen.modified),
         extended: None,
     });
-    let (at, attributes) = (step.revisions[0].at.unwrap_or(0), step.old_attributes.as_deref().or(seen.as_ref()));
+    let (at, beside) = (step.revisions[0].at.unwrap_or(0), locked.slot.temporary(temporary));
     sweep(work, &spot(step.place(), Some(temporary)));
-    let (file, _) =
-        sibling(work, &locked.slot.temporary(temporary), &locked.open_again(Access::Read)?, at, old, attributes)?;
+    let (file, _) = match step.old_attributes.as_deref() {
+        None => sibling(work, &beside, &locked.open_again(Access::Read)?, at, old, seen.as_ref())?,
+        given => file_with(work, &beside, Some(locked.rest(0)?.first(at)), old, given, &mut Built::default())?,
+    };
     disk::sync(&file).map_err(|cause| locked.slot.fault(cause))?;
     locked.slot.replace(temporary)?;
     Ok(locked.slot.sync_parent()?)

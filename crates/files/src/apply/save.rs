@@ -2,13 +2,11 @@
 
 use std::collections::HashSet;
 
-use batas_boundary::{Access, Kind, disk::Attributes};
-
 use super::{Cause, Work, journal::Journal};
 use crate::{
     Result,
     history::{Call, Demand, Script},
-    plan::{Content, Data, MAX_EDIT_BYTES, Plan, Stamp, Step},
+    plan::{Content, Data, MAX_EDIT_BYTES, Plan, Stamp, Step, attributes_of},
 };
 
 /// A new file up to this size is saved too, so that the change can be shown after later ones.
@@ -54,7 +52,7 @@ pub fn save(work: &Work, journal: &mut Journal, plan: &mut Plan, script: &Script
     for (index, step) in plan.steps.iter_mut().enumerate() {
         work.control.advance(1)?;
         let is_in_place = in_place.contains(&index);
-        if journal.keeps_history || (step.is_rewrite() && (is_in_place || may_be_reversed)) {
+        if journal.keeps_history || (step.is_altered() && (is_in_place || may_be_reversed)) {
             save_old(work, journal, step)?;
         }
         let is_wanted = journal.keeps_history && is_worth_showing(step, steps);
@@ -81,8 +79,8 @@ pub fn save(work: &Work, journal: &mut Journal, plan: &mut Plan, script: &Script
 }
 
 fn save_old(work: &Work, journal: &mut Journal, step: &mut Step) -> Result<()> {
-    if step.deleted().is_some() || (step.is_rewrite() && step.new_attributes.is_some()) {
-        step.old_attributes = Some(Box::new(attributes(work, step)?));
+    if step.deleted().is_some() || step.is_remade() {
+        step.old_attributes = Some(Box::new(attributes_of(&work.places.target(step.place())?)?));
     }
     let (Some(from), Some(revision)) = (&step.from, step.revisions.first_mut()) else { return Ok(()) };
     let Some(old) = revision.old.as_mut().filter(|old| !matches!(old.data, Data::CopyOf(_))) else { return Ok(()) };
@@ -95,16 +93,4 @@ fn save_old(work: &Work, journal: &mut Journal, step: &mut Step) -> Result<()> {
         *old = journal.save(&locked.rest(revision.at.unwrap_or(0))?.expecting(old.hash))?;
         Ok(())
     })
-}
-
-/// All the attributes of what a step starts from.
-pub fn attributes(work: &Work, step: &Step) -> Result<Attributes> {
-    let target = work.places.target(step.place())?;
-    let slot = target.slot()?;
-    let handle = match step.kind {
-        Kind::File => slot.open(Access::Read)?,
-        Kind::Directory => slot.open_dir_handle()?,
-        Kind::Link | Kind::Special => return Ok(Attributes::basic(target.existing()?)),
-    };
-    Ok(Attributes::of(&handle).map_err(|cause| slot.fault(cause))?)
 }

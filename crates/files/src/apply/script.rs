@@ -7,6 +7,7 @@
 
 use std::{
     borrow::Cow,
+    cmp::Reverse,
     collections::{HashMap, HashSet},
     io::ErrorKind,
     path::{Path, PathBuf},
@@ -22,7 +23,7 @@ use super::{
 use crate::{
     Error, Result,
     history::{Call, Discard, Name, Place, Script, Spot, Time, random},
-    plan::{Plan, Step, carried, parent, survey},
+    plan::{Plan, Step, attributes_of, carried, parent, survey},
 };
 
 /// What earlier attempts have shown the disk to refuse.
@@ -100,6 +101,14 @@ pub fn write(work: &Work, plan: &Plan, obstacles: &Obstacles) -> Result<(Script,
     }
     writer.free_names(&departures, obstacles.folders_stay)?;
     let trees = writer.give_names(&arrivals, obstacles.folders_break);
+    // Last and from the inside out, since a folder's mode may close it.
+    let remade = plan.steps.iter().enumerate().filter(|(_, step)| step.is_remade() && step.kind == Kind::Directory);
+    let mut remade: Vec<_> = remade.collect();
+    remade.sort_by_cached_key(|(_, step)| Reverse(step.to.as_ref().map(|to| to.path().iter().count())));
+    for (step, _) in remade {
+        let temporary = writer.next_temporary();
+        writer.script.second.push(Call::SetAttributes { step, temporary });
+    }
     Ok((writer.script, trees))
 }
 
@@ -253,11 +262,14 @@ fn with_copies_for_moves<'a>(work: &Work, plan: &'a Plan, obstacles: &Obstacles)
             work.places.target(deletion.place())?.check_unlinkable()?;
             let mut copy =
                 Step { from: None, to: Some(carried(&path, &from.path(), to)), ..deletion.clone().inverse() };
-            copy.new_attributes = Some(Box::new(super::save::attributes(work, &deletion)?));
+            copy.new_attributes = Some(Box::new(attributes_of(&work.places.target(deletion.place())?)?));
             // A file that also gets new content is built with that straight away.
             if let Some(rewrite) = others.get(&path).filter(|other| plan.steps[**other].is_rewrite()) {
                 copy.revisions = plan.steps[*rewrite].revisions.clone();
-                copy.new_attributes = copy.new_attributes.map(|attributes| Box::new(attributes.for_new_content()));
+                copy.new_attributes = match &plan.steps[*rewrite] {
+                    remade if remade.is_remade() => remade.new_attributes.clone(),
+                    _ => copy.new_attributes.map(|attributes| Box::new(attributes.for_new_content())),
+                };
                 result.to_mut().steps[*rewrite].revisions.clear();
             }
             extra.extend([deletion, copy]);

@@ -34,7 +34,9 @@ pub fn plan_pack(planner: &Planner, paths: &[&str], destination: &str) -> Result
         }
         None => Content::of(pack(planner, &members, Packer::new(format, Cursor::new(Vec::new())))?.into_inner()),
     };
-    planner.with_parents(&target, [Step::new_file(target.location(), content)])
+    let tops = members.iter().filter(|(name, _)| name.iter().count() == 1);
+    let sources = tops.map(|(_, top)| top.place().clone()).collect();
+    planner.with_parents(&target, [Step { sources, ..Step::new_file(target.location(), content) }])
 }
 
 /// Each file and folder with its name in the archive, and the size of all. The limits are those of reading an archive.

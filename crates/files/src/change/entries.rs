@@ -9,7 +9,7 @@ use crate::{
     Context, Error, Reply, Result,
     apply::Done,
     error::near_paths,
-    plan::{Plan, Step, carried, survey},
+    plan::{Plan, Step, carried, identity, survey},
 };
 
 pub fn create_directory(cx: &Context, path: &str) -> Result<Reply> {
@@ -63,7 +63,8 @@ pub(super) fn plan_folder(planner: &Planner, path: &str) -> Result<Plan> {
 
 pub(super) fn plan_move(planner: &Planner, from: &Target, to: &Target) -> Result<Plan> {
     from.check_parent()?;
-    let step = Step::relocate(from.location(), to.location(), from.existing()?.kind);
+    let step =
+        Step { identity: identity(from), ..Step::relocate(from.location(), to.location(), from.existing()?.kind) };
     check_destination("move", from, to)?;
     remark_on_parents(planner, to);
     planner.with_parents(to, [step])
@@ -84,7 +85,8 @@ pub(super) fn plan_copy(planner: &Planner, from: &Target, to: &Target) -> Result
             modified: old.modified,
             extended: None,
         });
-        Step { to: Some(place), new_attributes: attributes.map(Box::new), ..original.inverse() }
+        let sources = original.old_content().map(|_| original.place().clone()).into_iter().collect();
+        Step { to: Some(place), new_attributes: attributes.map(Box::new), sources, ..original.inverse() }
     };
     planner.with_parents(to, survey(&planner.places(), from, planner.cx.control, &|_| true)?.into_iter().map(copy))
 }

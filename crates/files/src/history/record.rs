@@ -133,6 +133,9 @@ pub enum Call {
     RemoveFolder { place: Place, attributes: Option<StoredAttributes> },
     /// On a disk where no folder may be renamed.
     MakeFolder { place: Place },
+    /// Gives the folder of a step its new attributes. Where those are the system's defaults, they are read from a folder
+    /// that is made under the temporary name.
+    SetAttributes { step: usize, temporary: u64 },
 }
 
 /// A place, or one of its temporary siblings.

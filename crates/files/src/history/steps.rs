@@ -102,6 +102,8 @@ impl StoredStep {
             old_attributes: self.old_attributes.map(|attributes| Box::new(attributes.into())),
             new_attributes: self.new_attributes.map(|attributes| Box::new(attributes.into())),
             seen: None,
+            identity: None,
+            sources: Vec::new(),
             causes: self.causes,
         })
     }

@@ -45,7 +45,8 @@ pub fn lay_admitting(
 fn item_of(step: &Step, overlay: &Overlay, time: SystemTime) -> Item {
     let attributes = step.new_attributes.as_deref();
     let meta = |size, usual_mode, identity| {
-        let mode = attributes.map(|given| given.mode).or(step.seen.map(|seen| seen.mode)).unwrap_or(usual_mode);
+        let own = step.seen.filter(|_| !step.is_remade()).map(|seen| seen.mode);
+        let mode = attributes.map(|given| given.mode).or(own).unwrap_or(usual_mode);
         Meta::unwritten(step.kind, size, mode, attributes.and_then(|given| given.modified).unwrap_or(time), identity)
     };
     match (step.kind, step.new_content()) {

@@ -8,6 +8,7 @@
 //! several into one, and `lay` puts one into an overlay, so that reads see it as if it had been carried out.
 
 mod content;
+mod identity;
 mod lay;
 mod needs;
 mod net;
@@ -21,6 +22,7 @@ use std::{
 
 use batas_boundary::{Kind, Location, Meta, disk::Attributes};
 pub(crate) use content::{Content, Data, Stream};
+pub(crate) use identity::{attributes_of, has_attributes, identity};
 pub(crate) use lay::{lay, lay_admitting};
 pub(crate) use needs::Needs;
 pub(crate) use net::Net;
@@ -50,12 +52,16 @@ pub(crate) struct Step {
     pub link: Option<PathBuf>,
     /// What happens to a file's content. There are several only where something else changed the file in between.
     pub revisions: Vec<Revision>,
-    /// Those of an entry that is deleted, for making it again.
+    /// Those of an entry that is deleted, for making it again. See also [`Self::is_remade`].
     pub old_attributes: Option<Box<Attributes>>,
-    /// `None` gives a new entry the system's defaults, and leaves a file with its own.
+    /// `None` gives what is made, or made again, the system's defaults, and leaves anything else with its own.
     pub new_attributes: Option<Box<Attributes>>,
     /// How the entry was when the step was worked out.
     pub seen: Option<Stamp>,
+    /// The [`identity`] of what is moved.
+    pub identity: Option<u64>,
+    /// The files and folders that a copy, an archive or an unpacked file was made from, at their paths before the plan.
+    pub sources: Vec<Location>,
     /// The changes in history, or the numbered steps of a call, that this step is the net effect of.
     pub causes: Vec<u64>,
 }
@@ -135,8 +141,22 @@ impl Plan {
 
 impl Step {
     pub fn new(from: Option<Location>, to: Option<Location>, kind: Kind) -> Self {
-        let (link, revisions, old_attributes, new_attributes, seen, causes) = Default::default();
-        Self { from, to, is_move: false, kind, link, revisions, old_attributes, new_attributes, seen, causes }
+        let (is_move, link, revisions, old_attributes, new_attributes, seen, identity, sources, causes) =
+            Default::default();
+        Self {
+            from,
+            to,
+            is_move,
+            kind,
+            link,
+            revisions,
+            old_attributes,
+            new_attributes,
+            seen,
+            identity,
+            sources,
+            causes,
+        }
     }
 
     pub fn new_folder(at: Location) -> Self {
@@ -195,6 +215,18 @@ impl Step {
     /// Whether a file that stays gets other content.
     pub fn is_rewrite(&self) -> bool {
         self.from.is_some() && self.to.is_some() && !self.revisions.is_empty()
+    }
+
+    /// Whether it is the net effect of a deletion and a creation, or of a change of mode. The entry keeps none of its
+    /// attributes, and a file is a new one, which its other hard links do not lead to. A file then has a revision, even
+    /// if both sides of that are the same.
+    pub fn is_remade(&self) -> bool {
+        self.from.is_some() && self.to.is_some() && (self.old_attributes.is_some() || self.new_attributes.is_some())
+    }
+
+    /// Whether an entry that stays gets other content or attributes.
+    pub fn is_altered(&self) -> bool {
+        self.is_rewrite() || self.is_remade()
     }
 
     /// Where it is before the plan or, if it is new, afterwards.

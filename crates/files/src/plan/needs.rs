@@ -36,6 +36,29 @@ impl Needs {
         Self { pairs }
     }
 
+    /// Adds what only holds where a conflict, not the person, leaves a step out: a file is not destroyed unless what was
+    /// made from it is made too. In an inverse plan that reads: a copy does not go unless its original comes back.
+    #[must_use]
+    pub fn with_sources(mut self, plan: &Plan) -> Self {
+        let mut made_from = HashMap::<PathBuf, Vec<usize>>::new();
+        for (index, step) in plan.steps.iter().enumerate() {
+            step.sources.iter().for_each(|source| made_from.entry(source.path()).or_default().push(index));
+        }
+        for (index, step) in plan.steps.iter().enumerate().filter(|_| !made_from.is_empty()) {
+            let derived = |place: Option<&Location>| -> Vec<usize> {
+                let path = place.map(Location::path).unwrap_or_default();
+                path.ancestors().filter_map(|folder| made_from.get(folder)).flatten().copied().collect()
+            };
+            let destroyed = derived(step.from.as_ref().filter(|_| step.old_content().is_some()));
+            let made = destroyed.into_iter().filter(|copy| plan.steps[*copy].new_content().is_some());
+            self.pairs.extend(made.map(|copy| (index, copy)));
+            let restored = derived(step.to.as_ref().filter(|_| step.new_content().is_some()));
+            let removed = restored.into_iter().filter(|copy| plan.steps[*copy].deleted().is_some());
+            self.pairs.extend(removed.map(|copy| (copy, index)));
+        }
+        self
+    }
+
     /// Also marks all that the marked steps need.
     pub fn add_needed(&self, marked: &mut [bool]) {
         spread(self.pairs.iter().copied(), marked);
@@ -80,7 +103,7 @@ impl Plan {
         let moves = kept.steps.iter().filter(|step| step.is_move);
         let moves: HashMap<PathBuf, Location> =
             moves.filter_map(|step| Some((step.place().path(), step.to.clone()?))).collect();
-        for step in kept.steps.iter_mut().filter(|step| step.is_rewrite() && !step.is_move) {
+        for step in kept.steps.iter_mut().filter(|step| step.is_altered() && !step.is_move) {
             let path = step.place().path();
             let moved = path.ancestors().find_map(|folder| Some(carried(&path, folder, moves.get(folder)?)));
             step.to = moved.or_else(|| step.from.clone());

@@ -3,7 +3,7 @@
 //! Each entry that a plan touches is traced from where it was at the start to where it is now, in a tree shaped like
 //! the folder is now. A move carries a whole branch of that tree, so a file that was edited and whose folder was then
 //! renamed is still one trace. An entry that is deleted and then made again is the same trace too, which lets a change
-//! and its undo cancel out.
+//! and its undo cancel out. Unless it was restored just as it was, its step [says so](Step::is_remade).
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -13,7 +13,7 @@ use std::{
 
 use batas_boundary::{Kind, Location};
 
-use super::{Content, Data, Plan, Revision, Step, is_same, parent};
+use super::{Content, Data, Plan, Revision, Step, has_attributes, is_same, parent};
 
 #[derive(Default)]
 pub struct Net {
@@ -44,13 +44,14 @@ impl Net {
         for step in &mut plan.steps {
             let original =
                 step.new_content().and_then(|new| if let Data::Disk(at) = &new.data { Some(at) } else { None });
-            for location in step.from.iter().chain(&step.to).chain(original) {
+            for location in step.from.iter().chain(&step.to).chain(original).chain(&step.sources) {
                 if !self.directories.contains(&location.directory) {
                     self.directories.push(location.directory.clone());
                 }
             }
             let sides = step.revisions.iter_mut().flat_map(|revision| [&mut revision.old, &mut revision.new]);
             sides.flatten().for_each(|content| self.trace_back(content));
+            step.sources = step.sources.iter().flat_map(|source| self.first_sources(source)).collect();
         }
         let (departures, arrivals) = (plan.departures(), plan.arrivals());
         for step in plan.steps.iter_mut().filter(|step| step.from.is_some()) {
@@ -87,7 +88,7 @@ impl Net {
             if let Some(trace) = &branch.trace {
                 // `trace.is_move` only says that it has moved at some time. It may be back where it was.
                 let is_move = trace.is_move && first.is_some() && first != unmoved;
-                if is_move || first.is_none() || !trace.revisions.is_empty() {
+                if is_move || first.is_none() || !trace.revisions.is_empty() || has_own_attributes(trace) {
                     steps.push(Step { to: Some(self.location(&now)), is_move, ..Step::clone(trace) });
                 }
             }
@@ -95,7 +96,8 @@ impl Net {
                 pending.push((below, now.join(name), first.as_ref().map(|first| first.join(name))));
             }
         }
-        steps.extend(self.deleted.values().map(|trace| Step { to: None, is_move: false, ..trace.clone() }));
+        let deletion = |trace: &Step| Step { to: None, is_move: false, new_attributes: None, ..trace.clone() };
+        steps.extend(self.deleted.values().map(deletion));
         Plan { steps }
     }
 
@@ -105,6 +107,12 @@ impl Net {
             Some(trace) => trace.from.clone(),
             None => Some(self.location(&self.first_path(&location.path()))),
         }
+    }
+
+    /// What was there at the start that an entry has come from.
+    fn first_sources(&self, location: &Location) -> Vec<Location> {
+        let trace = self.top.find(&location.path()).and_then(|branch| branch.trace.as_ref());
+        self.first_location(location).into_iter().chain(trace.into_iter().flat_map(|it| it.sources.clone())).collect()
     }
 
     /// The path at the start of an entry that no plan has touched, by the nearest folder above it that one has.
@@ -183,6 +191,17 @@ impl Branch {
     }
 }
 
+fn has_own_attributes(trace: &Step) -> bool {
+    trace.old_attributes.is_some() || trace.new_attributes.is_some()
+}
+
+/// Only an undo gives an entry an owner, so a copy that happens to have the same mode does not count. A link has
+/// nothing but its target.
+fn is_restored(trace: &Step) -> bool {
+    let sides = trace.old_attributes.as_ref().zip(trace.new_attributes.as_ref());
+    trace.kind == Kind::Link || sides.is_some_and(|(old, new)| new.owner.is_some() && has_attributes(old, new))
+}
+
 /// Adds what a step does to an entry's content and attributes.
 fn extend(trace: &mut Step, step: &mut Step, cause: u64, is_unbroken: bool) {
     if trace.revisions.is_empty() && trace.from.is_some() {
@@ -193,20 +212,33 @@ fn extend(trace: &mut Step, step: &mut Step, cause: u64, is_unbroken: bool) {
         trace.kind = step.kind;
     }
     trace.is_move |= step.is_move;
+    trace.identity = step.identity.or(trace.identity);
+    if step.from.is_none() || step.to.is_none() {
+        trace.sources.clear();
+    }
+    trace.sources.extend(step.sources.drain(..).filter(|_| step.to.is_some()));
     trace.link = step.link.take().or(trace.link.take());
-    trace.old_attributes = trace.old_attributes.take().or(step.old_attributes.take());
-    if step.from.is_none() || step.new_attributes.is_some() {
+    let gives_attributes = step.from.is_none() || step.is_remade();
+    if trace.from.is_some() {
+        trace.old_attributes = trace.old_attributes.take().or(step.old_attributes.take());
+    }
+    if gives_attributes {
         trace.new_attributes = step.new_attributes.take();
     } else if let Some(attributes) = trace.new_attributes.as_mut().filter(|_| !step.revisions.is_empty()) {
         attributes.modified = None;
     }
+    let stays = trace.from.is_some() && step.to.is_some();
+    if stays && is_restored(trace) {
+        (trace.old_attributes, trace.new_attributes) = (None, None);
+    }
+    let is_remade = stays && has_own_attributes(trace);
     for next in step.revisions.drain(..) {
         let follows = |last: &mut Revision| is_unbroken || (last.at == next.at && is_same(&last.new, &next.old));
         let joined = match trace.revisions.pop_if(follows) {
             Some(last) => Revision { old: last.old, ..next },
             None => next,
         };
-        if !is_same(&joined.old, &joined.new) {
+        if !is_same(&joined.old, &joined.new) || (is_remade && trace.revisions.is_empty()) {
             trace.revisions.push(joined);
         }
     }

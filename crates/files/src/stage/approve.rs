@@ -111,7 +111,8 @@ impl Chosen<'_> {
     /// Unmarks each step that cannot be made, with all that needs it. Gives the others as they fit the folder now, and
     /// a sentence on each conflict.
     fn without_conflicts(&mut self, policy: &Policy, control: &Control) -> Result<(Plan, Vec<String>)> {
-        let (places, needs, mut sentences) = (Places::new(policy, None), Needs::of(&self.plan), Vec::new());
+        let (places, needs, mut sentences) =
+            (Places::new(policy, None), Needs::of(&self.plan).with_sources(&self.plan), Vec::new());
         loop {
             let fit = fit(&places, rest::numbered(&self.plan).split(&self.marked).0, control)?;
             let mut blocked = vec![false; self.marked.len()];

@@ -41,7 +41,7 @@ pub fn after_apply(chosen: &Chosen) -> Plan {
     let moves = taken.steps.iter().filter(|step| step.is_move);
     let moves: HashMap<PathBuf, &Location> =
         moves.filter_map(|it| Some((it.place().path(), it.to.as_ref()?))).collect();
-    for from in left.iter_mut().filter_map(|step| step.from.as_mut()) {
+    for from in left.iter_mut().flat_map(|step| step.from.iter_mut().chain(&mut step.sources)) {
         let path = from.path();
         if let Some(moved) = path.ancestors().find_map(|folder| Some(carried(&path, folder, moves.get(folder)?))) {
             *from = moved;
@@ -69,7 +69,7 @@ pub fn write(chosen: &Chosen, mut left: Plan) -> Result<()> {
         let index = step.causes[0] as usize;
         step.causes = chosen.terms_of[index].iter().map(|terms| *terms as u64).collect();
         // An amended step may have nothing left to do.
-        let is_idle = step.from.is_some() && step.to.is_some() && !step.is_move && step.revisions.is_empty();
+        let is_idle = step.from.is_some() && step.to.is_some() && !step.is_move && !step.is_altered();
         !is_idle && !chosen.plan.steps[index].causes.iter().any(|id| kept_ids.contains(id))
     });
     let head = Head {

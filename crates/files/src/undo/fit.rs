@@ -10,13 +10,16 @@ use std::{
     time::SystemTime,
 };
 
-use batas_boundary::{Item, Kind, Location, Meta, Policy, Target, printable};
+use batas_boundary::{Item, Kind, Location, Meta, Policy, Target, disk::Attributes, printable};
 
 use super::contents::{Fitted, Reviser};
 use crate::{
     Control, Result,
     office_lock::OfficeLock,
-    plan::{Data, Needs, Places, Plan, Stamp, Step, Stream, carried, lay_admitting},
+    plan::{
+        Content, Data, Needs, Places, Plan, Revision, Stamp, Step, Stream, attributes_of, carried, has_attributes,
+        identity, lay_admitting,
+    },
 };
 
 /// A smaller copy is saved like any file when it is deleted, which does not depend on its original staying as it is.
@@ -68,7 +71,7 @@ pub(crate) fn fit(places: &Places, plan: Plan, control: &Control) -> Result<Fit>
         control.advance(1)?;
         verdicts[index] = fitter.fit_source(&plan.steps[index])?;
     }
-    let needs = Needs::of(&plan);
+    let needs = Needs::of(&plan).with_sources(&plan);
     loop {
         let mut blocked: Vec<_> = verdicts.iter().map(|verdict| matches!(verdict, Verdict::Conflict(..))).collect();
         needs.add_dependent(&mut blocked);
@@ -101,6 +104,12 @@ fn conflicts(plan: Plan, verdicts: Vec<Verdict>, blocked: &[bool]) -> Vec<Confli
     steps.filter_map(conflict).collect()
 }
 
+/// The system's defaults are only known once something is made, so they always count as a change.
+fn would_change_attributes(target: &Target, step: &Step) -> bool {
+    let differs = |wanted: &Attributes| attributes_of(target).is_ok_and(|present| !has_attributes(&present, wanted));
+    step.is_remade() && step.new_attributes.as_deref().is_none_or(differs)
+}
+
 struct Fitter<'a> {
     places: &'a Places<'a>,
     control: &'a Control,
@@ -126,7 +135,8 @@ impl<'a> Fitter<'a> {
         if target.is_none() {
             let Some(to) = step.to.clone() else { return Ok(Verdict::AlreadySo) };
             target = if step.is_move { self.look(&to)?.ok().flatten() } else { None };
-            if target.is_none() || self.departing.contains(&to.path()) {
+            let is_moved_entry = target.as_ref().is_some_and(|found| self.is_moved_entry(found, &step));
+            if !is_moved_entry || self.departing.contains(&to.path()) {
                 return conflict(&from, "has been moved or deleted since");
             }
             self.already_moved.insert(from.path(), to.clone());
@@ -137,8 +147,15 @@ impl<'a> Fitter<'a> {
         };
         // Moving back overwrites nothing, so later work on the entry itself does not stand in the way.
         if step.to.is_some() && step.revisions.is_empty() {
-            step.kind = meta.kind;
-            return Ok(if step.is_move { Verdict::Ready(Box::new(step)) } else { Verdict::AlreadySo });
+            if meta.kind != step.kind || !would_change_attributes(target, &step) {
+                (step.old_attributes, step.new_attributes) = (None, None);
+            }
+            (step.kind, step.identity) = (meta.kind, identity(target));
+            return Ok(if step.is_move || step.is_remade() {
+                Verdict::Ready(Box::new(step))
+            } else {
+                Verdict::AlreadySo
+            });
         }
         match meta.kind {
             kind if kind != step.kind => conflict(&from, &format!("has been replaced by a {kind} since")),
@@ -159,6 +176,10 @@ impl<'a> Fitter<'a> {
         let mut revision =
             match (Reviser { places: self.places, control: self.control, name }).revise(file, &step.revisions)? {
                 Err(reason) => return Ok(Verdict::Conflict(step.place().clone(), reason)),
+                Ok(None) if step.is_remade() && file.is_some_and(|file| would_change_attributes(file, &step)) => {
+                    let same = file.map(|file| self.content_of(file)).transpose()?;
+                    Some(Revision::whole(same.clone(), same))
+                }
                 Ok(None) if !step.is_move => return Ok(Verdict::AlreadySo),
                 Ok(revision) => revision,
             };
@@ -177,15 +198,33 @@ impl<'a> Fitter<'a> {
                 old.data = Data::CopyOf(original.clone());
             }
         }
+        if revision.is_none() {
+            (step.old_attributes, step.new_attributes) = (None, None);
+        }
         step.seen = file.and_then(Target::meta).map(Stamp::of);
         step.revisions = revision.into_iter().collect();
         Ok(Verdict::Ready(Box::new(step)))
     }
 
+    /// Whether what has a move's new name is the entry itself, which someone has already moved.
+    fn is_moved_entry(&self, found: &Target, step: &Step) -> bool {
+        // A file that is rewritten becomes another one, so there its content has to tell.
+        let is_either_side =
+            |now: Content| step.old_content().into_iter().chain(step.new_content()).any(|it| it.equals(&now));
+        step.identity.is_none()
+            || step.identity == identity(found)
+            || (!step.revisions.is_empty() && self.content_of(found).is_ok_and(is_either_side))
+    }
+
+    fn content_of(&self, file: &Target) -> Result<Content> {
+        let found = Stream::rest_of(file.open_file()?, 0).digest(self.control)?;
+        Ok(Content { data: Data::Disk(file.location()), ..found })
+    }
+
     /// Whether a copy's original has the same bytes, and will stay as it is.
     fn still_has(&self, data: &Data, hash: Option<u128>) -> bool {
         let Data::CopyOf(original) = data else { return false };
-        let digest = || Stream::rest_of(self.places.original(original)?.open_file()?, 0).digest(self.control);
+        let digest = || self.content_of(&self.places.original(original)?);
         !original.path().ancestors().any(|path| self.touched.contains(path))
             && digest().is_ok_and(|found| found.hash == hash)
     }
@@ -243,9 +282,7 @@ impl<'a> Fitter<'a> {
             return Ok(false);
         };
         Ok(match step.new_content() {
-            Some(new) => {
-                new.size == meta.size && Stream::rest_of(target.open_file()?, 0).digest(self.control)?.equals(new)
-            }
+            Some(new) => new.size == meta.size && self.content_of(target)?.equals(new),
             None => meta.kind != Kind::Link || Some(target.read_link()?) == step.link,
         })
     }

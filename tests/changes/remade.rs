@@ -1,0 +1,76 @@
+//! A net effect equals its steps made one by one, also where an entry is deleted and made again, and where the steps of
+//! an undo or an apply meet the person's own.
+
+use std::{fs, os::unix::fs::MetadataExt};
+
+use serde_json::{Value, json};
+
+use super::rig::{chmod, label};
+use crate::support::Disk;
+
+fn private_things() -> Disk {
+    let disk = Disk::new();
+    for (name, mode) in [("private", 0o600), ("same", 0o600), ("read-only", 0o444), ("folder/inner", 0o640)] {
+        let path = disk.write(&format!("project/{name}"), "old\n");
+        label(&path, "user.mark", b"x");
+        chmod(path, mode);
+    }
+    label(&disk.path("project/folder"), "user.mark", b"x");
+    chmod(disk.path("project/folder"), 0o700);
+    disk
+}
+
+fn delete_and_make_again() -> Vec<Value> {
+    let delete = |path| json!({"op": "delete", "path": path, "recursive": true});
+    let write = |path, content| json!({"op": "write", "path": path, "content": content});
+    let again = [
+        write("private", "new\n"),
+        write("same", "old\n"),
+        write("read-only", "new\n"),
+        write("folder/inner", "old\n"),
+    ];
+    ["private", "same", "read-only", "folder"].map(delete).into_iter().chain(again).collect()
+}
+
+#[track_caller]
+fn run(disk: &Disk, arguments: &[&str]) -> (Option<i32>, String) {
+    let output = disk.run(arguments);
+    (output.status.code(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
+#[test]
+fn what_is_deleted_and_made_again_is_new_and_one_undo_gives_back_its_modes_and_attributes() {
+    let (disk, steps) = (private_things(), delete_and_make_again());
+    let (start, mut server) = (disk.portrait(), disk.serve(&["project"]));
+    for step in &steps {
+        server.apply(json!([step])).ok();
+    }
+    let end = disk.portrait();
+    assert_eq!(run(&disk, &["undo", "--job", "last"]).0, Some(0));
+    assert_eq!(disk.portrait(), start);
+
+    for (is_staged, calls) in [(false, steps.len()), (true, steps.len()), (true, 1)] {
+        let disk = private_things();
+        let mut server = disk.serve(if is_staged { &["--stage", "project"] } else { &["project"] });
+        for call in steps.chunks(calls) {
+            server.apply(json!(call)).ok();
+        }
+        assert!(!is_staged || run(&disk, &["apply"]).0 == Some(0));
+        assert_eq!(disk.portrait(), end, "staged: {is_staged}, {calls} steps a call");
+        assert_eq!(run(&disk, &["undo"]).0, Some(0));
+        assert_eq!(disk.portrait(), start, "staged: {is_staged}, {calls} steps a call");
+    }
+}
+
+#[test]
+fn a_name_that_is_deleted_and_written_is_never_written_through_a_hard_link() {
+    let write = json!({"op": "write", "path": "file", "content": "new"});
+    for again in [write, json!({"op": "copy", "path": "other", "destination": "file"})] {
+        let disk = Disk::new();
+        disk.write("project/other", "new");
+        fs::hard_link(disk.write("outside/file", "old"), disk.path("project/file")).unwrap();
+        disk.serve(&["--in-place", "project"]).apply(json!([{"op": "delete", "path": "file"}, again])).ok();
+        assert_eq!([disk.read("outside/file"), disk.read("project/file")], ["old", "new"]);
+        assert_eq!(fs::metadata(disk.path("outside/file")).unwrap().nlink(), 1);
+    }
+}
