@@ -13,6 +13,7 @@ pub mod compare;
 mod context;
 mod control;
 pub mod cursor;
+mod diff;
 mod edit;
 mod error;
 mod history;

@@ -125,3 +125,41 @@ fn a_path_narrows_the_list_a_long_diff_is_cut_and_only_own_changes_are_put_back(
     let answer = review.ask(json!({"do": "putBack", "change": 2}));
     assert!(disk.exists("project/other") && answer["error"].is_string());
 }
+
+fn record(name: &str, is_enabled: bool) -> String {
+    format!("- name: {name}\n  enabled: {is_enabled}\n")
+}
+
+#[test]
+fn an_edit_that_could_land_on_another_record_is_a_conflict_for_apply_undo_and_the_page() {
+    let records = |names: &str, disabled: &str| -> String {
+        names.split(' ').map(|name| record(name, name != disabled)).collect()
+    };
+    let (all, agents, persons) = (records("a b c d e", ""), records("a b d e", "a"), records("a b c d e", "c"));
+    let disk = Disk::new();
+    disk.write("project/a.yml", &all);
+    disk.serve(&["--stage", "project"]).write("a.yml", &agents).ok();
+    disk.write("project/a.yml", &persons);
+    assert_eq!(disk.command(&["apply"]).output().unwrap().status.code(), Some(1));
+    assert_eq!(disk.read("project/a.yml"), persons);
+
+    let disk = Disk::new();
+    disk.write("project/a.yml", &agents);
+    let mut server = disk.serve(&["project"]);
+    server.write("a.yml", &all).ok();
+    disk.write("project/a.yml", &persons);
+    assert!(server.undo(None).error().contains("a.yml"));
+    let review = Review::open(&disk, &[]);
+    assert_eq!(review.ask(review.order("a.yml", None))["outcome"], "question");
+    assert_eq!(disk.read("project/a.yml"), persons);
+}
+
+#[test]
+fn two_long_records_that_changed_places_are_one_hunk() {
+    let long = |name: &str| format!("[{name}]\n") + &(0..9).map(|n| format!("key{n} = on\n")).collect::<String>();
+    let disk = Disk::new();
+    disk.write("project/a.ini", long("a") + &long("b"));
+    disk.serve(&["project"]).write("a.ini", &(long("b") + &long("a"))).ok();
+    // Taking back half of it would leave two records of one name.
+    assert_eq!(Review::open(&disk, &[]).detail("a.ini")["hunks"].as_array().unwrap().len(), 1);
+}

@@ -13,10 +13,10 @@ use super::{
 };
 use crate::{
     Control, clip,
+    diff::lines,
     plan::{Data, MAX_EDIT_BYTES},
     show::{ChangedFile, Diff, Form, Status, Texts},
     text::TextFormat,
-    undo::merge::lines,
 };
 
 const MAX_LINES: usize = 200_000;

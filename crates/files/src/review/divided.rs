@@ -9,8 +9,8 @@ use super::{
 };
 use crate::{
     Control, Error, Result,
+    diff::{is_json, lines},
     show::{ChangedFile, Texts},
-    undo::merge::lines,
 };
 
 pub struct Divided {
@@ -56,8 +56,4 @@ impl Divided {
 
 pub fn indivisible(name: &str) -> Error {
     Error::refused(format!("{name} cannot be divided into hunks. Nothing was changed."))
-}
-
-fn is_json(bytes: &[u8]) -> bool {
-    serde_json::from_str::<serde::de::IgnoredAny>(&encoding_rs::UTF_8.decode(bytes).0).is_ok()
 }

@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use super::listing::fingerprint;
 use crate::{
+    diff::{Difference, lines, separable},
     text::TextFormat,
-    undo::merge::{Difference, differences, lines},
 };
 
 pub const CONTEXT_LINES: usize = 3;
 
-/// Differences that lie so close together that their context meets.
+/// Differences that lie so close together that their context meets, or that could be about the same lines.
 pub struct Hunk {
     /// Stays the same when other hunks are taken back.
     pub id: String,
@@ -18,11 +18,11 @@ pub struct Hunk {
 }
 
 pub fn hunks(old: &[&[u8]], new: &[&[u8]]) -> Vec<Hunk> {
-    let hunk = |differences: &[Difference]| {
+    let hunk = |differences: Vec<Difference>| {
         let parts = differences.iter().map(|one| (one.old.start, &old[one.old.clone()], &new[one.new.clone()]));
-        Hunk { id: fingerprint(&parts.collect::<Vec<_>>()), differences: differences.to_vec() }
+        Hunk { id: fingerprint(&parts.collect::<Vec<_>>()), differences }
     };
-    differences(old, new).chunk_by(|a, b| b.old.start - a.old.end <= 2 * CONTEXT_LINES).map(hunk).collect()
+    separable(old, new, 2 * CONTEXT_LINES).into_iter().map(hunk).collect()
 }
 
 /// Whether lines of the one can be put into the other.

@@ -1,6 +1,6 @@
 //! Which words differ between some lines and those that took their place.
 
-use crate::undo::merge::differences;
+use crate::diff::differences;
 
 /// Comparing words takes time by the square of their number.
 const MAX_BYTES: usize = 8 * 1024;

@@ -15,9 +15,10 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::{ChangedFile, OnDisk, Side, files};
 use crate::{
     Control, Error, Result,
+    diff::differences,
     plan::{Content, Data, MAX_EDIT_BYTES, Places, Plan},
     text::TextFormat,
-    undo::{Conflict, merge::differences},
+    undo::Conflict,
 };
 
 /// Each may hold two large files in memory.

@@ -17,7 +17,7 @@ use batas_documents::Parser;
 use super::{ChangedFile, Diff, Form, Side, Status, Texts, diff::lines};
 use crate::{
     Control,
-    undo::merge::{Difference, differences},
+    diff::{Difference, differences},
 };
 
 const CONTEXT_LINES: usize = 3;

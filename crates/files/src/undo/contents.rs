@@ -5,9 +5,9 @@ use std::ffi::OsStr;
 
 use batas_boundary::Target;
 
-use super::merge::merge;
 use crate::{
     Control, Result,
+    diff::merge,
     plan::{Content, Data, MAX_EDIT_BYTES, Places, Revision, Stream, is_same},
 };
 

@@ -1,11 +1,10 @@
 //! Taking changes back. An undo is a plan like any other, so it can be undone in turn.
 //!
 //! `reversal` composes the chosen changes and inverts the result, `fit` compares that with the folder as it is now, and
-//! `contents` and `merge` work around what has been edited since.
+//! `contents` works around what has been edited since.
 
 mod contents;
 mod fit;
-pub(crate) mod merge;
 mod person;
 mod reversal;
 
