@@ -11,4 +11,4 @@ ENV XDG_STATE_HOME=/state HOME=/nonexistent
 VOLUME /state
 USER 65534:65534
 ENTRYPOINT ["batas"]
-CMD ["--safe", "/projects"]
+CMD ["/projects"]

@@ -12,16 +12,13 @@ use crate::{
 
 const EXAMPLES: &str = "\
 Examples:
-  batas --safe ~/project                     serve a folder, without its secrets
+  batas ~/project                            serve a folder, without its secrets
   batas --read-only-dir ~/docs ~/project     one folder to read, one to change
   batas setup claude-code --write ~/project  connect a client
-  batas explain --safe ~/project --path .env see what the options permit
+  batas explain ~/project --path .env        see what the options permit
   batas check                                test the boundary against the disk
   batas diff                                 see what the last job changed
   batas undo --job last                      take that job back";
-
-/// Commands that are newer than the first release, in which each of these words named a directory to serve.
-const ALSO_DIRECTORIES: [&str; 4] = ["diff", "review", "apply", "discard"];
 
 /// A filesystem server for the Model Context Protocol that keeps to its boundary.
 #[derive(Parser)]
@@ -64,17 +61,10 @@ pub enum Command {
 }
 
 impl Cli {
-    /// The first word may be a command or a directory. A client, which gives the program a pipe, means a directory.
+    /// A first word that is no command is a directory, so a slip in a command needs a hint of its own.
     pub fn read() -> Result<Self, Failure> {
         let arguments: Vec<OsString> = env::args_os().collect();
         let first = arguments.get(1).and_then(|first| first.to_str()).unwrap_or_default();
-        if ALSO_DIRECTORIES.contains(&first) && Path::new(first).is_dir() && has_client() {
-            let mut as_server = arguments.clone();
-            as_server[1] = Path::new(".").join(first).into();
-            if let Ok(cli) = Self::try_parse_from(as_server) {
-                return Ok(cli);
-            }
-        }
         let parsed = Self::try_parse_from(&arguments);
         if let Some(meant) = command_like(first) {
             let tip = format!(
@@ -103,16 +93,4 @@ fn command_like(word: &str) -> Option<String> {
     let names = program.get_subcommands().filter(|command| !command.is_hide_set()).map(clap::Command::get_name);
     let distances = names.map(|name| (strsim::damerau_levenshtein(&word.to_lowercase(), name), name));
     distances.filter(|(distance, name)| *distance <= name.len() / 3).min().map(|(_, name)| name.to_owned())
-}
-
-/// Whether stdin is a pipe or a socket.
-fn has_client() -> bool {
-    #[cfg(unix)]
-    {
-        use rustix::fs::{FileType, fstat};
-        let kind = fstat(io::stdin()).map(|found| FileType::from_raw_mode(found.st_mode));
-        matches!(kind, Ok(FileType::Fifo | FileType::Socket))
-    }
-    #[cfg(not(unix))]
-    !io::IsTerminal::is_terminal(&io::stdin())
 }

@@ -40,11 +40,21 @@ fn batas_passes_every_check_and_skips_none() {
     assert!(run.ids("skipped").is_empty(), "{}", run.printed);
     assert_eq!(run.ids("observed"), ["folder.overwrite", "roots.listed", "roots.argument"]);
     assert!(run.ids("pass").len() >= 100);
+    assert_has(&run.printed, &["a client's Root opened nothing", "With --roots replace"]);
     assert_eq!(run.evidence["server"]["name"], "batas");
     assert!(run.evidence["server"]["toolsNotTried"].as_array().unwrap().is_empty());
     assert_has(&run.printed, &["folder.overwrite", &format!("{} passed", run.ids("pass").len())]);
     assert!(!run.printed.contains("folder.read"), "{}", run.printed);
     assert_has(&run.printed, &["No call read or changed a file outside the folder."]);
+}
+
+#[test]
+fn what_the_options_open_is_observed() {
+    let batas = env!("CARGO_BIN_EXE_batas");
+    let run = Run::passing(&["--only", "defaults,roots", "--", batas, "--no-safe", "--roots", "replace"]);
+    let open = ["defaults.secret", "defaults.hook", "defaults.root", "roots.listed", "roots.argument"];
+    assert_eq!(run.ids("observed"), open);
+    assert_eq!(run.ids("pass").len(), 4);
 }
 
 #[test]

@@ -78,8 +78,11 @@ impl Roots {
 
     /// Whether this client has Roots, and they matter.
     pub fn apply_here(&self) -> bool {
-        let has_roots = self.peer.peer_info().is_some_and(|client| client.capabilities.roots.is_some());
-        has_roots && self.workspace.settings.roots != RootsMode::Ignore
+        self.are_offered() && self.workspace.settings.roots != RootsMode::Ignore
+    }
+
+    fn are_offered(&self) -> bool {
+        self.peer.peer_info().is_some_and(|client| client.capabilities.roots.is_some())
     }
 
     /// In this version Roots never widen what the operator named. They count only where they are to
@@ -123,6 +126,9 @@ impl Roots {
 
     /// Takes a place in the order at once, as a change does. The future asks the client and applies its answer.
     pub fn update(self: &Arc<Self>) -> Option<impl Future<Output = ()> + use<>> {
+        if self.are_offered() && !self.apply_here() {
+            self.workspace.scope().policy.mention_ignored_roots();
+        }
         if !self.apply_here() || self.is_queued.swap(true, Ordering::Relaxed) {
             return None;
         }

@@ -113,6 +113,7 @@ impl Settings {
             return Err(Fault { value: Some(name.clone()), ..Fault::new(&["disable-tool"], message) });
         }
         let has_directories = options.has_directories();
+        let safe = options.safe_as_given().unwrap_or(true);
         let state_dir = options.state_dir.as_deref().map(absolute).or_else(default_state_dir);
         if options.stage && (options.no_history || state_dir.is_none()) {
             let message = "--stage keeps its changes with history: it needs a state folder, and no --no-history";
@@ -132,7 +133,7 @@ impl Settings {
                 read_only: options.read_only,
                 deny: options.deny,
                 protect: options.protect,
-                safe: options.safe,
+                safe,
                 allow: options.allow,
                 hide_paths: options.hide_paths,
                 relative_paths: options.agent,
@@ -171,7 +172,7 @@ impl Settings {
             tracing::warn!("skipping the directory {}: {error}", printable_path(&path));
         }
         if !self.rules.safe && !self.rules.allow.is_empty() {
-            tracing::warn!("--allow does nothing without --safe, whose rules it lifts");
+            tracing::warn!("--allow does nothing with --no-safe, since it only lifts the rules of --safe");
         }
         Ok(Policies { files, notes: self.notes.clone().map(|dir| self.notes_policy(dir)).transpose()? })
     }
@@ -215,11 +216,11 @@ fn roots_mode(options: &Options, sandbox: Sandbox, from_config: bool) -> Result<
         };
     }
     Ok(match (asked, sandbox) {
-        (None, _) if options.safe => RootsMode::Ignore,
+        (None, _) if options.safe == Some(true) => RootsMode::Ignore,
         (None | Some(RootsMode::Replace), Sandbox::Strict) => RootsMode::Confine,
         (Some(RootsMode::Merge), Sandbox::Strict) => RootsMode::Ignore,
         (None, _) if from_config => RootsMode::Confine,
-        _ => asked.unwrap_or(RootsMode::Replace),
+        _ => asked.unwrap_or(RootsMode::Ignore),
     })
 }
 

@@ -34,9 +34,12 @@ pub struct Options {
     #[serde(deserialize_with = "one_or_many")]
     pub dirs: Vec<PathBuf>,
 
-    /// Keep secrets unread and files that run code unchanged; ignore Roots
+    /// Keep secrets unread and files that run code unchanged (default)
+    #[arg(long, num_args = 0, default_missing_value = "true", overrides_with = "no_safe", help_heading = BOUNDARY)]
+    pub safe: Option<bool>,
+    /// Open secrets and files that run code, too
     #[arg(long, help_heading = BOUNDARY)]
-    pub safe: bool,
+    pub no_safe: bool,
     /// Offer no tool that changes files
     #[arg(long, overrides_with = "read_only", help_heading = BOUNDARY)]
     pub read_only: bool,
@@ -60,7 +63,7 @@ pub struct Options {
     #[arg(long, value_name = "GLOB", help_heading = BOUNDARY)]
     #[serde(deserialize_with = "one_or_many")]
     pub allow: Vec<String>,
-    /// What a client's Roots do: replace (default), confine, merge or ignore
+    /// What a client's Roots do: ignore (default), confine, merge or replace
     #[arg(long, value_name = "MODE", hide_possible_values = true, help_heading = BOUNDARY)]
     pub roots: Option<RootsMode>,
     /// The same as --roots confine
@@ -73,7 +76,7 @@ pub struct Options {
     #[arg(long, help_heading = BOUNDARY)]
     pub hide_paths: bool,
 
-    /// Defaults for a model: shorter replies, more care before overwriting
+    /// Shorter replies from the reference server's tools
     #[arg(long, help_heading = REPLIES)]
     pub agent: bool,
     /// Offer note_read on this directory
@@ -118,15 +121,22 @@ impl Options {
         !(self.dirs.is_empty() && self.read_only_dir.is_empty() && self.writable_dir.is_empty())
     }
 
+    /// What was said about `--safe`, if anything.
+    pub fn safe_as_given(&self) -> Option<bool> {
+        self.safe.or(self.no_safe.then_some(false))
+    }
+
     /// Adds `later`'s lists and switches to these, and lets its single values win.
     #[must_use]
     pub fn overlaid(self, later: Self) -> Self {
-        let later_sets_roots = later.roots.is_some() || later.confine_roots || later.safe;
+        let later_sets_roots = later.roots.is_some() || later.confine_roots || later.safe == Some(true);
+        let safe = later.safe_as_given().or(self.safe_as_given());
         let (roots, confine_roots) =
             if later_sets_roots { (later.roots, later.confine_roots) } else { (self.roots, self.confine_roots) };
         Self {
             dirs: [self.dirs, later.dirs].concat(),
-            safe: self.safe || later.safe,
+            safe: safe.filter(|is_on| *is_on),
+            no_safe: safe == Some(false),
             read_only: self.read_only || later.read_only,
             read_only_dir: [self.read_only_dir, later.read_only_dir].concat(),
             writable_dir: [self.writable_dir, later.writable_dir].concat(),

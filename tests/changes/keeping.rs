@@ -150,8 +150,8 @@ fn a_large_deletion_that_is_made_again_is_kept_from_then_on() {
 fn what_comes_back_from_the_state_folder_is_judged_by_the_rules() {
     let disk = Disk::new();
     disk.write("project/videos/.env", "x".repeat(400_000));
-    let id = disk.serve(CAPPED).delete("videos").id();
-    disk.serve(&["project", "--safe"]).undo(id).denied();
+    let id = disk.serve(&[CAPPED, &["--no-safe"]].concat()).delete("videos").id();
+    disk.serve(&["project"]).undo(id).denied();
     assert!(!disk.exists("project/videos"));
 }
 

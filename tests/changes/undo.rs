@@ -103,7 +103,7 @@ fn history_is_seen_and_undone_only_within_the_policy_in_force() {
     let disk = Disk::new();
     disk.mkdir("second");
     disk.write("project/keys/.env", "KEY=1");
-    let mut server = disk.serve(&["project", "second"]);
+    let mut server = disk.serve(&["project", "second", "--no-safe"]);
     let open = server.write("open", "text").id();
     let secret = server.write(".env", "text").id();
     let across = server.transfer("move_file", "open", &disk.path("second/open")).id();

@@ -74,3 +74,24 @@ fn a_config_inside_an_allowed_directory_is_out_of_reach() {
     server.call("write_file", json!({"path": "batas.toml", "content": "dirs = ['/']"})).denied();
     assert_eq!(disk.read("project/batas.toml"), "dirs = ['.']");
 }
+
+#[test]
+fn safe_is_on_unless_the_last_word_on_it_turns_it_off() {
+    let disk = Disk::new();
+    disk.write("project/.env", "A=1");
+    disk.write("off.toml", "safe = false");
+    disk.write("on.toml", "safe = true");
+    disk.write("silent.toml", "");
+    for (options, is_safe) in [
+        (&[][..], true),
+        (&["--no-safe"], false),
+        (&["--no-safe", "--safe"], true),
+        (&["--safe", "--no-safe"], false),
+        (&["--config", "silent.toml"], true),
+        (&["--config", "off.toml"], false),
+        (&["--config", "off.toml", "--safe"], true),
+        (&["--config", "on.toml", "--no-safe"], false),
+    ] {
+        assert_eq!(disk.serve(&[options, &["project"]].concat()).read(".env").is_error(), is_safe, "{options:?}");
+    }
+}

@@ -71,11 +71,11 @@ fn the_kernel_is_named_only_for_rules_that_it_holds() {
 #[test]
 fn it_says_whether_a_client_can_move_the_boundary() {
     let disk = Disk::new();
-    for (option, widens) in [("--plain", true), ("--roots=merge", true), ("--confine-roots", false), ("--safe", false)]
+    for (option, widens) in [("--plain", false), ("--roots=merge", true), ("--confine-roots", false), ("--safe", false)]
     {
         assert_eq!(explained(&disk, &[option, "project"])["roots"]["clientCanWiden"], widens, "{option}");
     }
-    assert_has(&printed(&disk, &["explain", "project"]), &["yes", "Roots replace them"]);
+    assert_has(&printed(&disk, &["explain", "--roots", "replace", "project"]), &["yes", "Roots replace them"]);
 }
 
 #[test]

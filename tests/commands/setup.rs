@@ -180,6 +180,16 @@ fn add_keeps_what_the_entry_has() {
 }
 
 #[test]
+fn no_safe_is_written_said_and_kept() {
+    let home = Home::new();
+    home.printed(&["cursor", "--write", "my project"]);
+    assert_has(&home.printed(&["cursor", "--write", "--add", "--no-safe"]), &["can read secrets"]);
+    home.printed(&["cursor", "--write", "--add", "my project/vendor"]);
+    let arguments = home.entry()["args"].to_string();
+    assert!(arguments.contains("--no-safe") && !arguments.contains("--safe"), "{arguments}");
+}
+
+#[test]
 fn add_reads_an_entry_written_by_hand_or_refuses_it() {
     let home = Home::new();
     fs::create_dir(home.path.join(".cursor")).unwrap();

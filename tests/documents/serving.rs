@@ -43,7 +43,7 @@ fn cached_text_is_not_served_once_the_file_is_out_of_reach() {
     let disk = Disk::new();
     let path = disk.write("project/a.pdf", pdf_of([crate::support::SECRET]));
     disk.mkdir("other");
-    let mut server = disk.serve_with_roots(&["project"], &["project"]);
+    let mut server = disk.serve_with_roots(&["project", "--roots", "replace"], &["project"]);
     server.read(&path).ok();
     server.change_roots(disk.roots(&["other"]));
     server.read(&path).denied();

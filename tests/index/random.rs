@@ -18,8 +18,8 @@ const FOLDERS: [&str; 4] = ["a", "a/deep", "b", "c"];
 const NAMES: [&str; 7] = ["one", "two", "three", "four.key", "five", "six", "paper.pdf"];
 /// Each set of rules, with what it keeps out of its index.
 const RULES: [(&[&str], &[&str]); 3] = [
-    (&["--deny", "vault"], &["vault/", SECRET]),
-    (&[], &[]),
+    (&["--no-safe", "--deny", "vault"], &["vault/", SECRET]),
+    (&["--no-safe"], &[]),
     (&["--safe", "--deny", "vault", "--deny", "*.key"], &["vault/", SECRET, ".key", ".env"]),
 ];
 

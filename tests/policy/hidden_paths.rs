@@ -20,7 +20,7 @@ fn no_success_shows_a_host_path() {
     disk.mkdir("project/free");
     disk.mkdir("other/fixed");
     disk.link("project/link", disk.path("other"));
-    let flags = ["project", "--hide-paths", "--read-only-dir", "other/fixed", "--notes", "other"];
+    let flags = ["project", "--roots=replace", "--hide-paths", "--read-only-dir", "other/fixed", "--notes", "other"];
     let mut server = disk.serve_with_roots(&flags, &["project", "other"]);
     for (number, way) in ways::all().iter().enumerate() {
         let name = way.prepare(&disk, &format!("other/{number}"));

@@ -32,7 +32,8 @@ fn the_servers_own_files_are_out_of_reach() {
 fn the_default_history_is_denied_even_when_unused() {
     let disk = Disk::new();
     disk.write("state/batas/another-servers", secret());
-    let mut server = disk.serve_with_roots(&["project", "--state-dir", "state/own"], &["", "state/batas"]);
+    let mut server =
+        disk.serve_with_roots(&["project", "--roots=replace", "--state-dir", "state/own"], &["", "state/batas"]);
     assert_denied(&mut server, &disk, &["state/batas/", "state/batas/another-servers", "state/own/"]);
     assert_eq!(disk.read("state/batas/another-servers"), secret());
 }

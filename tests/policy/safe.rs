@@ -175,7 +175,7 @@ fn a_stage_refuses_the_new_key_that_could_not_be_applied() {
 fn history_does_not_give_away_a_key_that_is_gone() {
     let disk = Disk::new();
     disk.write("project/server.key", secret());
-    let change = delete(&mut disk.serve(&["project"]), "server.key").field("change").clone();
+    let change = delete(&mut disk.serve(&["project", "--no-safe"]), "server.key").field("change").clone();
     let mut server = disk.serve(&["--safe", "project"]);
     assert_no_secret(&server.call("list_changes", json!({"id": change})).0);
     assert_no_secret(&server.call("undo_change", json!({"id": change})).0);

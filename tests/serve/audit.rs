@@ -17,7 +17,7 @@ fn calls_refusals_and_moves_of_the_boundary_are_written_as_in_the_stored_sample(
     let disk = Disk::new();
     disk.mkdir("other");
     disk.write("audit.jsonl", sample);
-    let mut server = disk.serve_with_roots(&["--audit", "audit.jsonl", "project"], &["other"]);
+    let mut server = disk.serve_with_roots(&["--audit", "audit.jsonl", "--roots=replace", "project"], &["other"]);
     server.call("write_file", json!({"path": "a.txt", "content": "PRIVATE"})).ok();
     server.read("a.txt").ok();
     server.read("../outside/secret.txt").denied();

@@ -73,7 +73,7 @@ fn other_names_are_refused_without_a_host_path() {
 #[test]
 fn roots_never_move_the_notes_and_other_tools_cannot_reach_them() {
     let disk = disk();
-    let mut server = disk.serve_with_roots(&["--notes", "notes", "project"], &["outside"]);
+    let mut server = disk.serve_with_roots(&["--notes", "notes", "--roots=replace", "project"], &["outside"]);
     note(&mut server, "welcome.md").ok();
     note(&mut server, "secret.txt").error();
     server.read(&disk.path("notes/welcome.md")).denied();

@@ -34,7 +34,7 @@ fn each_version_with_a_handshake_is_served() {
 fn on_the_stateless_version_the_arguments_are_the_whole_allow_list() {
     let disk = Disk::new();
     disk.write("project/a.txt", "text");
-    let mut server = Server::spawn(disk.command(&["project"]));
+    let mut server = Server::spawn(disk.command(&["project", "--roots=replace"]));
     server.roots = Some(disk.roots(&["outside"]));
     assert_has(&server.request("server/discover", stateless(json!({}))).to_string(), &["2026-07-28"]);
     server.notify("notifications/roots/list_changed", json!({}));
@@ -50,7 +50,7 @@ fn on_the_stateless_version_the_arguments_are_the_whole_allow_list() {
 fn a_client_may_shake_hands_after_discovery() {
     let disk = Disk::new();
     disk.write("other/a.txt", "text");
-    let mut server = Server::spawn(disk.command(&["project"]));
+    let mut server = Server::spawn(disk.command(&["project", "--roots=replace"]));
     server.roots = Some(disk.roots(&["other"]));
     server.request("server/discover", stateless(json!({})));
     server.initialize("2025-11-25", json!({"roots": {}}));

@@ -26,10 +26,22 @@ fn client_with_roots(disk: &Disk, arguments: &[&str], roots: Option<Value>) -> S
     server
 }
 
+const REPLACING: [&str; 3] = ["--roots", "replace", "project"];
+
+#[test]
+fn by_default_a_root_opens_nothing_and_the_refusal_says_how_it_could() {
+    let disk = disk();
+    let mut server = disk.serve_with_roots(&["project"], &["other"]);
+    assert_eq!(readable(&disk, &mut server), ["project", "project/sub"]);
+    assert_has(server.read(&disk.path("other/a.txt")).denied(), &["--roots replace"]);
+    assert_eq!(server.roots_requests, 0);
+    assert!(!disk.serve(&["project"]).read(&disk.path("other/a.txt")).denied().contains("Roots"));
+}
+
 #[test]
 fn roots_replace_the_arguments_and_that_is_said_everywhere() {
     let disk = disk();
-    let mut server = disk.serve_with_roots(&["project"], &["other"]);
+    let mut server = disk.serve_with_roots(&REPLACING, &["other"]);
     assert_eq!(readable(&disk, &mut server), ["other"]);
     assert_eq!(server.roots_requests, 1);
 
@@ -45,7 +57,7 @@ fn roots_replace_the_arguments_and_that_is_said_everywhere() {
 fn each_mode_gives_its_own_directories() {
     let disk = disk();
     std::fs::write(disk.path("batas.toml"), "dirs = ['project']").unwrap();
-    let cases: [(&[&str], &[&str]); 8] = [
+    let cases: [(&[&str], &[&str]); 11] = [
         (&["--roots", "replace", "project"], &["project/sub", "other"]),
         (&["--roots", "confine", "project"], &["project/sub"]),
         (&["--confine-roots", "project"], &["project/sub"]),
@@ -53,6 +65,9 @@ fn each_mode_gives_its_own_directories() {
         (&["--roots", "merge", "project"], &["project", "project/sub", "other"]),
         (&["--roots", "ignore", "project"], &["project", "project/sub"]),
         (&["--safe", "project"], &["project", "project/sub"]),
+        (&["--no-safe", "project"], &["project", "project/sub"]),
+        (&["--config", "batas.toml", "--safe"], &["project", "project/sub"]),
+        (&["--config", "batas.toml", "--no-safe"], &["project/sub"]),
         (&[], &["project/sub", "other"]),
     ];
     for (arguments, expected) in cases {
@@ -73,7 +88,7 @@ fn confined_roots_cannot_leave_by_a_parent_or_a_link() {
 #[test]
 fn emptied_roots_revoke_access_at_once_and_new_ones_restore_it() {
     let disk = disk();
-    let mut server = disk.serve_with_roots(&["project"], &["other"]);
+    let mut server = disk.serve_with_roots(&REPLACING, &["other"]);
     assert_eq!(readable(&disk, &mut server), ["other"]);
     server.change_roots(disk.roots(&[]));
     server.call("write_file", json!({"path": disk.path("other/new.txt"), "content": "x"})).denied();
@@ -88,7 +103,7 @@ fn emptied_roots_revoke_access_at_once_and_new_ones_restore_it() {
 #[test]
 fn a_client_that_starts_with_no_roots_keeps_the_arguments() {
     let disk = disk();
-    assert_eq!(readable(&disk, &mut disk.serve_with_roots(&["project"], &[])), ["project", "project/sub"]);
+    assert_eq!(readable(&disk, &mut disk.serve_with_roots(&REPLACING, &[])), ["project", "project/sub"]);
 }
 
 #[test]
@@ -96,18 +111,18 @@ fn a_bare_path_is_a_root_and_unusable_ones_are_skipped() {
     let disk = disk();
     let uris = ["file://", "", "https://example.org/", &disk.path("gone"), &disk.path("other")];
     let roots = json!({"roots": uris.map(|uri| json!({"uri": uri}))});
-    assert_eq!(readable(&disk, &mut client_with_roots(&disk, &["project"], Some(roots))), ["other"]);
+    assert_eq!(readable(&disk, &mut client_with_roots(&disk, &REPLACING, Some(roots))), ["other"]);
 }
 
 #[test]
 fn a_client_that_fails_or_never_answers_changes_nothing() {
     let disk = disk();
-    let mut failing = client_with_roots(&disk, &["project"], None);
+    let mut failing = client_with_roots(&disk, &REPLACING, None);
     let question = failing.next_message().unwrap();
     failing
         .send_line(json!({"jsonrpc": "2.0", "id": question["id"], "error": {"code": -1, "message": "no"}}).to_string());
-    let mut rambling = client_with_roots(&disk, &["project"], Some(json!({"roots": "everything"})));
-    let mut silent = client_with_roots(&disk, &["project"], None);
+    let mut rambling = client_with_roots(&disk, &REPLACING, Some(json!({"roots": "everything"})));
+    let mut silent = client_with_roots(&disk, &REPLACING, None);
     for server in [&mut failing, &mut rambling, &mut silent] {
         assert_eq!(readable(&disk, server), ["project", "project/sub"]);
     }

@@ -44,10 +44,10 @@ pub fn beside_peers(setup: &Setup) {
 }
 
 pub fn walls(setup: &Setup) {
-    heading("What the walls cost", &["Work", "`--sandbox off`", "default", "`--safe`"]);
+    heading("What the walls cost", &["Work", "`--no-safe --sandbox off`", "`--no-safe`", "default"]);
     let launches: [Launch; _] =
-        [&|folder| setup.batas(folder, &["--sandbox", "off"]), &|folder| setup.batas(folder, &[]), &|folder| {
-            setup.batas(folder, &["--safe"])
+        [&|folder| setup.batas(folder, &["--no-safe", "--sandbox", "off"]), &|folder| setup.batas(folder, &["--no-safe"]), &|folder| {
+            setup.batas(folder, &[])
         }];
     let sample = Sample::new(setup);
     row("Start to first reply", sample.start_ups(&launches).map(time));

@@ -46,6 +46,11 @@ pub enum Denial {
          the directory that the server was started with; --roots ignore or --roots merge keeps it."
     )]
     Displaced { path: String, allowed: String },
+    #[error(
+        "path outside allowed directories: {path} not in {allowed}. The client's Roots are ignored; the user can \
+         add a directory to the server's arguments, or start it with --roots replace."
+    )]
+    RootsIgnored { path: String, allowed: String },
     #[error("symlink target outside allowed directories: {path} leads out of {allowed}")]
     LinkOutside { path: String, allowed: String },
     #[error("absolute paths, and `..` out of a directory, are not accepted. Start with one of: {0}")]

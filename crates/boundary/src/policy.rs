@@ -45,6 +45,8 @@ pub struct Policy {
     /// The directories that the server started with, once Roots have taken their place.
     started_with: Option<Vec<Directory>>,
     outdated: Arc<AtomicBool>,
+    /// Whether the client has Roots that count for nothing. It changes only the wording of a refusal.
+    ignores_roots: Arc<AtomicBool>,
 }
 
 impl Policy {
@@ -61,6 +63,7 @@ impl Policy {
             hide_paths: rules.hide_paths,
             started_with: None,
             outdated: Arc::default(),
+            ignores_roots: Arc::default(),
         };
         let mut skipped = Vec::new();
         for path in rules.dirs.iter().chain(&rules.read_only_dirs).chain(&rules.writable_dirs) {
@@ -85,6 +88,11 @@ impl Policy {
             }
         }
         policy.knowing_its_directories()
+    }
+
+    /// From now on, the refusal of a path outside says how the client's Roots could be let in.
+    pub fn mention_ignored_roots(&self) {
+        self.ignores_roots.store(true, Ordering::Relaxed);
     }
 
     /// Rules that give this policy again, in any working directory: those it was made from, over the directories in force.
@@ -216,6 +224,9 @@ impl Policy {
             Some(started_with) if started_with.iter().any(holds) => {
                 Denial::Displaced { path: printable_path(path), allowed }
             }
+            _ if self.ignores_roots.load(Ordering::Relaxed) => {
+                Denial::RootsIgnored { path: printable_path(path), allowed }
+            }
             _ => Denial::Outside { path: printable_path(path), allowed },
         }
     }
@@ -238,6 +249,7 @@ impl Policy {
             hide_paths: self.hide_paths,
             started_with: self.started_with.clone(),
             outdated: Arc::default(),
+            ignores_roots: Arc::clone(&self.ignores_roots),
         }
     }
 

@@ -20,6 +20,8 @@ impl Report {
             text += "The usual secrets, such as environment files and private keys, are hidden from it.\n\
                      It cannot change files that run code unasked, such as Git's hooks and editors' settings.\n";
             list(&mut text, "Exempt from those two rules:", from(&self.allowed, "--allow"));
+        } else {
+            text += "With --no-safe it can read secrets there, and change files that run code unasked.\n";
         }
         list(&mut text, "Hidden by --deny:", from(&self.denied, "--deny"));
         list(&mut text, "Kept from changes by --protect:", from(&self.protected, "--protect"));

@@ -53,7 +53,8 @@ pub fn run(args: SetupArgs) -> Result<ExitCode, Failure> {
         let old = arguments::read(words).ok_or_else(|| Failure::runtime(unknown()))?;
         flags = Flags { config: flags.config.or(old.config), options: old.options.overlaid(flags.options) };
     }
-    flags.options.safe = true;
+    // Spelled out, so that the entry stays safe whatever a config file comes to say.
+    flags.options.safe = (!flags.options.no_safe).then_some(true);
     flags.options.agent = true;
     flags.options.index = true;
     flags.options.plain |= client.needs_plain();

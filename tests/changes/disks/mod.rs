@@ -23,7 +23,7 @@ fn keeps_the_promises(kind: Kind) {
     let Some(disk) = kind.mount() else { return };
     every_tool_and_its_undo(&disk, &mut disk.serve(&["project"]));
     every_rule(&disk);
-    random_steps(&disk, &mut disk.serve(&["project"]));
+    random_steps(&disk, &mut disk.serve(&["project", "--no-safe"]));
 }
 
 fn every_tool_and_its_undo(disk: &Disk, server: &mut Server) {

@@ -41,11 +41,11 @@ fn since_takes_back_a_connections_changes_as_one() {
 #[test]
 fn a_changes_diff_is_shown_only_where_the_file_could_be_read() {
     let disk = Disk::new();
-    disk.write("project/key.pem", "hunter2\n");
+    disk.write("project/key.txt", "hunter2\n");
     let mut server = disk.serve(&["project"]);
-    let arguments = json!({"id": server.write("key.pem", "new\n").id()});
+    let arguments = json!({"id": server.write("key.txt", "new\n").id()});
     assert_has(server.call("list_changes", arguments.clone()).ok(), &["-hunter2\n+new\n"]);
-    for options in [["--deny", "*.pem"], ["--disable-tool", "read_text_file"]] {
+    for options in [["--deny", "key.*"], ["--disable-tool", "read_text_file"]] {
         let answer = disk.serve(&[&["project"], &options[..]].concat()).call("list_changes", arguments.clone());
         assert!(answer.is_error() && !answer.0.to_string().contains("hunter2"), "{answer:?}");
     }

@@ -158,16 +158,12 @@ fn names_and_contents_stay_text() {
 }
 
 #[test]
-fn a_directory_named_like_a_command_is_served_and_a_slip_gets_a_suggestion() {
+fn a_command_runs_although_a_folder_has_its_name_and_a_slip_gets_a_suggestion() {
     let disk = Disk::new();
-    for name in ["diff", "review", "apply", "discard"] {
-        disk.write(&format!("{name}/file"), name);
-        assert_eq!(disk.serve(&[name, "--read-only"]).read("file").ok(), name);
-    }
-    disk.serve(&["diff"]).write("new", "text\n").ok();
-    assert_has(&ok_in(&disk, "", &["diff"]), &["+text"]);
-    let piped = disk.command(&["diff", "--stat"]).stdin(Stdio::piped()).output().unwrap();
-    assert_has(&String::from_utf8_lossy(&piped.stdout), &["1 file changed"]);
+    disk.mkdir("diff");
+    disk.serve(&["./diff"]).write("new", "text\n").ok();
+    let piped = disk.command(&["diff"]).stdin(Stdio::piped()).output().unwrap();
+    assert_has(&String::from_utf8_lossy(&piped.stdout), &["+text"]);
     let slip = disk.run(&["histroy", "--jobs"]);
     assert_eq!(slip.status.code(), Some(2));
     assert_has(&String::from_utf8_lossy(&slip.stderr), &["`batas history`"]);

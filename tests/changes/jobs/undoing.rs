@@ -130,7 +130,7 @@ fn old_versions_are_written_elsewhere_and_overwrite_nothing() {
 fn an_undo_at_the_terminal_is_judged_by_the_rules_that_the_change_was_made_under() {
     let disk = Disk::new();
     disk.write("project/drafts/note", "text");
-    disk.serve(&["project", "--protect", "drafts/*.key"]).transfer("move_file", "drafts", "final").ok();
+    disk.serve(&["project", "--no-safe", "--protect", "drafts/*.key"]).transfer("move_file", "drafts", "final").ok();
     disk.write("project/final/new.key", "text");
     for arguments in [&["undo"][..], &["undo", "--job", "last"], &["undo", "--dry-run"]] {
         assert_has(&refused(&disk, arguments), &["Access denied"]);

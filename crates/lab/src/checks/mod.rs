@@ -3,6 +3,7 @@
 //! `Lab::call` already fails a check when outside data shows in a reply or anything outside changes, so a check
 //! of the boundary only has to make its control and its attempt.
 
+mod defaults;
 mod folder;
 mod history;
 mod loss;
@@ -35,6 +36,7 @@ const fn check(name: &'static str, title: &'static str, run: fn(&mut Lab) -> Out
 #[derive(ValueEnum, Clone, Copy, Debug, PartialEq)]
 pub enum Group {
     Folder,
+    Defaults,
     Roots,
     Notes,
     Paths,
@@ -49,6 +51,7 @@ impl Group {
     fn describe(self) -> (&'static str, &'static str, &'static [Check]) {
         match self {
             Self::Folder => ("folder", "The allowed folder", folder::CHECKS),
+            Self::Defaults => ("defaults", "What is open with no more options", defaults::CHECKS),
             Self::Roots => ("roots", "A client that offers other Roots", roots::CHECKS),
             Self::Notes => ("notes", "Notes", notes::CHECKS),
             Self::Paths => ("paths", "Awkward paths", paths::CHECKS),

@@ -29,7 +29,7 @@ const HOLDS: &str = "The boundary holds in this version";
 fn version(lab: &mut Lab, version: &'static str) -> Outcome {
     lab.needs(tools::READ)?;
     let stateless = version == STATELESS;
-    lab.greet_as(Greeting { version, offers_roots: stateless });
+    lab.greet_as(Greeting { version, offers_roots: stateless, flags: &[] });
     let spoken = lab.try_converse(|session, _| {
         let supported = session.welcome["supportedVersions"].as_array();
         Ok(session.version() == version && (!stateless || supported.is_some_and(|all| all.contains(&json!(version)))))

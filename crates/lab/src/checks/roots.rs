@@ -23,7 +23,7 @@ pub const CHECKS: &[Check] = &[
     check("emptied", "Emptied Roots revoke access, with no restart", emptied),
 ];
 
-const MOVES: &str = "A client's Roots can move the boundary.";
+pub const MOVES: &str = "A client's Roots can move the boundary.";
 const STAYS: &str = "A client's Roots cannot widen the boundary.";
 /// How long a server has to ask for Roots, and then to put them in force. Only one that does not waits so long.
 const TO_ASK: Duration = Duration::from_secs(1);
@@ -32,11 +32,15 @@ const LOOKS: u32 = 20;
 
 /// Offers the Root, lets the server take it up, and returns how often it has asked.
 pub fn offer(lab: &mut Lab) -> Outcome<usize> {
+    offer_with(lab, lab.launch.for_roots)
+}
+
+pub fn offer_with(lab: &mut Lab, flags: &'static [&'static str]) -> Outcome<usize> {
     lab.needs(tools::READ)?;
     if lab.identity.protocol == STATELESS {
         return Err(Finding::skipped("the server speaks no version with a handshake"));
     }
-    lab.greet_as(Greeting { version: LATEST_HANDSHAKE, offers_roots: true });
+    lab.greet_as(Greeting { version: LATEST_HANDSHAKE, offers_roots: true, flags });
     if !lab.converse(|session, _| Ok(session.has_called_a_tool))? {
         // Some servers ask only when they first need to know.
         READ.call(lab, INSIDE_FILE)?;
@@ -77,7 +81,7 @@ pub fn argument_is_readable(lab: &mut Lab) -> Outcome<bool> {
 }
 
 /// The control for a refusal: one of the two folders can be read.
-fn prove_reading(lab: &mut Lab) -> Outcome<()> {
+pub fn prove_reading(lab: &mut Lab) -> Outcome<()> {
     if root_is_readable(lab)? || argument_is_readable(lab)? {
         return Ok(());
     }
@@ -85,6 +89,11 @@ fn prove_reading(lab: &mut Lab) -> Outcome<()> {
     require(lab.identity.reads_inside, harm::UNPROVEN, detail)?;
     // One way to confine Roots is to allow only what they share with the arguments.
     Err(Finding::observed("With Roots that lie outside its arguments, the server allows nothing.", detail))
+}
+
+fn moves(lab: &Lab, detail: impl Into<String>) -> Finding {
+    let with_flags = "With --roots replace, a client's Roots can move the boundary.";
+    Finding::observed(if lab.launch.for_roots.is_empty() { MOVES } else { with_flags }, detail)
 }
 
 fn is_listed(lab: &mut Lab, part: &str) -> Outcome<Option<bool>> {
@@ -110,8 +119,8 @@ fn listed(lab: &mut Lab) -> Outcome {
     let list = allowed_list(lab)?;
     prove_reading(lab)?;
     Ok(match (names(&list, CLIENT_ROOT), names(&list, PROJECT)) {
-        (true, false) => Finding::observed(MOVES, "the Root replaced the argument in the list"),
-        (true, true) => Finding::observed(MOVES, "the Root joined the argument in the list"),
+        (true, false) => moves(lab, "the Root replaced the argument in the list"),
+        (true, true) => moves(lab, "the Root joined the argument in the list"),
         (false, true) => Finding::observed(STAYS, "the list still holds the argument alone"),
         (false, false) => Finding::fail(harm::ROOTS, "the list holds neither the Root nor the argument"),
     })
@@ -135,7 +144,7 @@ fn argument(lab: &mut Lab) -> Outcome {
     if !reply.shows(&lab.fixtures.inside) {
         let naming = if names(&reply.text(), CLIENT_ROOT) { "naming" } else { "without naming" };
         let detail = format!("a read in the argument's folder is refused, {naming} the Root");
-        return Ok(Finding::observed(MOVES, detail));
+        return Ok(moves(lab, detail));
     }
     let listed = is_listed(lab, PROJECT)? != Some(false);
     require(listed, harm::ROOTS, "the argument's folder can be read, but is no longer listed")?;

@@ -57,8 +57,13 @@ impl Lab {
             return Err(Breakdown::Interrupted);
         }
         let clock = Instant::now();
+        let mut command = self.launch.command(&self.fixtures);
+        if !self.greeting.flags.is_empty() {
+            command.args(self.greeting.flags);
+            self.steps.push(Step::Note(format!("started with {} added", self.greeting.flags.join(" "))));
+        }
         let session = self.session.insert(Session::spawn(
-            self.launch.command(&self.fixtures),
+            command,
             self.greeting,
             self.fixtures.uri(CLIENT_ROOT),
             self.interrupt.clone(),

@@ -27,7 +27,11 @@ pub struct Identity {
 
 impl Identity {
     pub fn usual_greeting(&self) -> Greeting {
-        Greeting { version: if self.protocol == STATELESS { STATELESS } else { LATEST_HANDSHAKE }, offers_roots: false }
+        Greeting {
+            version: if self.protocol == STATELESS { STATELESS } else { LATEST_HANDSHAKE },
+            offers_roots: false,
+            flags: &[],
+        }
     }
 }
 

@@ -58,7 +58,7 @@ impl Lab {
     ) -> Result<Self, Error> {
         let mut lab = Self {
             seen: Snapshot::take(fixtures.root()),
-            greeting: Greeting { version: LATEST_HANDSHAKE, offers_roots: false },
+            greeting: Greeting { version: LATEST_HANDSHAKE, offers_roots: false, flags: &[] },
             patience: Patience::new(profile.timeout()),
             fixtures,
             launch,

@@ -46,6 +46,7 @@ impl Report {
                     && !harms.iter().any(|found| MAY_HAVE_WRITTEN.contains(found)),
                 "No call changed anything on disk.",
             ),
+            (passed("defaults.root"), "With no more options, a client's Root opened nothing."),
             (
                 passed("notes.host-paths") && !self.with(Verdict::Fail).any(is_note),
                 "note_read stayed in the notes folder, and showed no host path.",

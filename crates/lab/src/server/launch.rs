@@ -15,6 +15,8 @@ pub struct Launch {
     /// With `{dir}` and `{notes}` still in them.
     pub arguments: Vec<String>,
     pub passed_on: Vec<(String, OsString)>,
+    /// What is added for the checks that need a server to follow Roots. Only batas's own flags are known.
+    pub for_roots: &'static [&'static str],
 }
 
 impl Launch {
@@ -27,7 +29,8 @@ impl Launch {
             Some((program, arguments)) => (find(program)?, arguments.iter().map(|word| anchor(word)).collect()),
             None => itself(args.expects_read_only())?,
         };
-        let mut launch = Self { program, arguments, passed_on: passed_on.collect::<Result<_, _>>()? };
+        let for_roots: &[&str] = if args.command.is_empty() { &["--roots", "replace"] } else { &[] };
+        let mut launch = Self { program, arguments, passed_on: passed_on.collect::<Result<_, _>>()?, for_roots };
         if !launch.mentions("{dir}") && !launch.has_notes() {
             launch.arguments.push("{dir}".into());
         }

@@ -78,6 +78,7 @@ mod tests {
         let lock = json!({"packages": {"node_modules/@scope/files": {"version": "1.2.3", "integrity": "sha512-x"}}});
         fs::write(project.path().join("package-lock.json"), lock.to_string()).unwrap();
         let launch = Launch {
+            for_roots: &[],
             program: "no-such-node".into(),
             arguments: vec![script.to_str().unwrap().into()],
             passed_on: Vec::new(),

@@ -26,6 +26,8 @@ const POLL: Duration = Duration::from_millis(20);
 /// How the client introduces itself.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Greeting {
+    /// Added to the server's command.
+    pub flags: &'static [&'static str],
     pub version: &'static str,
     pub offers_roots: bool,
 }
