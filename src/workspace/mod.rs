@@ -19,7 +19,7 @@ use batas_boundary::{
     wall::{self, WallError},
 };
 use batas_documents::Parser;
-use batas_files::{Caller, Context, Control, PATIENCE, change::Changes, search::Indexes};
+use batas_files::{Caller, Context, Control, PATIENCE, change::Changes, search::Indexes, stage::Stage};
 pub use run::Waiter;
 use sandbox::Wall;
 pub use scope::Scope;
@@ -54,9 +54,9 @@ impl Shared {
         })
     }
 
-    fn wall(&self, changes: &Changes) -> Option<Wall> {
-        let extras = sandbox::extras(self.parser_files.as_ref()?, changes.folders());
-        Some(Wall { extras, is_read_only: changes.is_staging() })
+    fn wall(&self, changes: &Changes, is_staging: bool) -> Option<Wall> {
+        let extras = sandbox::extras(self.parser_files.as_ref()?, changes.folder());
+        Some(Wall { extras, is_read_only: is_staging })
     }
 }
 
@@ -64,6 +64,7 @@ pub struct Workspace {
     pub settings: Settings,
     shared: Arc<Shared>,
     changes: Changes,
+    stage: Option<Stage>,
     tenant: Arc<Tenant>,
     scope: RwLock<Arc<Scope>>,
 }
@@ -71,15 +72,16 @@ pub struct Workspace {
 impl Workspace {
     /// Starts no thread, so that the process can still be sealed whole.
     pub fn new(settings: Settings, policies: Policies, shared: Arc<Shared>, tenant: Arc<Tenant>) -> Self {
-        let mut changes = Changes::open(&settings.changes);
+        let changes = Changes::open(&settings.changes);
         if settings.stage {
             // Now, since the threads that serve a stage cannot write in the folders.
             changes.recover(&policies.files);
-            changes = changes.staging();
         }
-        let mut scope = Scope::new(policies.files, policies.notes.map(Arc::new), None, shared.wall(&changes));
+        let mut scope =
+            Scope::new(policies.files, policies.notes.map(Arc::new), None, shared.wall(&changes, settings.stage));
         scope.cache.indexes = indexes(&settings, &changes, &scope.policy);
-        let workspace = Self { settings, shared, changes, tenant, scope: RwLock::new(Arc::new(scope)) };
+        let stage = settings.stage.then(Stage::default);
+        let workspace = Self { settings, shared, changes, stage, tenant, scope: RwLock::new(Arc::new(scope)) };
         let _ = workspace.record(&Entry::boundary("start", &workspace.scope().policy));
         workspace
     }
@@ -89,7 +91,7 @@ impl Workspace {
     }
 
     fn wall(&self) -> Wall {
-        self.shared.wall(&self.changes).unwrap_or_default()
+        self.shared.wall(&self.changes, self.settings.stage).unwrap_or_default()
     }
 
     /// A scope for this user on other policies. It opens files, so it may block.
@@ -97,7 +99,7 @@ impl Workspace {
         if self.settings.stage && self.settings.sandbox != Sandbox::Strict {
             self.changes.recover(&policy);
         }
-        let mut scope = Scope::new(policy, notes, roots_remark, self.shared.wall(&self.changes));
+        let mut scope = Scope::new(policy, notes, roots_remark, self.shared.wall(&self.changes, self.settings.stage));
         scope.cache.indexes = indexes(&self.settings, &self.changes, &scope.policy);
         Arc::new(scope)
     }
@@ -105,7 +107,7 @@ impl Workspace {
     /// The same policy on threads that may write even under `--stage`, for what the person decides in a review.
     /// It opens files, so it may block.
     pub fn scope_of_the_person(&self, scope: &Scope) -> Arc<Scope> {
-        let wall = self.shared.wall(&self.changes).map(|wall| Wall { is_read_only: false, ..wall });
+        let wall = self.shared.wall(&self.changes, false);
         Arc::new(Scope::new(scope.policy.clone(), None, None, wall))
     }
 
@@ -164,6 +166,7 @@ impl Workspace {
                 && self.settings.disabled_tools.iter().all(|tool| tool != "create_directory"),
             caller: self.caller(),
             changes: &self.changes,
+            stage: self.stage.as_ref(),
             documents: &self.shared.documents,
             cache: &scope.cache,
         }

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use batas_boundary::Policy;
-use batas_files::{Abandoned, Context, Control, Error, PATIENCE, Result, archive::Unpacking, stage};
+use batas_files::{Abandoned, Context, Control, Error, PATIENCE, Result, archive::Unpacking, commands::through_stage};
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
@@ -79,7 +79,7 @@ impl Workspace {
         let (workspace, its_control) = (Arc::clone(self), Arc::clone(&control));
         let mut running = scope.spawn(move |scope| {
             workspace.recover_in(scope);
-            stage::through(&workspace.context(scope, &its_control), only_reads, |cx| {
+            through_stage(&workspace.context(scope, &its_control), only_reads, |cx| {
                 let reading = only_reads.then(|| Unpacking::policy(cx.policy, cx.documents, &its_control));
                 job(&Context { policy: reading.as_ref().unwrap_or(cx.policy), ..*cx }, scope)
             })

@@ -23,12 +23,12 @@ pub(super) fn own_program() -> PathBuf {
 
 /// What a user's sealed threads need besides the allowed directories.
 #[expect(clippy::disallowed_methods, reason = "the server's own paths")]
-pub(super) fn extras(parser_files: &[PathBuf], history: &[PathBuf]) -> Extras {
+pub(super) fn extras(parser_files: &[PathBuf], history: Option<&Path>) -> Extras {
     // A library may have been upgraded, or history removed, since the start.
     let existing = |path: &&Path| path.exists();
     Extras {
         read: Vec::new(),
-        write: history.iter().map(PathBuf::as_path).filter(existing).map(Path::to_owned).collect(),
+        write: history.into_iter().filter(existing).map(Path::to_owned).collect(),
         run: parser_files.iter().map(PathBuf::as_path).filter(existing).map(Path::to_owned).collect(),
     }
 }
@@ -54,7 +54,7 @@ pub fn seal_process(workspace: &Workspace) -> Result<(), Failure> {
 
 /// The same for a server whose users come and go, around all the folders that they may have.
 pub fn seal_process_around(reach: Extras) -> Result<(), Failure> {
-    let Extras { run, .. } = extras(&batas_documents::files_needed_to_start(&own_program()), &[]);
+    let Extras { run, .. } = extras(&batas_documents::files_needed_to_start(&own_program()), None);
     seal_whole(&[], &Wall { extras: Extras { run, ..reach }, is_read_only: false })
 }
 

@@ -47,7 +47,7 @@ fn a_deleted_tree_comes_back_exactly() {
     assert_eq!((disk.portrait().len(), disk.read("outside/secret.txt").as_str()), (1, SECRET));
     drop(server);
 
-    assert_eq!(disk.serve(&["project"]).undo(None).notice(), "");
+    assert_eq!(disk.serve(&["project"]).undo(1).notice(), "");
     assert_eq!(disk.portrait(), before);
     assert_eq!(dated.map(|path| fs::metadata(path).unwrap().modified().unwrap()), [then; 2]);
 }

@@ -7,13 +7,21 @@ use std::{
 
 use serde_json::json;
 
-use super::{limits::age, rig::walk};
+use super::{
+    limits::age,
+    rig::{noise, walk},
+};
 use crate::support::{Disk, assert_has};
 
 const CAPPED: &[&str] = &["project", "--history-bytes", "100000"];
 
-fn stored_bytes(disk: &Disk) -> u64 {
-    walk(&disk.top.join("state")).iter().filter(|path| path.is_file()).map(|path| path.metadata().unwrap().len()).sum()
+/// Without the room that is only kept free.
+pub fn stored_bytes(disk: &Disk) -> u64 {
+    walk(&disk.top.join("state"))
+        .iter()
+        .filter(|path| path.is_file() && !path.ends_with("reserve"))
+        .map(|path| path.metadata().unwrap().len())
+        .sum()
 }
 
 #[test]
@@ -31,7 +39,7 @@ fn undos_never_evict_what_they_are_walking_back_to() {
 fn a_change_that_is_refused_evicts_nothing() {
     let disk = Disk::new();
     for (name, bytes) in [("old", 20_000), ("young", 60_000), ("large", 60_000)] {
-        disk.write(&format!("project/{name}"), "x".repeat(bytes));
+        disk.write(&format!("project/{name}"), noise(bytes as u64 + name.len() as u64, bytes));
     }
     let mut server = disk.serve(CAPPED);
     let old = server.delete("old").id();
@@ -45,7 +53,9 @@ fn a_change_that_is_refused_evicts_nothing() {
 #[test]
 fn a_smaller_cap_evicts_nothing_of_another_servers() {
     let disk = Disk::new();
-    ["a", "b", "c"].iter().for_each(|name| drop(disk.write(&format!("project/{name}"), "x".repeat(80_000))));
+    (1..)
+        .zip(["a", "b", "c"])
+        .for_each(|(seed, name)| drop(disk.write(&format!("project/{name}"), noise(seed, 80_000))));
     let (mut roomy, mut capped) = (disk.serve(&["project"]), disk.serve(CAPPED));
     let first = roomy.delete("a").id();
     age(&disk, first, 30);
@@ -59,7 +69,9 @@ fn a_smaller_cap_evicts_nothing_of_another_servers() {
 #[test]
 fn a_truncated_or_misdated_entry_is_reported_and_the_rest_works() {
     let disk = Disk::new();
-    ["a", "b", "c"].iter().for_each(|name| drop(disk.write(&format!("project/{name}"), "x".repeat(60_000))));
+    (1..)
+        .zip(["a", "b", "c"])
+        .for_each(|(seed, name)| drop(disk.write(&format!("project/{name}"), noise(seed, 60_000))));
     let mut server = disk.serve(CAPPED);
     let entry = |id: u64| File::options().write(true).open(disk.history().join(format!("entries/{id}"))).unwrap();
     entry(server.write("misdated", "").id())
@@ -68,7 +80,7 @@ fn a_truncated_or_misdated_entry_is_reported_and_the_rest_works() {
     for name in ["a", "b"] {
         age(&disk, server.delete(name).id(), 30);
     }
-    server.delete("c").ok();
+    let last = server.delete("c").id();
     for length in [20, 150] {
         let id = server.write(&format!("truncated-{length}"), "text").id();
         entry(id).set_len(length).unwrap();
@@ -77,14 +89,14 @@ fn a_truncated_or_misdated_entry_is_reported_and_the_rest_works() {
     assert_has(&server.changes(), &["(dated in the future)", "delete_path"]);
     let listed = disk.run(&["history"]);
     assert!(listed.status.success() && String::from_utf8_lossy(&listed.stderr).contains("cannot be read"));
-    server.undo(None).ok();
+    server.undo(last).ok();
     assert!(disk.exists("project/c"));
 }
 
 #[test]
 fn undoing_a_large_copy_keeps_no_second_one() {
     let disk = Disk::new();
-    disk.write("project/large", "x".repeat(400_000));
+    disk.write("project/large", super::rig::noise_text(1, 400_000));
     disk.write("project/small", "old");
     let mut server = disk.serve(CAPPED);
     server.transfer("copy_file", "large", "copy").ok();

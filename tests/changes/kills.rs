@@ -97,9 +97,9 @@ fn kill_during_changes(change: fn(&mut Model, &mut Rng) -> (&'static str, serde_
         assert!(!listed.contains("interrupted"), "{story}");
         assert!(found == states[made], "history and the disk disagree, or litter is left: {:?}; {story}", found.keys());
         assert_eq!(pending(), 0, "{story}");
-        while !server.undo(None).is_error() {}
+        while !server.undo_newest().is_error() {}
         assert!(model::read(&start.tops) == start.items, "undoing all did not restore the tree; {story}");
-        assert!(server.undo(None).error().contains("no change to undo"), "{story}");
+        assert!(server.undo_newest().error().contains("no change to undo"), "{story}");
     }
     println!(
         "{kills} kills: {midway} while a change was in progress, of which {committing} with only a part of it on the disk"

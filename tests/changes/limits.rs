@@ -6,11 +6,10 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use super::rig::{portrait, walk};
+use super::rig::{noise, noise_text, portrait, walk};
 use crate::support::{Answer, Disk, Server, assert_has};
 
-const MAKE_FILES: &str =
-    "echo old > project/small; echo old > project/twin; yes older | head -c 300000 > project/large";
+const MAKE_FILES: &str = "echo old > project/small; echo old > project/twin; { echo older; head -c 222000 /dev/urandom | base64; } > project/large";
 
 fn growing_changes(server: &mut Server) -> Vec<Answer> {
     let big = "x".repeat(400_000);
@@ -29,9 +28,9 @@ fn assert_refused_cleanly(top: &Path, words: &[&str], changes: impl FnOnce() -> 
     let before = portrait(top.join("project"));
     changes().iter().for_each(|answer| assert_has(answer.error(), words));
     assert!(portrait(top.join("project")) == before, "{:?}", walk(&top.join("project")));
-    let stored = walk(&top.join("state"))
-        .into_iter()
-        .filter(|path| path.is_file() && path.metadata().unwrap().len() > 0 && !path.ends_with("ledger"));
+    let stored = walk(&top.join("state")).into_iter().filter(|path| {
+        path.is_file() && path.metadata().unwrap().len() > 0 && !path.ends_with("ledger") && !path.ends_with("reserve")
+    });
     assert_eq!(stored.count(), 0);
 }
 
@@ -93,32 +92,32 @@ pub fn age(disk: &Disk, id: u64, hours: u64) {
 fn junk_cannot_flush_the_only_copy_out_of_a_full_history() {
     let disk = Disk::new();
     disk.write("project/precious", "only copy");
-    disk.write("project/junk", "j".repeat(30_000));
+    disk.write("project/junk", noise_text(9, 30_000));
     // With a second name it cannot be moved into the state folder instead.
     fs::hard_link(disk.write("project/huge", "h".repeat(200_000)), disk.path("outside/huge")).unwrap();
     let mut server = disk.serve(&["project", "--history-bytes", "100000"]);
     assert_has(server.delete("huge").error(), &["cannot hold", "--history-bytes"]);
     let deleted = server.delete("precious").id();
-    let refusal = (0..9).map(|turn| server.write("junk", &turn.to_string().repeat(30_000))).find(Answer::is_error);
+    let refusal = (0..9).map(|turn| server.write("junk", &noise_text(turn, 30_000))).find(Answer::is_error);
     assert_has(refusal.unwrap().error(), &["History is full", "--purge"]);
 
     // What destroys nothing still works, and so does an undo.
-    server.write("new", &"n".repeat(30_000)).id();
-    server.append("junk", &"a".repeat(30_000)).id();
+    server.write("new", &noise_text(10, 30_000)).id();
+    server.append("junk", &noise_text(11, 30_000)).id();
     server.undo(None).ok();
     server.undo(deleted).ok();
     assert_eq!(disk.read("project/precious"), "only copy");
     assert!(disk.exists("project/huge"));
 
     // Even that has its bound.
-    let refusal = (0..9).map(|_| server.append("junk", &"a".repeat(300_000))).find(Answer::is_error);
+    let refusal = (0..9).map(|turn| server.append("junk", &noise_text(turn + 20, 300_000))).find(Answer::is_error);
     assert_has(refusal.unwrap().error(), &["History is full"]);
 }
 
 #[test]
 fn entries_over_a_day_old_make_room_and_all_go_after_thirty_days() {
     let disk = Disk::new();
-    (1..=4).for_each(|name| drop(disk.write(&format!("project/{name}"), "x".repeat(30_000))));
+    (1..=4).for_each(|name| drop(disk.write(&format!("project/{name}"), noise(name, 30_000))));
     let mut server = disk.serve(&["project", "--history-bytes", "100000"]);
     let ids = ["1", "2", "3"].map(|name| server.delete(name).id());
     age(&disk, ids[0], 23);

@@ -4,6 +4,7 @@
 
 mod batch;
 mod command;
+mod contents;
 pub mod disks;
 mod entries;
 mod files;
@@ -12,6 +13,8 @@ mod jobs;
 mod keeping;
 mod kills;
 mod limits;
+#[cfg(target_os = "linux")]
+mod migration;
 mod mixed;
 mod model;
 mod models;
@@ -23,4 +26,3 @@ mod stage;
 mod steps;
 mod together;
 mod undo;
-mod upgrade;

@@ -50,6 +50,14 @@ impl Server {
         self.call("undo_change", json!({"id": id.into()}))
     }
 
+    /// Takes back the newest change that stands, whichever connection made it.
+    pub fn undo_newest(&mut self) -> Answer {
+        let own = self.undo(None);
+        let named =
+            own.text().split_once("pass `id`: ").and_then(|(_, id)| id.trim_end_matches('.').parse::<u64>().ok());
+        named.map_or(own, |id| self.undo(id))
+    }
+
     pub fn changes(&mut self) -> String {
         self.call("list_changes", json!({})).ok().to_owned()
     }
@@ -65,6 +73,18 @@ impl Answer {
 
 pub fn edit(path: &str, old: &str, new: &str) -> Value {
     json!({"path": path, "edits": [{"oldText": old, "newText": new}]})
+}
+
+/// Bytes that take their own size in history, since they cannot be compressed.
+pub fn noise(seed: u64, size: usize) -> Vec<u8> {
+    let mut bytes = vec![0; size];
+    fastrand::Rng::with_seed(seed).fill(&mut bytes);
+    bytes
+}
+
+/// Text that takes about five sixths of its size.
+pub fn noise_text(seed: u64, size: usize) -> String {
+    noise(seed, size).iter().map(|byte| char::from(b'!' + byte % 94)).collect()
 }
 
 pub fn is_root() -> bool {
@@ -132,12 +152,11 @@ impl Disk {
     }
 
     pub fn history(&self) -> PathBuf {
-        self.top.join(format!("state/batas/history-2/uid-{}", rustix::process::geteuid().as_raw()))
+        self.history_of_format(3)
     }
 
-    /// The folder of history's first format, which also has the ledger of ids.
-    pub fn old_history(&self) -> PathBuf {
-        self.top.join(format!("state/batas/history-1/uid-{}", rustix::process::geteuid().as_raw()))
+    pub fn history_of_format(&self, format: u32) -> PathBuf {
+        self.top.join(format!("state/batas/history-{format}/uid-{}", rustix::process::geteuid().as_raw()))
     }
 
     /// A server that permissions hold for. Under root it runs as another user, who is given all that is there now.

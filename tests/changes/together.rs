@@ -1,10 +1,6 @@
 //! Many changes at once, from several processes and from other programs.
 
-use std::{
-    fs::{self, File},
-    thread,
-    time::Duration,
-};
+use std::{fs::File, thread, time::Duration};
 
 use serde_json::{Value, json};
 
@@ -116,9 +112,7 @@ fn a_change_to_many_files_is_put_back_if_one_of_them_changes_under_it() {
         held.lock().unwrap();
         let id = server.send_call("replace_in_files", json!({"path": ".", "pattern": "word", "replacement": "term"}));
         let is_ready = || match flags {
-            ["--in-place"] => walk(&disk.history().join("pending"))
-                .get(1)
-                .is_some_and(|draft| fs::read(draft).unwrap().ends_with(b"wordtermwordterm")),
+            ["--in-place"] => walk(&disk.history().join("pending")).len() > 1,
             _ => disk.snapshot("project").len() == 7,
         };
         assert!((0..9000).any(|_| is_ready() || {

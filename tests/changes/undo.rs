@@ -33,7 +33,7 @@ fn any_run_of_changes_undone_restores_the_tree_and_redone_restores_the_result() 
         let mut server = disk.serve(&["project"]);
         let mut undos = Vec::new();
         for expected in portraits.iter().rev().skip(1) {
-            undos.push(server.undo(None).id());
+            undos.push(server.undo_newest().id());
             assert_eq!(disk.portrait(), *expected, "seed {seed}");
         }
         assert_has(server.undo(None).error(), &["no change to undo"]);

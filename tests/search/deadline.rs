@@ -32,6 +32,7 @@ fn call(disk: &Disk, control: &Control, tool: &str, arguments: &Value) -> Result
         makes_parents: false,
         caller,
         changes,
+        stage: None,
         documents,
         cache,
     };

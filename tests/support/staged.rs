@@ -58,7 +58,7 @@ impl Disk {
             return Server::spawn(self.command(arguments));
         }
         let mut server = Server::spawn(self.command(&[&["--stage"], arguments].concat()));
-        let (histories, command) = (self.top.join("state/batas/history-2"), self.command(&["apply", "--path", "."]));
+        let (histories, command) = (self.top.join("state/batas/history-3"), self.command(&["apply", "--path", "."]));
         server.approver = Some(Approver { histories, command });
         server
     }

@@ -5,9 +5,9 @@
 //! what others put into the origin later shows under the new name.
 //!
 //! Nodes are shared, so a clone is cheap and never changes: an edit copies the nodes on its way that others hold.
+//! Their maps are shared too, or each edit would cost as much as its folder holds.
 
 use std::{
-    collections::BTreeMap,
     ffi::{OsStr, OsString},
     io,
     path::{Path, PathBuf},
@@ -15,10 +15,12 @@ use std::{
     time::SystemTime,
 };
 
+use rpds::RedBlackTreeMapSync as Map;
+
 use crate::{Meta, names::appearance, printable};
 
 /// The content of a file that is only in an overlay.
-pub trait Bytes: Send + Sync {
+pub trait Bytes: std::any::Any + Send + Sync {
     /// Fills `buffer` from this offset. Nothing past the size in the file's [`Meta`] is asked for.
     fn read_exact_at(&self, at: u64, buffer: &mut [u8]) -> io::Result<()>;
 }
@@ -56,9 +58,9 @@ impl Item {
 pub(crate) struct Node {
     /// `None` for a folder that is only on the way to changes.
     pub item: Option<Item>,
-    pub children: BTreeMap<OsString, Arc<Node>>,
+    pub children: Map<OsString, Arc<Node>>,
     /// The children that can be asked for by a name that only looks like theirs, by that look.
-    pub look_alikes: BTreeMap<String, OsString>,
+    pub look_alikes: Map<String, OsString>,
 }
 
 /// An entry that was taken out of an overlay, with the changes below it.
@@ -160,9 +162,9 @@ impl Node {
         if !self.children.contains_key(name) {
             let look = appearance(&printable(name));
             if name != look.as_str() {
-                self.look_alikes.insert(look, name.to_owned());
+                self.look_alikes.insert_mut(look, name.to_owned());
             }
-            self.children.insert(name.to_owned(), Arc::default());
+            self.children.insert_mut(name.to_owned(), Arc::default());
         }
         Arc::make_mut(self.children.get_mut(name).expect("it was just put there"))
     }

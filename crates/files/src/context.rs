@@ -3,7 +3,7 @@
 use batas_boundary::Policy;
 use batas_documents::Parser;
 
-use crate::{Caller, Control, change::Changes, search::Cache};
+use crate::{Caller, Control, change::Changes, search::Cache, stage::Stage};
 
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
@@ -17,6 +17,8 @@ pub struct Context<'a> {
     pub makes_parents: bool,
     pub caller: &'a Caller,
     pub changes: &'a Changes,
+    /// Where changes go in place of the disk, under `--stage`.
+    pub stage: Option<&'a Stage>,
     pub documents: &'a Parser,
     /// Lives as long as `policy`, so nothing in it outlasts the rules that it was gathered under.
     pub cache: &'a Cache,

@@ -18,6 +18,9 @@ pub enum Error {
     /// Several refusals, of which the policy made at least one.
     #[error("{0}")]
     Denied(String),
+    /// A refusal that freeing some room would lift.
+    #[error("{0}")]
+    StateFolderFull(String),
     #[error("The call was cancelled or timed out. Nothing was changed.")]
     Abandoned,
 }

@@ -102,7 +102,7 @@ impl Whose {
     pub fn open(&self) -> Result<(Option<Changes>, String), Failure> {
         let options = self.options()?;
         let shown = options.state_dir.as_deref().map(printable_path).unwrap_or_default();
-        if options.folder().is_some_and(|folder| matches!(folder.try_exists(), Ok(false))) {
+        if !options.has_state() {
             return Ok((None, shown));
         }
         match Changes::open(&options) {

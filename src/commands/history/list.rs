@@ -34,12 +34,9 @@ const BOLD: Style = Style::new().bold();
 pub fn changes(whose: &Whose, selection: &Selection, json: bool) -> Result<ExitCode, Failure> {
     let table = Table::new(json);
     let (changes, folder) = whose.open()?;
-    let listed = match changes {
-        _ if !selection.is_everything() => whose.existing()?.selected_summaries(selection),
-        Some(changes) => changes.summaries().and_then(|all| all.take(table.most.saturating_add(1)).collect()),
-        None => Ok(Vec::new()),
-    };
-    match listed.map_err(Failure::runtime)? {
+    let changes = if selection.is_everything() { changes } else { Some(whose.existing()?) };
+    let listed = changes.map(|changes| changes.summaries(selection, table.most.saturating_add(1)));
+    match listed.transpose().map_err(Failure::runtime)?.unwrap_or_default() {
         listed if json => print_json(&listed),
         listed if listed.is_empty() => print(&format!("No changes in {folder}.\n")),
         listed => table.print(["ID", "TIME", "CHANGE", "PATHS"], listed.into_iter().map(|change| table.change(change))),

@@ -76,5 +76,5 @@ fn purge(whose: &Whose, selection: &Selection) -> Result<ExitCode, Failure> {
     if !terminal::agrees(&format!("Remove {what} {folder}? What is removed can never be undone."))? {
         return Err(Failure::runtime("Nothing was removed."));
     }
-    removed(ids.map_or_else(|| changes.purge(), |ids| changes.purge_ids(&ids)).map_err(Failure::runtime)?)
+    removed(changes.purge(ids.as_deref()).map_err(Failure::runtime)?)
 }

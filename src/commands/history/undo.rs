@@ -3,8 +3,8 @@
 use std::{path::PathBuf, process::ExitCode};
 
 use batas_files::{
+    commands::{Outcome, UndoOptions},
     show::{ChangedFile, Diff, Selection, Status, short_path},
-    undo::{Outcome, UndoOptions},
 };
 use clap::Args;
 

@@ -1,6 +1,6 @@
 //! The tools that look at history and take changes back.
 
-use batas_files::{Error, change, stage};
+use batas_files::{Error, change};
 
 use super::{CURSOR, Effect, NEXT_CURSOR, Needs, TRUNCATED, Tool, change::CHANGE};
 use crate::mcp::schema::{Type, optional};
@@ -18,8 +18,7 @@ pub const TOOLS: &[Tool] = &[
                     "A diff needs the tool read_text_file, which this server does not offer.".into(),
                 ));
             }
-            let list = if call.cx.changes.is_staging() { stage::list_changes } else { change::list_changes };
-            list(call.cx, id, cursor)
+            change::list_changes(call.cx, id, cursor)
         })
     },
     Tool {
@@ -32,8 +31,7 @@ pub const TOOLS: &[Tool] = &[
         ],
         results: &[CHANGE],
         ..Tool::new("undo_change", "Undo Change", |call| {
-            let undo = if call.cx.changes.is_staging() { stage::undo_change } else { change::undo_change };
-            undo(call.cx, call.argument("id")?, call.argument("since")?)
+            change::undo_change(call.cx, call.argument("id")?, call.argument("since")?)
         })
     },
 ];

@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::support::{Disk, assert_has};
 
 #[test]
-fn a_connection_takes_back_its_own_change_or_that_of_one_that_has_ended() {
+fn a_connection_takes_back_its_own_change_and_is_told_the_id_of_anothers() {
     let disk = Disk::new();
     let (mut a, mut b) = (disk.serve(&["project"]), disk.serve(&["project"]));
     a.write("a", "text").ok();
@@ -16,7 +16,9 @@ fn a_connection_takes_back_its_own_change_or_that_of_one_that_has_ended() {
     assert!(a.undo(None).is_error() && fresh.undo(None).is_error() && disk.exists("project/b"));
     b.finish();
     assert!(a.undo(None).is_error() && disk.exists("project/b"));
-    fresh.undo(None).ok();
+    assert_has(fresh.undo(None).error(), &["change 2", "`id`: 2"]);
+    assert!(disk.exists("project/b"));
+    fresh.undo(2).ok();
     assert!(!disk.exists("project/b"));
 }
 
@@ -51,4 +53,20 @@ fn a_changes_diff_is_shown_only_where_the_file_could_be_read() {
     }
     let hidden = disk.serve(&["project", "--hide-paths"]).call("list_changes", arguments);
     assert!(hidden.ok().contains("+new") && !hidden.0.to_string().contains(&disk.path("project")));
+}
+
+#[test]
+fn a_run_of_bare_undos_finds_a_change_that_was_brought_back_among_them() {
+    for flags in [&["project"][..], &["project", "--stage"]] {
+        let disk = Disk::new();
+        let mut server = disk.serve(flags);
+        (1..=5).for_each(|name| _ = server.write(&name.to_string(), "text").id());
+        let undos = [5, 4, 3].map(|_| server.undo(None).id());
+        server.undo(undos[1]).ok();
+        server.write("6", "text").ok();
+        for id in [10, 4, 2, 1] {
+            assert_has(server.undo(None).ok(), &[&format!("change {id}: ")]);
+        }
+        assert_has(server.undo(None).error(), &["There is no"]);
+    }
 }

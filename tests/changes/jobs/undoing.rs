@@ -139,3 +139,21 @@ fn an_undo_at_the_terminal_is_judged_by_the_rules_that_the_change_was_made_under
     ok(&disk, &["undo"]);
     assert!(disk.exists("project/drafts/note"));
 }
+
+#[test]
+fn a_step_that_its_own_rules_refuse_is_a_conflict_and_the_rest_can_be_taken_back() {
+    let disk = Disk::new();
+    disk.write("project/notes", "old\n");
+    disk.write("project/.docker/a", "a\n");
+    let mut server = disk.serve(&["project"]);
+    server.write("notes", "new\n").ok();
+    server.transfer("move_file", ".docker", "e").ok();
+    // The default rules would deny this file under the folder's old name.
+    disk.write("project/e/config.json", "the person's");
+    assert_has(&refused(&disk, &["undo", "--job", "last"]), &["refused by the rules", "--skip-conflicts"]);
+    ok(&disk, &["undo", "--job", "last", "--skip-conflicts"]);
+    assert!(disk.read("project/notes") == "old\n" && disk.exists("project/e/config.json"));
+    std::fs::remove_file(disk.path("project/e/config.json")).unwrap();
+    ok(&disk, &["undo", "--job", "last"]);
+    assert_eq!(disk.read("project/.docker/a"), "a\n");
+}

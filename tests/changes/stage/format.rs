@@ -8,8 +8,9 @@ use crate::support::{Disk, assert_has};
 #[test]
 fn the_stored_sample_of_format_1_opens() {
     let (disk, sample) = (Disk::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples/stage-format-1"));
+    fs::create_dir_all(disk.history_of_format(2)).unwrap();
+    fs::copy(sample, disk.history_of_format(2).join("stage")).unwrap();
     let mut server = disk.serve_staged(&[]);
-    fs::copy(sample, disk.history().join("stage")).unwrap();
     assert_eq!(server.write("new", "text").id(), 9);
     let discarded = disk.approve(&["discard", "--path", "/tmp/sample"]);
     assert_has(&discarded, &["2 files made, 1 folder made, 1 file changed, 1 folder moved, 1 file deleted"]);
@@ -22,7 +23,7 @@ fn a_newer_format_is_left_alone() {
     disk.serve_staged(&[]).write("new", "text").ok();
     let log = disk.history().join("stage");
     let mut bytes = fs::read(&log).unwrap();
-    bytes[8] = 2;
+    bytes[8] = 3;
     fs::write(&log, &bytes).unwrap();
     assert_has(&disk.fail_to_approve(&["discard"]), &["newer release"]);
     assert_eq!(fs::read(&log).unwrap(), bytes);

@@ -79,7 +79,7 @@ fn an_undo_withdraws_a_change_or_merges_around_later_ones() {
     server.call("undo_change", json!({"since": first})).ok();
     disk.write("project/file", "the person's\n");
     assert_eq!(server.read("file").ok(), "the person's\n");
-    assert_has(server.undo(None).error(), &["no change to undo"]);
+    assert_has(server.undo(None).error(), &["no staged change to undo"]);
 
     let made = server.write("made", "one\n").id();
     server.append("made", "two\n").ok();
@@ -101,7 +101,8 @@ fn an_undo_reaches_neither_history_nor_an_open_connections_work() {
     second.undo(None).error();
     disk.serve_staged(&["--protect", "staged"]).undo(1).denied();
     server.finish();
-    second.undo(None).ok();
+    assert_has(second.undo(None).error(), &["`id`: 1"]);
+    second.undo(1).ok();
     second.read("staged").error();
 }
 
@@ -110,7 +111,7 @@ fn the_stage_counts_against_the_cap_and_outlasts_a_purge() {
     let disk = Disk::new();
     disk.write("project/large", vec![1; 200_000]);
     let mut server = disk.serve_staged(&["--history-bytes", "100000"]);
-    server.write("first", &"1".repeat(60_000)).ok();
+    server.write("first", &crate::changes::rig::noise_text(1, 60_000)).ok();
     assert_has(server.write("second", &"2".repeat(60_000)).error(), &["no room", "--history-bytes"]);
     assert_has(server.delete("large").error(), &["no room"]);
     server.read("second").error();
@@ -173,4 +174,13 @@ fn what_the_model_knew_of_a_staged_file_holds_once_it_is_applied_but_not_once_it
     disk.approve(&["apply"]);
     disk.write("project/a", "owner\n");
     assert_has(server.write("a", "fourth\n").error(), &["has changed since you read it"]);
+}
+
+#[test]
+fn a_staged_deletions_diff_has_its_content() {
+    let disk = Disk::new();
+    disk.write("project/d/notes", "worth keeping\n");
+    let mut server = disk.serve_staged(&[]);
+    let id = server.delete("d").id();
+    assert_has(server.call("list_changes", json!({"id": id})).ok(), &["deleted directory", "-worth keeping\n"]);
 }

@@ -27,7 +27,7 @@ pub struct Journal<'a> {
 
 impl<'a> Journal<'a> {
     pub fn begin(actor: Actor<'a>, work: &'a Work<'a>, cause: &Cause, demand: Demand) -> Result<Self> {
-        let cap = cause.cap.or(actor.changes.store.as_ref().map(|store| store.cap)).unwrap_or(0);
+        let cap = cause.cap.or(actor.changes.state.as_ref().map(|history| history.cap)).unwrap_or(0);
         let (pending, job, spare_bytes) = match actor.changes.begin(demand, cap, cause.connection)? {
             Some(Begun { pending, job, spare_bytes }) => (Some(pending), job, spare_bytes),
             None => (None, 0, 0),

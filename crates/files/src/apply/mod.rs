@@ -26,10 +26,10 @@ mod script;
 mod shelve;
 mod withdraw;
 
-use std::{io::ErrorKind, thread, time::SystemTime};
+use std::io::ErrorKind;
 
 use batas_boundary::{Location, Policy, disk::Flush};
-pub(crate) use check::{check, check_write_permission, refusal};
+pub(crate) use check::{Problem, check, check_write_permission, refusal};
 use journal::Journal;
 pub(crate) use lock::{Locked, changed_meanwhile};
 pub(crate) use recover::recover;
@@ -39,6 +39,7 @@ use script::Obstacles;
 use crate::{
     Context, Control, Error, Reply, Result,
     history::{Call, Changes, Intent, Phase, Place, Script, StoredRules, Undoing},
+    own_files::side_by_side,
     plan::{Places, Plan, Stamp},
     signals::ChangeInProgress,
     version::version,
@@ -216,9 +217,6 @@ fn attempt(
     {
         done.version = work.places.original(file).ok().and_then(|file| file.meta().map(version));
     }
-    if cause.undoing.is_none() {
-        actor.changes.note_change();
-    }
     match journal.finish() {
         Ok(id) => done.id = id,
         Err(cause) => done.notices.push(format!("History cannot list this change yet: {cause}")),
@@ -235,32 +233,13 @@ fn intent(actor: Actor, work: &Work, cause: &Cause, plan: &Plan, script: &Script
         _ => None,
     });
     Intent {
-        time: SystemTime::now().into(),
-        tool: cause.tool.clone(),
-        job: 0,
-        client: cause.client.clone(),
-        connection: cause.connection,
         undoing: cause.undoing.clone(),
         places: tops.into_iter().filter(|top| !work.places.is_shelved(top)).cloned().map(Place).collect(),
         rules: cause.rules.clone().unwrap_or_else(|| StoredRules::of(actor.policy.rules())),
         in_place: actor.in_place,
         built: trees.iter().map(|tree| tree.spot.clone()).chain(replacements).collect(),
+        ..Intent::new(cause.tool.clone(), cause.client.clone(), cause.connection)
     }
-}
-
-/// Two syncs that run side by side wait for the disk once.
-fn side_by_side(
-    is_worth_it: bool,
-    a: impl FnOnce() -> Result<()> + Send,
-    b: impl FnOnce() -> Result<()>,
-) -> Result<()> {
-    let a = std::sync::Mutex::new(Some(a));
-    let run_a = || a.lock().ok().and_then(|mut a| a.take()).map_or(Ok(()), |a| a());
-    thread::scope(|scope| {
-        let beside = is_worth_it.then(|| thread::Builder::new().spawn_scoped(scope, run_a).ok()).flatten();
-        let outcome = b();
-        beside.and_then(|thread| thread.join().ok()).unwrap_or_else(run_a).and(outcome)
-    })
 }
 
 fn io_kind(error: &Error) -> Option<ErrorKind> {

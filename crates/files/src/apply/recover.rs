@@ -20,9 +20,9 @@ impl Changes {
 
 /// With no policy, each change is settled under the rules that it was made with.
 pub fn recover(changes: &Changes, policy: Option<&Policy>) {
-    let Some(store) = &changes.store else { return };
-    let settle_one = |format, id| {
-        let Some(orphan) = store.adopt(format, id).map_err(unreadable)? else { return Ok(()) };
+    let Some(store) = &changes.state else { return };
+    let settle_one = |id| {
+        let Some(orphan) = store.adopt(id).map_err(unreadable)? else { return Ok(()) };
         let policy = policy.map_or_else(|| orphan.intent.policy(), |policy| Ok(policy.clone()));
         match policy.and_then(|policy| check_reach(&policy, &orphan.intent).map(|()| policy)) {
             Ok(policy) => settle(orphan, &Places::new(&policy.for_many_paths(), Some(store.shelf()))),
@@ -32,9 +32,9 @@ pub fn recover(changes: &Changes, policy: Option<&Policy>) {
         Ok(())
     };
     // The newest first, since it may have been built on what an older one left.
-    for (format, id) in store.pending_ids().unwrap_or_default().into_iter().rev() {
+    for id in store.pending_ids().unwrap_or_default().into_iter().rev() {
         // One that lies outside this policy waits for a server that may change it.
-        if let Some(cause) = settle_one(format, id).err().filter(|cause: &Error| !cause.is_denial()) {
+        if let Some(cause) = settle_one(id).err().filter(|cause: &Error| !cause.is_denial()) {
             tracing::warn!("the interrupted change {id} cannot be settled yet: {cause}");
         }
     }

@@ -22,8 +22,9 @@ pub fn demand(plan: &Plan, cause: &Cause) -> Demand {
             step.from.iter().chain(&step.to).map(|at| at.directory.as_os_str().len() + at.beneath.as_os_str().len());
         let is_append = step.revisions.iter().any(|revision| revision.at.is_some());
         let tail = step.new_content().filter(|_| is_append).map_or(0, |tail| tail.size);
-        demand.needed =
-            demand.needed.saturating_add(destroyed_bytes(step)) + tail + STEP_BYTES + 2 * paths.sum::<usize>() as u64;
+        let record_bytes = STEP_BYTES + 2 * paths.sum::<usize>() as u64;
+        demand.record_bytes += record_bytes;
+        demand.needed = demand.needed.saturating_add(destroyed_bytes(step)).saturating_add(tail + record_bytes);
         demand.wanted +=
             if is_worth_showing(step, plan.steps.len()) { step.new_content().map_or(0, |new| new.size) } else { 0 };
         demand.destroys |= step.deleted().is_some() || destroyed_bytes(step) > 0;
@@ -58,24 +59,34 @@ pub fn save(work: &Work, journal: &mut Journal, plan: &mut Plan, script: &Script
         let is_wanted = journal.keeps_history && is_worth_showing(step, steps);
         if let Some(new) = step.revisions.last_mut().and_then(|revision| revision.new.as_mut()) {
             // What is written in place is read from here, since its source may be changed by an earlier call.
+            let mut saved = None;
             if is_in_place || (is_wanted && new.size <= journal.spare_bytes) {
                 journal.spare_bytes = journal.spare_bytes.saturating_sub(new.size);
-                match new.stream(work.places).and_then(|stream| journal.save(&stream)) {
+                saved = match new.stream(work.places).and_then(|stream| journal.save(&stream)) {
                     Err(cause) if is_in_place => return Err(cause),
-                    saved => saved.into_iter().for_each(|saved| *new = saved),
-                }
-            } else if let Data::Disk(original) = &new.data {
-                new.data = Data::CopyOf(original.clone());
+                    outcome => outcome.ok(),
+                };
             }
-            if new.hash.is_none() {
-                new.hash = new.stream(work.places)?.digest(work.control)?.hash;
-            }
+            *new = saved.map_or_else(|| unsaved(work, new), Ok)?;
         }
         if cause.undoing.is_none() {
             step.causes.clear();
         }
     }
     Ok(())
+}
+
+/// What an entry says of a content that it does not hold. One that an older entry holds may go with that.
+fn unsaved(work: &Work, content: &Content) -> Result<Content> {
+    let hash = match content.hash {
+        None => content.stream(work.places)?.digest(work.control)?.hash,
+        known => known,
+    };
+    let data = match &content.data {
+        Data::Disk(original) | Data::CopyOf(original) => Data::CopyOf(original.clone()),
+        _ => Data::Missing,
+    };
+    Ok(Content { size: content.size, hash, data })
 }
 
 fn save_old(work: &Work, journal: &mut Journal, step: &mut Step) -> Result<()> {

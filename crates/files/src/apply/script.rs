@@ -22,7 +22,8 @@ use super::{
 };
 use crate::{
     Error, Result,
-    history::{Call, Discard, Name, Place, Script, Spot, Time, random},
+    history::{Call, Discard, Name, Place, Script, Spot, Time},
+    own_files::random,
     plan::{Plan, Step, attributes_of, carried, parent, survey},
 };
 

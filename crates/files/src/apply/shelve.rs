@@ -19,9 +19,9 @@ use crate::{
 /// Turns the largest deletions into moves until the rest fits under the cap, and gives what the caller should know.
 /// What cannot be moved stays as it is, and is then refused for its size.
 pub fn shelve_what_is_too_large(work: &Work, changes: &Changes, plan: &mut Plan) -> Result<Vec<String>> {
-    let Ok(store) = changes.history() else { return Ok(Vec::new()) };
+    let Ok(history) = changes.history() else { return Ok(Vec::new()) };
     let mut bytes = plan.steps.iter().map(destroyed_bytes).fold(0, u64::saturating_add);
-    if bytes <= store.cap {
+    if bytes <= history.cap {
         return Ok(Vec::new());
     }
     let mut deletions = deletions(plan);
@@ -29,8 +29,8 @@ pub fn shelve_what_is_too_large(work: &Work, changes: &Changes, plan: &mut Plan)
     let (mut gone, mut notices) = (HashSet::new(), Vec::new());
     for (steps, own_bytes) in deletions {
         let top = plan.steps[steps[0]].clone();
-        let shelved = Location::new(store.shelf().to_owned(), format!("new-{}", steps[0]).into());
-        if bytes <= store.cap || own_bytes == 0 || !can_be_shelved(work, plan, &steps, &shelved)? {
+        let shelved = Location::new(history.shelf().to_owned(), format!("new-{}", steps[0]).into());
+        if bytes <= history.cap || own_bytes == 0 || !can_be_shelved(work, plan, &steps, &shelved)? {
             continue;
         }
         if notices.is_empty() {

@@ -17,7 +17,6 @@ use batas_boundary::{Location, Meta, ReadFile, printable_path};
 use crate::{
     Context, Error, Result,
     plan::{Content, Plan, Stream, carried},
-    stage,
 };
 
 const MAX_FILES: usize = 4096;
@@ -73,7 +72,7 @@ impl Record {
             let file = cx.policy.original_at(&self.location).ok()?.open_file().ok()?;
             Some(Stream::rest_of(file, 0).digest(cx.control).ok()?.hash? as u64 == self.state.inode)
         };
-        now == self.state || (cx.changes.is_staging() && now.size == self.state.size && was_staged() == Some(true))
+        now == self.state || (cx.stage.is_some() && now.size == self.state.size && was_staged() == Some(true))
     }
 
     fn add(&mut self, mut new: Range<u64>) {
@@ -220,7 +219,7 @@ impl OwnChange {
     }
 
     pub fn made(self, cx: &Context) {
-        let staged = (!self.carried.is_empty()).then(|| stage::view_afterwards(cx)).flatten();
+        let staged = (!self.carried.is_empty()).then(|| crate::commands::view_afterwards(cx)).flatten();
         let cx = &Context { policy: staged.as_ref().unwrap_or(cx.policy), ..*cx };
         let renew = |Carried { mut record, to, is_sent, is_current }| {
             if let Some(state) = State::at(cx, &to).filter(|state| is_sent || (is_current && *state != record.state)) {

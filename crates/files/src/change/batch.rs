@@ -109,10 +109,7 @@ pub fn apply_changes(cx: &Context, args: &BatchArgs, is_enabled: &dyn Fn(&str) -
     } else {
         let done = commit(cx, Cause { has_numbered_steps: true, ..cause(cx, "apply_changes") }, plan, None)?;
         Done { version: None, ..done }
-            .reply(format!(
-                "{} {steps} step{plural}: {effect}",
-                if cx.changes.is_staging() { "Staged" } else { "Applied" }
-            ))
+            .reply(format!("{} {steps} step{plural}: {effect}", if cx.stage.is_some() { "Staged" } else { "Applied" }))
             .field("truncated", false)
     };
     Ok(notices.into_iter().fold(Reply { extracted, ..reply }.field("count", steps), Reply::notice))

@@ -13,10 +13,9 @@ pub fn cause(cx: &Context, tool: &str) -> Cause {
 
 pub fn commit(cx: &Context, cause: Cause, plan: Plan, held: Option<&Locked>) -> Result<Done> {
     let own = OwnChange::of(cx, &plan);
-    let done = if cx.changes.is_staging() {
-        crate::stage::add(cx, &cause, plan)?
-    } else {
-        apply(Actor::of(cx), &cause, plan, held)?
+    let done = match cx.stage {
+        Some(stage) => stage.add(Actor::of(cx), &cause, plan)?,
+        None => apply(Actor::of(cx), &cause, plan, held)?,
     };
     own.made(cx);
     Ok(done)

@@ -24,9 +24,9 @@ pub(crate) use spool::Spool;
 pub use write::{WriteArgs, append_file, edit_file, write_file};
 
 pub use crate::{
+    commands::{list_changes, undo_change},
     edit::EditArgs,
     history::{Changes, Options},
     plan::MAX_EDIT_BYTES,
-    show::{Summary, list_changes},
-    undo::undo_change,
+    select::Summary,
 };

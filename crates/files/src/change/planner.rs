@@ -36,7 +36,7 @@ impl<'a> Planner<'a> {
 
     /// Whether the plan goes straight to the disk, and not into an overlay for later steps or calls to read.
     pub fn is_direct(&self) -> bool {
-        self.earlier.is_none() && !self.cx.changes.is_staging()
+        self.earlier.is_none() && self.cx.stage.is_none()
     }
 
     pub fn notice(&self, notice: impl Into<String>) {

@@ -122,7 +122,7 @@ pub(super) fn plan_append(planner: &Planner, args: &WriteArgs) -> Result<Plan> {
     if tail.is_empty() {
         return Ok(Plan::default());
     }
-    if planner.is_direct() {
+    if planner.earlier.is_none() {
         return Ok(Plan::of(Step::revise(target.location(), Revision::append(meta.size, Content::of(tail)))));
     }
     // Later steps may read the file, so it has to be whole in the overlay.

@@ -1,73 +1,73 @@
 //! The counters that spare each change a look at all the others, and the lock on them.
 //!
-//! There are two files. The first format's ledger hands out the ids and is the lock, so that programs of both formats
-//! can share a state folder. The second format's has the totals of its own entries. Neither is ever synced: whenever
-//! one is in doubt, both are counted anew from the entries.
+//! The file is never synced: whenever it is in doubt, all is counted anew from the entries.
 
 use std::{
     fs::{self, File},
     io::{self, Read},
     ops::Range,
-    path::PathBuf,
+    path::{Path, PathBuf},
+    time::{Duration, SystemTime},
 };
 
-use batas_boundary::disk::{read_exact_at, write_all_at};
+use batas_boundary::disk::{self, write_all_at};
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
-    ENTRIES, Format, PENDING, Store, bytes_of,
+    ChangeLog, ENTRIES, History, PENDING,
     entry::Header,
-    private_file,
     record::{Intent, Name, Time},
-    words,
 };
+use crate::own_files::{framed, if_present, private_file, unframed};
 
 const BLOCK: u64 = 4096;
 const MAX_DIRECTORIES: usize = 256;
+const MAX_OPEN_JOBS: usize = 256;
+/// A longer pause between two changes starts a new job.
+const JOB_PAUSE: Duration = Duration::from_secs(15 * 60);
 
 pub struct Ledger<'a> {
-    pub(super) store: &'a Store,
-    files: [File; 2],
-    next: u64,
-    /// The first format's oldest id, and what its entries take.
-    pub(super) old_oldest: u64,
-    pub(super) old_bytes: u64,
-    pub totals: Totals,
+    pub(super) history: &'a History,
+    file: File,
+    pub(super) totals: Totals,
 }
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct Totals {
+pub(super) struct Totals {
     is_changing: bool,
-    /// No entry of the second format has a lower id.
-    pub(super) oldest: u64,
+    next: u64,
+    /// No entry has a lower id.
+    pub oldest: u64,
     /// What the entries take, by the cap that they were made under.
     by_cap: Vec<(u64, u64)>,
-    /// The newest undo that left a part of its selection standing.
     pub last_partial_undo: u64,
-    /// Over HTTP, the user's job and the time of its last change. Any replica may serve the next one.
-    pub(super) job: Option<(u64, Time)>,
+    pub taken_back: Range<u64>,
     /// The allowed directories that changes were made in, the latest last.
     directories: Vec<Name>,
+    pub uncounted: Uncounted,
+}
+
+/// What the entries cannot tell, and a recount leaves as it is.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Uncounted {
+    /// Each connection's job, and the time of its last change. Any process may make the next one.
+    jobs: Vec<(u64, u64, Time)>,
+    /// What the entries took that have gone since the store was last swept, and when that was.
+    pub unswept_bytes: u64,
+    pub swept: Option<Time>,
+    pub reserve_bytes: u64,
 }
 
 impl<'a> Ledger<'a> {
-    pub fn open_file(store: &Store, format: Format) -> io::Result<File> {
-        private_file().create(true).open(store.folder(format).join("ledger"))
-    }
-
-    pub fn lock(store: &'a Store) -> io::Result<Self> {
-        let files = [Self::open_file(store, Format::One)?, Self::open_file(store, Format::Two)?];
-        files[0].lock()?;
-        let mut stored = [0; 40];
-        let is_whole = read_exact_at(&files[0], 0, &mut stored).is_ok();
-        let [old_oldest, next, old_bytes, is_changing, checksum] = words(&stored);
-        let is_valid = is_whole && checksum == xxh3_64(&stored[..32]);
-        let totals = read_totals(&files[1]).filter(|totals| !totals.is_changing);
-        let is_taken = |format| store.path(format, ENTRIES, next).exists();
-        let is_in_doubt = !is_valid || is_changing != 0 || totals.is_none() || Format::ALL.into_iter().any(is_taken);
-        let next = if is_valid { next } else { 1 };
-        let mut ledger = Self { store, files, next, old_oldest, old_bytes, totals: totals.unwrap_or_default() };
+    pub fn lock(history: &'a History) -> io::Result<Self> {
+        let mut file = private_file().create(true).open(history.folder().join("ledger"))?;
+        disk::lock(&file)?;
+        let mut bytes = Vec::with_capacity(1024);
+        file.read_to_end(&mut bytes)?;
+        let totals = unframed::<Totals>(&bytes);
+        let is_sound = |totals: &Totals| !totals.is_changing && !history.path(ENTRIES, totals.next).exists();
+        let is_in_doubt = !totals.as_ref().is_some_and(is_sound);
+        let mut ledger = Self { history, file, totals: totals.unwrap_or_default() };
         if is_in_doubt {
             ledger.recount()?;
         }
@@ -76,107 +76,139 @@ impl<'a> Ledger<'a> {
 
     /// The ids that may have an entry.
     pub fn ids(&self) -> Range<u64> {
-        if self.old_bytes > 0 {
-            self.totals.oldest.min(self.old_oldest)..self.next
-        } else {
-            self.totals.oldest..self.next
-        }
+        self.totals.oldest..self.totals.next
     }
 
     /// What counts against a cap: all but the entries of servers that were given a larger one.
     pub fn used(&self, cap: u64) -> u64 {
-        let within = self.totals.by_cap.iter().filter(|(own, _)| *own <= cap);
-        self.old_bytes + within.map(|(_, bytes)| bytes).sum::<u64>()
+        self.totals.by_cap.iter().filter(|(own, _)| *own <= cap).map(|(_, bytes)| bytes).sum()
     }
 
     pub fn directories(&self) -> Vec<PathBuf> {
         self.totals.directories.iter().map(Name::path).collect()
     }
 
-    /// Takes the next id, and creates its locked file among the pending.
+    /// Takes the next id, and creates its locked file among the pending. The ledger is still to be written.
     pub fn begin(&mut self) -> io::Result<(u64, File)> {
         loop {
-            let id = self.next;
-            self.next += 1;
-            self.write_ids(false)?;
-            match private_file().create_new(true).open(self.store.path(Format::Two, PENDING, id)) {
+            let id = self.totals.next;
+            self.totals.next += 1;
+            match private_file().create_new(true).open(self.history.path(PENDING, id)) {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-                created => return created.and_then(|file| batas_boundary::disk::lock(&file).map(|()| (id, file))),
+                created => return created.and_then(|file| disk::lock(&file).map(|()| (id, file))),
             }
         }
     }
 
-    /// Moves a pending file among the entries.
-    pub fn admit(&mut self, format: Format, id: u64, length: u64, cap: u64, intent: &Intent) -> io::Result<()> {
-        self.write_totals(true)?;
-        fs::rename(self.store.path(format, PENDING, id), self.store.path(format, ENTRIES, id))?;
-        if format == Format::One || id >= self.next {
+    /// From now on no id below this one is given out.
+    pub fn skip_to(&mut self, next: u64) -> io::Result<()> {
+        self.totals.next = self.totals.next.max(next);
+        self.write()
+    }
+
+    /// The job of a connection's next change, which has this id. A new job takes the id of its first change.
+    pub fn job_of(&mut self, connection: u64, id: u64) -> u64 {
+        if connection == Intent::PERSON {
+            return id;
+        }
+        let jobs = &mut self.totals.uncounted.jobs;
+        jobs.retain(|(.., last)| SystemTime::from(*last).elapsed().unwrap_or_default() <= JOB_PAUSE);
+        let open = jobs.iter().position(|(own, ..)| *own == connection).map(|index| jobs.remove(index).1);
+        jobs.push((connection, open.unwrap_or(id), SystemTime::now().into()));
+        jobs.drain(..jobs.len().saturating_sub(MAX_OPEN_JOBS));
+        open.unwrap_or(id)
+    }
+
+    /// Moves a finished file, which takes `bytes` with its share of the store, among the entries.
+    pub fn admit(&mut self, from: &Path, id: u64, bytes: u64, cap: u64, intent: &Intent) -> io::Result<()> {
+        self.begin_change()?;
+        fs::rename(from, self.history.path(ENTRIES, id))?;
+        if id >= self.totals.next {
             return self.recount();
         }
         self.totals.oldest = self.totals.oldest.min(id);
-        *self.bytes_under(cap) += cost(length);
+        *self.bytes_under(cap) += bytes;
         self.note(id, intent);
-        self.write_totals(false)
+        self.update_taken_back(id, intent);
+        self.write()
     }
 
-    /// Removes entries, each given with its format and cap.
-    pub(super) fn remove(&mut self, entries: impl IntoIterator<Item = (Format, u64, u64)>) -> io::Result<()> {
-        self.write_ids(true)?;
-        for (format, id, cap) in entries {
-            let path = self.store.path(format, ENTRIES, id);
-            let length = fs::metadata(&path)?.len();
-            fs::remove_file(path)?;
-            let bytes = if format == Format::One { &mut self.old_bytes } else { self.bytes_under(cap) };
-            *bytes = bytes.saturating_sub(cost(length));
+    /// Removes entries, each given with its cap and what it takes.
+    pub(super) fn remove(&mut self, entries: impl IntoIterator<Item = (u64, u64, u64)>) -> io::Result<()> {
+        self.begin_change()?;
+        for (id, cap, bytes) in entries {
+            if_present(fs::remove_file(self.history.path(ENTRIES, id)))?;
+            let total = self.bytes_under(cap);
+            *total = total.saturating_sub(bytes);
+            self.totals.uncounted.unswept_bytes += bytes;
         }
-        self.write_totals(false)?;
-        self.write_ids(false)
+        self.write()
     }
 
     pub(super) fn recount(&mut self) -> io::Result<()> {
-        let store = self.store;
-        let [old, new] = [store.ids_in(Format::One, ENTRIES)?, store.ids_in(Format::Two, ENTRIES)?];
-        let pending = store.pending_ids()?.into_iter().map(|(_, id)| id);
-        let newest = old.last().into_iter().chain(new.last()).copied().chain(pending).max();
-        self.next = self.next.max(newest.map_or(1, |id| id.saturating_add(1)));
-        (self.old_oldest, self.old_bytes) = (old.first().copied().unwrap_or(self.next), 0);
-        for id in old {
-            self.old_bytes += cost(fs::metadata(store.path(Format::One, ENTRIES, id))?.len());
+        let (history, old) = (self.history, std::mem::take(&mut self.totals));
+        let ids = history.ids_in(ENTRIES)?;
+        let newest = ids.last().copied().into_iter().chain(history.pending_ids()?).max();
+        let next = old.next.max(newest.map_or(1, |id| id.saturating_add(1)));
+        let oldest = ids.first().copied().unwrap_or(next);
+        self.totals = Totals { next, oldest, uncounted: old.uncounted, ..Totals::default() };
+        for id in ids {
+            let file = File::open(history.path(ENTRIES, id))?;
+            let header = Header::read(&file).unwrap_or_default();
+            *self.bytes_under(header.cap) += cost(file.metadata()?.len()).saturating_add(header.stored_bytes);
+            history.entry(id).into_iter().flatten().for_each(|entry| self.note(id, &entry.intent));
         }
-        let oldest = new.first().copied().unwrap_or(self.next);
-        self.totals = Totals { oldest, job: self.totals.job, ..Totals::default() };
-        for id in new {
-            let file = File::open(store.path(Format::Two, ENTRIES, id))?;
-            let cap = Header::read(&file, Format::Two).map_or(0, |header| header.cap);
-            *self.bytes_under(cap) += cost(file.metadata()?.len());
-            store.entry(id).into_iter().flatten().for_each(|entry| self.note(id, &entry.intent));
-        }
-        self.write_totals(false)?;
-        self.write_ids(false)
+        self.write()
     }
 
-    pub(super) fn write_totals(&mut self, is_changing: bool) -> io::Result<()> {
-        self.totals.is_changing = is_changing;
-        let record = postcard::to_allocvec(&self.totals).expect("totals are plain data");
-        write_all_at(&self.files[1], 0, &[bytes_of(&[record.len() as u64, xxh3_64(&record)]), record].concat())
+    /// If the process is killed before the next [`Self::write`], all is counted anew.
+    pub(super) fn begin_change(&mut self) -> io::Result<()> {
+        self.totals.is_changing = true;
+        write_all_at(&self.file, 0, &framed(&self.totals))
     }
 
-    fn write_ids(&self, is_changing: bool) -> io::Result<()> {
-        let mut bytes = bytes_of(&[self.old_oldest, self.next, self.old_bytes, is_changing.into()]);
-        bytes.extend(xxh3_64(&bytes).to_le_bytes());
-        write_all_at(&self.files[0], 0, &bytes)
+    pub fn write(&mut self) -> io::Result<()> {
+        self.totals.is_changing = false;
+        write_all_at(&self.file, 0, &framed(&self.totals))
+    }
+
+    /// A change that is still pending counts as taken back, so one that arrives inside the range ends it.
+    fn update_taken_back(&mut self, id: u64, intent: &Intent) {
+        let (history, known) = (self.history, self.totals.taken_back.clone());
+        let Some(undoing) = &intent.undoing else {
+            self.totals.taken_back = if known.contains(&id) { 0..0 } else { known };
+            return;
+        };
+        let is_undo =
+            |id: &u64| history.entry(*id).map_or(true, |one| one.is_none_or(|one| one.intent.undoing.is_some()));
+        let known = if undoing.wholly.iter().any(is_undo) { 0..0 } else { known };
+        let mut start = id;
+        while start > self.totals.oldest {
+            if known.contains(&(start - 1)) {
+                start = known.start;
+            } else if history.entry(start - 1).is_ok_and(|one| one.is_none_or(|one| !history.can_be_next_to_undo(&one)))
+            {
+                start -= 1;
+            } else {
+                break;
+            }
+        }
+        self.totals.taken_back = start..id + 1;
     }
 
     fn note(&mut self, id: u64, intent: &Intent) {
         if intent.undoing.as_ref().is_some_and(|undoing| undoing.is_partial) {
             self.totals.last_partial_undo = self.totals.last_partial_undo.max(id);
         }
-        let known = &mut self.totals.directories;
         for places in intent.places.chunk_by(|a, b| a.0.directory == b.0.directory) {
-            let directory = Name::of(&places[0].0.directory);
-            known.retain(|other| *other != directory);
-            known.push(directory);
+            self.note_directory(&places[0].0.directory);
         }
+    }
+
+    fn note_directory(&mut self, directory: &Path) {
+        let (known, directory) = (&mut self.totals.directories, Name::of(directory));
+        known.retain(|other| *other != directory);
+        known.push(directory);
         known.drain(..known.len().saturating_sub(MAX_DIRECTORIES));
     }
 
@@ -188,14 +220,6 @@ impl<'a> Ledger<'a> {
         });
         &mut by_cap[index].1
     }
-}
-
-fn read_totals(mut file: &File) -> Option<Totals> {
-    let mut bytes = Vec::with_capacity(1024);
-    file.read_to_end(&mut bytes).ok()?;
-    let [length, checksum] = words(&bytes);
-    let record = bytes.get(16..)?.get(..usize::try_from(length).ok()?).filter(|record| xxh3_64(record) == checksum)?;
-    postcard::from_bytes(record).ok()
 }
 
 /// What a file of this length takes on most disks.

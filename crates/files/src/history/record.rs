@@ -33,8 +33,14 @@ impl Intent {
     pub const PERSON: u64 = 0;
     /// Over HTTP all of a user's calls count as one connection, which never ends.
     pub const OVER_HTTP: u64 = 1;
-    /// History's first format knows no connections.
+    /// For a change from history's first format, which knew no connections.
     pub const UNKNOWN: u64 = 2;
+
+    /// Dated now, and about no place yet.
+    pub fn new(tool: String, client: String, connection: u64) -> Self {
+        let (time, (job, undoing, places, rules, in_place, built)) = (SystemTime::now().into(), Default::default());
+        Self { time, tool, job, client, connection, undoing, places, rules, in_place, built }
+    }
 
     /// The rules that the change was made under, over the directories that it was made in.
     pub fn policy(&self) -> crate::Result<Policy> {

@@ -5,12 +5,11 @@
 use std::{fs::File, io, time::Duration};
 
 use super::{
-    ENTRIES, Format,
+    ENTRIES,
     entry::{Header, age},
-    if_present,
     ledger::{Ledger, cost},
 };
-use crate::{Error, Result};
+use crate::{Error, Result, own_files::if_present};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 pub const KEPT_FOR: Duration = DAY.saturating_mul(30);
@@ -26,21 +25,22 @@ pub struct Demand {
     pub needed: u64,
     /// With these it can also be shown, and merged around.
     pub wanted: u64,
+    /// The part of what is needed that is not content. An undo of the change takes about as much.
+    pub record_bytes: u64,
     pub destroys: bool,
     pub is_undo: bool,
 }
 
 struct Evictable {
-    format: Format,
     id: u64,
     cap: u64,
     bytes: u64,
 }
 
 impl Ledger<'_> {
-    /// Refuses unless what is needed fits, and says how many of the wanted bytes do.
+    /// Refuses unless what is needed fits, and says how many of the wanted bytes do. The ledger is still to be written.
     pub fn grant(&mut self, demand: Demand) -> io::Result<Result<u64>> {
-        let (cap, needed) = (self.store.cap, cost(demand.needed));
+        let (cap, needed) = (self.history.cap, cost(demand.needed));
         // A full history must not stop what takes nothing away.
         let has_spare = demand.is_undo || !demand.destroys;
         let limit = if has_spare { cap.saturating_add(cap.max(LEAST_SPARE_BYTES)) } else { cap };
@@ -62,25 +62,27 @@ impl Ledger<'_> {
                  Nothing was changed. The user can raise --history-bytes, or run `batas history --purge`."
             ))));
         }
+        if !demand.is_undo {
+            self.fill_reserve(demand.record_bytes);
+        }
         Ok(Ok(cap.saturating_sub(staying).saturating_sub(needed)))
     }
 
     /// Removes the entries past their age and, with `makes_room`, those over a day old until the rest fit the cap.
     pub fn evict(&mut self, makes_room: bool) -> io::Result<()> {
-        let excess = if makes_room { self.used(self.store.cap).saturating_sub(self.store.cap) } else { 0 };
+        let excess = if makes_room { self.used(self.history.cap).saturating_sub(self.history.cap) } else { 0 };
         let (entries, first_staying) = self.evictable(excess)?;
         if entries.is_empty() && first_staying == self.ids().start {
             return Ok(());
         }
         self.totals.oldest = self.totals.oldest.max(first_staying);
-        self.old_oldest = self.old_oldest.max(first_staying);
-        self.remove(entries.iter().map(|entry| (entry.format, entry.id, entry.cap)))
+        self.remove(entries.iter().map(|entry| (entry.id, entry.cap, entry.bytes)))
     }
 
     /// What would still count against the cap after evicting for this change. An undo evicts nothing, since the
     /// oldest entries may be just those that a run of undos is walking back to.
     fn staying(&self, demand: Demand) -> io::Result<u64> {
-        let (cap, used) = (self.store.cap, self.used(self.store.cap));
+        let (cap, used) = (self.history.cap, self.used(self.history.cap));
         let excess = used.saturating_add(cost(demand.needed.saturating_add(demand.wanted))).saturating_sub(cap);
         if demand.is_undo || excess == 0 {
             return Ok(used);
@@ -91,17 +93,14 @@ impl Ledger<'_> {
 
     /// The oldest entries that may go to free `excess` bytes, with all past their age, and the lowest id that stays.
     fn evictable(&self, mut excess: u64) -> io::Result<(Vec<Evictable>, u64)> {
-        let (store, range) = (self.store, self.ids());
+        let (history, range) = (self.history, self.ids());
         let (mut entries, mut first_staying, mut gaps) = (Vec::new(), range.end, 0);
         let mut ids: Box<dyn Iterator<Item = u64>> = Box::new(range);
         while let Some(id) = ids.next() {
-            let open =
-                |format| if_present(File::open(store.path(format, ENTRIES, id))).map(|file| Some((format, file?)));
-            let Some((format, file)) = open(Format::Two)?.map_or_else(|| open(Format::One), |found| Ok(Some(found)))?
-            else {
+            let Some(file) = if_present(File::open(history.path(ENTRIES, id)))? else {
                 gaps += 1;
                 if gaps == MAX_GAPS {
-                    ids = Box::new(store.entry_ids()?.into_iter().filter(move |later| *later > id));
+                    ids = Box::new(history.ids_in(ENTRIES)?.into_iter().filter(move |later| *later > id));
                 }
                 continue;
             };
@@ -115,10 +114,11 @@ impl Ledger<'_> {
                 first_staying = first_staying.min(id);
                 break;
             }
-            let Header { cap, shelves, .. } = Header::read(&file, format).unwrap_or_default();
-            if age >= KEPT_FOR || (cap <= store.cap && !shelves) {
-                excess = excess.saturating_sub(if cap <= store.cap { cost(found.len()) } else { 0 });
-                entries.push(Evictable { format, id, cap, bytes: cost(found.len()) });
+            let Header { cap, shelves, stored_bytes, .. } = Header::read(&file).unwrap_or_default();
+            let bytes = cost(found.len()).saturating_add(stored_bytes);
+            if age >= KEPT_FOR || (cap <= history.cap && !shelves) {
+                excess = excess.saturating_sub(if cap <= history.cap { bytes } else { 0 });
+                entries.push(Evictable { id, cap, bytes });
             } else {
                 first_staying = first_staying.min(id);
             }

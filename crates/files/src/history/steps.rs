@@ -1,12 +1,15 @@
 //! A plan's steps as they are stored. Fields and variants keep their order.
 
-use std::{path::Path, sync::Arc};
+use std::sync::Arc;
 
 use batas_boundary::Kind;
 use serde::{Deserialize, Serialize};
 
 use super::record::{Name, Place, StoredAttributes};
-use crate::plan::{Content, Data, Revision, Step};
+use crate::{
+    plan::{Content, Data, Plan, Revision, Step},
+    store::{Chunk, Store},
+};
 
 #[derive(Serialize, Deserialize)]
 pub struct StoredStep {
@@ -18,15 +21,28 @@ pub struct StoredStep {
     revisions: Vec<(Option<u64>, Option<StoredContent>, Option<StoredContent>)>,
     old_attributes: Option<StoredAttributes>,
     new_attributes: Option<StoredAttributes>,
+    identity: Option<u64>,
+    sources: Vec<Place>,
     causes: Vec<u64>,
 }
 
 #[derive(Serialize, Deserialize)]
-enum StoredKind {
+pub enum StoredKind {
     File,
     Folder,
     Link,
     Other,
+}
+
+impl From<StoredKind> for Kind {
+    fn from(stored: StoredKind) -> Self {
+        match stored {
+            StoredKind::File => Self::File,
+            StoredKind::Folder => Self::Directory,
+            StoredKind::Link => Self::Link,
+            StoredKind::Other => Self::Special,
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -39,18 +55,18 @@ struct StoredContent {
 #[derive(Serialize, Deserialize)]
 enum Kept {
     Nowhere,
-    /// At this offset in the same file.
-    Here(u64),
+    Inline(#[serde(with = "serde_bytes")] Vec<u8>),
+    Packed(Vec<Chunk>),
     AsCopyOf(Place),
 }
 
 impl StoredStep {
-    /// `is_here` tells the file that the step is stored in from others.
-    pub fn of(step: &Step, is_here: impl Fn(&Data) -> bool) -> Self {
+    pub fn of(step: &Step) -> Self {
         let content = |content: &Option<Content>| {
             let Content { size, hash, data } = content.as_ref()?;
             let kept = match data {
-                Data::Open(_, at) | Data::Stored(_, at) if is_here(data) => Kept::Here(*at),
+                Data::Inline(bytes) => Kept::Inline(bytes.to_vec()),
+                Data::Packed(packed) => Kept::Packed(packed.chunks().to_vec()),
                 Data::CopyOf(original) => Kept::AsCopyOf(Place(original.clone())),
                 _ => Kept::Nowhere,
             };
@@ -70,17 +86,20 @@ impl StoredStep {
             revisions: step.revisions.iter().map(|one| (one.at, content(&one.old), content(&one.new))).collect(),
             old_attributes: step.old_attributes.clone().map(|attributes| (*attributes).into()),
             new_attributes: step.new_attributes.clone().map(|attributes| (*attributes).into()),
+            identity: step.identity,
+            sources: step.sources.iter().cloned().map(Place).collect(),
             causes: step.causes.clone(),
         }
     }
 
-    /// `None` if it names no place, as no real step does. `file` is the one that it was stored in.
-    pub fn into_step(self, file: &Arc<Path>) -> Option<Step> {
+    /// `None` if it names no place, as no real step does.
+    pub fn into_step(self, store: &Store) -> Option<Step> {
         let content = |content: Option<StoredContent>| {
             let StoredContent { size, hash, kept } = content?;
             let data = match kept {
                 Kept::Nowhere => Data::Missing,
-                Kept::Here(at) => Data::Stored(Arc::clone(file), at),
+                Kept::Inline(bytes) => Data::Inline(Arc::new(bytes)),
+                Kept::Packed(chunks) => Data::Packed(Arc::new(store.content(chunks))),
                 Kept::AsCopyOf(Place(original)) => Data::CopyOf(original),
             };
             Some(Content { size, hash, data })
@@ -91,20 +110,20 @@ impl StoredStep {
             from: self.from.map(|place| place.0),
             to: self.to.map(|place| place.0),
             is_move: self.is_move,
-            kind: match self.kind {
-                StoredKind::File => Kind::File,
-                StoredKind::Folder => Kind::Directory,
-                StoredKind::Link => Kind::Link,
-                StoredKind::Other => Kind::Special,
-            },
+            kind: self.kind.into(),
             link: self.link.as_ref().map(Name::path),
             revisions: self.revisions.into_iter().map(revision).collect(),
             old_attributes: self.old_attributes.map(|attributes| Box::new(attributes.into())),
             new_attributes: self.new_attributes.map(|attributes| Box::new(attributes.into())),
             seen: None,
-            identity: None,
-            sources: Vec::new(),
+            identity: self.identity,
+            sources: self.sources.into_iter().map(|place| place.0).collect(),
             causes: self.causes,
         })
     }
+}
+
+/// All that a plan has in the store.
+pub fn chunks_of(plan: &Plan) -> impl Iterator<Item = &Chunk> {
+    plan.contents().flat_map(|content| if let Data::Packed(packed) = &content.data { packed.chunks() } else { &[] })
 }

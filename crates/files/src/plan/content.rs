@@ -1,12 +1,15 @@
 //! A file's bytes, wherever they are kept, and reading them in flat memory.
 
-use std::{fs::File, io, path::Path, sync::Arc};
+use std::{any::Any, fs::File, io, sync::Arc};
 
 use batas_boundary::{Bytes, Location, ReadFile, disk, printable_path};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
-use super::Places;
-use crate::{Control, Error, Result};
+use super::{Places, Plan};
+use crate::{
+    Control, Error, Result,
+    store::{Packed, Writer},
+};
 
 const CHUNK_BYTES: usize = 256 * 1024;
 /// One sync at the end of a long copy would look like a stall.
@@ -25,8 +28,12 @@ pub enum Data {
     Memory(Arc<Vec<u8>>),
     /// At an offset in one of the server's own files that is open.
     Open(Arc<File>, u64),
-    /// At an offset in one of the server's own files. A job has too many of those to keep them open.
-    Stored(Arc<Path>, u64),
+    /// Saved in the record of its change, which for a few bytes takes less room and time than a pack.
+    Inline(Arc<Vec<u8>>),
+    /// Saved in the store.
+    Packed(Arc<Packed>),
+    /// These, one after another.
+    Joined(Arc<Vec<Content>>),
     /// The end of a user's file, at its path before the plan.
     Disk(Location),
     /// Not saved, since this file of the user's had the same bytes.
@@ -43,6 +50,27 @@ impl Content {
         Self { size, hash: None, data: Data::Disk(location) }
     }
 
+    /// Its hash is not known until it is read.
+    pub fn joined(parts: Vec<Self>) -> Self {
+        Self { size: parts.iter().map(|part| part.size).sum(), hash: None, data: Data::Joined(Arc::new(parts)) }
+    }
+
+    /// This tail, after the `size` bytes of a file that a plan has laid in an overlay.
+    pub fn after(&self, size: u64, start: &dyn Bytes) -> Self {
+        let mut parts = match (start as &dyn Any).downcast_ref::<Data>() {
+            // Flat, so that no number of appends makes it deep.
+            Some(Data::Joined(parts)) => parts.to_vec(),
+            data => vec![Self { size, hash: None, data: data.cloned().unwrap_or(Data::Missing) }],
+        };
+        parts.push(self.clone());
+        Self::joined(parts)
+    }
+
+    /// Whether history or the stage has its bytes.
+    pub fn is_saved(&self) -> bool {
+        matches!(self.data, Data::Inline(_) | Data::Packed(_))
+    }
+
     /// Whether the two are known to be the same bytes.
     pub fn equals(&self, other: &Self) -> bool {
         self.size == other.size && (self.size == 0 || (self.hash.is_some() && self.hash == other.hash))
@@ -52,11 +80,11 @@ impl Content {
         let name = "The content saved in history".to_owned();
         let (body, at, name) = match &self.data {
             _ if self.size == 0 => (Body::Memory(&[]), 0, name),
-            Data::Memory(bytes) => (Body::Memory(bytes), 0, name),
+            Data::Memory(bytes) | Data::Inline(bytes) => (Body::Memory(bytes), 0, name),
             Data::Open(file, at) => (Body::Borrowed(file), *at, name),
-            Data::Stored(path, at) => {
-                let file = open_own(path).map_err(|cause| Error::refused(format!("{name} cannot be read: {cause}")))?;
-                (Body::Owned(file), *at, name)
+            Data::Packed(_) => (Body::Own(&self.data), 0, name),
+            Data::Joined(parts) => {
+                (Body::Joined(parts.iter().map(|part| part.stream(places)).collect::<Result<_>>()?), 0, name)
             }
             Data::Disk(location) | Data::CopyOf(location) => {
                 let file = places.original(location)?.open_file()?;
@@ -74,20 +102,55 @@ impl Content {
     }
 }
 
+impl Plan {
+    pub fn contents(&self) -> impl Iterator<Item = &Content> {
+        self.steps.iter().flat_map(|step| &step.revisions).flat_map(|one| [&one.old, &one.new]).flatten()
+    }
+
+    pub fn contents_mut(&mut self) -> impl Iterator<Item = &mut Content> {
+        self.steps
+            .iter_mut()
+            .flat_map(|step| &mut step.revisions)
+            .flat_map(|one| [&mut one.old, &mut one.new])
+            .flatten()
+    }
+}
+
 impl Bytes for Data {
     fn read_exact_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
         match self {
-            Self::Memory(bytes) => Body::Memory(bytes).read_exact_at(offset, buffer),
+            Self::Memory(bytes) | Self::Inline(bytes) => Body::Memory(bytes).read_exact_at(offset, buffer),
             Self::Open(file, at) => disk::read_exact_at(file, at + offset, buffer),
-            Self::Stored(path, at) => disk::read_exact_at(&open_own(path)?, at + offset, buffer),
+            Self::Packed(packed) => packed.read_exact_at(offset, buffer),
+            Self::Joined(parts) => read_across(
+                parts,
+                |part| part.size,
+                offset,
+                buffer,
+                |part, at, buffer| part.data.read_exact_at(at, buffer),
+            ),
             Self::Disk(_) | Self::CopyOf(_) | Self::Missing => Err(io::Error::other("its content was not kept")),
         }
     }
 }
 
-#[expect(clippy::disallowed_methods, reason = "the server's own file, at a path that no caller chooses")]
-fn open_own(path: &Path) -> io::Result<File> {
-    File::open(path)
+/// Fills `buffer` from an offset in parts that lie end to end.
+fn read_across<T>(
+    parts: &[T],
+    size_of: impl Fn(&T) -> u64,
+    mut at: u64,
+    mut buffer: &mut [u8],
+    read: impl Fn(&T, u64, &mut [u8]) -> io::Result<()>,
+) -> io::Result<()> {
+    for part in parts {
+        let length = size_of(part).saturating_sub(at).min(buffer.len() as u64);
+        let (filled, rest) = buffer.split_at_mut(length as usize);
+        if length > 0 {
+            read(part, at, filled)?;
+        }
+        (at, buffer) = (at.saturating_sub(size_of(part)), rest);
+    }
+    if buffer.is_empty() { Ok(()) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
 }
 
 /// A range of bytes that is hashed as it is read.
@@ -105,6 +168,9 @@ enum Body<'a> {
     Borrowed(&'a File),
     Owned(File),
     User(Box<ReadFile>),
+    /// What needs no user's file to be read.
+    Own(&'a Data),
+    Joined(Vec<Stream<'a>>),
 }
 
 impl Body<'_> {
@@ -114,6 +180,10 @@ impl Body<'_> {
             Self::Borrowed(file) => disk::read_exact_at(file, at, buffer),
             Self::Owned(file) => disk::read_exact_at(file, at, buffer),
             Self::User(file) => file.read_exact_at(at, buffer),
+            Self::Own(data) => data.read_exact_at(at, buffer),
+            Self::Joined(parts) => read_across(parts, Stream::size, at, buffer, |part, at, buffer| {
+                part.body.read_exact_at(part.at + at, buffer)
+            }),
         }
     }
 }
@@ -125,6 +195,12 @@ impl<'a> Stream<'a> {
 
     pub fn owning(file: File, name: String, at: u64, size: u64) -> Self {
         Self { body: Body::Owned(file), at, size, hash: None, name }
+    }
+
+    /// For a content that is in none of the user's files.
+    pub fn own(content: &'a Content) -> Self {
+        let name = "The content saved in history".to_owned();
+        Self { body: Body::Own(&content.data), at: 0, size: content.size, hash: content.hash, name }
     }
 
     /// A user's file from an offset to its end.
@@ -160,6 +236,26 @@ impl<'a> Stream<'a> {
             Ok(())
         })?;
         Ok(bytes)
+    }
+
+    /// Saves the bytes: in the record if `inline_bytes` has room for them, which they then take, and else in the store.
+    pub fn save(
+        &self,
+        writer: &mut Writer,
+        inline_bytes: &mut u64,
+        control: &Control,
+        fault: &dyn Fn(io::Error) -> Error,
+    ) -> Result<Content> {
+        if let Some(left) = inline_bytes.checked_sub(self.size) {
+            let bytes = self.to_vec(control)?;
+            *inline_bytes = left;
+            return Ok(Content { size: self.size, hash: Some(xxh3_128(&bytes)), data: Data::Inline(Arc::new(bytes)) });
+        }
+        writer.begin();
+        let content = self.each_chunk(control, |_, bytes| {
+            bytes.chunks(CHUNK_BYTES).try_for_each(|part| control.advance(1).and(writer.write(part).map_err(fault)))
+        })?;
+        Ok(Content { data: Data::Packed(Arc::new(writer.end().map_err(fault)?)), ..content })
     }
 
     /// Writes the bytes at an offset. Past the file's end, long runs of zeros are left as holes, as a sparse original has them.

@@ -54,6 +54,14 @@ fn item_of(step: &Step, overlay: &Overlay, time: SystemTime) -> Item {
         (Kind::Link, _) => Item::Link(meta(0, 0o777, 0), step.link.clone().unwrap_or_default()),
         (_, Some(content)) => match &content.data {
             Data::Disk(original) | Data::CopyOf(original) => overlay.copy_of(&original.path()),
+            _ if step.revisions[0].at.is_some() => match overlay.copy_of(&step.place().path()) {
+                Item::File(old, bytes) => {
+                    let identity = old.inode.rotate_left(1) ^ content.hash.unwrap_or(0) as u64;
+                    let whole = content.after(old.size, &*bytes);
+                    Item::File(meta(whole.size, old.mode, identity), Arc::new(whole.data))
+                }
+                other => other,
+            },
             // The hash stands for the inode, so that the file's version changes with its content.
             data => Item::File(meta(content.size, 0o644, content.hash.unwrap_or(0) as u64), Arc::new(data.clone())),
         },

@@ -186,7 +186,7 @@ impl Review {
                 if !self.state().made.contains(&change) {
                     return Err(Error::refused(format!("Change {change} was not made by this review.")));
                 }
-                let reply = self.changes.undo_within(Some(change), reach)?;
+                let reply = self.changes.undo_within(change, reach)?;
                 let change = reply.fields.get("change").and_then(Value::as_u64);
                 Ok(self.conclude(&Outcome::Done { change, skipped: 0, notices: Vec::new() }))
             }

@@ -62,7 +62,7 @@ pub fn preview(cx: &Context, places: &Places, plan: &Plan, limit: usize) -> (Str
     page.finish()
 }
 
-pub(super) struct Page<'a> {
+pub(crate) struct Page<'a> {
     places: &'a Places<'a>,
     control: &'a Control,
     documents: &'a Parser,

@@ -11,10 +11,11 @@ use super::{
     unwritable,
 };
 use crate::{
-    Context, Error, Result,
-    apply::{Cause, Done, changed_meanwhile, check, refusal},
-    history::{Store, StoredRules},
-    plan::{Content, Places, Plan, Stamp, Step},
+    Error, Result,
+    apply::{Actor, Cause, Done, changed_meanwhile, check, refusal},
+    history::{Demand, History, StoredRules},
+    own_files::{random, side_by_side},
+    plan::{Content, Data, Places, Plan, Revision, Stamp, Step},
     version::version,
 };
 
@@ -25,82 +26,113 @@ const STEP_BYTES: u64 = 96;
 /// The longest name on the usual filesystems: in bytes on Linux, and in UTF-16 units on macOS and Windows.
 const LONGEST_NAME: usize = 255;
 
-/// How a record takes others back.
-#[derive(Default)]
-pub(super) struct Undoing {
-    pub ids: Vec<u64>,
-    pub withdraws: bool,
-}
-
-/// The call must have come [`through`](super::through) the stage, as one that changes.
-pub fn add(cx: &Context, cause: &Cause, plan: Plan) -> Result<Done> {
-    if plan.steps.is_empty() { Ok(Done::default()) } else { add_undoing(cx, cause, plan, Undoing::default()) }
-}
-
-pub(super) fn add_undoing(cx: &Context, cause: &Cause, mut plan: Plan, undoing: Undoing) -> Result<Done> {
-    let (stage, store) = super::of(cx)?;
-    let policy = cx.policy.for_many_paths();
-    let places = Places::new(&policy, None);
-    if !undoing.withdraws {
-        refusal(check(&places, &plan, cx.control)?, &plan, cause.has_numbered_steps)?;
-        for step in &plan.steps {
-            cx.control.advance(1)?;
-            check_folders(&places, step)?;
+impl Stage {
+    /// The actor has the stage's turn, and its policy is a view of the stage.
+    pub(crate) fn add(&self, actor: Actor, cause: &Cause, mut plan: Plan) -> Result<Done> {
+        if plan.steps.is_empty() && cause.undoing.is_none() {
+            return Ok(Done::default());
         }
+        let policy = actor.policy.for_many_paths();
+        let places = Places::new(&policy, None);
+        refusal(check(&places, &plan, actor.control)?, &plan, cause.has_numbered_steps)?;
+        for step in &mut plan.steps {
+            actor.control.advance(1)?;
+            check_folders(&places, step)?;
+            make_whole(&places, step)?;
+        }
+        self.append(Actor { policy: &policy, ..actor }, cause, plan, Vec::new())
     }
-    let (file, end, id) = open(cx, stage, store)?;
-    let offset_of = |hash| stage.with_log(|log| log.offsets.get(&hash).copied());
-    check_room(store, end, &plan, &offset_of, !undoing.ids.is_empty())?;
 
-    let mut frame = Frame::begin(&file, end)?;
-    frame.keep_contents(&mut plan, &places, cx.control, &offset_of)?;
-    if !undoing.withdraws {
-        // Had the person saved a file since the tool read it, their edit would now pass for the old side, and be lost.
-        plan.steps.iter().try_for_each(|step| confirm(&places, step))?;
+    /// Leaves out the records with these ids. `plan` says what that changes.
+    pub(crate) fn withdraw(&self, actor: Actor, cause: &Cause, plan: Plan, ids: Vec<u64>) -> Result<Done> {
+        let records =
+            self.with_log(|log| ids.iter().map(|id| Some(Arc::clone(&log.records[log.index_of(*id)?]))).collect());
+        let (records, policy): (Vec<_>, _) = (records.unwrap_or_default(), actor.policy.for_many_paths());
+        // Another server may have staged them where this one may only read.
+        let denial = |top| policy.target_at(top).err().map(Error::from).filter(Error::is_denial);
+        records.iter().flat_map(|record| record.plan.tops()).find_map(denial).map_or(Ok(()), Err)?;
+        self.append(actor, cause, plan, ids)
     }
-    plan.steps.iter_mut().for_each(|step| step.causes.clear());
-    let head = Head {
-        id,
-        time: SystemTime::now().into(),
-        tool: cause.tool.clone(),
-        client: cause.client.clone(),
-        connection: cause.connection,
-        terms: vec![Terms { rules: StoredRules::of(policy.rules()), cap: store.cap, in_place: cx.changes.in_place }],
-        undoes: undoing.ids,
-        withdraws: undoing.withdraws,
-    };
-    let record = Record { head, plan };
-    frame.describe(&record)?;
-    frame.sync()?;
-    if record.head.undoes.is_empty() {
-        stage.presence.get_or_init(|| store.mark_open(cause.connection).ok().flatten());
-    }
-    cx.control.begin_commit()?;
-    frame.finish()?;
 
-    let bytes = record.plan.steps.iter().filter_map(Step::new_content).map(|new| new.size).sum();
-    let mut done = Done { id: Some(id), bytes, notices: vec![STAGED.to_owned()], ..Done::default() };
-    if let Err(cause) = sync_data(&file) {
-        done.notices.push(format!("The change is staged, but may not survive a power cut: {cause}"));
+    fn append(&self, actor: Actor, cause: &Cause, mut plan: Plan, withdraws: Vec<u64>) -> Result<Done> {
+        let Actor { policy, control, changes, in_place } = actor;
+        let history = changes.state.as_ref().ok_or_else(|| {
+            Error::refused(
+                "Changes are to be staged, but the state folder cannot be opened. Nothing was changed. \
+                 The user can choose another --state-dir.",
+            )
+        })?;
+        let (file, [end, stored_bytes, id]) = self.open(actor, history)?;
+        check_room(history, [end, stored_bytes], &plan, cause.undoing.is_some())?;
+
+        let (places, mut writer) = (Places::new(policy, None), history.store.writer());
+        log::save_contents(&mut plan, Some(&places), &mut writer, control)?;
+        writer.flush().map_err(unwritable)?;
+        if withdraws.is_empty() {
+            // Had the person saved a file since the tool read it, their edit would now pass for the old side, and be lost.
+            plan.steps.iter().try_for_each(|step| confirm(&places, step))?;
+        }
+        if cause.undoing.is_none() {
+            plan.steps.iter_mut().for_each(|step| step.causes.clear());
+        }
+        let head = Head {
+            id,
+            time: SystemTime::now().into(),
+            tool: cause.tool.clone(),
+            client: cause.client.clone(),
+            connection: cause.connection,
+            terms: vec![Terms { rules: StoredRules::of(policy.rules()), cap: history.cap, in_place }],
+            undoing: cause.undoing.clone(),
+            withdraws,
+        };
+        let record = Record { head, plan };
+        let (frame, pack) = (Frame::write(&file, end, &record)?, writer.take_unsynced());
+        side_by_side(pack.is_some(), || pack.as_ref().map_or(Ok(()), sync_data), || sync_data(&file))
+            .map_err(unwritable)?;
+        control.begin_commit()?;
+        frame.finish()?;
+        writer.publish();
+
+        let bytes = record.plan.steps.iter().filter_map(Step::new_content).map(|new| new.size).sum();
+        let mut done = Done { id: Some(id), bytes, notices: vec![STAGED.to_owned()], ..Done::default() };
+        if let Err(cause) = sync_data(&file) {
+            done.notices.push(format!("The change is staged, but may not survive a power cut: {cause}"));
+        }
+        let written =
+            record.plan.steps.last().filter(|step| step.new_content().is_some()).and_then(|step| step.to.as_ref());
+        if let Some((file, view)) = written.zip(self.view(history, policy, true, control).ok()) {
+            done.version = view.original_at(file).ok().and_then(|file| file.meta().map(version));
+        }
+        Ok(done)
     }
-    let written =
-        record.plan.steps.last().filter(|step| step.new_content().is_some()).and_then(|step| step.to.as_ref());
-    if let Some((file, view)) = written.zip(stage.view(store, cx.policy, true, cx.control).ok()) {
-        done.version = view.original_at(file).ok().and_then(|file| file.meta().map(version));
+
+    /// The log's file, its end, what it has in the store, and the next id. The first change starts it.
+    fn open(&self, actor: Actor, history: &History) -> Result<(Arc<File>, [u64; 3])> {
+        let tail = || self.with_log(|log| Some((Arc::clone(&log.file), [log.end, log.stored_bytes, log.next_id])));
+        self.view(history, actor.policy, true, actor.control)?;
+        if tail().is_none() {
+            log::create(&history.next_stage_path(), [random(), 1], [], &history.store)?;
+            history.advance_stage().map_err(unwritable)?;
+            self.view(history, actor.policy, true, actor.control)?;
+        }
+        tail().ok_or_else(|| Error::refused("The stage was removed during the call. Nothing was changed."))
     }
-    Ok(done)
 }
 
-/// The log's file, its end and the next id. The first change starts it.
-fn open(cx: &Context, stage: &Stage, store: &Store) -> Result<(Arc<File>, u64, u64)> {
-    let tail = || stage.with_log(|log| Some((Arc::clone(&log.file), log.end, log.next_id)));
-    stage.view(store, cx.policy, true, cx.control)?;
-    if tail().is_none() {
-        let created = log::create(&store.next_stage_path(), 1).and_then(|(file, _)| sync_data(&file));
-        created.and_then(|()| store.advance_stage()).map_err(unwritable)?;
-        stage.view(store, cx.policy, true, cx.control)?;
+/// The overlay needs all of a file. So only an append to a file that the stage has already can stay just its tail.
+fn make_whole(places: &Places, step: &mut Step) -> Result<()> {
+    let (Some(from), [Revision { at: Some(at), old, new }]) = (&step.from, &step.revisions[..]) else { return Ok(()) };
+    let file = places.original(from)?;
+    let meta = file.existing()?;
+    let only_adds = *at == meta.size && old.as_ref().is_some_and(|old| old.size == 0) && new.is_some();
+    step.seen = step.seen.or(Some(Stamp::of(meta)));
+    if !(only_adds && file.is_unwritten()) {
+        // An append was planned for whatever end the file has.
+        let start = if old.as_ref().is_some_and(|old| old.size == 0) { meta.size } else { *at };
+        let new = new.clone().map(|tail| Content::joined(vec![Content::on_disk(from.clone(), start), tail]));
+        step.revisions = vec![Revision::whole(Some(Content::on_disk(from.clone(), meta.size)), new)];
     }
-    tail().ok_or_else(|| Error::refused("The stage was removed during the call. Nothing was changed."))
+    Ok(())
 }
 
 /// What the system would only refuse once the plan is carried out.
@@ -133,27 +165,26 @@ fn confirm(places: &Places, step: &Step) -> Result<()> {
 }
 
 /// The stage holds the old side of all that it destroys, so what fits here also fits into history once it is applied.
-fn check_room(
-    store: &Store,
-    staged: u64,
-    plan: &Plan,
-    offset_of: &dyn Fn(u128) -> Option<u64>,
-    is_undo: bool,
-) -> Result<()> {
+fn check_room(history: &History, [log_bytes, stored_bytes]: [u64; 2], plan: &Plan, is_undo: bool) -> Result<()> {
     let path_bytes = |at: &Location| (at.directory.as_os_str().len() + at.beneath.as_os_str().len()) as u64;
-    let new_bytes = |content: &Content| if content.hash.and_then(offset_of).is_some() { 0 } else { content.size };
-    let step_bytes = |step: &Step| {
-        let contents = step.revisions.iter().flat_map(|one| [&one.old, &one.new]).flatten();
-        contents.map(new_bytes).chain(locations(step).map(path_bytes)).fold(STEP_BYTES, u64::saturating_add)
+    let step_bytes = |step: &Step| STEP_BYTES + locations(step).map(path_bytes).sum::<u64>();
+    let record_bytes = RECORD_BYTES + plan.steps.iter().map(step_bytes).sum::<u64>();
+    let new_bytes = |content: &Content| match &content.data {
+        Data::Packed(_) => 0,
+        // The file's start is the old side too.
+        Data::Joined(parts) => parts.last().map_or(0, |tail| tail.size),
+        _ => content.size,
     };
-    let bytes = plan.steps.iter().map(step_bytes).fold(RECORD_BYTES, u64::saturating_add);
-    if store.has_room(staged.saturating_add(bytes), is_undo).map_err(unwritable)? {
+    let (bytes, staged) =
+        (plan.contents().map(new_bytes).fold(record_bytes, u64::saturating_add), log_bytes + stored_bytes);
+    let (needed, record_bytes) = (staged.saturating_add(bytes), log_bytes + record_bytes);
+    if history.has_room(Demand { needed, wanted: 0, record_bytes, destroys: true, is_undo }).map_err(unwritable)? {
         return Ok(());
     }
     Err(Error::refused(format!(
         "The stage has no room: this change takes {bytes} bytes, {staged} are staged, and they share history's cap of {}. \
          Nothing was changed. The user can apply or discard what is staged, raise --history-bytes, or run \
          `batas history --purge`.",
-        store.cap
+        history.cap
     )))
 }

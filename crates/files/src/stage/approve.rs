@@ -60,13 +60,15 @@ impl Chosen<'_> {
         let in_place = !terms.is_empty() && terms.iter().all(|terms| terms.in_place);
         let actor = Actor { policy: &policy, control: &control, changes: self.changes, in_place };
 
-        let prepared = rest::write(&self, rest::after_apply(&self)).and_then(|()| log.unsettle().map_err(unwritable));
+        let prepared =
+            rest::write(&self, rest::after_apply(&self)).and_then(|()| log.make_servers_reread().map_err(unwritable));
         let done = prepared.and_then(|()| apply(actor, &cause, plan, None));
-        let settled = live::settle(self.store);
+        let settled = live::settle(self.history);
         let done = done?;
         (applied.id, applied.notices) = (done.id, done.notices);
         applied.notices.extend(settled.err().map(|cause| cause.to_string()));
-        if let Some(Err(cause)) = cause.cap.map(|cap| self.store.make_room(cap)) {
+        let evicted = cause.cap.map_or(Ok(()), |cap| self.history.make_room(cap));
+        if let Err(cause) = evicted.and_then(|()| self.history.let_go_of(log.stored_bytes)) {
             tracing::warn!("old changes cannot be removed from history: {cause}");
         }
         Ok(applied)
@@ -104,8 +106,17 @@ impl Chosen<'_> {
         if !rest::would_differ(self) {
             return Ok(());
         }
-        let replaced = rest::write(self, left).and_then(|()| self.store.advance_stage().map_err(unwritable));
-        replaced.inspect_err(|_| drop(self.store.drop_next_stage()))
+        self.history.using_reserve(|| {
+            let replaced =
+                rest::write(self, left.clone()).and_then(|()| self.history.advance_stage().map_err(unwritable));
+            replaced.inspect_err(|_| drop(self.history.drop_next_stage()))
+        })?;
+        if self.log.as_ref().is_some_and(|log| log.stored_bytes > 0)
+            && let Err(cause) = self.history.sweep(true)
+        {
+            tracing::warn!("what was staged cannot be removed from the state folder yet: {cause}");
+        }
+        Ok(())
     }
 
     /// Unmarks each step that cannot be made, with all that needs it. Gives the others as they fit the folder now, and

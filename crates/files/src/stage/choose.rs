@@ -20,7 +20,8 @@ use super::{
 use crate::{
     Control, Error, Result,
     apply::recover,
-    history::{Changes, Store, bytes_of},
+    history::{Changes, History},
+    own_files::bytes_of,
     plan::{Needs, Plan, Step},
     show::{short_path, tally},
 };
@@ -49,7 +50,7 @@ pub enum Action {
 /// A part of the stage. Nothing else can change the stage while this is held.
 pub struct Chosen<'a> {
     pub(super) changes: &'a Changes,
-    pub(super) store: &'a Store,
+    pub(super) history: &'a History,
     pub(super) log: Option<Log>,
     /// The net effect of the whole stage. Each step's causes are the ids of its records.
     pub(super) plan: Plan,
@@ -74,11 +75,11 @@ impl Changes {
 
     /// The same, without the steps that a policy would not let be made, and those that need them.
     pub(crate) fn staged_within(&self, scope: &Scope, action: Action, reach: Option<&Policy>) -> Result<Chosen<'_>> {
-        let store = self.history()?;
-        let turn = live::lock(store, &Control::default())?;
+        let history = self.history()?;
+        let turn = live::lock(history, &Control::default())?;
         recover(self, reach);
-        live::settle(store)?;
-        let log = Log::read(&store.stage_path(), None).map_err(unreadable)?;
+        live::settle(history)?;
+        let log = Log::read(&history.stage_path(), None, &history.store).map_err(unreadable)?;
         let records = in_force(log.as_ref().map_or(&[], |log| &log.records));
         let plan = net_effect(&records);
         let (terms, terms_of) = terms_of_steps(&records, &plan);
@@ -103,7 +104,7 @@ impl Changes {
         }
         Ok(Chosen {
             changes: self,
-            store,
+            history,
             log,
             plan,
             marked,

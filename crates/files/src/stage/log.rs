@@ -1,4 +1,4 @@
-//! The stage's file: a header, and then one frame for each record. `docs/staging.md` gives the layout.
+//! The stage's file: a header, and then one frame for each record. `docs/contributing/history-format.md` gives the layout.
 //!
 //! A frame's own header is written last, once the rest of it is durable. Until then it reads as zeros, so a frame that a
 //! kill or a power cut left unfinished is told from one that was damaged later. The first is ignored and written over.
@@ -7,7 +7,7 @@
 #![expect(clippy::disallowed_methods, reason = "the server's own files, at paths that no caller chooses")]
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     fs::{self, File, Metadata},
     io,
     path::Path,
@@ -21,26 +21,37 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::{record::Record, unwritable};
 use crate::{
     Control, Result,
-    history::{bytes_of, if_present, private_file, random, words},
-    plan::{Content, Data, Places, Plan},
+    history::chunks_of,
+    own_files::{bytes_of, if_present, private_file, sync_folder, words},
+    plan::{Content, Places, Plan, Stream},
+    store::{Chunk, Store, Writer},
 };
 
 const MAGIC: u64 = u64::from_le_bytes(*b"batas-st");
-const FORMAT: u64 = 1;
+const FORMAT: u64 = 2;
 /// The size of both kinds of header. Each starts at a multiple of it, so none lies in two sectors of a disk.
-const HEADER_BYTES: u64 = 32;
+pub const HEADER_BYTES: u64 = 32;
+/// How much content a record holds itself. Every server keeps every record in memory.
+const INLINE_BYTES: u64 = 4 << 10;
 
 /// What one process has read of the file.
 pub struct Log {
     pub file: Arc<File>,
-    /// Random, and new whenever the file is replaced.
+    /// New whenever the file is replaced.
     pub generation: u64,
     pub next_id: u64,
     /// Where the last whole frame ends.
     pub end: u64,
+    /// In the order of their ids.
     pub records: Vec<Arc<Record>>,
-    /// Where each content lies, by its hash. The old side of an edit is nearly always the new side of an earlier one.
-    pub offsets: HashMap<u128, u64>,
+    /// The ids of the withdrawn records and of their withdrawals.
+    pub withdrawn: HashSet<u64>,
+    /// For each record that has been undone, its newest undo.
+    pub last_undos: HashMap<u64, u64>,
+    pub last_partial_undo: u64,
+    chunks: HashSet<Chunk>,
+    /// What those chunks take.
+    pub stored_bytes: u64,
     /// How the file was when it was last read to its very end.
     mark: Option<Mark>,
 }
@@ -73,57 +84,92 @@ impl Log {
     }
 
     /// Goes on from `earlier` if the file is still that one. `None` if there is no file.
-    pub fn read(path: &Path, earlier: Option<Self>) -> io::Result<Option<Self>> {
+    pub fn read(path: &Path, earlier: Option<Self>, store: &Store) -> io::Result<Option<Self>> {
         let Some(file) = if_present(private_file().open(path))? else { return Ok(None) };
-        let (mark, [magic, format, generation, next_id]) = (Mark::of(&file.metadata()?), header_at(&file, 0)?);
-        if magic != MAGIC {
-            return Err(damaged());
-        }
-        if format != FORMAT {
-            return Err(io::Error::other("a newer release of batas wrote it"));
-        }
+        let (mark, [generation, next_id]) = (Mark::of(&file.metadata()?), read_header(&file, FORMAT)?);
         let is_same = |log: &Self| {
             log.generation == generation
                 && log.end <= mark.length
                 && log.file.metadata().is_ok_and(|found| Mark::of(&found).inode == mark.inode)
         };
         let mut log = earlier.filter(is_same).unwrap_or_else(|| {
-            let (records, offsets, mark) = Default::default();
-            Self { file: Arc::new(file), generation, next_id, end: HEADER_BYTES, records, offsets, mark }
+            let (records, withdrawn, last_undos, last_partial_undo, chunks, stored_bytes, mark) = Default::default();
+            let (file, end) = (Arc::new(file), HEADER_BYTES);
+            Self {
+                file,
+                generation,
+                next_id,
+                end,
+                records,
+                withdrawn,
+                last_undos,
+                last_partial_undo,
+                chunks,
+                stored_bytes,
+                mark,
+            }
         });
         // A header that is read just as it is written may look damaged, once.
-        while log.read_frame(mark.length).or_else(|_| log.read_frame(mark.length))? {}
+        let next = |log: &Self| read_frame(&log.file, log.end, mark.length);
+        while let Some((bytes, end)) = next(&log).or_else(|_| next(&log))? {
+            log.push(Record::decode(&bytes, store).ok_or_else(damaged)?);
+            log.end = end;
+        }
         log.mark = (log.end == mark.length).then_some(mark);
         Ok(Some(log))
     }
 
-    /// False at the end.
-    fn read_frame(&mut self, length: u64) -> io::Result<bool> {
-        let header = header_at(&self.file, self.end)?;
-        let [content_bytes, record_bytes, checksum, own_checksum] = header;
-        if header == [0; 4] {
-            return Ok(false);
-        }
-        if own_checksum != xxh3_64(&bytes_of(&header[..3])) {
-            return Err(damaged());
-        }
-        let at = (self.end + HEADER_BYTES).saturating_add(content_bytes);
-        let end = at.saturating_add(record_bytes).checked_next_multiple_of(HEADER_BYTES);
-        let Some(end) = end.filter(|end| *end <= length) else { return Ok(false) };
-        let mut bytes = vec![0; record_bytes as usize];
-        read_exact_at(&self.file, at, &mut bytes)?;
-        let record = (xxh3_64(&bytes) == checksum).then(|| Record::decode(&bytes, &self.file)).flatten();
-        let record = record.ok_or_else(damaged)?;
-        self.offsets.extend(record.offsets());
-        (self.end, self.next_id) = (end, self.next_id.max(record.head.id.saturating_add(1)));
-        self.records.push(Arc::new(record));
-        Ok(true)
+    pub fn index_of(&self, id: u64) -> Option<usize> {
+        self.records.binary_search_by_key(&id, |record| record.head.id).ok()
     }
 
     /// Makes the file longer by a byte that is no frame, so that every server looks at it again.
-    pub fn unsettle(&self) -> io::Result<()> {
+    pub fn make_servers_reread(&self) -> io::Result<()> {
         self.file.set_len(self.end + 1)
     }
+
+    fn push(&mut self, record: Record) {
+        let head = &record.head;
+        if let Some(undoing) = &head.undoing {
+            self.last_undos.extend(undoing.wholly.iter().map(|id| (*id, head.id)));
+            self.last_partial_undo = if undoing.is_partial { head.id } else { self.last_partial_undo };
+        }
+        if !head.withdraws.is_empty() {
+            self.withdrawn.extend(head.withdraws.iter().chain([&head.id]));
+        }
+        let new = chunks_of(&record.plan).filter(|chunk| self.chunks.insert(**chunk));
+        self.stored_bytes += new.map(Chunk::stored_bytes).sum::<u64>();
+        self.next_id = self.next_id.max(head.id.saturating_add(1));
+        self.records.push(Arc::new(record));
+    }
+}
+
+/// The generation and the lowest free id of a log of this format.
+pub fn read_header(file: &File, expected: u64) -> io::Result<[u64; 2]> {
+    match header_at(file, 0)? {
+        [MAGIC, format, generation, next_id] if format == expected => Ok([generation, next_id]),
+        [MAGIC, format, ..] if format > FORMAT => Err(io::Error::other("a newer release of batas wrote it")),
+        _ => Err(damaged()),
+    }
+}
+
+/// The record of the frame at an offset, and where that frame ends. `None` at the end of the log. The first format had
+/// contents between a frame's header and its record.
+pub fn read_frame(file: &File, at: u64, length: u64) -> io::Result<Option<(Vec<u8>, u64)>> {
+    let header = header_at(file, at)?;
+    let [content_bytes, record_bytes, checksum, own_checksum] = header;
+    if header == [0; 4] {
+        return Ok(None);
+    }
+    if own_checksum != xxh3_64(&bytes_of(&header[..3])) {
+        return Err(damaged());
+    }
+    let at = (at + HEADER_BYTES).saturating_add(content_bytes);
+    let end = at.saturating_add(record_bytes).checked_next_multiple_of(HEADER_BYTES);
+    let Some(end) = end.filter(|end| *end <= length) else { return Ok(None) };
+    let mut bytes = vec![0; record_bytes as usize];
+    read_exact_at(file, at, &mut bytes)?;
+    if xxh3_64(&bytes) == checksum { Ok(Some((bytes, end))) } else { Err(damaged()) }
 }
 
 /// Zeros where the file ends too soon.
@@ -135,87 +181,76 @@ fn header_at(file: &File, at: u64) -> io::Result<[u64; 4]> {
     }
 }
 
-fn damaged() -> io::Error {
-    let remedy =
-        "it is damaged. To start anew, the user can move the file `stage` out of history-2 in the state folder.";
+pub fn damaged() -> io::Error {
+    let remedy = "it is damaged. To start anew, the user can move the file `stage` out of the state folder.";
     io::Error::new(io::ErrorKind::InvalidData, remedy)
 }
 
-/// Starts a log with no records at a path where none is in use, and gives it with its end.
-pub fn create(path: &Path, next_id: u64) -> io::Result<(Arc<File>, u64)> {
-    let file = private_file().create(true).truncate(true).open(path)?;
-    write_all_at(&file, 0, &bytes_of(&[MAGIC, FORMAT, random(), next_id]))?;
-    Ok((Arc::new(file), HEADER_BYTES))
+/// Writes a whole log at a path where none is in use, and syncs it. Contents that are not saved yet must be in none of
+/// the user's files.
+pub fn create(
+    path: &Path,
+    [generation, next_id]: [u64; 2],
+    records: impl IntoIterator<Item = Record>,
+    store: &Store,
+) -> Result<Option<File>> {
+    let file = private_file().create(true).truncate(true).open(path).map_err(unwritable)?;
+    write_all_at(&file, 0, &bytes_of(&[MAGIC, FORMAT, generation, next_id])).map_err(unwritable)?;
+    let (mut writer, mut end) = (store.writer(), HEADER_BYTES);
+    for mut record in records {
+        save_contents(&mut record.plan, None, &mut writer, &Control::default())?;
+        end = Frame::write(&file, end, &record)?.finish()?;
+    }
+    let synced = writer.flush().and_then(|()| writer.sync()).and_then(|()| sync_data(&file));
+    synced.and_then(|()| sync_folder(path.parent().unwrap_or(path))).map_err(unwritable)?;
+    Ok(writer.publish())
 }
 
-/// A frame that is being written. Dropped unfinished, it leaves the log as it was.
-pub struct Frame {
-    file: Arc<File>,
+/// Saves each content of a plan that the stage does not have. Only the holder of the stage's lock may do so, since
+/// what it has must stay.
+pub fn save_contents(plan: &mut Plan, places: Option<&Places>, writer: &mut Writer, control: &Control) -> Result<()> {
+    let mut inline_bytes = INLINE_BYTES;
+    for content in plan.contents_mut().filter(|content| !content.is_saved()) {
+        let stream = places.map_or_else(|| Ok(Stream::own(content)), |places| content.stream(places))?;
+        let saved: Content = stream.save(writer, &mut inline_bytes, control, &unwritable)?;
+        drop(stream);
+        *content = saved;
+    }
+    Ok(())
+}
+
+/// A frame that lacks only its header. Dropped unfinished, it leaves the log as it was.
+pub struct Frame<'a> {
+    file: &'a File,
     start: u64,
     end: u64,
+    /// `None` once it is written.
     header: Option<Vec<u8>>,
-    is_finished: bool,
 }
 
-impl Frame {
-    /// Only the holder of the stage's lock may begin one.
-    pub fn begin(file: &Arc<File>, start: u64) -> Result<Self> {
-        file.set_len(start).map_err(unwritable)?;
-        Ok(Self { file: Arc::clone(file), start, end: start + HEADER_BYTES, header: None, is_finished: false })
-    }
-
-    /// Puts every content of a plan into the log, unless `offset_of` finds its hash there.
-    pub fn keep_contents(
-        &mut self,
-        plan: &mut Plan,
-        places: &Places,
-        control: &Control,
-        offset_of: &dyn Fn(u128) -> Option<u64>,
-    ) -> Result<()> {
-        let mut own = HashMap::new();
-        let revisions = plan.steps.iter_mut().flat_map(|step| &mut step.revisions);
-        for content in revisions.flat_map(|one| [&mut one.old, &mut one.new]).flatten() {
-            let known = |hash: Option<u128>| offset_of(hash?).or_else(|| own.get(&hash?).copied());
-            let hash = match content.hash.filter(|_| known(content.hash).is_some()) {
-                Some(hash) => Some(hash),
-                None => content.stream(places)?.write_to(&self.file, self.end, control, &unwritable)?.hash,
-            };
-            let at = known(hash).unwrap_or_else(|| {
-                self.end += content.size;
-                self.end - content.size
-            });
-            own.extend(hash.map(|hash| (hash, at)));
-            *content = Content { size: content.size, hash, data: Data::Open(Arc::clone(&self.file), at) };
-        }
-        Ok(())
-    }
-
-    /// Writes all that is left but the header.
-    pub fn describe(&mut self, record: &Record) -> Result<()> {
-        let bytes = record.encode();
-        let mut header = bytes_of(&[self.end - self.start - HEADER_BYTES, bytes.len() as u64, xxh3_64(&bytes)]);
+impl<'a> Frame<'a> {
+    /// Only the holder of the stage's lock may write one.
+    pub fn write(file: &'a File, start: u64, record: &Record) -> Result<Self> {
+        let mut bytes = record.encode();
+        let mut header = bytes_of(&[0, bytes.len() as u64, xxh3_64(&bytes)]);
         header.extend(xxh3_64(&header).to_le_bytes());
-        write_all_at(&self.file, self.end, &bytes).map_err(unwritable)?;
-        (self.end, self.header) = ((self.end + bytes.len() as u64).next_multiple_of(HEADER_BYTES), Some(header));
-        self.file.set_len(self.end).map_err(unwritable)
-    }
-
-    pub fn sync(&self) -> Result<()> {
-        sync_data(&self.file).map_err(unwritable)
+        bytes.resize(bytes.len().next_multiple_of(HEADER_BYTES as usize), 0);
+        let frame = Self { file, start, end: start + HEADER_BYTES + bytes.len() as u64, header: Some(header) };
+        file.set_len(start).and_then(|()| write_all_at(file, start + HEADER_BYTES, &bytes)).map_err(unwritable)?;
+        Ok(frame)
     }
 
     /// Makes it part of the log, and gives the log's new end.
     pub fn finish(mut self) -> Result<u64> {
-        let header = self.header.take().expect("a frame is described before it is finished");
-        write_all_at(&self.file, self.start, &header).map_err(unwritable)?;
-        self.is_finished = true;
+        write_all_at(self.file, self.start, self.header.as_deref().unwrap_or_default()).map_err(unwritable)?;
+        self.header = None;
         Ok(self.end)
     }
 }
 
-impl Drop for Frame {
+impl Drop for Frame<'_> {
     fn drop(&mut self) {
-        if !self.is_finished {
+        if self.header.is_some() {
             let _ = self.file.set_len(self.start);
         }
     }

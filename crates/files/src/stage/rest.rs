@@ -10,19 +10,19 @@ use std::{
     time::SystemTime,
 };
 
-use batas_boundary::{Location, Policy, Rules, disk::sync_data};
+use batas_boundary::Location;
 
 use super::{
     Chosen,
     choose::{directories, is_within},
-    log::{self, Frame},
-    record::{Head, Record, in_force, locations},
-    unwritable,
+    log,
+    record::{Head, Record, in_force, is_idle, locations},
 };
 use crate::{
-    Control, Error, Result,
+    Result,
     history::Intent,
-    plan::{Places, Plan, carried},
+    own_files::random,
+    plan::{Plan, carried},
 };
 
 /// In place of a tool's name.
@@ -69,8 +69,7 @@ pub fn write(chosen: &Chosen, mut left: Plan) -> Result<()> {
         let index = step.causes[0] as usize;
         step.causes = chosen.terms_of[index].iter().map(|terms| *terms as u64).collect();
         // An amended step may have nothing left to do.
-        let is_idle = step.from.is_some() && step.to.is_some() && !step.is_move && !step.is_altered();
-        !is_idle && !chosen.plan.steps[index].causes.iter().any(|id| kept_ids.contains(id))
+        !is_idle(step) && !chosen.plan.steps[index].causes.iter().any(|id| kept_ids.contains(id))
     });
     let head = Head {
         id: next_id,
@@ -79,24 +78,14 @@ pub fn write(chosen: &Chosen, mut left: Plan) -> Result<()> {
         client: String::new(),
         connection: Intent::PERSON,
         terms: chosen.terms.clone(),
-        undoes: Vec::new(),
-        withdraws: false,
+        undoing: None,
+        withdraws: Vec::new(),
     };
     let merged = (!left.steps.is_empty()).then_some(Record { head, plan: left });
     let kept = kept.into_iter().map(|record| Record { head: record.head.clone(), plan: record.plan.clone() });
 
-    // Every content is in the old log, so no folder is needed.
-    let (nowhere, _) = Policy::new(&Rules::default()).map_err(|cause| Error::refused(cause.to_string()))?;
-    let (places, control, mut offsets) = (Places::new(&nowhere, None), Control::default(), HashMap::new());
-    let (file, mut end) = log::create(&chosen.store.next_stage_path(), next_id).map_err(unwritable)?;
-    for mut record in kept.chain(merged) {
-        let mut frame = Frame::begin(&file, end)?;
-        frame.keep_contents(&mut record.plan, &places, &control, &|hash| offsets.get(&hash).copied())?;
-        frame.describe(&record)?;
-        end = frame.finish()?;
-        offsets.extend(record.offsets());
-    }
-    sync_data(&file).and_then(|()| chosen.store.sync_stage_folder()).map_err(unwritable)
+    let (history, records) = (chosen.history, kept.chain(merged));
+    log::create(&history.next_stage_path(), [random(), next_id], records, &history.store).map(drop)
 }
 
 /// The records in force that have no directory in common with what was chosen, not even through other records.

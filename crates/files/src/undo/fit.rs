@@ -22,7 +22,8 @@ use crate::{
     },
 };
 
-/// A smaller copy is saved like any file when it is deleted, which does not depend on its original staying as it is.
+/// Copies that come to less are saved like any file when they are deleted, which does not depend on their originals
+/// staying as they are. More might not fit on a disk that they have filled.
 const LEAST_UNSAVED_BYTES: u64 = 256 * 1024;
 const ENTRIES_NAMED: usize = 3;
 
@@ -56,12 +57,15 @@ type Findings = Vec<(usize, Verdict)>;
 /// Fails if the policy refuses a place.
 pub(crate) fn fit(places: &Places, plan: Plan, control: &Control) -> Result<Fit> {
     let departures = plan.departures();
+    let copies = plan.steps.iter().filter_map(Step::old_content).filter(|old| matches!(old.data, Data::CopyOf(_)));
+    let copied_bytes = copies.map(|copy| copy.size).fold(0, u64::saturating_add);
     let mut fitter = Fitter {
         places,
         control,
         departing: departures.iter().map(|(_, path)| path.clone()).collect(),
         touched: plan.steps.iter().filter_map(|step| Some(step.from.as_ref()?.path())).collect(),
         already_moved: HashMap::new(),
+        saves_copies: copied_bytes < LEAST_UNSAVED_BYTES,
     };
     // Folders that move come before what is in them, since they may turn out to have been moved already.
     let moves = departures.iter().rev().map(|(index, _)| *index).filter(|index| plan.steps[*index].is_move);
@@ -117,6 +121,7 @@ struct Fitter<'a> {
     touched: HashSet<PathBuf>,
     /// The folders that someone has moved as the plan would, by their old path.
     already_moved: HashMap<PathBuf, Location>,
+    saves_copies: bool,
 }
 
 impl<'a> Fitter<'a> {
@@ -193,7 +198,7 @@ impl<'a> Fitter<'a> {
             return Ok(Verdict::Conflict(step.place().clone(), reason));
         }
         if let Some(old) = revision.as_mut().and_then(|revision| revision.old.as_mut()).filter(|_| step.to.is_none()) {
-            let original = step.old_content().map(|copy| &copy.data).filter(|_| old.size >= LEAST_UNSAVED_BYTES);
+            let original = step.old_content().map(|copy| &copy.data).filter(|_| !self.saves_copies);
             if let Some(Data::CopyOf(original)) = original.filter(|data| self.still_has(data, old.hash)) {
                 old.data = Data::CopyOf(original.clone());
             }

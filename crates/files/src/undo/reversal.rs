@@ -14,12 +14,14 @@ use batas_boundary::{Directory, Location, Policy};
 use super::{Conflict, Fit, fit};
 use crate::{
     Error, Result,
-    apply::{Actor, Cause, Done, apply, check},
+    apply::{Actor, Cause, Done, Problem, apply, check},
     history::{Entry, Intent, StoredRules, Undoing, unreadable},
     plan::{Needs, Net, Places, Plan, Step},
-    show::Viewer,
+    select::Viewer,
 };
 
+/// The tool that an undo is recorded under, whoever makes it.
+pub(crate) const UNDO: &str = "undo_change";
 const CONFLICTS_NAMED_TO_A_MODEL: usize = 20;
 
 /// The net effect of some changes, as far as they stand.
@@ -34,10 +36,10 @@ pub(crate) struct Effect {
 impl Effect {
     pub fn of(viewer: &Viewer, selected: Vec<Entry>) -> Result<Self> {
         let ids: BTreeSet<_> = selected.iter().map(|entry| entry.id).collect();
-        let stands = |entry: &Entry| viewer.store.undone_by(entry).is_none();
+        let stands = |entry: &Entry| viewer.log.undone_by(entry).is_none();
         let is_partial = |entry: &Entry| entry.intent.undoing.as_ref().is_some_and(|undoing| undoing.is_partial);
         let mut later = BTreeMap::new();
-        for id in ids.first().copied().unwrap_or(u64::MAX)..=viewer.store.last_partial_undo().map_err(unreadable)? {
+        for id in ids.first().copied().unwrap_or(u64::MAX)..=viewer.log.last_partial_undo().map_err(unreadable)? {
             let undo = (!ids.contains(&id)).then(|| viewer.entry(id)).transpose()?.flatten();
             later.extend(undo.filter(|undo| is_partial(undo) && stands(undo)).map(|undo| (id, undo)));
         }
@@ -49,7 +51,7 @@ impl Effect {
         // The newest first, so that it is known whether a change's undo is among those composed.
         for entry in selected.into_iter().map(|entry| (entry.id, entry)).collect::<BTreeMap<_, _>>().into_values().rev()
         {
-            let undo = viewer.store.undone_by(&entry);
+            let undo = viewer.log.undone_by(&entry);
             if undo.is_none_or(|undo| entries.contains_key(&undo) || later.contains_key(&undo)) && !cancels_out(&entry)
             {
                 entries.insert(entry.id, entry);
@@ -68,6 +70,11 @@ impl Effect {
             composed.insert(*id);
         }
         Ok(Self { plan: net.plan(), entries, has_partial_undo })
+    }
+
+    /// The changes that stand, or that an undo among them has taken back in part.
+    pub fn ids(&self) -> Vec<u64> {
+        self.entries.keys().copied().collect()
     }
 
     /// The policy that its places are reached through: the caller's, or for the person at the terminal one without
@@ -129,7 +136,7 @@ impl Reversal {
         let gone_place =
             |step: &Step| step.from.iter().chain(&step.to).find(|at| gone.contains(&at.directory)).cloned();
         let (lost, steps): (Vec<_>, Vec<_>) = inverse.steps.into_iter().partition(|step| gone_place(step).is_some());
-        let places = Places::new(&policy, Some(viewer.store.shelf()));
+        let places = Places::new(&policy, Some(viewer.history.shelf()));
         let Fit { plan, mut conflicts } = fit(&places, Plan { steps }, viewer.control)?;
         // A folder that nobody asked to remove simply stays if it is not empty after all.
         let stays = |one: &mut Conflict| one.step.deleted().is_some_and(|folder| emptied.contains(&folder.path()));
@@ -146,7 +153,7 @@ impl Reversal {
     /// Names every path that is in the way, unless a model would get too many.
     pub fn refusal(&self, viewer: &Viewer, what: &str) -> Option<Error> {
         let most = if viewer.policy.is_some() { CONFLICTS_NAMED_TO_A_MODEL } else { usize::MAX };
-        let places = Places::new(&self.policy, Some(viewer.store.shelf()));
+        let places = Places::new(&self.policy, Some(viewer.history.shelf()));
         let conflicts: Vec<_> = self.conflicts.iter().filter(|conflict| !conflict.is_secondary).collect();
         let shown = |place: &Location| match self.gone.contains(&place.directory) {
             true => batas_boundary::printable_path(&place.path()),
@@ -166,25 +173,28 @@ impl Reversal {
         (!conflicts.is_empty()).then(|| Error::refused(message))
     }
 
+    /// What it is recorded as.
+    pub fn cause(&self, viewer: &Viewer, client: String) -> Cause {
+        Cause { undoing: Some(self.undoing(viewer)), ..Cause::new(UNDO, client, viewer.connection) }
+    }
+
     /// Makes all of it that is not in conflict, as one change.
     pub fn apply(self, viewer: &Viewer, client: String) -> Result<Done> {
-        let newest = self.entries.values().next_back();
-        let mut cause = Cause::new("undo_change", client, viewer.changes.connection);
-        cause.undoing = Some(self.undoing(viewer));
+        let (newest, mut cause) = (self.entries.values().next_back(), self.cause(viewer, client));
         if self.plan.steps.is_empty() {
             cause.places = newest.iter().flat_map(|entry| &entry.intent.places).map(|place| place.0.clone()).collect();
         }
         let mut in_place = viewer.changes.in_place;
         if viewer.policy.is_none() {
-            self.check_under_own_rules(viewer)?;
+            self.denials(viewer)?.into_iter().next().map_or(Ok(()), |denial| Err(denial.error))?;
             // The person has no flag to say it with, and would want a hard link to stay whole again.
-            in_place = newest.is_some() && self.entries.values().all(Entry::was_in_place);
+            in_place = newest.is_some() && self.entries.values().all(|entry| entry.intent.in_place);
             cause.connection = Intent::PERSON;
             cause.rules = newest.map(|entry| entry.intent.rules.clone());
             cause.cap = newest.map(|entry| entry.header.cap);
         }
         let actor = Actor { policy: &self.policy, control: viewer.control, changes: viewer.changes, in_place };
-        Ok(Done { version: None, ..apply(actor, &cause, self.plan, None)? })
+        Ok(Done { version: None, ..viewer.history.using_reserve(|| apply(actor, &cause, self.plan.clone(), None))? })
     }
 
     fn undoing(&self, viewer: &Viewer) -> Undoing {
@@ -193,8 +203,7 @@ impl Reversal {
         let touched: BTreeSet<_> = self.plan.steps.iter().flat_map(|step| &step.causes).collect();
         let mut undoing = Undoing { is_partial: self.has_partial_undo || !left.is_empty(), ..Undoing::default() };
         // One that an earlier undo has taken back keeps that mark, unless that undo is taken back too.
-        let is_open =
-            |entry: &&Entry| viewer.store.undone_by(entry).is_none_or(|undo| self.entries.contains_key(&undo));
+        let is_open = |entry: &&Entry| viewer.log.undone_by(entry).is_none_or(|undo| self.entries.contains_key(&undo));
         for Entry { id, .. } in self.entries.values().filter(is_open) {
             match (left.contains(id), touched.contains(id)) {
                 (true, true) => undoing.partly.push(*id),
@@ -205,7 +214,33 @@ impl Reversal {
         undoing
     }
 
-    pub(super) fn check_under_own_rules(&self, viewer: &Viewer) -> Result<()> {
+    /// For the person: a step that the rules of its own change refuse becomes a conflict, with all that needs it.
+    pub fn leave_denied(&mut self, viewer: &Viewer) -> Result<()> {
+        let mut reasons: Vec<_> = self.plan.steps.iter().map(|_| None).collect();
+        for Problem { step, error } in self.denials(viewer)? {
+            let cause = error.to_string();
+            reasons[step] = Some(format!("is refused by the rules of its change ({})", cause.trim_end_matches('.')));
+        }
+        let mut blocked: Vec<_> = reasons.iter().map(Option::is_some).collect();
+        if !blocked.contains(&true) {
+            return Ok(());
+        }
+        Needs::of(&self.plan).add_dependent(&mut blocked);
+        let steps = self.plan.steps.iter().zip(reasons).zip(&blocked).filter(|(_, is_blocked)| **is_blocked);
+        self.conflicts.extend(steps.map(|((step, reason), _)| Conflict {
+            step: step.clone(),
+            place: step.place().clone(),
+            is_secondary: reason.is_none(),
+            reason: reason.unwrap_or_else(|| "depends on another path that is in conflict".to_owned()),
+        }));
+        let others: Vec<_> = blocked.iter().map(|is_blocked| !is_blocked).collect();
+        self.plan = std::mem::take(&mut self.plan).split(&others).0;
+        Ok(())
+    }
+
+    /// The steps that the rules of their own changes refuse.
+    fn denials(&self, viewer: &Viewer) -> Result<Vec<Problem>> {
+        let mut denials = Vec::new();
         let mut groups = Vec::<(&StoredRules, BTreeSet<u64>, Vec<&Location>)>::new();
         for entry in self.entries.values() {
             if groups.iter().all(|(rules, ..)| **rules != entry.intent.rules) {
@@ -219,15 +254,11 @@ impl Reversal {
         for (rules, ids, places) in groups {
             let places = places.into_iter().filter(|place| !self.gone.contains(&place.directory));
             let policy = rules.policy(places)?.for_many_paths();
-            let problems = check(&Places::new(&policy, Some(viewer.store.shelf())), &self.plan, viewer.control)?;
+            let problems = check(&Places::new(&policy, Some(viewer.history.shelf())), &self.plan, viewer.control)?;
             let is_own = |step: usize| self.plan.steps[step].causes.iter().any(|cause| ids.contains(cause));
             let is_by_rule = |error: &Error| matches!(error, Error::Boundary(batas_boundary::Error::Denied(why)) if why.rule().is_some());
-            if let Some(problem) =
-                problems.into_iter().find(|problem| is_by_rule(&problem.error) && is_own(problem.step))
-            {
-                return Err(problem.error);
-            }
+            denials.extend(problems.into_iter().filter(|problem| is_by_rule(&problem.error) && is_own(problem.step)));
         }
-        Ok(())
+        Ok(denials)
     }
 }

@@ -29,7 +29,7 @@ use super::{
     tidy,
 };
 use crate::{
-    history::random,
+    own_files::random,
     search::{grep::Blocks, key::os_str, open_content},
 };
 

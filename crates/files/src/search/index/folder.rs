@@ -19,7 +19,7 @@ use batas_boundary::disk::{self, Lock};
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::history::{bytes_of, if_present, private_file, words};
+use crate::own_files::{bytes_of, if_present, private_file, words};
 
 const PAGE_BYTES: usize = 1024;
 const SUM_BYTES: usize = size_of::<u64>();

@@ -74,7 +74,7 @@ impl Indexes {
 
     /// Where a user's indexes are, or would be.
     pub fn folder_of(options: &Options) -> Option<PathBuf> {
-        options.folders().map(|[.., history]| history.join(FOLDER))
+        options.folder().map(|history| history.join(FOLDER))
     }
 
     /// Removes all of a user's indexes, and says whether there were any. Running servers start them anew.

@@ -1,20 +1,28 @@
-//! Which changes a person means: those of a job, of a time, of some paths, or of all three at once.
+//! Looking at a log of changes, which is history or the stage, and choosing from it.
+//!
+//! A [`Viewer`] is one caller's sight of the log. A [`Selection`] says which changes a person means: those of a job, of
+//! a time, of some paths, or of all three at once. `trail` follows those paths through moves.
+
+mod jobs;
+mod summary;
+mod trail;
+mod viewer;
 
 use std::path::{Path, PathBuf};
 
 use batas_boundary::printable_path;
 use jiff::{SignedDuration, Timestamp};
+pub use jobs::Job;
+pub(crate) use jobs::jobs;
+pub use summary::Summary;
+use trail::Bearing;
+pub(crate) use trail::Trail;
+pub(crate) use viewer::Viewer;
+use viewer::time_of;
 
-use super::{
-    Diff, OnDisk, Summary, Viewer,
-    trail::{Bearing, Trail},
-    viewer::time_of,
-};
 use crate::{
-    Control, Error, Result,
-    history::{Changes, Entry, Intent, unreadable},
-    plan::Places,
-    undo::{Conflict, Effect, Reversal},
+    Error, Result,
+    history::{Changes, Entry, Intent},
 };
 
 /// A change gets its id a moment before its time, so times are only nearly in the order of ids.
@@ -44,7 +52,7 @@ pub(crate) struct Selected {
     /// The newest first.
     pub entries: Vec<Entry>,
     /// The changes that are left out only by their paths. They tell what else a folder holds.
-    others: Vec<Entry>,
+    pub others: Vec<Entry>,
     pub trail: Trail,
     pub job: Option<u64>,
     /// What the person should know about the choice.
@@ -83,6 +91,11 @@ impl Selection {
         };
         let mut scanned = self.scan(viewer, job)?;
         scanned.truncate(scanned.iter().rposition(is_wanted).map_or(0, |oldest| oldest + 1));
+        let oldest = scanned.last().map_or(u64::MAX, |entry| entry.id);
+        let damaged = viewer.damaged.take().into_iter().filter(|id| *id > oldest);
+        notes.extend(
+            damaged.map(|id| format!("Change {id} is damaged, and is left out. It may have belonged to these.")),
+        );
         if let Some(directory) = directory.filter(|_| paths.is_empty()) {
             let mut places = scanned.iter().filter(|entry| is_wanted(entry)).flat_map(|entry| &entry.intent.places);
             if places.any(|place| !place.0.path().starts_with(&directory)) {
@@ -125,6 +138,14 @@ impl Selection {
         Ok(scanned)
     }
 
+    /// The newest first. All of history is read only as far as it is asked for, and may be empty.
+    pub(crate) fn each_entry<'a>(&self, viewer: &'a Viewer) -> Result<Box<dyn Iterator<Item = Result<Entry>> + 'a>> {
+        Ok(match self.is_everything() {
+            true => Box::new(viewer.entries(u64::MAX)?),
+            false => Box::new(self.some_entries(viewer)?.entries.into_iter().map(Ok)),
+        })
+    }
+
     /// As [`Self::entries`], but fails if there are none.
     pub(crate) fn some_entries(&self, viewer: &Viewer) -> Result<Selected> {
         let selected = self.entries(viewer)?;
@@ -148,73 +169,12 @@ fn last_job(viewer: &Viewer, directory: Option<&Path>) -> Result<Option<u64>> {
         let entry = entry?;
         let is_own_undo = entry.intent.connection == Intent::PERSON && entry.intent.undoing.is_some();
         if !is_own_undo && directory.is_none_or(|directory| entry_is_in(&entry, directory)) {
-            return Ok(Some(entry.intent.job));
+            return viewer.check_none_damaged_after(entry.id).map(|()| Some(entry.intent.job));
         }
     }
-    Ok(None)
+    viewer.check_none_damaged_after(0).map(|()| None)
 }
 
 fn entry_is_in(entry: &Entry, directory: &Path) -> bool {
     entry.intent.places.iter().any(|place| place.0.path().starts_with(directory))
-}
-
-impl Selected {
-    /// The net effect, with the steps of other paths too. [`Trail::choose`] tells them apart.
-    pub fn effect(self, viewer: &Viewer) -> Result<(Effect, Trail)> {
-        let entries = self.entries.into_iter().chain(self.others).collect();
-        Ok((Effect::of(viewer, entries)?, self.trail))
-    }
-
-    /// What taking it back would do.
-    pub fn reversal(self, viewer: &Viewer) -> Result<Reversal> {
-        let (effect, trail) = self.effect(viewer)?;
-        let chosen = trail.choose(&effect.plan);
-        Reversal::of_marked(viewer, effect, chosen)
-    }
-
-    /// What it did, as far as that stands. Lines are not counted yet.
-    pub fn diff(mut self, viewer: &Viewer) -> Result<Diff> {
-        let (trail, notes) = (self.trail.clone(), std::mem::take(&mut self.notes));
-        let mut diff = Diff { notes, ..Diff::of_reversal(viewer, &self.reversal(viewer)?)? };
-        diff.files.retain(|file| trail.covers(file.from.as_ref(), file.to.as_ref()) || file.conflict.is_some());
-        Ok(diff)
-    }
-}
-
-impl Diff {
-    /// What a reversal takes back. Its new sides are the files as they are now, except for those in conflict.
-    pub(crate) fn of_reversal(viewer: &Viewer, reversal: &Reversal) -> Result<Self> {
-        let places = Places::new(&reversal.policy, Some(viewer.store.shelf()));
-        let forwards = |conflict: &Conflict| Conflict { step: conflict.step.clone().inverse(), ..conflict.clone() };
-        let conflicts: Vec<_> = reversal.conflicts.iter().map(forwards).collect();
-        Self::new(&places, &reversal.plan.clone().inverse(), &conflicts, OnDisk::After, viewer.control)
-    }
-}
-
-/// For the person at the terminal.
-impl Changes {
-    /// Fails if the selection matches no change.
-    pub fn diff(&self, selection: &Selection) -> Result<Diff> {
-        let control = Control::default();
-        let viewer = Viewer::new(self, None, &control)?;
-        selection.some_entries(&viewer)?.diff(&viewer)
-    }
-
-    /// The newest first. Fails if the selection matches no change.
-    pub fn selected_summaries(&self, selection: &Selection) -> Result<Vec<Summary>> {
-        let control = Control::default();
-        let viewer = Viewer::new(self, None, &control)?;
-        Ok(selection.some_entries(&viewer)?.entries.iter().map(|entry| viewer.summary(entry)).collect())
-    }
-
-    /// The ids of the selected changes, of which there may be none.
-    pub fn selected_ids(&self, selection: &Selection) -> Result<Vec<u64>> {
-        let control = Control::default();
-        Ok(selection.entries(&Viewer::new(self, None, &control)?)?.entries.iter().map(|entry| entry.id).collect())
-    }
-
-    /// Removes these changes from history, and says how many there were.
-    pub fn purge_ids(&self, ids: &[u64]) -> Result<usize> {
-        self.history()?.purge(Some(ids)).map_err(unreadable)
-    }
 }

@@ -2,16 +2,28 @@
 //!
 //! These types are that format: fields and variants keep their order.
 
-use std::{path::Path, sync::Arc};
+use std::{fs::File, io, sync::Arc};
 
-use batas_boundary::{Kind, Location, disk::Attributes};
+use batas_boundary::{
+    Kind, Location,
+    disk::{Attributes, read_exact_at},
+};
 use serde::Deserialize;
 
-use super::record::{Call, Discard, Intent, Name, Place, Script, Spot, StoredRules, Time, Undoing};
-use crate::plan::{Content, Data, Plan, Revision, Step};
+use super::{
+    entries::OldEntry,
+    format2::{decode, unless_damaged},
+};
+use crate::{
+    history::{Call, Discard, Header, Intent, Name, Phase, Place, Script, Spot, Time, Undoing, damaged},
+    own_files::words,
+    plan::{Content, Data, Plan, Revision, Step},
+};
+
+const MAGIC: u64 = u64::from_le_bytes(*b"batas-1\n");
 
 #[derive(Deserialize)]
-pub struct OldIntent {
+struct OldIntent {
     time: Time,
     tool: String,
     undoes: Option<u64>,
@@ -22,7 +34,7 @@ pub struct OldIntent {
 
 /// Unless it says otherwise, it is about the first place.
 #[derive(Deserialize)]
-pub enum Action {
+enum Action {
     Nothing,
     Create(Vec<Node>),
     Delete(Vec<Node>),
@@ -43,7 +55,7 @@ pub enum Action {
 }
 
 #[derive(Deserialize)]
-pub struct Replacement {
+struct Replacement {
     place: usize,
     old: OldContent,
     new: OldContent,
@@ -51,14 +63,14 @@ pub struct Replacement {
 }
 
 #[derive(Clone, Copy, Deserialize)]
-pub struct OldContent {
+struct OldContent {
     size: u64,
     hash: u128,
     at: Option<u64>,
 }
 
 #[derive(Deserialize)]
-pub struct Node {
+struct Node {
     beneath: Name,
     shape: Shape,
     attributes: Option<OldAttributes>,
@@ -80,9 +92,28 @@ struct OldAttributes {
     extended: Vec<(Vec<u8>, Vec<u8>)>,
 }
 
+pub fn read(file: &Arc<File>, id: u64, is_pending: bool) -> io::Result<OldEntry> {
+    let mut bytes = [0; 9 * 8];
+    read_exact_at(file, 0, &mut bytes)?;
+    let [MAGIC, last_undo, flags, spans @ ..] = words::<9>(&bytes) else { return Err(damaged()) };
+    let [action, intent] = std::array::from_fn(|index| spans.as_chunks().0[index]);
+    let mut header = Header { last_undo, is_interrupted: flags & 1 != 0, ..Header::default() };
+    let mut intent = decode::<OldIntent>(file, intent)?.into_intent(id);
+    let action = unless_damaged(decode::<Action>(file, action))?;
+    intent.in_place = action.as_ref().is_some_and(Action::was_in_place);
+    let script = |action: &Action| if is_pending { action.script(&intent) } else { Some(Script::default()) };
+    let record = action.and_then(|action| action.plan(&intent, file).zip(script(&action)));
+    if let Some((_, script)) = &record {
+        header.phase = if script.first.is_empty() { Phase::Second } else { Phase::First };
+        // It used the same temporary names for what it set aside.
+        intent.built.retain(|spot| script.discards.iter().all(|aside| aside.spot.temporary != spot.temporary));
+    }
+    Ok(OldEntry { header, intent, record })
+}
+
 impl OldIntent {
     /// Each change is a job of its own. `built` has every temporary name, whatever it was used for.
-    pub fn into_intent(self, id: u64) -> Intent {
+    fn into_intent(self, id: u64) -> Intent {
         let spot = |(index, place): (usize, &Place)| Spot {
             place: place.clone(),
             temporary: Some(self.token.wrapping_add(index as u64)),
@@ -90,28 +121,24 @@ impl OldIntent {
         Intent {
             built: self.places.iter().enumerate().map(spot).collect(),
             time: self.time,
-            tool: self.tool,
             job: id,
-            client: String::new(),
-            connection: Intent::UNKNOWN,
             undoing: self.undoes.map(|id| Undoing { wholly: vec![id], ..Undoing::default() }),
             places: self.places,
-            rules: StoredRules::default(),
-            in_place: false,
+            ..Intent::new(self.tool, String::new(), Intent::UNKNOWN)
         }
     }
 }
 
 impl Action {
-    pub fn was_in_place(&self) -> bool {
+    fn was_in_place(&self) -> bool {
         matches!(self, Self::Replace(steps) if steps.iter().all(|step| step.in_place))
     }
 
     /// `None` if it names a place that the intent lacks. `file` is the entry.
-    pub fn plan(&self, intent: &Intent, file: &Arc<Path>) -> Option<Plan> {
+    fn plan(&self, intent: &Intent, file: &Arc<File>) -> Option<Plan> {
         let place = |index: usize| intent.places.get(index).map(|place| place.0.clone());
         let content = |old: &OldContent| {
-            let data = old.at.map_or(Data::Missing, |at| Data::Stored(Arc::clone(file), at));
+            let data = old.at.map_or(Data::Missing, |at| Data::Open(Arc::clone(file), at));
             Content { size: old.size, hash: Some(old.hash), data }
         };
         let creation =
@@ -134,7 +161,7 @@ impl Action {
     }
 
     /// The calls that the first format's program made for it, for settling a change that it was killed in.
-    pub fn script(&self, intent: &Intent) -> Option<Script> {
+    fn script(&self, intent: &Intent) -> Option<Script> {
         let temporary = |index: usize| intent.built.get(index).cloned();
         let named = |index: usize| temporary(index).map(|spot| Spot { temporary: None, ..spot });
         let mut script = Script::default();

@@ -11,8 +11,8 @@ use serde::Serialize;
 
 use super::{Selection, Viewer, viewer::time_of};
 use crate::{
-    Control, Result,
-    history::{Changes, Entry, Intent},
+    Result,
+    history::{Entry, Intent},
 };
 
 #[derive(Clone, Debug, Serialize)]
@@ -35,22 +35,10 @@ pub struct Job {
     pub is_undone: bool,
 }
 
-impl Changes {
-    /// For the person at the terminal: up to `most` jobs, by their newest change. Only selected changes are counted.
-    pub fn jobs(&self, selection: &Selection, most: usize) -> Result<Vec<Job>> {
-        let control = Control::default();
-        jobs(&Viewer::new(self, None, &control)?, selection, most)
-    }
-}
-
 pub(crate) fn jobs(viewer: &Viewer, selection: &Selection, most: usize) -> Result<Vec<Job>> {
-    let entries: Box<dyn Iterator<Item = Result<Entry>>> = match selection.is_everything() {
-        true => Box::new(viewer.entries(u64::MAX)?),
-        false => Box::new(selection.some_entries(viewer)?.entries.into_iter().map(Ok)),
-    };
     // The jobs whose first change is still to come, each with its index and the files met so far.
     let (mut jobs, mut open) = (Vec::new(), HashMap::<u64, (usize, HashSet<PathBuf>)>::new());
-    for entry in entries {
+    for entry in selection.each_entry(viewer)? {
         let entry = entry?;
         let id = entry.intent.job;
         if !open.contains_key(&id) && jobs.len() < most {
@@ -87,7 +75,7 @@ impl Job {
     fn add_earlier(&mut self, viewer: &Viewer, entry: &Entry, files: &mut HashSet<PathBuf>) {
         self.started = self.started.min(time_of(entry));
         self.changes += 1;
-        self.is_undone = self.is_undone && viewer.store.undone_by(entry).is_some();
+        self.is_undone = self.is_undone && viewer.log.undone_by(entry).is_some();
         for place in &entry.intent.places {
             if !self.directories.contains(&place.0.directory) {
                 self.directories.push(place.0.directory.clone());
