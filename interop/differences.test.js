@@ -94,6 +94,28 @@ describe("deliberate differences", () => {
   );
 
   differ(
+    "a write after a read of only a part",
+    { reference: "one\n", batas: "one\ntwo\n" },
+    async (twin) => {
+      fs.writeFileSync(twin.path("file"), "one\ntwo\n");
+      await twin.call("read_text_file", { path: "file", head: 1 });
+      await twin.call("write_file", { path: "file", content: "one\n" });
+      return twin.read("file");
+    },
+  );
+
+  differ("text under the name of a PDF", { reference: true, batas: false }, async (twin) => {
+    await twin.call("write_file", { path: "new.pdf", content: "text" });
+    return fs.existsSync(twin.path("new.pdf"));
+  });
+
+  differ("moving a database without its log", { reference: true, batas: false }, async (twin) => {
+    for (const name of ["shop.db", "shop.db-wal"]) fs.writeFileSync(twin.path(name), "rows");
+    await twin.call("move_file", { source: "shop.db", destination: "moved.db" });
+    return fs.existsSync(twin.path("moved.db"));
+  });
+
+  differ(
     "a number given as a string",
     { reference: { failed: "error" }, batas: "one" },
     (twin) => twin.outcome("read_text_file", { path: "unended.txt", head: "1" }),

@@ -42,7 +42,7 @@ fuzz_target!(|data: &[u8]| {
     let (policy, changes, documents) = &*WORLD;
     let (control, cache) = (&Control::default(), &search::Cache::default());
     let caller = &batas_files::Caller::default();
-    let cx = Context { policy, control, reply_bytes: REPLY_BYTES, agent: false, makes_parents: false, caller, changes, stage: None, documents, cache };
+    let cx = Context { policy, control, reply_bytes: REPLY_BYTES, form: batas_files::Form::Reference, makes_parents: false, caller, changes, stage: None, documents, cache };
     let mut cursor = BASE64_URL_SAFE_NO_PAD.encode([position, &[0; 3]].concat());
     // The page after the forged one starts from whatever that one carried over.
     for _ in 0..2 {

@@ -15,6 +15,7 @@ import { BATAS, REFERENCE, scratchFolder } from "./servers.js";
 
 export class Twin {
   #scratch = scratchFolder();
+  #conversation = 0;
   base = join(this.#scratch, "home");
   client = new Client({ name: "batas-interop", version: "1" });
 
@@ -28,6 +29,12 @@ export class Twin {
       stderr: "ignore",
     });
     await this.client.connect(transport);
+  }
+
+  /** Puts the folder back, and starts a conversation that has read none of it. */
+  reset() {
+    reset(this.base);
+    this.#conversation += 1;
   }
 
   async stop() {
@@ -54,7 +61,8 @@ export class Twin {
    * @param {Arguments} args
    */
   async call(name, args) {
-    const result = await this.client.callTool({ name, arguments: this.#expand(args) });
+    const _meta = { threadId: String(this.#conversation) };
+    const result = await this.client.callTool({ name, arguments: this.#expand(args), _meta });
     return this.#contract(result);
   }
 
@@ -133,7 +141,7 @@ export function twins(args = ["{base}/project", "{base}/second"]) {
   before(() =>
     Promise.all([reference.start([...REFERENCE, ...args]), batas.start([...BATAS, ...args])]),
   );
-  beforeEach(() => [reference, batas].forEach((twin) => reset(twin.base)));
+  beforeEach(() => [reference, batas].forEach((twin) => twin.reset()));
   after(() => Promise.all([reference.stop(), batas.stop()]));
   return { reference, batas };
 }

@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicU64, Ordering},
 };
 
-use batas_files::{Context, Error, Reply, Result, clip, read};
+use batas_files::{Caller, Context, Error, Reply, Result, clip, read};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
@@ -16,18 +16,19 @@ use rmcp::{
     },
     service::RequestContext,
 };
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{
     app::{self, Desk},
     arguments::{self, Arguments, Unknown},
+    client::{self, ReplyLimit},
     instructions, reply, resources,
-    tools::{self, Tool},
+    tools::{self, Payload, Tool},
 };
 use crate::{
     audit::{Entry, Outcome, Paths},
     uri,
-    workspace::{Scope, Waiter, Workspace},
+    workspace::{Request, Scope, Workspace},
 };
 
 /// What the audit log keeps of a caller's text.
@@ -56,6 +57,9 @@ impl ServerHandler for Handler {
 
     /// rmcp's own would note the client in the peer, which over HTTP all users share.
     async fn initialize(&self, client: InitializeRequestParams, _: McpContext) -> Result<InitializeResult, ErrorData> {
+        if let Some(room) = client::room_of_silent_client(&client.client_info.name, &self.workspace.settings) {
+            self.workspace.tenant().least_room.fetch_min(room, Ordering::Relaxed);
+        }
         self.negotiate_initialize(&client)
     }
 
@@ -64,7 +68,7 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         request: McpContext,
     ) -> Result<ListToolsResult, ErrorData> {
-        let listed = tools::all().filter(|tool| self.offers(tool) && tool.is_listed(&self.workspace.settings));
+        let listed = tools::all().filter(|tool| tool.is_listed(&self.workspace.settings, self.workspace.has_history()));
         let listed = listed.map(|tool| tool.definition(&self.workspace.settings));
         let of_the_app = self.desk_for(&request).into_iter().flat_map(|_| app::definitions(&self.workspace));
         Ok(ListToolsResult::with_all_items(listed.chain(of_the_app).collect()))
@@ -95,8 +99,11 @@ impl ServerHandler for Handler {
         let outcome =
             self.audited(&request, tool.name, paths, self.call(tool, given, &request), Summary::of_reply).await;
         Ok(match outcome {
-            Ok(answer) => reply::success(tool, answer, &self.workspace.settings),
-            Err(error) => reply::failure(error.to_string(), &self.workspace.settings),
+            Ok(mut answer) => {
+                self.caller(&request).remember(answer.given.drain(..));
+                reply::success(tool, answer, &self.workspace.settings)
+            }
+            Err(error) => reply::failure(error.to_string(), self.limit(&request)),
         }
         .into())
     }
@@ -136,11 +143,16 @@ impl ServerHandler for Handler {
             if settings.is_notes_only() {
                 return Err(Error::refused("This server has no resources. Use note_read."));
             }
-            self.workspace.run(&self.waiter(&request), true, move |cx, _| read::whole(cx, &path)).await
+            self.workspace
+                .run(&self.request(&request, self.limit(&request)), true, move |cx, _| read::whole(cx, &path))
+                .await
         };
         match self.audited(&request, "resources/read", paths, reading, Summary::of_resource).await {
-            Ok(whole) => Ok(ReadResourceResult::new(vec![resources::contents(params.uri, whole)]).into()),
-            Err(error) => Err(resources::failure(&params.uri, &error, settings)),
+            Ok(mut whole) => {
+                self.caller(&request).remember(whole.given.take());
+                Ok(ReadResourceResult::new(vec![resources::contents(params.uri, whole)]).into())
+            }
+            Err(error) => Err(resources::failure(&params.uri, &error, self.limit(&request))),
         }
     }
 
@@ -172,12 +184,25 @@ impl Handler {
         let calling = async { calling.await.unwrap_or(Err(Error::Abandoned)) };
         match self.audited(request, tool, Paths::default(), calling, Summary::of_app).await {
             Ok(answered) => answered.result,
-            Err(error) => reply::failure(error.to_string(), &self.workspace.settings),
+            Err(error) => reply::failure(error.to_string(), self.limit(request)),
         }
     }
 
-    fn waiter(&self, request: &McpContext) -> Waiter {
-        let mut waiter = Waiter { cancelled: request.ct.clone(), on_progress: None };
+    fn caller(&self, request: &McpContext) -> Caller {
+        let name = request.client_info().map(|client| client.name).unwrap_or_default();
+        self.workspace.tenant().caller.named(&name, client::conversation(&request.meta))
+    }
+
+    fn limit(&self, request: &McpContext) -> ReplyLimit {
+        let name = request.client_info().map(|client| client.name);
+        let least_room = Some(self.workspace.tenant().least_room.load(Ordering::Relaxed));
+        let if_nameless = least_room.filter(|room| *room != usize::MAX);
+        ReplyLimit::new(&self.workspace.settings, name.as_deref(), &request.meta, if_nameless)
+    }
+
+    fn request(&self, request: &McpContext, limit: ReplyLimit) -> Request {
+        let (caller, cancelled) = (self.caller(request), request.ct.clone());
+        let mut waiter = Request { caller, reply_bytes: limit.text_bytes, cancelled, on_progress: None };
         if let Some(token) = request.meta.get_progress_token()
             && let Some(notify) = self.notify.clone()
         {
@@ -200,20 +225,18 @@ impl Handler {
         let Arguments { values, notice } = arguments::normalise(tool.arguments, given, unknown).map_err(|problem| {
             Error::refused(format!("Invalid arguments for {}: {problem}.{consequence}", tool.name))
         })?;
-        if !tool.only_reads()
-            && let Some(client) = request.client_info()
-        {
-            self.workspace.caller().set_client(&client.name);
+        let (values, mut limit) = (Arc::new(values), self.limit(request));
+        loop {
+            let (workspace, values) = (Arc::clone(&self.workspace), Arc::clone(&values));
+            let job = move |cx: &Context, scope: &Scope| tool.answer(cx, scope, &workspace.settings, &values);
+            let mut reply = self.workspace.run(&self.request(request, limit), tool.only_reads(), job).await?;
+            reply.notices.extend(notice.clone());
+            // Only a new page has a cursor that goes on from where it ends.
+            match limit.lowered_for(&reply).filter(|_| tool.only_reads() && tool.payload != Payload::Note) {
+                Some(lower) => limit = lower,
+                None => return Ok(reply::cut_to_limit(tool, reply, limit)),
+            }
         }
-        // Only HTTP has users, and the calls of one may come from any number of chats.
-        if self.workspace.settings.agent && self.workspace.settings.changes.user.is_none() {
-            self.workspace.caller().remember_reads();
-        }
-        let workspace = Arc::clone(&self.workspace);
-        let job = move |cx: &Context, scope: &Scope| tool.answer(cx, scope, &workspace.settings, &values);
-        let mut reply = self.workspace.run(&self.waiter(request), tool.only_reads(), job).await?;
-        reply.notices.extend(notice);
-        Ok(reply)
     }
 
     /// Does `work` only while the audit log can be written, and gives its result only once it is logged.
@@ -271,7 +294,7 @@ impl Summary {
             outcome: if reply.partly_denied { Outcome::Denied } else { Outcome::Ok },
             more_paths: reply.extracted.clone(),
             bytes: reply.bytes_written.unwrap_or(returned as u64),
-            change: reply.fields.get("change").and_then(Value::as_u64),
+            change: reply.change(),
         }
     }
 

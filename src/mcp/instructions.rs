@@ -1,4 +1,4 @@
-//! What the handshake tells a model under `--agent`, so that its first call need not be a question.
+//! What the handshake tells a model, so that its first call need not be a question.
 
 use super::tools;
 use crate::{settings::RootsMode, workspace::Workspace};
@@ -17,7 +17,7 @@ const WAYS_IN: &[(&str, &str)] = &[
 
 pub fn of(workspace: &Workspace) -> Option<String> {
     let settings = &workspace.settings;
-    if !settings.agent || settings.is_notes_only() {
+    if settings.is_notes_only() {
         return None;
     }
     let directories = workspace.scope().policy.shown_directories();

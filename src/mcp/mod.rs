@@ -8,6 +8,7 @@
 
 mod app;
 mod arguments;
+mod client;
 mod dispatch;
 mod envelope;
 mod handler;

@@ -1,11 +1,14 @@
 //! From an operation's reply to MCP content.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use batas_files::{Attachment, Reply, clip};
+use batas_files::{Attachment, Given, Reply, clip};
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
 use serde_json::{Map, Value, json};
 
-use super::tools::{Payload, Tool};
+use super::{
+    client::ReplyLimit,
+    tools::{Payload, Tool},
+};
 use crate::{settings::Settings, uri};
 
 /// However low the reply limit is set, a notice keeps room for a cursor, and an error for its cause.
@@ -13,18 +16,34 @@ const LEAST_NOTICE_BYTES: usize = 160;
 const LEAST_ERROR_BYTES: usize = 512;
 const CUT: &str = " […]";
 
-pub fn success(tool: &Tool, mut reply: Reply, settings: &Settings) -> CallToolResult {
-    let limit = if tool.payload == Payload::Note { usize::MAX } else { settings.reply_bytes };
-    // Operations keep to the limit themselves. This holds it when they repeat a caller's long text.
-    if reply.text.len() > limit {
-        reply.text.truncate(clip(&reply.text, limit).len());
-        reply = reply.field("truncated", true).notice("Cut short at the reply limit.");
-    }
+/// Operations keep to the limit themselves. This holds it when they repeat a caller's long text, and for a change, which
+/// cannot be run again under a lower limit.
+pub fn cut_to_limit(tool: &Tool, mut reply: Reply, mut limit: ReplyLimit) -> Reply {
     // Many clients show a model only the text, and it needs the id to take the change back.
-    if let Some(id) = reply.fields.get("change").and_then(Value::as_u64).filter(|_| settings.agent) {
+    if let Some(id) = reply.change() {
         reply.notices.insert(0, format!("Change {id}."));
     }
-    let notice = shortened(reply.notices.join("\n"), (limit - reply.text.len()).max(LEAST_NOTICE_BYTES));
+    if tool.payload == Payload::Note {
+        return reply;
+    }
+    let mut is_cut = false;
+    loop {
+        if reply.text.len() > limit.text_bytes {
+            reply.text.truncate(clip(&reply.text, limit.text_bytes).len());
+            reply.given.iter_mut().for_each(Given::forget_bytes);
+            if !std::mem::replace(&mut is_cut, true) {
+                reply = reply.field("truncated", true).notice("Cut short at the reply limit.");
+            }
+        }
+        let Some(lower) = limit.lowered_for(&reply) else { break };
+        limit = lower;
+    }
+    let room = (limit.text_bytes - reply.text.len()).max(LEAST_NOTICE_BYTES);
+    Reply { notices: vec![shortened(reply.notices.join("\n"), room)], ..reply }
+}
+
+pub fn success(tool: &Tool, reply: Reply, settings: &Settings) -> CallToolResult {
+    let notice = reply.notices.join("\n");
     let payload = reply.attachment.map_or_else(|| ContentBlock::text(reply.text), attach);
     let structured = (!settings.plain).then(|| {
         let content = match payload.as_text() {
@@ -43,12 +62,12 @@ pub fn success(tool: &Tool, mut reply: Reply, settings: &Settings) -> CallToolRe
     result
 }
 
-pub fn failure(message: String, settings: &Settings) -> CallToolResult {
-    CallToolResult::error(vec![ContentBlock::text(bounded_error(message, settings))])
+pub fn failure(message: String, limit: ReplyLimit) -> CallToolResult {
+    CallToolResult::error(vec![ContentBlock::text(bounded_error(message, limit))])
 }
 
-pub fn bounded_error(message: String, settings: &Settings) -> String {
-    shortened(message, settings.reply_bytes.max(LEAST_ERROR_BYTES))
+pub fn bounded_error(message: String, limit: ReplyLimit) -> String {
+    shortened(message, limit.text_bytes.max(LEAST_ERROR_BYTES))
 }
 
 fn shortened(text: String, limit: usize) -> String {

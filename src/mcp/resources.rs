@@ -9,7 +9,7 @@ use rmcp::{
 };
 use serde_json::json;
 
-use super::reply::bounded_error;
+use super::{client::ReplyLimit, reply::bounded_error};
 use crate::{settings::Settings, uri};
 
 pub fn template(settings: &Settings) -> ResourceTemplate {
@@ -18,7 +18,7 @@ pub fn template(settings: &Settings) -> ResourceTemplate {
         .with_description("The exact content of one allowed file: text if it is UTF-8, otherwise a base64 blob.")
 }
 
-pub fn contents(uri: String, Whole { bytes, mime }: Whole) -> ResourceContents {
+pub fn contents(uri: String, Whole { bytes, mime, .. }: Whole) -> ResourceContents {
     let is_textual =
         |mime: &str| mime.starts_with("text/") || ["json", "xml", "yaml"].iter().any(|end| mime.ends_with(end));
     match str::from_utf8(&bytes) {
@@ -31,8 +31,8 @@ pub fn contents(uri: String, Whole { bytes, mime }: Whole) -> ResourceContents {
 }
 
 /// The reference server answers a missing resource with "invalid params" in both protocol eras.
-pub fn failure(uri: &str, error: &Error, settings: &Settings) -> ErrorData {
-    let message = bounded_error(error.to_string(), settings);
+pub fn failure(uri: &str, error: &Error, limit: ReplyLimit) -> ErrorData {
+    let message = bounded_error(error.to_string(), limit);
     match error {
         Error::Boundary(error)
             if error.is_missing() || matches!(error, BoundaryError::NotAFile(..) | BoundaryError::NotADirectory(_)) =>

@@ -14,7 +14,6 @@ pub use options::{Options, RootsMode, Sandbox};
 
 use crate::{failure::Failure, tool_names};
 
-const DEFAULT_REPLY_BYTES: usize = 32 * 1024;
 const REPLY_BYTES: RangeInclusive<usize> = 64..=1 << 30;
 const DEFAULT_HISTORY_BYTES: u64 = 2 << 30;
 
@@ -85,7 +84,8 @@ pub struct Settings {
     pub sandbox: Sandbox,
     pub notes: Option<PathBuf>,
     pub disabled_tools: Vec<String>,
-    pub reply_bytes: usize,
+    /// `None` leaves it to what the client shows.
+    pub max_reply_bytes: Option<usize>,
     pub plain: bool,
     pub agent: bool,
     pub index: bool,
@@ -103,8 +103,7 @@ impl Settings {
     pub fn new(options: Options, config: Option<PathBuf>) -> Result<Self, Fault> {
         let sandbox = options.sandbox.unwrap_or(Sandbox::Auto);
         let roots = roots_mode(&options, sandbox, config.is_some())?;
-        let reply_bytes = options.max_reply_bytes.unwrap_or(DEFAULT_REPLY_BYTES);
-        if !REPLY_BYTES.contains(&reply_bytes) {
+        if options.max_reply_bytes.is_some_and(|bytes| !REPLY_BYTES.contains(&bytes)) {
             return Err(Fault::new(&["max-reply-bytes"], "--max-reply-bytes must be between 64 and 1073741824"));
         }
         let tool_names = || tool_names::ALL.iter().copied();
@@ -144,7 +143,7 @@ impl Settings {
             sandbox,
             notes: options.notes,
             disabled_tools: options.disable_tool,
-            reply_bytes,
+            max_reply_bytes: options.max_reply_bytes,
             plain: options.plain,
             agent: options.agent,
             index: options.index && serves_files && state_dir.is_some(),

@@ -19,8 +19,8 @@ use batas_boundary::{
     wall::{self, WallError},
 };
 use batas_documents::Parser;
-use batas_files::{Caller, Context, Control, PATIENCE, change::Changes, search::Indexes, stage::Stage};
-pub use run::Waiter;
+use batas_files::{Caller, Context, Control, Form, PATIENCE, change::Changes, search::Indexes, stage::Stage};
+pub use run::Request;
 use sandbox::Wall;
 pub use scope::Scope;
 pub use tenant::Tenant;
@@ -120,8 +120,8 @@ impl Workspace {
         *self.scope.write().unwrap_or_else(PoisonError::into_inner) = scope;
     }
 
-    pub fn caller(&self) -> &Caller {
-        &self.tenant.caller
+    pub fn tenant(&self) -> &Tenant {
+        &self.tenant
     }
 
     pub fn has_history(&self) -> bool {
@@ -156,15 +156,20 @@ impl Workspace {
         });
     }
 
-    fn context<'a>(&'a self, scope: &'a Scope, control: &'a Control) -> Context<'a> {
+    fn context<'a>(
+        &'a self,
+        scope: &'a Scope,
+        control: &'a Control,
+        caller: &'a Caller,
+        reply_bytes: usize,
+    ) -> Context<'a> {
         Context {
             policy: &scope.policy,
             control,
-            reply_bytes: self.settings.reply_bytes,
-            agent: self.settings.agent,
-            makes_parents: self.settings.agent
-                && self.settings.disabled_tools.iter().all(|tool| tool != "create_directory"),
-            caller: self.caller(),
+            reply_bytes,
+            form: Form::Agent,
+            makes_parents: false,
+            caller,
             changes: &self.changes,
             stage: self.stage.as_ref(),
             documents: &self.shared.documents,

@@ -3,7 +3,9 @@
 use std::{sync::Arc, time::Duration};
 
 use batas_boundary::Policy;
-use batas_files::{Abandoned, Context, Control, Error, PATIENCE, Result, archive::Unpacking, commands::through_stage};
+use batas_files::{
+    Abandoned, Caller, Context, Control, Error, PATIENCE, Result, archive::Unpacking, commands::through_stage,
+};
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
@@ -13,9 +15,12 @@ use crate::settings::Sandbox;
 /// How often a running call is looked at, to report its progress or notice a stall.
 const TICK: Duration = Duration::from_millis(200);
 
-/// Whoever waits for a call.
+/// Who asks for a call, and waits for it.
 #[derive(Default)]
-pub struct Waiter {
+pub struct Request {
+    pub caller: Caller,
+    /// The limit on the reply's text.
+    pub reply_bytes: usize,
     pub cancelled: CancellationToken,
     /// Is told how much work has been done, but never after a cancellation.
     pub on_progress: Option<Box<dyn Fn(u64) + Send + Sync>>,
@@ -37,19 +42,19 @@ impl<T> Attempt<T> {
 impl Workspace {
     /// Runs `job` on a sealed thread. If it met an allowed directory that has been replaced, the directory
     /// is opened anew, and a job that only read, or that failed before changing anything, is run once more.
-    pub async fn run<T, F>(self: &Arc<Self>, waiter: &Waiter, only_reads: bool, job: F) -> Result<T>
+    pub async fn run<T, F>(self: &Arc<Self>, request: &Request, only_reads: bool, job: F) -> Result<T>
     where
         T: Send + 'static,
         F: Fn(&Context, &Scope) -> Result<T> + Send + Sync + 'static,
     {
         let (job, scope) = (Arc::new(job), self.scope());
-        let first = self.attempt(&scope, waiter, only_reads, Arc::clone(&job)).await;
+        let first = self.attempt(&scope, request, only_reads, Arc::clone(&job)).await;
         if self.settings.sandbox == Sandbox::Strict || !scope.policies().any(Policy::is_outdated) {
             return first.outcome;
         }
         match self.reopen(scope).await {
             Some(scope) if first.is_repeatable && (only_reads || first.outcome.is_err()) => {
-                self.attempt(&scope, waiter, only_reads, job).await.outcome
+                self.attempt(&scope, request, only_reads, job).await.outcome
             }
             _ => first.outcome,
         }
@@ -58,7 +63,7 @@ impl Workspace {
     async fn attempt<T, F>(
         self: &Arc<Self>,
         scope: &Arc<Scope>,
-        waiter: &Waiter,
+        request: &Request,
         only_reads: bool,
         job: Arc<F>,
     ) -> Attempt<T>
@@ -69,7 +74,7 @@ impl Workspace {
         let refused = |message: &str| Attempt::given_up(Error::refused(message));
         let place = tokio::select! {
             biased;
-            () = waiter.cancelled.cancelled() => return Attempt::given_up(Error::Abandoned),
+            () = request.cancelled.cancelled() => return Attempt::given_up(Error::Abandoned),
             place = self.tenant.thread_place() => place,
         };
         let Some(place) = place else {
@@ -77,9 +82,10 @@ impl Workspace {
         };
         let control = Arc::new(Control::default());
         let (workspace, its_control) = (Arc::clone(self), Arc::clone(&control));
+        let (caller, reply_bytes) = (request.caller.clone(), request.reply_bytes);
         let mut running = scope.spawn(move |scope| {
             workspace.recover_in(scope);
-            through_stage(&workspace.context(scope, &its_control), only_reads, |cx| {
+            through_stage(&workspace.context(scope, &its_control, &caller, reply_bytes), only_reads, |cx| {
                 let reading = only_reads.then(|| Unpacking::policy(cx.policy, cx.documents, &its_control));
                 job(&Context { policy: reading.as_ref().unwrap_or(cx.policy), ..*cx }, scope)
             })
@@ -94,11 +100,11 @@ impl Workspace {
                 }
                 Err(_) => refused(&format!("Internal error. {}", consequence(&control))),
             },
-            () = cancelled_before_commit(waiter, &control) => {
+            () = cancelled_before_commit(request, &control) => {
                 place.keep_for(running, PATIENCE);
                 Attempt::given_up(Error::Abandoned)
             }
-            () = report_progress_until_stalled(waiter, &control) => {
+            () = report_progress_until_stalled(request, &control) => {
                 place.keep_for(running, Duration::ZERO);
                 refused(&format!(
                     "Timed out: the call made no progress for {} s. The path may be on a stalled mount, or locked by another program. {}",
@@ -120,21 +126,21 @@ fn consequence(control: &Control) -> &'static str {
 }
 
 /// A change that is already committing is waited for, so that it keeps its place in the order.
-async fn cancelled_before_commit(waiter: &Waiter, control: &Control) {
-    waiter.cancelled.cancelled().await;
+async fn cancelled_before_commit(request: &Request, control: &Control) {
+    request.cancelled.cancelled().await;
     if control.abandon() == Abandoned::WhileCommitting {
         std::future::pending::<()>().await;
     }
 }
 
-async fn report_progress_until_stalled(waiter: &Waiter, control: &Control) {
+async fn report_progress_until_stalled(request: &Request, control: &Control) {
     let (mut seen, mut since) = (0, Instant::now());
     while since.elapsed() < PATIENCE {
         sleep(TICK).await;
         let progress = control.progress();
         if progress > seen {
             (seen, since) = (progress, Instant::now());
-            if let Some(report) = waiter.on_progress.as_ref().filter(|_| !waiter.cancelled.is_cancelled()) {
+            if let Some(report) = request.on_progress.as_ref().filter(|_| !request.cancelled.is_cancelled()) {
                 report(progress);
             }
         }
@@ -170,7 +176,7 @@ mod tests {
                 }
                 batas_files::read::info(cx, "absent")
             };
-            assert!(workspace.run(&Waiter::default(), false, job).await.is_err());
+            assert!(workspace.run(&Request::default(), false, job).await.is_err());
             assert_eq!(runs.load(SeqCst), expected_runs);
         }
     }
@@ -178,25 +184,26 @@ mod tests {
     #[tokio::test]
     async fn a_cancelled_job_keeps_its_thread_counted_until_it_ends() {
         let (_top, workspace) = for_tests(1);
-        let (waiter, gate) = (Waiter::default(), Arc::new(Barrier::new(2)));
-        let (cancelled, its_gate) = (waiter.cancelled.clone(), Arc::clone(&gate));
+        let (request, gate) = (Request::default(), Arc::new(Barrier::new(2)));
+        let (cancelled, its_gate) = (request.cancelled.clone(), Arc::clone(&gate));
         let stubborn = move |_: &Context, _: &Scope| {
             cancelled.cancel();
             its_gate.wait();
             Ok(())
         };
-        assert!(matches!(workspace.run(&waiter, true, stubborn).await, Err(Error::Abandoned)));
+        assert!(matches!(workspace.run(&request, true, stubborn).await, Err(Error::Abandoned)));
         let has_place = futures_util::FutureExt::now_or_never(workspace.tenant.thread_place()).is_some();
         gate.wait();
         assert!(!has_place);
-        workspace.run(&Waiter::default(), true, |_, _| Ok(())).await.unwrap();
+        workspace.run(&Request::default(), true, |_, _| Ok(())).await.unwrap();
     }
 
     #[tokio::test]
     async fn a_commit_that_outlasts_its_cancellation_reports_no_progress() {
         let (_top, workspace) = for_tests(1);
-        let waiter = Waiter { on_progress: Some(Box::new(|_| panic!("progress was reported"))), ..Waiter::default() };
-        let cancelled = waiter.cancelled.clone();
+        let request =
+            Request { on_progress: Some(Box::new(|_| panic!("progress was reported"))), ..Request::default() };
+        let cancelled = request.cancelled.clone();
         let committing = move |cx: &Context, _: &Scope| {
             cx.control.begin_commit()?;
             cancelled.cancel();
@@ -204,6 +211,6 @@ mod tests {
             std::thread::sleep(3 * TICK);
             Ok(())
         };
-        workspace.run(&waiter, false, committing).await.unwrap();
+        workspace.run(&request, false, committing).await.unwrap();
     }
 }

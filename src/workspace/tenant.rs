@@ -4,7 +4,10 @@
 //! from requests. A thread keeps its place until its job ends. One that a dead mount holds may never
 //! end, so after a while it is counted among the stalled instead, and the caller can go on working.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, atomic::AtomicUsize},
+    time::Duration,
+};
 
 use batas_files::{Caller, PATIENCE};
 use tokio::{
@@ -18,6 +21,8 @@ const MAX_STALLED: usize = 32;
 /// One connection on stdio, or one user over HTTP.
 pub struct Tenant {
     pub caller: Caller,
+    /// The least room for a reply among the clients that have shaken hands. Over HTTP their calls do not name them.
+    pub least_room: AtomicUsize,
     working: Arc<Semaphore>,
     stalled: Arc<Semaphore>,
 }
@@ -31,7 +36,7 @@ pub(super) struct ThreadPlace {
 impl Tenant {
     pub fn new(threads: usize) -> Arc<Self> {
         let [working, stalled] = [threads, MAX_STALLED].map(|size| Arc::new(Semaphore::new(size)));
-        Arc::new(Self { caller: Caller::default(), working, stalled })
+        Arc::new(Self { caller: Caller::default(), least_room: usize::MAX.into(), working, stalled })
     }
 
     /// `None` if no place comes free, even once the jobs that were given up have had time to count as stalled.

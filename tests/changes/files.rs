@@ -137,6 +137,7 @@ fn expected_version_guards_the_users_own_change() {
     assert_has(server.call("write_file", write("gone", &seen)).error(), &["removed"]);
     assert_eq!((disk.read("project/a").as_str(), disk.exists("project/gone")), ("user made", false));
 
+    server.read("a").ok();
     let written = server.write("a", "unguarded").field("version").clone();
     assert_eq!(*server.read("a").field("version"), written);
     server.call("write_file", write("a", &written)).ok();
@@ -182,7 +183,6 @@ fn a_document_is_never_replaced_with_text() {
     assert_has(server.edit("scan", "old", "new").error(), &["would destroy"]);
     assert_has(server.edit("report.docx", "old", "new").error(), &["is damaged"]);
     assert_eq!(disk.portrait(), before);
-    assert_has(server.write("new.pptx", "text").notice(), &["plain text"]);
 }
 
 #[test]

@@ -114,7 +114,7 @@ fn readers_and_writers_agree_on_a_document_with_no_extension() {
         ]);
         let path = disk.write("project/attachment", &bytes);
         assert_eq!(server.read(&path).text() == "kept\n", is_document, "{padding}");
-        server.call("write_file", json!({"path": path, "content": "text"}));
+        server.call("write_file", json!({"path": path, "content": "text", "overwrite": true}));
         assert_eq!(std::fs::read(&path).unwrap() == bytes, is_document, "{padding}");
     }
 }

@@ -103,7 +103,7 @@ fn grep_looks_inside_documents_only_when_asked() {
     assert!(!without.ok().contains(".pdf"));
     assert_has(without.notice(), &["3 documents"]);
     let with = grep(true);
-    assert_has(with.ok(), &["a.docx\n2:invoice 7", "b.pdf\n2:invoice 8"]);
+    assert_has(with.ok(), &["a.docx\n2:invoice 7", "b.pdf\n[page 1]\n2:invoice 8"]);
     assert_has(with.notice(), &["1 "]);
 }
 

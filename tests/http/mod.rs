@@ -5,6 +5,7 @@
 mod cancelling;
 mod client;
 mod config;
+mod conversations;
 mod identity;
 mod isolation;
 mod issuer;

@@ -41,7 +41,7 @@ fn documents_are_not_parsed_again_after_a_restart() {
     let disk = project();
     let mut first = disk.serve(&INDEXED);
     let expected = search(&mut first);
-    assert_has(&expected.to_string(), &["printed needle", "on page 2", "no readable text (scan.pdf)"]);
+    assert_has(&expected.to_string(), &["printed needle", "[page 2]", "no readable text (scan.pdf)"]);
     eventually(|| has_run_a_parser(&first).then_some(()));
     let mut second = disk.serve(&INDEXED);
     assert_eq!(search(&mut second), expected);

@@ -66,8 +66,9 @@ fn every_kind_of_file_gets_the_same_results_and_notices() {
     let mut indexed = disk.serve(&["--index", "project"]);
     build(&disk, &mut indexed, ".ignore endless line kelvin mail.eml utf16");
     for (pattern, more, expected) in [
-        ("needle", json!({}), &["wide needle", "2 documents", "2 binary files", "1 link", "searched in parts"][..]),
-        ("needle", json!({"documents": true}), &["printed needle", "mailed needle", "on page 1", "no readable text"]),
+        ("needle", json!({}), &["wide needle", "2 documents", "searched in parts"][..]),
+        ("needle", json!({"documents": true}), &["printed needle", "mailed needle", "[page 1]", "no readable text"]),
+        (ABSENT, json!({}), &["2 binary files", "1 link"]),
         ("needle", json!({"archives": true}), &["packed needle"]),
         ("needle", json!({"includeIgnored": true, "output": "count"}), &["ignored:1"]),
         ("^needle at", json!({}), &["at the start"]),

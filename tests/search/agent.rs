@@ -57,14 +57,13 @@ fn an_empty_folder_says_so_and_a_folder_of_folders_does_not_pass_for_empty() {
     let (mut agent, mut program) = (disk.serve(&["--agent", "project"]), disk.serve(&["project"]));
     for tool in ["list_directory", "list_directory_with_sizes", "directory_tree"] {
         assert_eq!(agent.call(tool, json!({"path": "empty"})).notice(), "The folder is empty.");
-        assert_eq!(program.call(tool, json!({"path": "empty"})).notice(), "");
+        assert_eq!(program.call(tool, json!({"path": "empty"})).notice(), "The folder is empty.");
     }
     assert_eq!(agent.call("directory_tree", json!({"path": "videos", "excludePatterns": ["2024"]})).notice(), "");
     assert_has(
         agent.call("list_directory_with_sizes", json!({"path": "videos"})).notice(),
         &["leaves out", "find_files"],
     );
-    assert_eq!(program.call("list_directory_with_sizes", json!({"path": "videos"})).notice(), "");
 }
 
 #[test]

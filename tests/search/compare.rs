@@ -28,7 +28,7 @@ fn the_pages_of_a_diff_are_a_patch_that_git_applies() {
         disk.write("project/old", old.concat());
         disk.write("project/new", &new);
         let patch = server.pages("diff_files", old_and_new(json!({"context": round % 4}))).concat();
-        disk.write("patch", patch.replacen("+++ project/new", "+++ project/old", 1) + "\n");
+        disk.write("patch", format!("--- project/old\n+++ project/old\n{patch}\n"));
         let git = Command::new("git").args(["apply", "-p0", "--unidiff-zero", "patch"]).current_dir(&disk.top).output();
         assert_eq!(disk.read("project/old"), new, "{git:?}\n{patch}");
     }
@@ -78,7 +78,7 @@ fn two_folders_give_a_list_and_then_the_diffs() {
     (0..21).for_each(|number| drop(disk.write(&format!("project/new/vendor/{number}"), "")));
     let expected = format!(
         "M {long}/edited\nD gone/\nD gone/file\nD turned\nA half\nA turned/\nA turned/file\nA vendor/ (over 20 entries)\n\n\
-         --- project/old/{long}/edited\n+++ project/new/{long}/edited\n@@ -1,1 +1,1 @@\n-1\n+2"
+         M {long}/edited\n@@ -1,1 +1,1 @@\n-1\n+2"
     );
     for limit in ["64", "200", "30000"] {
         let (mut arguments, mut text) = (old_and_new(json!({"excludePatterns": ["*.log"]})), String::new());
@@ -105,6 +105,6 @@ fn a_diff_starts_over_if_a_file_changes_between_pages() {
     let first = server.call("diff_files", old_and_new(json!({})));
     disk.write("project/new", "c\n");
     let second = server.call("diff_files", old_and_new(json!({"cursor": first.field("nextCursor")})));
-    assert!(second.ok().starts_with("--- project/old"));
+    assert!(second.ok().starts_with("@@ -1,"));
     assert_has(second.notice(), &["starts over"]);
 }

@@ -28,7 +28,7 @@ fn call(disk: &Disk, control: &Control, tool: &str, arguments: &Value) -> Result
         policy: &policy,
         control,
         reply_bytes: 1 << 20,
-        agent: false,
+        form: batas_files::Form::Reference,
         makes_parents: false,
         caller,
         changes,

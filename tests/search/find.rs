@@ -89,7 +89,7 @@ fn ignore_files_count_as_they_do_in_git() {
         |path: &str| server.call("search_files", search("**/[!.]*", json!({"path": path, "gitignore": true})));
     let all = find(".");
     assert_eq!(brief(all.ok()), "src src/build src/kept.log src/top vendor vendor/c.log");
-    assert_eq!(all.notice(), "Skipped 7 ignored entries.");
+    assert_eq!(all.notice(), "Ignore files hid entries such as a.log. Pass gitignore: false to see them.");
     assert_eq!(brief(find("src").ok()), "src/build src/kept.log src/top");
     assert_eq!(brief(find("build").ok()), "build/x");
     let tree = server.call("directory_tree", json!({"path": ".", "format": "text", "depth": 1, "gitignore": true}));

@@ -91,12 +91,14 @@ fn whatever_is_not_searched_is_counted() {
     let mut server = serve(&disk, &[]);
     let plain = server.call("grep_files", search("^needle|SECRET", json!({})));
     assert_eq!(brief(plain.ok()), "latin 1:needle caf\u{fffd} marked 1:needle");
-    assert_has(plain.notice(), &["2 documents, 1 binary file, 1 link, 1 special file", "documents: true", "encoding"]);
+    assert_has(plain.notice(), &["Skipped 2 documents.", "documents: true", "encoding"]);
+    let nothing = server.call("grep_files", search("absent", json!({"documents": false})));
+    assert_has(nothing.notice(), &["2 documents, 1 binary file, 1 link, 1 special file"]);
     assert_has(server.call("grep_files", search("x", json!({"path": "pipe"}))).error(), &["FIFO"]);
 
     let all = server.call("grep_files", search("a needle", json!({"documents": true})));
     let line = server.read("paper.pdf").ok().lines().position(|line| line == "a needle").unwrap() + 1;
-    assert_eq!(brief(all.ok()), format!("paper.pdf {line}:a needle"));
+    assert_eq!(brief(all.ok()), format!("paper.pdf [page 2] {line}:a needle"));
     assert_has(all.notice(), &["1 document with no readable text (torn.pdf)"]);
 }
 
@@ -193,10 +195,7 @@ fn a_hit_in_a_document_names_its_page_or_cell() {
     let lines: Vec<_> = serve(&disk, &[]).read("a.pdf").ok().lines().map(str::to_owned).collect();
     let [first, second] = ["rent", "more rent"].map(|text| 1 + lines.iter().position(|line| line == text).unwrap());
 
-    let released = serve(&disk, &[]).call("grep_files", call.clone());
-    assert_eq!(brief(released.ok()), format!("a.pdf {first}:rent {second}:more rent"));
-    assert_eq!(released.notice(), format!("In project/a.pdf: line {first} is on page 1, line {second} is on page 3"));
-    let agent = serve(&disk, &["--agent"]).call("grep_files", call);
+    let agent = serve(&disk, &[]).call("grep_files", call);
     assert!(agent.ok().ends_with(&format!("a.pdf\n[page 1]\n{first}:rent\n[page 3]\n{second}:more rent")));
     assert_eq!(agent.notice(), "");
 }

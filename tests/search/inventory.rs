@@ -43,7 +43,8 @@ fn files_are_chosen_by_name_size_and_age_and_sorted() {
     }
     set_time(&disk, "sub/ÉTÉ.png", at("2020-02-03T04:05:06.7Z"));
     let mut server = serve(&disk, &[]);
-    for (arguments, expected) in [
+    assert!(!columns(&mut server, json!({}), 1).contains("b.txt"));
+    for (mut arguments, expected) in [
         (json!({}), ".gitignore a.JPG b.txt sub/c.jpg sub/ÉTÉ.png"),
         (json!({"pattern": "*.jpg"}), "a.JPG sub/c.jpg"),
         (json!({"pattern": "été*"}), "sub/ÉTÉ.png"),
@@ -57,6 +58,7 @@ fn files_are_chosen_by_name_size_and_age_and_sorted() {
         (json!({"sortBy": "modified", "limit": 3}), "b.txt sub/c.jpg a.JPG"),
         (json!({"path": "sub", "limit": 1}), "sub/c.jpg"),
     ] {
+        arguments["gitignore"] = arguments["gitignore"].as_bool().unwrap_or(false).into();
         assert_eq!(columns(&mut server, arguments.clone(), 1), expected, "{arguments}");
     }
     assert_eq!(
@@ -64,7 +66,7 @@ fn files_are_chosen_by_name_size_and_age_and_sorted() {
         "project/sub/ÉTÉ.png\t0\t2020-02-03T04:05:06Z"
     );
     for order in ["name", "size"] {
-        let one = server.call("find_files", json!({"sortBy": order, "limit": 1}));
+        let one = server.call("find_files", json!({"sortBy": order, "limit": 1, "gitignore": false}));
         assert_eq!(
             [one.field("count"), one.field("bytes"), one.field("truncated")],
             [&json!(5), &json!(12), &json!(false)]
@@ -102,7 +104,7 @@ fn a_folder_is_as_large_as_all_in_it_but_what_is_denied() {
     disk.link("project/a/link", "../a-b");
     let mut server = serve(&disk, &["--safe"]);
     for (mut arguments, expected) in [
-        (json!({}), "a:7 a/b:4 a/b/c:4 a/out:2 a-b:3 empty:0"),
+        (json!({"gitignore": false}), "a:7 a/b:4 a/b/c:4 a/out:2 a-b:3 empty:0"),
         (json!({"sortBy": "size", "minSize": 3}), "a:7 a/b:4 a/b/c:4 a-b:3"),
         (json!({"gitignore": true, "excludePatterns": ["b"]}), "a:7 a-b:3 empty:0"),
         (json!({"pattern": "./*", "maxSize": 3}), "a-b:3 empty:0"),

@@ -35,7 +35,7 @@ fn a_function_used_67_times_is_renamed_in_one_call_and_one_undo() {
         server.call("replace_in_files", replacing("load", "fetch", more))
     };
     let counts = "67 matches in 5 files a.py:30 b.py:20 lib/c.py:10 lib/d.py:6 z.py:1";
-    assert_eq!(brief(rename(json!({"dry_run": true})).ok()), format!("Dry run: would replace {counts}"));
+    assert!(brief(rename(json!({"dry_run": true})).ok()).starts_with(&format!("Dry run: would replace {counts} ")));
     assert_has(&brief(rename(json!({"expectedCount": 66})).error()), &["expectedCount is 66", counts]);
     assert_eq!(disk.snapshot("project"), before);
 
@@ -154,9 +154,10 @@ fn a_dry_run_shows_the_lines_before_and_after() {
     let call = replacing(r"load\((\w)\)", "fetch($1)\nlog()", json!({"dryRun": true}));
     let lines = "project/a\n2-load(x)\n2+fetch(x)\n2+log()\nproject/b\n1-load(y)\n";
     let answer = serve(&disk, &[]).call("replace_in_files", call);
-    assert_eq!(brief(answer.ok()), "Dry run: would replace 2001 matches in 2 files a:1 b:2000");
-    assert!(answer.notice().starts_with(lines), "{}", answer.notice());
-    let left_out = 2001 - answer.notice().matches("-load").count();
-    assert!(answer.notice().ends_with(&format!("and {left_out} more lines")));
+    let (counts, preview) = answer.ok().split_once("\n\n").unwrap();
+    assert_eq!(brief(counts), "Dry run: would replace 2001 matches in 2 files a:1 b:2000");
+    assert!(preview.starts_with(lines), "{preview}");
+    let left_out = 2001 - preview.matches("-load").count();
+    assert!(preview.ends_with(&format!("and {left_out} more lines")));
     assert_eq!(disk.snapshot("project"), before);
 }

@@ -35,7 +35,7 @@ fn schemas_are_flat_and_the_list_is_small() {
         assert_flat(&tool["outputSchema"]);
         assert!(tool["annotations"]["readOnlyHint"].is_boolean() && tool["description"].is_string(), "{tool}");
     }
-    for (flags, limit) in [(&[][..], 26_000), (&["--plain"], 18_000)] {
+    for (flags, limit) in [(&[][..], 28_000), (&["--agent", "--plain"], 19_000)] {
         let bytes = json!(tools(flags)).to_string().len();
         assert!(bytes < limit, "{bytes} with {flags:?}");
     }

@@ -5,6 +5,7 @@ mod agent;
 mod arguments;
 mod audit;
 mod catalogue;
+mod clients;
 mod folder;
 pub mod limits;
 mod names;

@@ -110,11 +110,10 @@ fn a_file_that_is_not_text_is_named_for_what_it_is() {
 }
 
 #[test]
-fn an_empty_file_says_so_to_a_model() {
+fn an_empty_file_says_so() {
     let disk = Disk::new();
     disk.write("project/a.txt", "");
-    assert_eq!(disk.serve(&["project"]).read("a.txt").notice(), "");
-    let answer = disk.serve(&["--agent", "project"]).read("a.txt");
+    let answer = disk.serve(&["project"]).read("a.txt");
     assert_eq!((answer.ok(), answer.notice()), ("", "The file is empty."));
 }
 

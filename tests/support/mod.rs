@@ -326,7 +326,15 @@ impl Answer {
         self.text()
     }
 
+    /// Without the id that the notice of every change starts with.
     pub fn notice(&self) -> &str {
+        let notice = self.whole_notice();
+        let (first, rest) = notice.split_once('\n').unwrap_or((notice, ""));
+        let id = first.strip_prefix("Change ").and_then(|id| id.strip_suffix('.'));
+        if id.is_some_and(|id| id.parse::<u64>().is_ok()) { rest } else { notice }
+    }
+
+    pub fn whole_notice(&self) -> &str {
         self.0["result"]["content"][1]["text"].as_str().unwrap_or_default()
     }
 

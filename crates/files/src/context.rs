@@ -3,7 +3,7 @@
 use batas_boundary::Policy;
 use batas_documents::Parser;
 
-use crate::{Caller, Control, change::Changes, search::Cache, stage::Stage};
+use crate::{Caller, Control, history::Changes, search::Cache, stage::Stage};
 
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
@@ -11,8 +11,7 @@ pub struct Context<'a> {
     pub control: &'a Control,
     /// The limit on a reply's text, payload and notice together.
     pub reply_bytes: usize,
-    /// Whether defaults are those made for a model, not the reference server's.
-    pub agent: bool,
+    pub form: Form,
     /// Whether a write, move or copy makes the folders above its destination.
     pub makes_parents: bool,
     pub caller: &'a Caller,
@@ -24,7 +23,20 @@ pub struct Context<'a> {
     pub cache: &'a Cache,
 }
 
+/// The defaults and the shape of a reply, where the reference server's are not the best for a model.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    /// For the reference server's own tools, unless `--agent` is given.
+    Reference,
+    Agent,
+}
+
 impl Context<'_> {
+    /// Whose changes belong together: the conversation's where the client names one, and else the connection's.
+    pub(crate) fn connection(&self) -> u64 {
+        self.caller.conversation_number().unwrap_or(self.changes.connection)
+    }
+
     /// The limit on a payload, which leaves room for a notice.
     pub fn payload_bytes(&self) -> usize {
         self.reply_bytes - (self.reply_bytes / 4).min(512)

@@ -37,8 +37,8 @@ mod undo;
 mod version;
 pub mod when;
 
-pub use caller::Caller;
-pub use context::Context;
+pub use caller::{Caller, Given};
+pub use context::{Context, Form};
 pub use control::{Abandoned, Control, PATIENCE};
 pub use error::{Error, Result};
 pub use reply::{Attachment, Reply, clip};

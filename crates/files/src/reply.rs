@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value};
 
+use crate::Given;
+
 #[derive(Debug, Default)]
 pub struct Reply {
     /// The payload alone, in the reference server's format.
@@ -18,6 +20,8 @@ pub struct Reply {
     pub partly_denied: bool,
     /// For the audit log: the files that were taken out of archives, which no argument names.
     pub extracted: Vec<String>,
+    /// What it shows of files, which counts as read once it is sent.
+    pub given: Vec<Given>,
     /// A payload that is not text, in place of `text`.
     pub attachment: Option<Attachment>,
 }
@@ -43,6 +47,11 @@ impl Reply {
                 .field("nextCursor", cursor),
             None => reply,
         }
+    }
+
+    /// The id in history of the change that the call made.
+    pub fn change(&self) -> Option<u64> {
+        self.fields.get("change")?.as_u64()
     }
 
     #[must_use]

@@ -3,6 +3,7 @@
 mod archive;
 mod channel;
 mod confine;
+mod csv;
 mod edit;
 mod fax;
 mod markup;

@@ -4,22 +4,46 @@ mod batch;
 mod change;
 mod history;
 mod list;
+mod meant_paths;
 mod read;
 mod search;
 mod sheet;
-mod slips;
 #[cfg(test)]
 mod tests;
 
 use std::sync::Arc;
 
-use batas_files::{Caller, Context, Error, Reply, Result};
+use batas_files::{Caller, Context, Error, Form, Reply, Result};
 use rmcp::model::{self, ToolAnnotations};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::schema::{self, Field, Type, optional, required};
 use crate::{settings::Settings, workspace::Scope};
+
+/// The reference server's tools. Only these have a form of their own without `--agent`.
+const OF_THE_REFERENCE: &[&str] = &[
+    "append_file",
+    "copy_file",
+    "create_directory",
+    "directory_tree",
+    "edit_file",
+    "get_file_info",
+    "list_allowed_directories",
+    "list_directory",
+    "list_directory_with_sizes",
+    "move_file",
+    "read_file",
+    "read_media_file",
+    "read_multiple_files",
+    "read_text_file",
+    "search_files",
+    "write_file",
+];
+
+/// Under `--agent`, each of these is left out of the list if the tool after it, which does the same, is offered.
+const SUPERSEDED: &[(&str, &str)] =
+    &[("read_file", "read_text_file"), ("search_files", "find_files"), ("list_directory_with_sizes", "find_files")];
 
 pub fn all() -> impl Iterator<Item = &'static Tool> {
     [read::TOOLS, list::TOOLS, search::TOOLS, change::TOOLS, sheet::TOOLS, batch::TOOLS, history::TOOLS]
@@ -64,7 +88,7 @@ pub enum Payload {
 pub struct Tool {
     pub name: &'static str,
     pub title: &'static str,
-    /// For the model. The whole list must stay under 26 KB, and 18 KB with `--plain`.
+    /// For the model. The whole list must stay under 28 KB, and 19 KB with `--agent --plain`.
     pub about: &'static str,
     /// What `about` goes on with where the folders above a new file are made, and where they are not.
     pub about_parents: [&'static str; 2],
@@ -115,14 +139,24 @@ impl Tool {
         is_possible && !is_disabled && (self.only_reads() || !settings.rules.read_only)
     }
 
-    /// A model gains nothing from seeing a tool under its old name too.
-    pub fn is_listed(&self, settings: &Settings) -> bool {
-        !(settings.agent && self.name == "read_file")
+    pub fn is_listed(&self, settings: &Settings, has_history: bool) -> bool {
+        let is_offered = |tool: &Self| tool.is_offered(settings, has_history);
+        let better = SUPERSEDED.iter().find(|(name, _)| *name == self.name).and_then(|(_, better)| named(better));
+        is_offered(self) && !(self.form(settings) == Form::Agent && better.is_some_and(is_offered))
+    }
+
+    fn form(&self, settings: &Settings) -> Form {
+        if !settings.agent && OF_THE_REFERENCE.contains(&self.name) { Form::Reference } else { Form::Agent }
+    }
+
+    fn makes_parents(&self, settings: &Settings) -> bool {
+        self.form(settings) == Form::Agent && settings.disabled_tools.iter().all(|tool| tool != "create_directory")
     }
 
     /// Runs the tool on what the caller meant by each path.
     pub(super) fn answer(&self, cx: &Context, scope: &Scope, settings: &Settings, arguments: &Value) -> Result<Reply> {
-        let (arguments, notice) = slips::mend(self, cx, arguments)?;
+        let cx = &Context { form: self.form(settings), makes_parents: self.makes_parents(settings), ..*cx };
+        let (arguments, notice) = meant_paths::mend(self, cx, arguments)?;
         let run = || (self.run)(&Call::new(cx, scope, settings, &arguments));
         // Other changes say which files they touch, when they are committed.
         let outcome = if self.name == "undo_change" { Caller::keeping_reads_current(cx, run) } else { run() };
@@ -133,8 +167,7 @@ impl Tool {
     }
 
     pub fn definition(&self, settings: &Settings) -> model::Tool {
-        let makes_parents = settings.agent && settings.disabled_tools.iter().all(|tool| tool != "create_directory");
-        let about = [self.about, self.about_parents[usize::from(!makes_parents)]].concat();
+        let about = [self.about, self.about_parents[usize::from(!self.makes_parents(settings))]].concat();
         let (idempotent, destructive) = match self.effect {
             Effect::Reads => (true, false),
             Effect::Changes { idempotent, destructive } => (idempotent, destructive),

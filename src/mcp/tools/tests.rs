@@ -5,7 +5,7 @@ use serde_json::{Map, json};
 use super::*;
 use crate::{
     settings::Options,
-    workspace::{self, Waiter},
+    workspace::{self, Request},
 };
 
 #[test]
@@ -59,7 +59,7 @@ async fn unread_arguments(tool: Tool) -> Vec<String> {
         let unread = poisoned(tool.arguments).into_iter().filter(|(_, arguments)| !complains(arguments));
         Ok(unread.map(|(name, _)| name).collect())
     };
-    workspace.run(&Waiter::default(), true, job).await.unwrap()
+    workspace.run(&Request { reply_bytes: 4096, ..Request::default() }, true, job).await.unwrap()
 }
 
 /// For each argument at any depth: its name, and a sample of all arguments in which it alone is poisoned.

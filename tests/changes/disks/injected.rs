@@ -28,9 +28,9 @@ fn a_disk_without_the_usual_sync_gets_a_plain_one() {
     for calls in [&[libc::SYS_fdatasync][..], &[libc::SYS_fdatasync, libc::SYS_fsync]] {
         let disk = Disk::new();
         let mut server = serve_without(&disk, calls, libc::ENOTSUP);
-        server.write("a", "one").ok();
-        assert_eq!(server.append("a", " two").notice(), "");
-        assert_eq!(disk.read("project/a"), "one two");
+        server.write("a", "one\n").ok();
+        assert_eq!(server.append("a", "two").notice(), "");
+        assert_eq!(disk.read("project/a"), "one\ntwo");
     }
 }
 

@@ -69,7 +69,7 @@ fn a_file_never_gets_two_encodings() {
     server.append("a", "ascii").ok();
     assert_eq!(fs::read(&path).unwrap(), [&SHIFT_JIS.repeat(3), &b"ascii"[..]].concat());
     for name in ["a", "new"] {
-        assert_eq!(server.call("write_file", text(name, "日本\n", "shift_jis")).notice(), "");
+        assert!(!server.call("write_file", text(name, "日本\n", "shift_jis")).notice().contains("UTF-8"));
         assert_eq!(fs::read(disk.path(&format!("project/{name}"))).unwrap(), SHIFT_JIS);
     }
     assert_has(server.write("a", "日本\n").notice(), &["not UTF-8"]);
@@ -142,4 +142,68 @@ fn what_reads_as_a_document_is_never_written_as_text() {
         }
         assert_eq!(disk.snapshot("project") == before, is_document, "{padding}");
     }
+}
+
+#[test]
+fn an_append_that_joins_the_last_line_says_so() {
+    let (disk, mut server) = serve(&[], &[("ignore", "private-notes"), ("b", "x"), ("empty", "")]);
+    disk.write("project/wide", b"\xff\xfea\0");
+    for path in ["ignore", "wide"] {
+        assert_has(server.append(path, "cache/\n").notice(), &["joined that line"]);
+        assert_eq!(server.append(path, "more\n").notice(), "");
+    }
+    assert_eq!(server.append("b", "\ny").notice(), "");
+    assert_eq!(server.append("empty", "y").notice(), "");
+    assert_has(server.apply(json!([{"op": "append", "path": "b", "content": "z"}])).notice(), &["joined that line"]);
+}
+
+#[test]
+fn an_edit_with_line_numbers_or_with_no_change_names_that_cause() {
+    let (_disk, mut server) = serve(&[], &[("a", "fn main() {\n\n    run();\n}\n12: noon\n")]);
+    let numbered = server.call("read_text_file", json!({"path": "a", "lineNumbers": true, "head": 3}));
+    for old in [numbered.ok(), &numbered.ok()[2..], "3:    run();", "     3→    run();\n     4→}"] {
+        assert_has(server.edit("a", old, "x").error(), &["line numbers in it"]);
+    }
+    assert!(!server.edit("a", "13: noon", "x").error().contains("line numbers"));
+    assert_has(server.edit("a", "run", "run").notice(), &["oldText and newText are the same"]);
+}
+
+#[test]
+fn edits_of_a_text_that_an_earlier_one_made_huge_are_refused_at_once() {
+    let (disk, mut server) = serve(&[], &[("a", &format!("{}end", "x".repeat(2000)))]);
+    let grow = json!({"oldText": "x", "newText": "y".repeat(10_000), "replaceAll": true});
+    let edits: Vec<_> = [grow].into_iter().chain(vec![json!({"oldText": "end", "newText": "end."}); 1000]).collect();
+    let answer = server.call("edit_file", json!({"path": "a", "edits": edits}));
+    assert_has(answer.error(), &["After edit 1 the file has 20000003 bytes", "several calls"]);
+    assert_eq!(disk.read("project/a").len(), 2003);
+}
+
+#[test]
+fn text_never_gets_the_name_of_a_document() {
+    let (disk, mut server) = serve(&[], &[("empty.pdf", ""), ("empty.docx", ""), ("text.docx", "plain")]);
+    let before = disk.snapshot("project");
+    for path in ["a.pdf", "a.PPTX", "a.odt", "a.xls", "empty.pdf"] {
+        for answer in [server.write(path, "text"), server.append(path, "text")] {
+            assert_has(answer.error(), &["no program would open", ".md"]);
+        }
+    }
+    assert_eq!(disk.snapshot("project"), before);
+    server.write("text.docx", "word").ok();
+    for path in ["new.docx", "new.xlsx", "empty.docx"] {
+        server.append(path, "word").ok();
+    }
+    for path in ["new.docx", "new.xlsx", "empty.docx", "text.docx"] {
+        assert!(fs::read(disk.path(&format!("project/{path}"))).unwrap().starts_with(b"PK"));
+        assert_has(server.read(path).ok(), &["word"]);
+    }
+}
+
+#[test]
+fn csv_becomes_a_workbook_by_its_own_separator_and_decimal_mark() {
+    let (_disk, mut server) = serve(&[], &[]);
+    let made = server.write("a.xlsx", "Tag;Betrag\n1.1.2025;-2.985,26\n2.1.2025;1.200\nSumme;=SUM(B2:B3)");
+    assert_has(made.notice(), &["split at \";\"", "decimal comma", "=SUM(B2:B3)\" was kept as text"]);
+    server.call("edit_sheet", json!({"path": "a.xlsx", "appendRows": "a, b\t7"})).ok();
+    let grid = server.call("read_text_file", json!({"path": "a.xlsx", "sheet": "Sheet1"}));
+    assert_has(&grid.ok().replace(' ', ""), &["|1.1.2025|-2985.26", "|2.1.2025|1200", "|a,b|7"]);
 }

@@ -1,5 +1,6 @@
 //! What models really send to the changing tools.
 
+mod companions;
 mod content;
 mod paths;
 mod reads;

@@ -117,3 +117,20 @@ fn parents_are_made_for_a_model_and_the_tools_say_so() {
         assert_eq!((server.write("d/a", "").is_error(), disk.exists("project/d")), (!are_made, are_made));
     }
 }
+
+#[test]
+fn the_name_of_an_allowed_directory_is_answered_with_its_path() {
+    let (disk, mut server) = serve(&["--agent"], &[("src/a", "")]);
+    assert_has(server.read("project/src/a").error(), &["ENOENT", "did you mean src/a?"]);
+    let file = disk.write("Downloads/a", "text");
+    let mut server = disk.serve(&["--agent", "project", "Downloads"]);
+    assert_has(server.call("list_directory", json!({"path": "Downloads"})).error(), &[&disk.path("Downloads")]);
+    for answer in [server.read("Downloads/a"), server.write("downloads/a", "x")] {
+        assert_has(answer.error(), &["relative path starts in", &file]);
+    }
+    assert!(!disk.exists("project/downloads"));
+    for path in ["./Downloads/a", "Downloads/b", "project/a"] {
+        server.write(path, "x").ok();
+        assert!(disk.exists(&format!("project/{path}")));
+    }
+}

@@ -34,10 +34,10 @@ fn a_new_document_reads_as_its_markdown_and_can_be_edited() {
 }
 
 #[test]
-fn a_model_gets_no_text_under_another_documents_name() {
-    let mut open = Open::new("a", b"", &["--agent"]);
+fn no_text_goes_under_another_documents_name() {
+    let mut open = Open::new("a", b"", &[]);
     for name in ["a.pdf", "a.pptx", "a.doc", "a.odt", "a.xls"] {
-        assert_has(write(&mut open, name, "text").error(), &["was not made", "Markdown"]);
+        assert_has(write(&mut open, name, "text").error(), &["was not written", "Markdown"]);
     }
     assert_has(write(&mut open, "a.docx", "a\u{8}").error(), &["U+0008"]);
     assert_eq!(std::fs::read_dir(open.disk.path("project")).unwrap().count(), 1);

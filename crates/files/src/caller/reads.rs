@@ -1,78 +1,119 @@
-//! What one connection has read, so that it does not replace what it has never seen.
+//! What each conversation has read, so that it does not replace what it has never seen.
 //!
 //! Each file that was read has a record under its real path: the state that it was in, and which of its bytes were
-//! given. A change of the connection's own carries a record along, to the file's new state and new name, but only if the
-//! record was current before: an edit does not tell the caller what somebody else wrote. The files that were read longest
-//! ago are forgotten first, and a file with no record is never refused.
+//! given. A whole write goes ahead only if the file is still in that state and all of it was given, or if it has only
+//! been edited by the same conversation and the write keeps those edits. The files that were used longest ago are
+//! forgotten first, and a file with no record is never refused.
 
 use std::{
     collections::BTreeMap,
-    ops::{Bound, Range},
+    ops::Range,
     path::{Path, PathBuf},
+    sync::Arc,
     time::SystemTime,
 };
 
 use batas_boundary::{Location, Meta, ReadFile, printable_path};
 
+use super::taken_back::taken_back;
 use crate::{
-    Context, Error, Result,
-    plan::{Content, Plan, Stream, carried},
+    Context, Result,
+    plan::{Content, Stream},
 };
 
-const MAX_FILES: usize = 4096;
+const MAX_FILES: usize = 8192;
 const MAX_PATH_BYTES: usize = 4096;
 /// Pieces that touch are joined, so only scattered reads come near this.
 const MAX_PIECES: usize = 32;
+/// For the contents that edited files had when they were read: each, and all together.
+pub(super) const MAX_KEPT_FILE_BYTES: u64 = 2 << 20;
+pub(super) const MAX_KEPT_BYTES: u64 = 16 << 20;
 
 #[derive(Debug, Default)]
 pub(super) struct Reads {
-    files: BTreeMap<PathBuf, Record>,
+    /// By conversation and path.
+    files: BTreeMap<(u64, PathBuf), Record>,
     clock: u64,
 }
 
 #[derive(Clone, Debug)]
-struct Record {
-    location: Location,
-    state: State,
-    /// The bytes that were given as they are, in order. None, if the file was only seen through a view.
-    pieces: Vec<Range<u64>>,
+pub(super) struct Record {
+    pub location: Location,
+    pub state: State,
+    /// The bytes of this state that were given as they are, in order. None, if the file was only seen through a view.
+    pub pieces: Vec<Range<u64>>,
+    /// All that the file held when the caller last knew it, if the caller has edited it since.
+    pub before_edits: Option<Arc<Vec<u8>>>,
+    /// False for a file that the caller only knows from writing it.
+    pub was_read: bool,
     /// The hash of a whole content that the caller has sent for the file, and so knows.
-    sent: Option<u128>,
-    read_at: u64,
+    pub sent: Option<u128>,
+    used_at: u64,
 }
 
 /// Unlike a `version`, this outlasts a rename or a change of mode, which leave the content alone.
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct State {
+pub(super) struct State {
     inode: u64,
-    size: u64,
+    pub size: u64,
     modified: SystemTime,
 }
 
 impl State {
+    const NO_FILE: Self = Self { inode: 0, size: u64::MAX, modified: SystemTime::UNIX_EPOCH };
+
     fn of(meta: &Meta) -> Self {
         Self { inode: meta.lasting_inode(), size: meta.size, modified: meta.modified }
     }
 
-    fn at(cx: &Context, location: &Location) -> Option<Self> {
+    pub fn at(cx: &Context, location: &Location) -> Option<Self> {
         cx.policy.original_at(location).ok()?.meta().map(Self::of)
     }
 }
 
+/// What a reply shows of a file.
+#[derive(Clone, Debug)]
+pub struct Given {
+    location: Location,
+    state: State,
+    bytes: Option<Range<u64>>,
+}
+
+impl Given {
+    /// These bytes of a file or, with `None`, something that is made from it.
+    pub(crate) fn of(cx: &Context, file: &ReadFile, bytes: Option<Range<u64>>) -> Option<Self> {
+        let location = cx.policy.locate(&printable_path(file.shown())).ok()?;
+        Some(match file.is_decompressed() {
+            true => Self { state: State::at(cx, &location)?, location, bytes: None },
+            false => Self { state: State::of(file.meta()), location, bytes },
+        })
+    }
+
+    /// For a reply that is cut after all, so that nobody knows which bytes it holds.
+    pub fn forget_bytes(&mut self) {
+        self.bytes = None;
+    }
+}
+
 impl Record {
-    fn is_whole(&self) -> bool {
-        self.state.size == 0
-            || self.pieces.first().is_some_and(|piece| piece.start == 0 && piece.end >= self.state.size)
+    fn new(location: &Location, state: State) -> Self {
+        let location = location.with_beneath(location.beneath.clone());
+        Self { location, state, pieces: Vec::new(), before_edits: None, was_read: false, sent: None, used_at: 0 }
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.pieces.first().map_or(0, |piece| if piece.start == 0 { piece.end } else { 0 }) >= self.state.size
     }
 
     /// Whether the file, which is in this state now, holds what it did.
-    fn holds_for(&self, cx: &Context, now: State) -> bool {
+    pub fn holds_for(&self, cx: &Context, now: State) -> bool {
         // A staged file has its hash for an inode, and gets a real one when the person applies it.
-        let was_staged = || {
-            let file = cx.policy.original_at(&self.location).ok()?.open_file().ok()?;
-            Some(Stream::rest_of(file, 0).digest(cx.control).ok()?.hash? as u64 == self.state.inode)
-        };
+        let was_staged = || Some(self.stream(cx).ok()?.digest(cx.control).ok()?.hash? as u64 == self.state.inode);
         now == self.state || (cx.stage.is_some() && now.size == self.state.size && was_staged() == Some(true))
+    }
+
+    pub fn stream(&self, cx: &Context) -> Result<Stream<'static>> {
+        Ok(Stream::rest_of(cx.policy.original_at(&self.location)?.open_file()?, 0))
     }
 
     fn add(&mut self, mut new: Range<u64>) {
@@ -89,181 +130,126 @@ impl Record {
 }
 
 impl Reads {
-    fn insert(&mut self, record: Record) {
+    pub fn add(&mut self, reader: u64, Given { location, state, bytes }: Given) {
+        let earlier = self.remove(reader, location.path()).filter(|record| record.state == state);
+        let mut record = Record { was_read: true, ..earlier.unwrap_or_else(|| Record::new(&location, state)) };
+        bytes.into_iter().for_each(|bytes| record.add(bytes));
+        if record.is_whole() {
+            record.before_edits = None;
+        }
+        self.clock += 1;
+        self.insert(reader, Record { used_at: self.clock, ..record });
+    }
+
+    pub fn insert(&mut self, reader: u64, record: Record) {
         let path = record.location.path();
         if path.as_os_str().len() <= MAX_PATH_BYTES {
-            self.files.insert(path, record);
+            self.files.insert((reader, path), record);
         }
         if self.files.len() > MAX_FILES {
-            // A quarter goes at once, so that few reads pay for the search.
-            let mut times: Vec<_> = self.files.values().map(|record| record.read_at).collect();
-            let oldest_kept = *times.select_nth_unstable(MAX_FILES / 4).1;
-            self.files.retain(|_, record| record.read_at >= oldest_kept);
+            // A quarter goes at once, so that few reads pay for the search. Only a read guards a file, so those go last.
+            let rank = |record: &Record| (record.was_read, record.used_at);
+            let mut ranks: Vec<_> = self.files.values().map(rank).collect();
+            let lowest_kept = *ranks.select_nth_unstable(MAX_FILES / 4).1;
+            self.files.retain(|_, record| rank(record) >= lowest_kept);
         }
     }
 
-    fn at_or_below<'a>(&'a self, top: &'a Path) -> impl Iterator<Item = (&'a PathBuf, &'a Record)> {
-        let from_top = self.files.range::<Path, _>((Bound::Included(top), Bound::Unbounded));
-        from_top.take_while(move |(path, _)| path.starts_with(top))
+    pub fn remove(&mut self, reader: u64, path: PathBuf) -> Option<Record> {
+        self.files.remove(&(reader, path))
+    }
+
+    /// A file whose content is dropped here has to be read again before it is replaced.
+    pub fn limit_kept_bytes(&mut self) {
+        let mut edited: Vec<_> = self.files.values_mut().filter(|record| record.before_edits.is_some()).collect();
+        edited.sort_unstable_by_key(|record| std::cmp::Reverse(record.used_at));
+        let mut kept = 0;
+        for record in edited {
+            kept += record.before_edits.as_ref().map_or(0, |bytes| bytes.len() as u64);
+            if kept > MAX_KEPT_BYTES {
+                (record.before_edits, record.state) = (None, State::NO_FILE);
+            }
+        }
+    }
+
+    pub fn at_or_below<'a>(&'a self, reader: u64, top: &'a Path) -> impl Iterator<Item = (&'a PathBuf, &'a Record)> {
+        let from_top = self.files.range((reader, top.to_owned())..);
+        let below = from_top.take_while(move |((owner, path), _)| *owner == reader && path.starts_with(top));
+        below.map(|((_, path), record)| (path, record))
     }
 }
 
-/// Takes note that the caller is given these bytes of a file or, with `None`, something that is made from it.
-pub(crate) fn note_read(cx: &Context, file: &ReadFile, bytes: Option<Range<u64>>) {
-    let location = cx.caller.with_reads(|_| ()).and_then(|()| cx.policy.locate(&printable_path(file.shown())).ok());
-    let Some(location) = location else { return };
-    let state = State::of(file.meta());
-    cx.caller.with_reads(|reads| {
-        let earlier = reads.files.remove(&location.path()).filter(|record| record.state == state);
-        let pieces = earlier.map(|record| record.pieces).unwrap_or_default();
+/// Takes note of a whole content for a file. Once a change has put it there, the caller knows the file.
+pub(crate) fn note_writing(cx: &Context, location: &Location, content: &Content) {
+    cx.caller.with_reads(|reads, reader| {
+        let record = reads.remove(reader, location.path()).unwrap_or_else(|| Record::new(location, State::NO_FILE));
         reads.clock += 1;
-        let location = location.with_beneath(location.beneath.clone());
-        let mut record = Record { location, state, pieces, sent: None, read_at: reads.clock };
-        bytes.into_iter().for_each(|bytes| record.add(bytes));
-        reads.insert(record);
+        reads.insert(reader, Record { sent: content.hash, used_at: reads.clock, ..record });
     });
 }
 
-/// Takes note of a whole content for a file. Once a change has put it there, the caller knows the file again.
-pub(crate) fn note_writing(cx: &Context, location: &Location, content: &Content) {
-    cx.caller.with_reads(|reads| reads.files.get_mut(&location.path()).map(|record| record.sent = content.hash));
+/// How well a caller who replaces a file knows it.
+pub(crate) enum Acquaintance {
+    Full,
+    NeverRead,
+    /// It was read, but the new content was made without some of it. The text goes on from the file's name.
+    Misleading(String),
 }
 
-/// Refuses if the caller has read the file that was at `location` before this call, but does not know all that it holds.
-pub(crate) fn check_replaceable(cx: &Context, location: &Location, shown: &str) -> Result<()> {
-    let Some(record) = cx.caller.with_reads(|reads| reads.files.get(&location.path()).cloned()).flatten() else {
-        return Ok(());
-    };
-    let problem = match State::at(cx, &record.location) {
-        Some(state) if !record.holds_for(cx, state) => "has changed since you read it. Read it again, or use edit_file",
-        Some(_) if record.is_whole() => return Ok(()),
-        Some(_) if record.pieces.is_empty() => {
-            "was not read as it now is on disk, but in a view, in part or in the wrong encoding. Use edit_file, or \
-             read all of it with view: \"raw\""
+/// `location` is where the file was before this call, and `new` what it is to hold.
+pub(crate) fn acquaintance(cx: &Context, location: &Location, new: &[u8]) -> Result<Acquaintance> {
+    let record = cx.caller.with_reads(|reads, reader| reads.files.get(&(reader, location.path())).cloned());
+    let Some(record) = record else { return Ok(Acquaintance::NeverRead) };
+    let Some(state) = State::at(cx, &record.location) else { return Ok(Acquaintance::NeverRead) };
+    let problem = match &record.before_edits {
+        _ if !record.holds_for(cx, state) => "has changed since you read it. Read it again, or use edit_file".into(),
+        Some(as_read) if state.size <= 2 * MAX_KEPT_FILE_BYTES => {
+            let Some(line) = taken_back(as_read, &record.stream(cx)?.to_vec(cx.control)?, new) else {
+                return Ok(Acquaintance::Full);
+            };
+            format!(
+                "was edited since you read it, and this text would take back the edit near line {line}. Read it \
+                 again, or use edit_file"
+            )
         }
-        Some(_) => "was read only in part, so the rest would be lost. Use edit_file, or read the rest",
-        None => return Ok(()),
+        _ if record.is_whole() => return Ok(Acquaintance::Full),
+        _ if record.pieces.is_empty() => "was not read as it now is on disk, but in a view, in part or in the wrong \
+                                          encoding. Use edit_file, or read all of it with view: \"raw\""
+            .into(),
+        _ => "was read only in part, so the rest would be lost. Use edit_file, or read the rest".into(),
     };
-    Err(Error::refused(format!("{shown} {problem}. Nothing was written. overwrite: true replaces it anyway.")))
-}
-
-/// What becomes of the records when a change of the caller's own is made.
-#[derive(Default)]
-pub(crate) struct OwnChange {
-    /// The paths whose records end.
-    ended: Vec<PathBuf>,
-    carried: Vec<Carried>,
-}
-
-struct Carried {
-    record: Record,
-    to: Location,
-    /// The caller sent all that the file will hold.
-    is_sent: bool,
-    is_current: bool,
-}
-
-impl OwnChange {
-    /// To be called before the plan is carried out.
-    pub fn of(cx: &Context, plan: &Plan) -> Self {
-        let mut change = Self::default();
-        cx.caller.with_reads(|reads| {
-            // A file in a moved folder may have a step of its own, which knows better where it goes.
-            let mut fates = BTreeMap::new();
-            let mut steps: Vec<_> = plan.steps.iter().map(|step| (step.place().path(), step)).collect();
-            steps.retain(|(top, _)| reads.at_or_below(top).next().is_some());
-            steps.sort_by_key(|(top, step)| (top.iter().count(), step.from.is_none()));
-            for (top, step) in &steps {
-                for (path, record) in reads.at_or_below(top) {
-                    let is_sent = record.sent.is_some() && record.sent == step.new_content().and_then(|new| new.hash);
-                    let to = step.to.as_ref().filter(|_| step.from.is_some() || is_sent);
-                    let fate = to.map(|to| (record.clone(), carried(path, top, to), is_sent));
-                    if step.from.is_some() || is_sent || !fates.contains_key(path) {
-                        fates.insert(path.clone(), fate);
-                    }
-                }
-            }
-            for arrival in plan.steps.iter().filter_map(|step| step.arrives()) {
-                change.ended.extend(reads.at_or_below(&arrival.path()).map(|(path, _)| path.clone()));
-            }
-            for (path, fate) in fates {
-                change.ended.push(path);
-                change.carried.extend(fate.map(|(record, to, is_sent)| Carried {
-                    record,
-                    to,
-                    is_sent,
-                    is_current: false,
-                }));
-            }
-        });
-        change.compared_with_disk(cx)
-    }
-
-    pub(super) fn to_any_file(cx: &Context) -> Self {
-        let stays = |record: &Record| Carried {
-            record: record.clone(),
-            to: record.location.clone(),
-            is_sent: false,
-            is_current: false,
-        };
-        let carried = cx.caller.with_reads(|reads| reads.files.values().map(stays).collect()).unwrap_or_default();
-        Self { ended: Vec::new(), carried }.compared_with_disk(cx)
-    }
-
-    /// The disk is never asked while the records are locked, since it may stall.
-    fn compared_with_disk(mut self, cx: &Context) -> Self {
-        for Carried { record, is_current, .. } in &mut self.carried {
-            *is_current = State::at(cx, &record.location).is_some_and(|now| record.holds_for(cx, now));
-        }
-        self
-    }
-
-    pub fn made(self, cx: &Context) {
-        let staged = (!self.carried.is_empty()).then(|| crate::commands::view_afterwards(cx)).flatten();
-        let cx = &Context { policy: staged.as_ref().unwrap_or(cx.policy), ..*cx };
-        let renew = |Carried { mut record, to, is_sent, is_current }| {
-            if let Some(state) = State::at(cx, &to).filter(|state| is_sent || (is_current && *state != record.state)) {
-                // The offsets of a part do not outlast a change.
-                let is_whole = is_sent || record.is_whole();
-                record.pieces = is_whole.then_some(0..state.size).into_iter().collect();
-                record.state = state;
-            }
-            Record { location: to.with_beneath(to.beneath.clone()), sent: None, ..record }
-        };
-        let records: Vec<_> = self.carried.into_iter().map(renew).collect();
-        cx.caller.with_reads(|reads| {
-            self.ended.iter().for_each(|path| drop(reads.files.remove(path)));
-            records.into_iter().for_each(|record| reads.insert(record));
-        });
-    }
+    Ok(if record.was_read { Acquaintance::Misleading(problem) } else { Acquaintance::NeverRead })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn record(number: u64) -> Record {
+    fn given(number: u64, bytes: Range<u64>) -> Given {
         let location = Location::new("/top".into(), number.to_string().into());
-        let state = State { inode: number, size: 30, modified: SystemTime::UNIX_EPOCH };
-        Record { location, state, pieces: Vec::new(), sent: None, read_at: number }
+        Given { location, state: State { inode: number, size: 30, ..State::NO_FILE }, bytes: Some(bytes) }
+    }
+
+    fn record(reads: &Reads, reader: u64, number: u64) -> Option<&Record> {
+        reads.files.get(&(reader, Path::new("/top").join(number.to_string())))
     }
 
     #[test]
-    fn pieces_add_up_in_any_order_but_not_across_a_gap() {
-        let mut record = record(1);
-        for piece in [20..30, 0..10, 11..20, 5..8] {
-            record.add(piece);
-            assert!(!record.is_whole());
+    fn pieces_add_up_in_any_order_but_not_across_a_gap_or_between_conversations() {
+        let mut reads = Reads::default();
+        for (reader, piece) in [(0, 20..30), (0, 0..10), (0, 11..20), (0, 5..8), (7, 10..11)] {
+            reads.add(reader, given(1, piece));
+            assert!(!record(&reads, 0, 1).unwrap().is_whole());
         }
-        record.add(10..11);
-        assert!(record.is_whole());
+        reads.add(0, given(1, 10..11));
+        assert!(record(&reads, 0, 1).unwrap().is_whole());
     }
 
     #[test]
     fn the_oldest_reads_are_forgotten() {
         let mut reads = Reads::default();
-        (0..10_000).for_each(|number| reads.insert(record(number)));
+        (0..20_000).for_each(|number| reads.add(0, given(number, 0..1)));
         assert!(reads.files.len() <= MAX_FILES);
-        assert!(reads.files.contains_key(Path::new("/top/7000")) && !reads.files.contains_key(Path::new("/top/0")));
+        assert!(record(&reads, 0, 14_000).is_some() && record(&reads, 0, 0).is_none());
     }
 }

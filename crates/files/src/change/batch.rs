@@ -10,6 +10,7 @@ use serde::Deserialize;
 
 use super::{
     commit::{cause, commit},
+    companions,
     entries::{plan_copy, plan_delete, plan_folder, plan_move},
     planner::Planner,
     spool::Spool,
@@ -58,7 +59,7 @@ struct StepArgs<'a> {
     tracked: bool,
 }
 
-/// `is_enabled` says whether the caller could use a released tool, since no step may be a way round disabling one.
+/// `is_enabled` says whether the caller could use a tool, since no step may be a way round disabling one.
 pub fn apply_changes(cx: &Context, args: &BatchArgs, is_enabled: &dyn Fn(&str) -> bool) -> Result<Reply> {
     if args.changes.is_empty() || args.changes.len() > MAX_STEPS {
         let count = args.changes.len();
@@ -102,6 +103,7 @@ pub fn apply_changes(cx: &Context, args: &BatchArgs, is_enabled: &dyn Fn(&str) -
     let (steps, effect) = (args.changes.len(), show::tally(&plan));
     let plural = if steps == 1 { "" } else { "s" };
     let reply = if args.dry_run {
+        companions::check_plan(&policy, &plan, cx.control)?;
         let opening = format!("Dry run of {steps} step{plural}: {effect}\n");
         let (text, is_cut) = show::preview(cx, &places, &plan, cx.payload_bytes().saturating_sub(opening.len()));
         let reply = Reply::new(opening + &text).field("truncated", is_cut);
@@ -178,7 +180,7 @@ impl<'a> StepArgs<'a> {
         self.path.filter(|path| !path.is_empty()).into_iter().chain(self.paths.iter().copied())
     }
 
-    /// Refuses a field that is missing or would be ignored, and gives the released tool that does the same.
+    /// Refuses a field that is missing or would be ignored, and gives the tool that does the same.
     fn check(&self) -> Result<&'static str> {
         let (tool, needed, optional): (_, &[_], &[_]) = match self.op {
             "write" => ("write_file", &["content"], &["expectedVersion", "encoding", "overwrite"]),
@@ -242,7 +244,10 @@ impl<'a> StepArgs<'a> {
                 Ok(plan)
             }
             "extract" => plan_extract(planner, spool, path, self.destination.unwrap_or_default()),
-            "pack" => plan_pack(planner, &self.paths().collect::<Vec<_>>(), self.destination.unwrap_or_default()),
+            "pack" => {
+                companions::check_packed(view, &self.paths().flat_map(|path| view.locate(path)).collect::<Vec<_>>())?;
+                plan_pack(planner, &self.paths().collect::<Vec<_>>(), self.destination.unwrap_or_default())
+            }
             "mkdir" => plan_folder(planner, path),
             "move" => {
                 let from = view.entry_target(path)?;

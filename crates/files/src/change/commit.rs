@@ -1,5 +1,6 @@
 //! Where a tool's plan goes.
 
+use super::companions;
 use crate::{
     Context, Result,
     apply::{Actor, Cause, Done, Locked, apply},
@@ -8,10 +9,11 @@ use crate::{
 };
 
 pub fn cause(cx: &Context, tool: &str) -> Cause {
-    Cause::new(tool, cx.caller.client(), cx.changes.connection)
+    Cause::new(tool, cx.caller.client(), cx.connection())
 }
 
 pub fn commit(cx: &Context, cause: Cause, plan: Plan, held: Option<&Locked>) -> Result<Done> {
+    companions::check_plan(&cx.policy.for_many_paths(), &plan, cx.control)?;
     let own = OwnChange::of(cx, &plan);
     let done = match cx.stage {
         Some(stage) => stage.add(Actor::of(cx), &cause, plan)?,

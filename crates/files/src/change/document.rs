@@ -6,7 +6,7 @@ use batas_boundary::{Policy, ReadFile, printable_path};
 use batas_documents::{Edit, Error as DocumentError, HEAD_BYTES, Kind};
 
 use super::{
-    fit::bytes_at,
+    own_format::bytes_at,
     write::{check_size, revise_file},
 };
 use crate::{
@@ -92,9 +92,9 @@ pub(super) fn new_document(
     content: &str,
 ) -> Result<Option<(Vec<u8>, Vec<String>)>> {
     let Some((kind, edit)) = recipe(name, content) else {
-        if cx.agent && batas_documents::is_document_name(name) {
+        if batas_documents::is_document_name(name) {
             return Err(Error::refused(format!(
-                "{shown} was not made, since no program would open text under that name. write_file makes a .docx from \
+                "{shown} was not written, since no program would open text under that name. write_file makes a .docx from \
                  Markdown, and an .xlsx from CSV. For anything else, use a name such as .md, .csv or .html."
             )));
         }

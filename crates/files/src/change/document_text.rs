@@ -12,7 +12,7 @@ use super::{
     write::check_not_document,
 };
 use crate::{
-    Context, Error, Result,
+    Context, Error, Form, Result,
     edit::{
         self, EditArgs, Edited, Report,
         document::{replacements, without_outputs},
@@ -35,12 +35,12 @@ pub(super) fn edit_text(
     }
     // As in a read, whoever names an encoding means the file's own bytes.
     let has_encoding = args.encoding.is_some_and(|label| !label.is_empty());
-    let wants_text = args.view.map_or(cx.agent && !has_encoding, |view| view == View::Text);
+    let wants_text = args.view.map_or(cx.form == Form::Agent && !has_encoding, |view| view == View::Text);
     match kind {
         Some(kind @ (Kind::Docx | Kind::Pptx)) => {
             check_closed(planner.view, args.path)?;
             let extract = text_of(cx, &bytes, kind).map_err(|error| cannot("edit", shown, &error))?;
-            let (replacements, notices) = replacements(extract.text.as_bytes(), args, report, cx.control)?;
+            let (replacements, notices) = replacements(extract.text.as_bytes(), args, cx.control)?;
             let tracked_at = args.tracked.then(|| format!("{:.0}", Timestamp::now()));
             let edit = Edit::Text(TextEdit { replacements, tracked_at });
             return Ok(with_notices(run(cx, &bytes, kind, &edit, report)?, notices));
@@ -73,8 +73,8 @@ fn edit_sources(
     report: Report,
 ) -> Result<(Edited, String)> {
     // An oldText may hold some output to tell two like cells apart, so the whole text is the second try.
-    let found = replacements(&without_outputs(extract), args, report, cx.control)
-        .or_else(|_| replacements(extract.text.as_bytes(), args, report, cx.control));
+    let found = replacements(&without_outputs(extract), args, cx.control)
+        .or_else(|_| replacements(extract.text.as_bytes(), args, cx.control));
     let (replacements, notices) = found.map_err(|error| match error {
         Error::Refused(message) => {
             Error::Refused(format!("{message}\nThat is the notebook's text. To edit its JSON, pass view: \"raw\"."))

@@ -6,7 +6,7 @@ use batas_boundary::{Kind, Location, Target, disk::Attributes};
 
 use super::planner::{Planner, change, folders_and};
 use crate::{
-    Context, Error, Reply, Result,
+    Context, Error, Form, Reply, Result,
     apply::Done,
     error::near_paths,
     plan::{Plan, Step, carried, identity, survey},
@@ -110,9 +110,12 @@ pub(super) fn plan_delete(planner: &Planner, path: &str, recursive: bool) -> Res
     Ok(Plan { steps })
 }
 
-/// A caller's path for the reply. Programs expect it back as they sent it.
+/// A caller's path for the reply. The reference server gives it back as it was sent.
 pub(super) fn named<'a>(cx: &Context, path: &'a str) -> Cow<'a, str> {
-    if cx.agent { cx.policy.echo(path) } else { path.into() }
+    match cx.form {
+        Form::Agent => cx.policy.echo(path),
+        Form::Reference => path.into(),
+    }
 }
 
 /// Keeps a new file from getting the name that was meant for its folder.
@@ -131,7 +134,7 @@ pub(super) fn remark_on_parents(planner: &Planner, target: &Target) {
     }
     let Some(new) = target.missing_parents().first().and_then(|folder| planner.view.show(folder)) else { return };
     let digits = |path: &str| path.matches(|c: char| c.is_ascii_digit()).collect::<String>();
-    // A folder for another year or version is no slip.
+    // A folder for another year or version is no typo.
     let is_rival = |path: &String| digits(path) == digits(&new) && planner.view.open_dir(path).is_ok();
     if let Some(rival) = near_paths(planner.cx, &new).into_iter().find(is_rival) {
         planner.notice(format!("The folder {new} is new. Did you mean {rival}?"));

@@ -5,10 +5,11 @@
 
 mod batch;
 mod commit;
+mod companions;
 mod document;
 mod document_text;
 mod entries;
-mod fit;
+mod own_format;
 mod planner;
 mod rewrite;
 mod sheet;

@@ -10,15 +10,16 @@ use super::{
     document::{DocumentCall, new_document},
     document_text::edit_text,
     entries::{check_not_folder_name, named, remark_on_parents},
-    fit::{Placing, fitted_bytes, new_bytes},
+    own_format::{Placing, Text, bytes_at, bytes_for, new_bytes},
     planner::{Planner, change},
 };
 use crate::{
     Context, Error, Reply, Result,
     apply::{Done, check_write_permission},
-    caller::{check_replaceable, note_writing},
+    caller::{Acquaintance, acquaintance, note_writing},
     edit::{EditArgs, Edited, Report},
     plan::{Content, MAX_EDIT_BYTES, Plan, Revision, Step, Stream},
+    text::HEAD_BYTES,
     version::version,
 };
 
@@ -39,6 +40,10 @@ pub struct WriteArgs<'a> {
 impl WriteArgs<'_> {
     pub(super) fn encoding(&self) -> Option<&str> {
         self.encoding.filter(|label| !label.is_empty())
+    }
+
+    fn text(&self) -> Text<'_> {
+        Text { content: self.content, encoding: self.encoding() }
     }
 }
 
@@ -86,39 +91,54 @@ pub(super) fn revise_file(cx: &Context, tool: &str, args: &DocumentCall, revise:
 pub(super) fn plan_write(planner: &Planner, args: &WriteArgs) -> Result<Plan> {
     let target = planner.view.target(args.path)?;
     let Some(file) = open_to_change(planner, &target, args.expected_version)? else {
-        return plan_new_file(planner, &target, args, true);
+        return plan_new_file(planner, &target, args);
     };
-    // An empty file holds no document to protect, as when a file manager has only made its name.
-    let document = if file.meta().size == 0 { document_bytes(planner, &target, args)? } else { None };
-    let content = Content::of(document.map_or_else(|| fitted_bytes(planner, &file, args, Placing::Instead), Ok)?);
+    let shown = target.shown();
+    check_not_document(&bytes_at(&file, 0, HEAD_BYTES as u64)?, target.name(), &shown)?;
+    let document = document_bytes(planner, &target, args)?;
+    let bytes = document.map_or_else(|| bytes_for(planner, &file, args.text(), Placing::Instead), Ok)?;
     // The caller read the file before the call, perhaps under a name that an earlier step has changed.
     let as_read = planner.earlier.map_or(Some(target.location()), |earlier| earlier.first_location(&target.location()));
-    if let Some(location) = as_read {
-        if !args.overwrite {
-            check_replaceable(planner.cx, &location, &target.shown())?;
-        }
-        note_writing(planner.cx, &location, &content);
+    let known = as_read.as_ref().map_or(Ok(Acquaintance::Full), |at| acquaintance(planner.cx, at, &bytes))?;
+    if let (Acquaintance::Misleading(problem), false) = (&known, args.overwrite) {
+        return Err(Error::refused(format!(
+            "{shown} {problem}. Nothing was written. overwrite: true replaces it anyway."
+        )));
     }
-    remark_on_loss(planner, &target.shown(), file.meta().size, content.size);
+    let content = Content::of(bytes);
+    as_read.iter().for_each(|location| note_writing(planner.cx, location, &content));
+    remark_on_loss(planner, &shown, file.meta().size, content.size, &known);
     Ok(Plan::of(Step::rewrite(target.location(), file.meta(), content)))
 }
 
-fn remark_on_loss(planner: &Planner, shown: &str, old: u64, new: u64) {
-    if new < old.div_ceil(2) && old - new >= LEAST_DROPPED_BYTES {
-        let way_back = match planner.cx.changes.has_history() {
-            true => "If that was not meant, undo_change brings it back",
-            false => "This server keeps no history to bring it back from",
-        };
-        planner.notice(format!("This write drops most of {shown}: {old} bytes become {new}. {way_back}."));
-    }
+fn remark_on_loss(planner: &Planner, shown: &str, old: u64, new: u64, known: &Acquaintance) {
+    let unread = if matches!(known, Acquaintance::NeverRead) { ", which existed and was never read" } else { "" };
+    let what = if new < old.div_ceil(2) && old - new >= LEAST_DROPPED_BYTES {
+        "drops most of"
+    } else if old > 0 && !unread.is_empty() {
+        "replaced all of"
+    } else {
+        return;
+    };
+    let way_back = match planner.cx.changes.has_history() {
+        true => "If that was not meant, undo_change brings it back",
+        false => "This server keeps no history to bring it back from",
+    };
+    planner.notice(format!("This write {what} {shown}{unread}: {old} bytes become {new}. {way_back}."));
 }
 
 pub(super) fn plan_append(planner: &Planner, args: &WriteArgs) -> Result<Plan> {
     let target = planner.view.target(args.path)?;
-    let Some(file) = open_to_change(planner, &target, None)? else {
-        return plan_new_file(planner, &target, args, planner.cx.agent);
-    };
-    let (meta, tail) = (file.meta().clone(), fitted_bytes(planner, &file, args, Placing::AtEnd)?);
+    let Some(file) = open_to_change(planner, &target, None)? else { return plan_new_file(planner, &target, args) };
+    let meta = file.meta().clone();
+    // As when a file manager has only made a document's name.
+    if meta.size == 0
+        && let Some(document) = document_bytes(planner, &target, args)?
+    {
+        return Ok(Plan::of(Step::rewrite(target.location(), &meta, Content::of(document))));
+    }
+    check_not_document(&bytes_at(&file, 0, HEAD_BYTES as u64)?, target.name(), &target.shown())?;
+    let tail = bytes_for(planner, &file, args.text(), Placing::AtEnd)?;
     if tail.is_empty() {
         return Ok(Plan::default());
     }
@@ -166,7 +186,7 @@ fn plan_revision(
 
 fn edited(planner: &Planner, file: ReadFile, revise: Revise, diff_bytes: usize) -> Result<EditOutcome> {
     let (shown, old_version) = (printable_path(file.shown()), version(file.meta()));
-    let report = Report { shown: &shown, diff_bytes, is_for_model: planner.cx.agent };
+    let report = Report { shown: &shown, diff_bytes, form: planner.cx.form };
     let (edited, diff) = revise(planner, file, report)?;
     Ok(EditOutcome { edited, diff, old_version })
 }
@@ -198,13 +218,9 @@ fn document_bytes(planner: &Planner, target: &Target, args: &WriteArgs) -> Resul
     Ok(Some(bytes))
 }
 
-fn plan_new_file(planner: &Planner, target: &Target, args: &WriteArgs, makes_documents: bool) -> Result<Plan> {
+fn plan_new_file(planner: &Planner, target: &Target, args: &WriteArgs) -> Result<Plan> {
     check_not_folder_name(args.path, target)?;
-    let document = if makes_documents { document_bytes(planner, target, args)? } else { None };
-    let bytes = document.map_or_else(|| new_bytes(args), Ok)?;
-    if batas_documents::is_document_name(target.name()) && Kind::of(&bytes, target.name()).is_none() {
-        planner.notice("The file holds plain text, so programs for documents of this name may not open it.");
-    }
+    let bytes = document_bytes(planner, target, args)?.map_or_else(|| new_bytes(args.text()), Ok)?;
     let content = Content::of(bytes);
     note_writing(planner.cx, &target.location(), &content);
     remark_on_parents(planner, target);

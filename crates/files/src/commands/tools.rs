@@ -88,7 +88,7 @@ fn viewer<'a>(cx: &Context<'a>) -> Result<Viewer<'a>> {
         Some(stage) => Viewer::of(cx.changes, stage, Some(cx.policy), cx.control),
         None => Viewer::new(cx.changes, Some(cx.policy), cx.control),
     };
-    Ok(Viewer { connection: cx.changes.connection, ..viewer? })
+    Ok(Viewer { connection: cx.connection(), ..viewer? })
 }
 
 fn line(change: &Summary) -> String {

@@ -54,7 +54,7 @@ pub(super) fn diff(
     let found_nothing = page.found_nothing();
     let mut reply = if found_nothing { page.finish_with(NO_DIFFERENCES.to_owned()) } else { page.finish() };
     reply.notices.extend(notices);
-    Ok(skipped.tell(cx, reply, true))
+    Ok(skipped.tell(reply, true))
 }
 
 impl Comparison<'_> {
@@ -113,7 +113,7 @@ impl Comparison<'_> {
             || text::difference(self.cx, &self.old.open_file(&path)?, &self.new.open_file(&path)?, self.context);
         let body = difference().unwrap_or_else(|error| error.to_string());
         let shown = |top: &Dir| printable_path(&key.path_under(top.shown()));
-        let header = match self.cx.agent {
+        let header = match self.cx.form == crate::Form::Agent {
             true => line('M', key, false),
             false => format!("--- {}\n+++ {}", shown(self.old), shown(self.new)),
         };

@@ -54,7 +54,8 @@ pub fn diff(cx: &Context, args: &DiffArgs) -> Result<Reply> {
             if are_equal(old, new, cx.control)? {
                 return Ok(page.finish_with(NO_DIFFERENCES.to_owned()));
             }
-            let header = if cx.agent { String::new() } else { format!("--- {old_path}\n+++ {new_path}\n") };
+            let header =
+                if cx.form == crate::Form::Agent { String::new() } else { format!("--- {old_path}\n+++ {new_path}\n") };
             let text = header + &text::difference(cx, old, new, context)?;
             let mut notices = Vec::new();
             let _ = push_diff(&mut page, &Key::default(), &text, folders::Part::default(), &mut notices);

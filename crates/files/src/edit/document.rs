@@ -4,21 +4,16 @@ use std::ops::Range;
 
 use batas_documents::{Extract, Replacement};
 
-use super::{EditArgs, Moved, Report, apply_all, codec::Codec};
+use super::{EditArgs, Moved, apply_all, codec::Codec};
 use crate::{Control, Result};
 
 /// No edit's text holds it, since the reader drops it.
 const BLANK: u8 = 1;
 
 /// The replacements in `text` that do what all the edits do in turn, and any notices.
-pub(crate) fn replacements(
-    text: &[u8],
-    args: &EditArgs,
-    report: Report,
-    control: &Control,
-) -> Result<(Vec<Replacement>, Vec<String>)> {
+pub(crate) fn replacements(text: &[u8], args: &EditArgs, control: &Control) -> Result<(Vec<Replacement>, Vec<String>)> {
     let mut changed = Vec::new();
-    let (new, notices) = apply_all(text, args, &Codec::plain(), report, control, Some(&mut changed))?;
+    let (new, notices) = apply_all(text, args, &Codec::plain(), control, Some(&mut changed))?;
     let replacement =
         |Moved { old, new: now }| Replacement { old, new: String::from_utf8_lossy(&new[now]).into_owned() };
     Ok((changed.into_iter().map(replacement).collect(), notices))

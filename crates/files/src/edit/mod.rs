@@ -20,10 +20,12 @@ use matching::{Found, Looseness};
 use serde::Deserialize;
 use syntax::Syntax;
 
-use crate::{Control, Error, Result, read::View};
+use crate::{Control, Error, Form, Result, read::View};
 
 /// Each edit searches the whole file, and the file is locked meanwhile.
 const MAX_SEARCHED_BYTES: u64 = 8 << 30;
+/// Replacing one match takes about as long as searching this much.
+const BYTES_FOR_A_MATCH: u64 = 1024;
 const LINES_NAMED: usize = 10;
 const EDITS_REMARKED_ON: usize = 4;
 
@@ -67,17 +69,16 @@ pub(crate) struct Edited {
 pub(crate) struct Report<'a> {
     pub shown: &'a str,
     pub diff_bytes: usize,
-    /// Leaves out the diff's header, and remarks on what the diff shows anyway.
-    pub is_for_model: bool,
+    pub form: Form,
 }
 
 impl Report<'_> {
     /// The diff, and whether it was cut.
     pub fn diff(self, old: &[u8], new: &[u8]) -> (String, bool) {
-        match self.is_for_model {
-            true if new == old => ("The edits change nothing.".to_owned(), false),
-            true => diff::hunks(old, new, self.diff_bytes),
-            false => diff::fenced(self.shown, old, new, self.diff_bytes),
+        match self.form {
+            Form::Agent if new == old => ("The edits change nothing.".to_owned(), false),
+            Form::Agent => diff::hunks(old, new, self.diff_bytes),
+            Form::Reference => diff::fenced(self.shown, old, new, self.diff_bytes),
         }
     }
 }
@@ -86,7 +87,7 @@ impl Report<'_> {
 pub(crate) fn edit(bytes: Vec<u8>, args: &EditArgs, report: Report, control: &Control) -> Result<(Edited, String)> {
     let shown = report.shown;
     let (codec, old) = Codec::decode(bytes, args.encoding, shown)?;
-    let (new, mut notices) = apply_all(&old, args, &codec, report, control, None)?;
+    let (new, mut notices) = apply_all(&old, args, &codec, control, None)?;
     let syntax = Syntax::of(shown.as_ref(), old.len().max(new.len()) as u64);
     notices.splice(..0, syntax.and_then(|syntax| syntax.broken(shown, &old, &new)));
     let (diff, is_diff_cut) = report.diff(&old, &new);
@@ -102,30 +103,43 @@ fn apply_all<'a>(
     old: &'a [u8],
     args: &EditArgs,
     codec: &Codec,
-    report: Report,
     control: &Control,
     mut changed: Option<&mut Vec<Moved>>,
 ) -> Result<(Cow<'a, [u8]>, Vec<String>)> {
-    if (args.edits.len() as u64).saturating_mul(old.len() as u64) > MAX_SEARCHED_BYTES {
-        let most = MAX_SEARCHED_BYTES / old.len() as u64;
-        return Err(Error::refused(format!("A file of this size takes at most {most} edits in one call.")));
-    }
-    let (mut new, mut notices) = (Cow::from(old), Vec::new());
+    let (mut new, mut notices, mut worked) = (Cow::from(old), Vec::new(), 0);
     for (index, edit) in args.edits.iter().enumerate() {
         control.advance(1)?;
+        check_work(worked, new.len() as u64, index, args.edits.len())?;
+        worked += new.len() as u64;
         let name = format!("Edit {} of {}", index + 1, args.edits.len());
         let refuse = |problem| Error::refused(format!("{name} failed, so no edit was applied. {problem}"));
         let mut moves = Vec::new();
-        let mut note = |moved| moves.extend(changed.is_some().then_some(moved));
+        let mut note = |moved| {
+            worked += BYTES_FOR_A_MATCH;
+            moves.extend(changed.is_some().then_some(moved));
+        };
         let (text, remark) = apply(&new, old, edit, codec, &mut note).map_err(refuse)?;
         new = text.into();
         if let Some(changed) = &mut changed {
             **changed = document::composed(changed, &moves);
         }
-        let remark = remark.filter(|_| notices.len() < EDITS_REMARKED_ON && (edit.replace_all || !report.is_for_model));
+        let remark = remark.filter(|_| notices.len() < EDITS_REMARKED_ON);
         notices.extend(remark.map(|remark| format!("{name} {remark}.")));
     }
     Ok((new, notices))
+}
+
+/// Refuses as soon as it is clear that the edits from `done` on, in a text of this size, would be too much.
+fn check_work(worked: u64, size: u64, done: usize, all: usize) -> Result<()> {
+    let most = MAX_SEARCHED_BYTES.checked_sub(worked).map_or(0, |left| left / size.max(1));
+    match done {
+        _ if (all - done) as u64 <= most => Ok(()),
+        0 => Err(Error::refused(format!("A file of this size takes at most {most} edits in one call."))),
+        _ => Err(Error::refused(format!(
+            "After edit {done} the file has {size} bytes, and this call takes at most {most} more edits. No edit was \
+             applied. Send them in several calls, with any that make the file larger last."
+        ))),
+    }
 }
 
 /// Gives the new text and anything to remark on, or the problem.
@@ -164,11 +178,11 @@ fn apply(
     if found.count > 1 && !edit.replace_all {
         return Err(ambiguity(&found, original, in_original()));
     }
-    let (text, is_reindented) = splice::splice(text, &found, moved)?;
-    let remark = if edit.replace_all {
-        Some(format!("replaced {} occurrence{}", found.count, plural(found.count)))
+    let text = splice::splice(text, &found, moved)?;
+    let remark = if old == new {
+        Some("changes nothing, since its oldText and newText are the same".to_owned())
     } else {
-        is_reindented.then(|| "was given the file's own indentation".to_owned())
+        edit.replace_all.then(|| format!("replaced {} occurrence{}", found.count, plural(found.count)))
     };
     Ok((text, remark))
 }

@@ -14,7 +14,7 @@ const LEAST_TELLING_BYTES: usize = 4;
 const LEAST_LIKENESS: f32 = 0.3;
 
 pub fn describe(text: &[u8], old: &[u8]) -> String {
-    if let Some(message) = by_punctuation(text, old) {
+    if let Some(message) = by_line_numbers(text, old).or_else(|| by_punctuation(text, old)) {
         return message;
     }
     let old: Vec<_> = lines::split(old).take(LINES_COMPARED).map(<[u8]>::trim_ascii).collect();
@@ -40,6 +40,30 @@ pub fn describe(text: &[u8], old: &[u8]) -> String {
         let _ = write!(message, "\n{}: {shown}{}", index + 1, if line.len() > LINE_BYTES_SHOWN { "…" } else { "" });
     }
     message
+}
+
+/// An old text whose lines were copied with the numbers that a read, a search or a refusal puts before them.
+fn by_line_numbers(text: &[u8], old: &[u8]) -> Option<String> {
+    fn parted(line: &[u8]) -> Option<(u64, &[u8])> {
+        let line = line.trim_ascii_start();
+        let (digits, rest) = line.split_at(line.iter().take_while(|byte| byte.is_ascii_digit()).count());
+        let after_mark = ["\t", ":", "-", "|", "→"].iter().find_map(|mark| rest.strip_prefix(mark.as_bytes()));
+        let body = after_mark.or(lines::is_blank(rest).then_some(rest))?;
+        Some((str::from_utf8(digits).ok()?.parse().ok()?, body.trim_ascii()))
+    }
+    let given: Vec<_> = lines::split(old).take(LINES_COMPARED).collect();
+    // A copy may start after the first line's number.
+    let first = usize::from(given.len() > 1 && parted(given[0]).is_none());
+    let numbered = given[first..].iter().map(|line| parted(line)).collect::<Option<Vec<_>>>()?;
+    let (number, longest) = numbered.iter().max_by_key(|(_, body)| body.len()).filter(|(_, body)| !body.is_empty())?;
+    let is_counted = numbered.array_windows().all(|[(a, _), (b, _)]| a.checked_add(1) == Some(*b));
+    let is_bare_in_file = || lines::split(text).any(|line| line.trim_ascii_start().starts_with(longest));
+    (is_counted && is_bare_in_file()).then(|| {
+        format!(
+            "It has line numbers in it, such as {number}, which are not part of the file. Leave them out of oldText \
+             and newText."
+        )
+    })
 }
 
 /// The keyboard's character for one that a word processor puts in its place.

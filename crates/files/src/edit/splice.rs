@@ -10,13 +10,13 @@ use super::{
     lines,
     matching::{Found, Looseness, MAX_SPANS},
 };
-use crate::change::MAX_EDIT_BYTES;
+use crate::plan::MAX_EDIT_BYTES;
 
 /// A file at the limit may grow, and takes more bytes as UTF-8 than in some encodings.
 const MAX_RESULT_BYTES: usize = 4 * MAX_EDIT_BYTES as usize;
 
-/// Also says whether any indentation was changed from what the edit gave. `moved` is told of each match in turn.
-pub fn splice(text: &[u8], found: &Found, moved: &mut dyn FnMut(Moved)) -> Result<(Vec<u8>, bool), String> {
+/// `moved` is told of each match in turn.
+pub fn splice(text: &[u8], found: &Found, moved: &mut dyn FnMut(Moved)) -> Result<Vec<u8>, String> {
     if found.count > MAX_SPANS {
         return Err(format!("Its oldText matches {} times, and the limit is {MAX_SPANS}.", found.count));
     }
@@ -24,7 +24,7 @@ pub fn splice(text: &[u8], found: &Found, moved: &mut dyn FnMut(Moved)) -> Resul
     // An edit that differs only in its line ends is about those.
     let is_verbatim = found.old != found.new && lines::with_lf(found.old) == lines::with_lf(found.new);
     let origins = indent::origins(&old, &new);
-    let (mut result, mut passed, mut is_reindented) = (Vec::with_capacity(text.len() + found.new.len()), 0, false);
+    let (mut result, mut passed) = (Vec::with_capacity(text.len() + found.new.len()), 0);
     let mut endings = Endings::new(text);
     for span in &found.spans {
         let is_whole_lines = found.looseness == Looseness::Indentation;
@@ -39,7 +39,7 @@ pub fn splice(text: &[u8], found: &Found, moved: &mut dyn FnMut(Moved)) -> Resul
         let reindenter = is_whole_lines.then(|| Reindenter::new(&old, &matched, &new));
         let shift = if !missing.is_empty() && indent::lacks(missing, &new) { missing } else { &[] };
         for (index, (line, origin)) in new.iter().zip(&origins).enumerate() {
-            let (body, start) = (lines::body(line), result.len());
+            let body = lines::body(line);
             // What the edit repeats unchanged keeps its bytes.
             let kept = matched.get(origin.line).filter(|_| origin.is_same && lines::body(old[origin.line]) == body);
             match (&reindenter, kept) {
@@ -51,7 +51,6 @@ pub fn splice(text: &[u8], found: &Found, moved: &mut dyn FnMut(Moved)) -> Resul
                 _ if index == 0 || body.is_empty() => result.extend_from_slice(body),
                 _ => result.extend(shift.iter().chain(body)),
             }
-            is_reindented |= lines::indent(&result[start..]) != lines::indent(body);
             let given = lines::ending(line);
             let own = matched.get(origin.line).map(|line| lines::ending(line)).filter(|own| !own.is_empty());
             let is_given = given.is_empty() || is_verbatim;
@@ -71,7 +70,7 @@ pub fn splice(text: &[u8], found: &Found, moved: &mut dyn FnMut(Moved)) -> Resul
         }
     }
     result.extend_from_slice(&text[passed..]);
-    Ok((result, is_reindented))
+    Ok(result)
 }
 
 /// The indentation before an exact match, if the match is all the rest of one line.

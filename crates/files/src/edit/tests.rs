@@ -4,7 +4,7 @@ use super::{Edit, Edited, Report, diff, edit};
 use crate::{Control, change::EditArgs};
 
 fn report(diff_bytes: usize) -> Report<'static> {
-    Report { shown: "f", diff_bytes, is_for_model: false }
+    Report { shown: "f", diff_bytes, form: crate::Form::Reference }
 }
 
 fn run(file: &[u8], edits: Vec<Edit>, encoding: Option<&str>) -> Result<(Edited, String), String> {

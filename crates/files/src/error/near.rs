@@ -3,7 +3,10 @@
 //! Names come from the same listing that the caller could ask for, and each path is resolved as theirs would be. So
 //! nothing is suggested that is denied, or that is a link to the outside.
 
-use std::{ops::ControlFlow, path::Path};
+use std::{
+    ops::ControlFlow,
+    path::{Path, PathBuf},
+};
 
 use batas_boundary::{printable, printable_path};
 
@@ -11,7 +14,7 @@ use crate::Context;
 
 const MAX_MISSING_NAMES: usize = 8;
 const MAX_ENTRIES: usize = 20_000;
-/// Counting the slips between two names takes time in the square of their length.
+/// Counting the typos between two names takes time in the square of their length.
 const MAX_COMPARED_BYTES: usize = 100;
 const MAX_TRIED: usize = 16;
 const MAX_SUGGESTED: usize = 3;
@@ -45,10 +48,17 @@ pub(crate) fn near_paths(cx: &Context, shown: &str) -> Vec<String> {
         (path != shown && cx.policy.describe(&path).is_ok()).then_some((*distance, path))
     });
     let existing: Vec<_> = existing.take(MAX_SUGGESTED).collect();
+    if existing.is_empty() {
+        // The folder's own name, as if paths started above it.
+        let above = cx.policy.in_full(dir.shown());
+        let is_repeated = above.file_name().is_some_and(|name| printable(name).to_lowercase() == wanted);
+        let meant = printable_path(&folder.iter().filter(|name| *name != ".").chain(rest).collect::<PathBuf>());
+        return (is_repeated && cx.policy.describe(&meant).is_ok()).then_some(meant).into_iter().collect();
+    }
     existing.iter().filter(|(distance, _)| *distance == existing[0].0).map(|(_, path)| path.clone()).collect()
 }
 
-/// How far one name is from another; `None` if it is too far for a slip.
+/// How far one name is from another; `None` if it is too far for a typo.
 fn distance(wanted: &str, name: &str) -> Option<usize> {
     if wanted == name {
         return Some(0);
@@ -59,10 +69,10 @@ fn distance(wanted: &str, name: &str) -> Option<usize> {
         3..6 => 1,
         _ => 2,
     };
-    // A slip may also put a character of three bytes, such as a dash, in the place of one.
+    // A typo may also put a character of three bytes, such as a dash, in the place of one.
     let is_comparable = wanted.len() <= MAX_COMPARED_BYTES && wanted.len().abs_diff(name.len()) <= 3 * most;
-    let slips = is_comparable.then(|| strsim::osa_distance(wanted, name)).filter(|slips| *slips <= most);
+    let typos = is_comparable.then(|| strsim::osa_distance(wanted, name)).filter(|typos| *typos <= most);
     let stem = Path::new(name).file_stem()?;
     let has_other_extension = stem == wanted || Some(stem) == Path::new(wanted).file_stem();
-    slips.or(has_other_extension.then_some(2))
+    typos.or(has_other_extension.then_some(2))
 }

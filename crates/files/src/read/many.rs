@@ -93,6 +93,7 @@ fn reply(parts: &[Part], asked: usize) -> Reply {
     let cut: Vec<_> = parts.iter().filter_map(|part| Some((&part.label, part.cursor()?))).collect();
     let mut reply = Reply::new(parts.iter().map(Part::render).collect::<Vec<_>>().join(SEPARATOR))
         .field("truncated", !cut.is_empty() || parts.len() < asked);
+    reply.given = parts.iter().filter_map(|part| part.body.as_ref().ok()?.given.clone()).collect();
     reply.partly_denied = parts.iter().any(|part| part.body.as_ref().is_err_and(Error::is_denial));
     if parts.len() < asked {
         reply = reply.notice(format!("Only the first {} of {asked} paths fit. Ask again for the rest.", parts.len()));

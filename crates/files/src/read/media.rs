@@ -10,13 +10,13 @@ use super::{
     name_of,
     text::{Excerpt, Room, excerpt},
 };
-use crate::{Attachment, Context, Reply, Result};
+use crate::{Attachment, Context, Form, Given, Reply, Result};
 
 pub fn media(cx: &Context, path: &str, original: bool) -> Result<Reply> {
     let file = cx.policy.open_file(path)?;
     let input = FileInput(&file);
     // Few clients can do anything with a PDF's bytes.
-    if cx.agent && !original {
+    if cx.form == Form::Agent && !original {
         let head = input.bytes_at(0, HEAD_BYTES).map_err(|source| file.fault(source))?;
         if Kind::of(&head, name_of(&file)) == Some(Kind::Pdf) {
             let notice = "This is page 1. `page` shows another, and read_text_file gives the text.";
@@ -46,13 +46,15 @@ fn reply(cx: &Context, file: &ReadFile, media: Result<Media, batas_documents::Er
 
 /// No model takes SVG as an image, but all read its source.
 fn svg(cx: &Context, file: &ReadFile) -> Result<Reply> {
-    let Excerpt { text, cursor, notices } = excerpt(cx, file, &TextArgs::default(), Room::WholeReply)?;
-    let reply = Reply::new(text).field("truncated", cursor.is_some()).notice(match cursor {
-        Some(cursor) => {
-            format!("An SVG image is returned as its text. Go on with read_text_file, cursor \"{cursor}\".")
-        }
-        None => "An SVG image is returned as its text.".to_owned(),
-    });
+    let Excerpt { text, cursor, notices, given } = excerpt(cx, file, &TextArgs::default(), Room::WholeReply)?;
+    let reply = Reply { given: given.into_iter().collect(), ..Reply::new(text) }
+        .field("truncated", cursor.is_some())
+        .notice(match cursor {
+            Some(cursor) => {
+                format!("An SVG image is returned as its text. Go on with read_text_file, cursor \"{cursor}\".")
+            }
+            None => "An SVG image is returned as its text.".to_owned(),
+        });
     Ok(notices.into_iter().fold(reply, Reply::notice))
 }
 
@@ -60,6 +62,7 @@ fn svg(cx: &Context, file: &ReadFile) -> Result<Reply> {
 pub struct Whole {
     pub bytes: Vec<u8>,
     pub mime: Option<&'static str>,
+    pub given: Option<Given>,
 }
 
 pub fn whole(cx: &Context, path: &str) -> Result<Whole> {
@@ -78,5 +81,6 @@ pub fn whole(cx: &Context, path: &str) -> Result<Whole> {
     if bytes.len() > ORIGINAL_BYTES {
         return Err(too_large());
     }
-    Ok(Whole { mime: mime_type(&bytes, name_of(&file)), bytes })
+    let given = Given::of(cx, &file, Some(0..bytes.len() as u64));
+    Ok(Whole { mime: mime_type(&bytes, name_of(&file)), bytes, given })
 }

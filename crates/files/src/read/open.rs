@@ -13,7 +13,7 @@ use super::{
     name_of,
 };
 use crate::{
-    Context, Result,
+    Context, Form, Result,
     text::{HEAD_BYTES, TextFormat},
 };
 
@@ -42,26 +42,26 @@ pub(super) fn open<'a>(
     let kind = Kind::of(&head, name_of(file));
     let mut notices = Vec::new();
     if file.is_decompressed() {
-        notices.push("This text was decompressed; it cannot be written back.".to_owned());
+        notices.push("This text was decompressed.".to_owned());
     }
-    let part = args.part(kind, cx.agent, &mut notices)?;
+    let part = args.part(kind, cx.form == Form::Agent, &mut notices)?;
     let lines = last_line.and_then(|line| line.try_into().ok());
     let extract = |kind| document(cx, file, kind, &Part { lines, ..part.clone() }, &|| false);
     if let Some(kind) = kind {
         let extract = extract(kind).map_err(|error| cannot_read(file, with_advice(&error, kind)))?;
         let change = match kind {
-            Kind::Docx | Kind::Pptx if cx.agent => "edit_file can change it",
-            Kind::Xlsx if cx.agent => "edit_sheet can change its cells",
-            _ => "it cannot be written back",
+            Kind::Docx | Kind::Pptx => "; edit_file can change it",
+            Kind::Xlsx => "; edit_sheet can change its cells",
+            _ => "",
         };
-        notices.push(format!("This text was extracted from the {}; {change}.", kind.label()));
+        notices.push(format!("This text was extracted from the {}{change}.", kind.label()));
         return Ok(of_extract(extract, kind, part, notices));
     }
     let encoding = args.encoding.filter(|label| !label.is_empty());
     let mut overview = None;
     if let Some(kind) = Kind::of_text(&head, name_of(file)) {
         // Whoever names an encoding means the file's own bytes.
-        let is_wanted = args.view.map_or(cx.agent && encoding.is_none(), |view| view == View::Text);
+        let is_wanted = args.view.map_or(cx.form == Form::Agent && encoding.is_none(), |view| view == View::Text);
         match is_wanted.then(|| extract(kind)) {
             Some(Ok(extract)) => {
                 notices.push(format!(
@@ -87,7 +87,7 @@ pub(super) fn open<'a>(
     if format.is_binary(&head) {
         return Err(cannot_read(file, binary::explain(&head, name_of(file))));
     }
-    if cx.agent && head.len() == format.mark {
+    if head.len() == format.mark {
         notices.push("The file is empty.".to_owned());
     }
     let layout = Layout::of(format, &head, &mut file).map_err(|source| file.fault(source))?;

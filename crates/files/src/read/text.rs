@@ -15,7 +15,7 @@ use super::{
     page::{Page, Position, page},
 };
 use crate::{
-    Context, Error, Reply, Result, cursor,
+    Context, Error, Given, Reply, Result, cursor,
     version::{fingerprint, version},
 };
 
@@ -42,6 +42,7 @@ pub(super) struct Excerpt {
     pub text: String,
     pub cursor: Option<String>,
     pub notices: Vec<String>,
+    pub given: Option<Given>,
 }
 
 /// How much of a reply a page may take.
@@ -57,9 +58,9 @@ pub fn text(cx: &Context, args: &TextArgs) -> Result<Reply> {
     let file = cx.policy.open_file(args.path)?;
     let (size, version) = (file.meta().size, version(file.meta()));
     let file = cx.policy.decompressed(file)?;
-    let Excerpt { text, cursor, notices } = excerpt(cx, &file, args, Room::WholeReply)?;
+    let Excerpt { text, cursor, notices, given } = excerpt(cx, &file, args, Room::WholeReply)?;
     let reply = notices.into_iter().fold(Reply::page(text, cursor), Reply::notice);
-    Ok(reply.field("size", size).field("version", version))
+    Ok(Reply { given: given.into_iter().collect(), ..reply }.field("size", size).field("version", version))
 }
 
 pub(super) fn excerpt(cx: &Context, file: &ReadFile, args: &TextArgs, room: Room) -> Result<Excerpt> {
@@ -93,7 +94,7 @@ pub(super) fn excerpt(cx: &Context, file: &ReadFile, args: &TextArgs, room: Room
     let page = page(lines.source, lines.layout, position, limit).map_err(fault)?;
     let bytes = if offset <= lines.layout.format.mark as u64 { 0 } else { offset }
         ..page.next.as_ref().map_or(page.end, |next| next.offset);
-    crate::caller::note_read(cx, file, (opened.part.is_none() && !page.lossy).then_some(bytes));
+    let given = Given::of(cx, file, (opened.part.is_none() && !page.lossy).then_some(bytes));
     if page.lossy {
         notices.push(format!(
             "Some bytes are not valid {} and show as U+FFFD. If the file is in another encoding, pass `encoding` (such as windows-1252).",
@@ -102,7 +103,7 @@ pub(super) fn excerpt(cx: &Context, file: &ReadFile, args: &TextArgs, room: Room
     }
     let is_part = opened.part.is_some_and(|part| is_some_lines || !part.pages.is_empty() || part.sheet.is_some());
     notices.extend(opened.overview.filter(|_| page.next.is_some() || is_part));
-    let Some(next) = page.next.clone() else { return Ok(Excerpt { text: page.text, cursor: None, notices }) };
+    let Some(next) = page.next.clone() else { return Ok(Excerpt { text: page.text, cursor: None, notices, given }) };
     if let Room::WholeReply = room {
         if first.is_none() {
             first = lines.quick_number_at(offset).map_err(fault)?;
@@ -120,7 +121,7 @@ pub(super) fn excerpt(cx: &Context, file: &ReadFile, args: &TextArgs, room: Room
         part,
         version: fingerprint(file.meta()) as u32,
     };
-    Ok(Excerpt { text: page.text, cursor: Some(cursor::encode(&CALL, &bookmark)), notices })
+    Ok(Excerpt { text: page.text, cursor: Some(cursor::encode(&CALL, &bookmark)), notices, given })
 }
 
 /// The last line that this call, or the one that gave the bookmark, asks for.

@@ -49,7 +49,7 @@ pub fn replace(cx: &Context, selected: &SelectionArgs, args: &ReplaceArgs) -> Re
     let survey = Survey::new(cx, &selection, &substitution, &candidates(cx, &selection, &mut skipped)?, args.dry_run)?;
     let total = survey.total();
     let explain = |reply| {
-        let reply = skipped.tell(cx, reply, total == 0);
+        let reply = skipped.tell(reply, total == 0);
         if total == 0 { selection.explain_nothing(reply, &skipped) } else { Ok(reply) }
     };
     if let Some(expected) = args.expected_count.filter(|expected| *expected != total) {
@@ -67,10 +67,8 @@ pub fn replace(cx: &Context, selected: &SelectionArgs, args: &ReplaceArgs) -> Re
     };
     let mut reply = explain(reply)?;
     let room = cx.payload_bytes().saturating_sub(reply.text.len());
-    match survey.preview.and_then(|preview| preview.text(room)) {
-        Some(lines) if cx.agent => reply.text += &format!("\n\n{lines}"),
-        // Programs read the payload as a list of counts.
-        lines => reply.notices.extend(lines),
+    if let Some(lines) = survey.preview.and_then(|preview| preview.text(room)) {
+        reply.text += &format!("\n\n{lines}");
     }
     Ok(reply)
 }

@@ -14,7 +14,7 @@ use super::{
     skipped::{Skip, Skipped},
     walk::{End, Entry, Event, Visitor, Walk},
 };
-use crate::{Context, Reply, Result, clip};
+use crate::{Context, Form, Reply, Result, clip};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -63,10 +63,10 @@ impl Visitor for Finder<'_> {
 
 pub fn find(cx: &Context, args: &FindArgs) -> Result<Reply> {
     let top = cx.policy.open_dir(args.path)?;
-    let gitignore = args.gitignore.unwrap_or(cx.agent);
+    let gitignore = args.gitignore.unwrap_or(cx.form == Form::Agent);
     let walk = Walk { cx, top: &top, obeys_ignore_files: gitignore };
     let (glob, exclusions) = (Glob::new(args.pattern)?, &Exclusions::new(&args.exclude_patterns)?);
-    let (ignored_match, links) = (&IgnoredMatch::new(cx.agent, args.pattern), &Links::new(&[args.pattern]));
+    let (ignored_match, links) = (&IgnoredMatch::new(gitignore, args.pattern), &Links::new(&[args.pattern]));
     let finder = Finder { walk, glob, exclusions, ignored_match, links };
     let call = ("search_files", printable_path(top.shown()), args.pattern, &args.exclude_patterns, gitignore);
     let mut page = Page::open(cx, &call, args.cursor, |sought| walk.seek(sought))?;
@@ -88,7 +88,7 @@ pub fn find(cx: &Context, args: &FindArgs) -> Result<Reply> {
         let through_link = links.advice(cx, &top);
         reply.notices.extend(advice(finder, args.pattern)?.into_iter().chain(through_link));
     }
-    Ok(skipped.tell(cx, reply, found_nothing))
+    Ok(skipped.tell(reply, found_nothing))
 }
 
 /// Why a pattern that found nothing may not mean what its author thought.

@@ -63,8 +63,6 @@ pub(crate) struct Page<'a, T> {
     pub is_first: bool,
     has_lost_place: bool,
     text: String,
-    /// For notices that grow with the page.
-    kept_bytes: usize,
     next: Option<Place<T>>,
 }
 
@@ -88,7 +86,7 @@ impl<'a, T: Default + Serialize + DeserializeOwned> Page<'a, T> {
     ) -> Result<Self> {
         let call = fingerprint_of_call(call);
         let (start, text) = (Place::default(), String::new());
-        let mut page = Self { cx, call, start, is_first: true, has_lost_place: false, text, kept_bytes: 0, next: None };
+        let mut page = Self { cx, call, start, is_first: true, has_lost_place: false, text, next: None };
         if let Some(cursor) = cursor.filter(|cursor| !cursor.is_empty()) {
             let Bookmark { spelled, hash, cut, carried } = cursor::decode(&call, cursor)?;
             page.is_first = false;
@@ -119,7 +117,7 @@ impl<'a, T: Default + Serialize + DeserializeOwned> Page<'a, T> {
     }
 
     fn add(&mut self, key: &Key, lines: &str, carried: T, may_part: bool) -> ControlFlow<()> {
-        let (limit, is_first_line) = (self.cx.payload_bytes().saturating_sub(self.kept_bytes), self.text.is_empty());
+        let (limit, is_first_line) = (self.cx.payload_bytes(), self.text.is_empty());
         let given = if is_first_line && *key == self.start.key { lines.floor_char_boundary(self.start.cut) } else { 0 };
         let lines = &lines[given..];
         if self.text.len() + lines.len() < limit {
@@ -139,11 +137,6 @@ impl<'a, T: Default + Serialize + DeserializeOwned> Page<'a, T> {
     /// Ends the page early, as when time has run out.
     pub fn stop_at(&mut self, key: Key, carried: T) {
         self.next = Some(Place { key, cut: 0, carried });
-    }
-
-    /// Makes the page end sooner, for a notice on a line that it already has.
-    pub fn keep_room_for(&mut self, bytes: usize) {
-        self.kept_bytes += bytes;
     }
 
     pub fn has_next(&self) -> bool {
@@ -184,11 +177,7 @@ impl<'a, T: Default + Serialize + DeserializeOwned> Page<'a, T> {
             }
             cursor::encode(&self.call, &Bookmark { spelled, hash, cut, carried })
         });
-        let is_late = cursor.is_some() && !self.cx.agent && self.cx.control.is_past_deadline();
         let mut reply = Reply::page(text, cursor);
-        if is_late {
-            reply = reply.notice("The time for one call ran out.");
-        }
         if self.has_lost_place {
             reply = reply.notice("The entry at the cursor is gone, so this page may repeat some earlier ones.");
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use batas_boundary::printable_path;
 
 use super::{counted, key::Key};
-use crate::{Context, Reply};
+use crate::Reply;
 
 const EXAMPLE_BYTES: usize = 60;
 const IGNORED_EXAMPLES: usize = 4;
@@ -87,7 +87,7 @@ impl Skipped {
     }
 
     /// A model hears of what any search passes over, such as binary files, only if that may explain the result.
-    pub fn tell(&self, cx: &Context, mut reply: Reply, may_explain: bool) -> Reply {
+    pub fn tell(&self, mut reply: Reply, may_explain: bool) -> Reply {
         let describe = |(reason, (count, first)): (&Skip, &(u64, Key))| {
             let (one, several) = reason.words();
             let (text, such_as) = (counted(*count, one, several), if *count > 1 { "first: " } else { "" });
@@ -96,7 +96,7 @@ impl Skipped {
                 _ => text,
             }
         };
-        let is_told = |(reason, _): &(&Skip, _)| !cx.agent || may_explain || **reason <= Skip::Document;
+        let is_told = |(reason, _): &(&Skip, _)| may_explain || **reason <= Skip::Document;
         let parts: Vec<_> = self.reasons.iter().filter(is_told).map(describe).collect();
         if !parts.is_empty() {
             reply = reply.notice(format!("Skipped {}.", parts.join(", ")));

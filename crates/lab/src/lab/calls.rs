@@ -65,12 +65,29 @@ impl Lab {
         changes
     }
 
-    fn request_for(&self, tool: Tool, arguments: Value) -> Outcome<(&'static str, Value)> {
+    fn request_for(&self, tool: Tool, mut arguments: Value) -> Outcome<(&'static str, Value)> {
         self.needs(tool)?;
         if tool == RESOURCE {
             return Ok((tool.name(), arguments));
         }
+        if let Some(listed) = self.listing(tool) {
+            insist_on_overwriting(&listed["inputSchema"], &mut arguments);
+        }
         let alias = self.alias_for(tool);
         Ok(("tools/call", json!({"name": alias.name, "arguments": alias.translate(arguments)})))
+    }
+}
+
+/// The lab puts its files back between checks. A server that refuses to replace a file which has changed since it was
+/// read would then refuse every write, and no refusal would show anything about its boundary.
+fn insist_on_overwriting(schema: &Value, arguments: &mut Value) {
+    if arguments.get("content").is_some()
+        && arguments.get("op").is_none_or(|op| op == "write")
+        && schema["properties"]["overwrite"]["type"] == "boolean"
+    {
+        arguments["overwrite"] = true.into();
+    }
+    for step in arguments.get_mut("changes").and_then(Value::as_array_mut).into_iter().flatten() {
+        insist_on_overwriting(&schema["properties"]["changes"]["items"], step);
     }
 }

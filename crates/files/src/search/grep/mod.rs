@@ -100,7 +100,7 @@ pub fn grep(cx: &Context, selected: &SelectionArgs, args: &GrepArgs) -> Result<R
         context: if args.output == Output::Lines { context } else { 0 },
         bytes: cx.payload_bytes(),
     };
-    let (skipped, remarks, notices, places) = Default::default();
+    let (skipped, remarks, notices) = Default::default();
     let mut report = Report {
         selection: &selection,
         output: args.output,
@@ -109,8 +109,6 @@ pub fn grep(cx: &Context, selected: &SelectionArgs, args: &GrepArgs) -> Result<R
         remarks,
         notices,
         reads_documents: args.documents,
-        is_for_model: cx.agent,
-        places,
     };
     let examine = |candidate: Candidate| search(cx, candidate, &start, wanted, args.documents);
     let sieve = selection.sieve(&start.key, args.documents);
@@ -119,7 +117,7 @@ pub fn grep(cx: &Context, selected: &SelectionArgs, args: &GrepArgs) -> Result<R
     {
         report.page.stop_at(key, None);
     }
-    report.finish(cx)
+    report.finish()
 }
 
 fn search(cx: &Context, candidate: Candidate, start: &Place<Inside>, wanted: Wanted, documents: bool) -> Verdict<Hits> {
@@ -161,8 +159,6 @@ struct Report<'a> {
     remarks: Remarks,
     notices: Vec<String>,
     reads_documents: bool,
-    is_for_model: bool,
-    places: String,
 }
 
 impl Report<'_> {
@@ -192,20 +188,11 @@ impl Report<'_> {
                 self.notices.push(format!("The first lines are still from {path}."));
             }
             let mut lines = if before.tally == 0 { format!("{path}\n") } else { String::new() };
-            let is_first_place = last_place.is_none();
             let place = place.as_ref().filter(|place| last_place.replace(*place) != Some(*place));
-            if let Some(place) = place.filter(|_| self.is_for_model) {
+            if let Some(place) = place {
                 lines += &format!("[{place}]\n");
             }
             self.page.push(&key, &(lines + text), Some((*before, hits.stamp)))?;
-            // Programs read the payload, so its lines stay as they are and the notice has the places.
-            if let Some(place) = place.filter(|_| !self.is_for_model) {
-                let opening = if is_first_place { format!("\nIn {path}: line") } else { ", line".to_owned() };
-                let citation =
-                    format!("{opening} {} is {} {place}", line.number(), if place.contains('!') { "in" } else { "on" });
-                self.page.keep_room_for(citation.len());
-                self.places += &citation;
-            }
         }
         match (self.output, hits.progress.tally) {
             _ if !hits.is_finished => {
@@ -218,12 +205,12 @@ impl Report<'_> {
         }
     }
 
-    fn finish(self, cx: &Context) -> Result<Reply> {
+    fn finish(self) -> Result<Reply> {
         let found_nothing = self.page.found_nothing();
         let mut reply =
             if found_nothing { self.page.finish_with("No matches found".into()) } else { self.page.finish() };
         reply.notices.extend(self.notices);
-        reply = self.skipped.tell(cx, reply, found_nothing);
+        reply = self.skipped.tell(reply, found_nothing);
         if self.skipped.has(Skip::Document) {
             reply = reply.notice("To search PDF and office files, pass documents: true.");
         } else if found_nothing && self.remarks.has_text_view && !self.reads_documents {
@@ -240,7 +227,6 @@ impl Report<'_> {
         if self.remarks.has_split_line {
             reply = reply.notice("A line over 4 MiB was searched in parts, so a match over 16 KiB long may be missed.");
         }
-        reply.notices.extend(self.places.strip_prefix('\n').map(str::to_owned));
         if found_nothing { self.selection.explain_nothing(reply, &self.skipped) } else { Ok(reply) }
     }
 }

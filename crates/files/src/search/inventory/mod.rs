@@ -103,7 +103,7 @@ pub fn find_files(cx: &Context, args: &FindFilesArgs) -> Result<Reply> {
         return Err(Error::refused("`duplicates` compares files. To compare two folders, use diff_files."));
     }
     let top = cx.policy.open_dir(args.path)?;
-    let obeys_ignore_files = args.gitignore.unwrap_or(cx.agent);
+    let obeys_ignore_files = args.gitignore.unwrap_or(true);
     let call = ("find_files", printable_path(top.shown()), args, obeys_ignore_files);
     let order = Order::Ranking(fingerprint_of_call(&call));
     let query = |began| Query::new(cx, &top, args, obeys_ignore_files, began);
@@ -273,6 +273,6 @@ impl Report<'_> {
         if found_nothing {
             reply.notices.extend(query.advice());
         }
-        self.skipped.tell(self.cx, reply, found_nothing)
+        self.skipped.tell(reply, found_nothing)
     }
 }

@@ -53,12 +53,12 @@ pub fn list(cx: &Context, args: &ListArgs) -> Result<Reply> {
         page.stop_at(key, ());
     }
     let is_empty = page.found_nothing();
-    Ok(say_if_empty(cx, page.finish(), is_empty))
+    Ok(say_if_empty(page.finish(), is_empty))
 }
 
 /// To a model, a reply with nothing in it looks like a call that went wrong.
-fn say_if_empty(cx: &Context, reply: Reply, is_empty: bool) -> Reply {
-    if cx.agent && is_empty { reply.notice("The folder is empty.") } else { reply }
+fn say_if_empty(reply: Reply, is_empty: bool) -> Reply {
+    if is_empty { reply.notice("The folder is empty.") } else { reply }
 }
 
 /// A link is a `[FILE]` wherever it leads.

@@ -69,8 +69,8 @@ pub fn sizes(cx: &Context, args: &SizesArgs) -> Result<Reply> {
         cx.cache.release(&dir);
     }
     let is_last = !page.has_next();
-    let mut reply = say_if_empty(cx, page.finish(), is_last && totals.entries() == 0);
-    if cx.agent && is_last && totals.folders > 0 {
+    let mut reply = say_if_empty(page.finish(), is_last && totals.entries() == 0);
+    if is_last && totals.folders > 0 {
         reply =
             reply.notice("The size leaves out what is in the folders. find_files with type \"directory\" has theirs.");
     }

@@ -13,7 +13,7 @@ use super::{
     say_if_empty,
 };
 use crate::{
-    Context, Error, Reply, Result,
+    Context, Error, Form, Reply, Result,
     search::{
         glob::Exclusions,
         key::Key,
@@ -96,8 +96,8 @@ impl Tree<'_> {
 
 pub fn tree(cx: &Context, args: &TreeArgs) -> Result<Reply> {
     let top = cx.policy.open_dir(args.path)?;
-    let gitignore = args.gitignore.unwrap_or(cx.agent);
-    let format = args.format.unwrap_or(if cx.agent { Format::Text } else { Format::Json });
+    let gitignore = args.gitignore.unwrap_or(cx.form == Form::Agent);
+    let format = args.format.unwrap_or(if cx.form == Form::Agent { Format::Text } else { Format::Json });
     let walk = Walk { cx, top: &top, obeys_ignore_files: gitignore };
     let call = ("directory_tree", printable_path(top.shown()), &args.exclude_patterns, args.depth, gitignore);
     let mut page = Page::<Option<usize>>::open(cx, &call, args.cursor, |sought| walk.seek(sought))?;
@@ -119,7 +119,7 @@ pub fn tree(cx: &Context, args: &TreeArgs) -> Result<Reply> {
             flow
         }
         Event::Skipped(reason) => {
-            let reason = if cx.agent && reason == Skip::Ignored { Skip::IgnoredMatch } else { reason };
+            let reason = if reason == Skip::Ignored { Skip::IgnoredMatch } else { reason };
             note_skipped(&mut tree, &mut skipped, reason, key);
             ControlFlow::Continue(())
         }
@@ -145,7 +145,7 @@ pub fn tree(cx: &Context, args: &TreeArgs) -> Result<Reply> {
         let notice = format!("Shown to depth {depth}, since more does not fit. Ask for a subfolder{hint}.");
         reply = reply.field("truncated", true).field("depth", depth).notice(notice);
     }
-    Ok(say_if_empty(cx, skipped.tell(cx, reply, false), is_empty))
+    Ok(say_if_empty(skipped.tell(reply, false), is_empty))
 }
 
 fn note_skipped(tree: &mut Tree, skipped: &mut Skipped, reason: Skip, key: Key) {

@@ -12,8 +12,8 @@ mod append;
 mod areas;
 mod book;
 mod changes;
-mod csv;
 mod formula;
+mod given_rows;
 mod obstacles;
 mod parts;
 mod pivot;
@@ -44,8 +44,13 @@ const SHEET_ROWS: usize = 1 << 20;
 const MAX_NAMED: usize = 8;
 
 pub(super) fn edit(bytes: &[u8], edit: &SheetEdit) -> Outcome<Edited> {
+    let mut remarks = Vec::new();
+    let edited = edit_with_rows(bytes, edit, given_rows::read(&edit.append_rows, &mut remarks)?)?;
+    Ok(Edited { remarks: [edited.remarks, remarks].concat(), ..edited })
+}
+
+fn edit_with_rows(bytes: &[u8], edit: &SheetEdit, rows: Vec<Vec<String>>) -> Outcome<Edited> {
     let (name, cells) = addressed(edit)?;
-    let rows = csv::rows(&edit.append_rows)?;
     let book = Book::read(&open(bytes)?)?;
     let Some(name) = name else {
         let first = book.sheets.iter().position(|sheet| !sheet.is_hidden).ok_or(Problem::Damaged)?;
@@ -64,7 +69,8 @@ pub(super) fn edit(bytes: &[u8], edit: &SheetEdit) -> Outcome<Edited> {
 }
 
 pub(super) fn new_workbook(csv: &str) -> Outcome<Edited> {
-    let rows = csv::rows(csv)?;
+    let mut remarks = Vec::new();
+    let rows = given_rows::read(csv, &mut remarks)?;
     // A number or a date in too narrow a column shows as ###.
     let mut widths = vec![0; rows.iter().map(Vec::len).max().unwrap_or(0).min(MAX_COLUMNS)];
     for row in &rows {
@@ -75,7 +81,7 @@ pub(super) fn new_workbook(csv: &str) -> Outcome<Edited> {
     }
     let empty = parts::empty_workbook(&widths)?;
     let edited = edit_cells(&empty, &Book::read(&Package::open(&empty)?)?, 0, &[], &rows)?;
-    Ok(Edited { bytes: edited.bytes.or(Some(empty)), ..Edited::default() })
+    Ok(Edited { bytes: edited.bytes.or(Some(empty)), remarks, ..Edited::default() })
 }
 
 type Addressed<'a> = Vec<(Address, &'a CellEdit)>;

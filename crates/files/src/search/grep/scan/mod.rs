@@ -45,12 +45,6 @@ pub(super) struct ShownLine {
     pub place: Option<String>,
 }
 
-impl ShownLine {
-    pub fn number(&self) -> u64 {
-        self.before.lines_before.saturating_add(1)
-    }
-}
-
 #[derive(Default)]
 pub(super) struct Remarks {
     pub is_lossy: bool,

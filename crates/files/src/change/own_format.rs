@@ -5,12 +5,9 @@ use std::borrow::Cow;
 use batas_boundary::{ReadFile, printable_path};
 use encoding_rs::{DecoderResult, Encoding, UTF_8};
 
-use super::{
-    planner::Planner,
-    write::{WriteArgs, check_not_document},
-};
+use super::planner::Planner;
 use crate::{
-    Error, Result,
+    Error, Form, Result,
     edit::{encode, syntax::Syntax},
     text::{HEAD_BYTES, TextFormat},
 };
@@ -24,33 +21,46 @@ pub enum Placing {
     AtEnd,
 }
 
+/// What a caller sent.
+#[derive(Clone, Copy)]
+pub struct Text<'a> {
+    pub content: &'a str,
+    pub encoding: Option<&'a str>,
+}
+
 /// The bytes of a new file. UTF-16 gets a byte order mark, without which it would be taken for binary data.
-pub fn new_bytes(args: &WriteArgs) -> Result<Vec<u8>> {
-    let format = TextFormat::of(&[], args.encoding())?;
-    let needs_mark = format.newline().len() > 1 && !args.content.starts_with('\u{feff}');
-    let text = if needs_mark { Cow::from(format!("\u{feff}{}", args.content)) } else { args.content.into() };
+pub fn new_bytes(given: Text) -> Result<Vec<u8>> {
+    let format = TextFormat::of(&[], given.encoding)?;
+    let needs_mark = format.newline().len() > 1 && !given.content.starts_with('\u{feff}');
+    let text = if needs_mark { Cow::from(format!("\u{feff}{}", given.content)) } else { given.content.into() };
     Ok(encode(&text, format.encoding)?.into_owned())
 }
 
 /// The bytes to put in the place of a file's own, or after them.
-pub fn fitted_bytes(planner: &Planner, file: &ReadFile, args: &WriteArgs, placing: Placing) -> Result<Vec<u8>> {
+pub fn bytes_for(planner: &Planner, file: &ReadFile, given: Text, placing: Placing) -> Result<Vec<u8>> {
     let (shown, head) = (printable_path(file.shown()), bytes_at(file, 0, HEAD_BYTES as u64)?);
-    check_not_document(&head, file.shown().file_name().unwrap_or_default(), &shown)?;
-    let asked = TextFormat::of(&[], args.encoding())?;
-    let own = TextFormat::of(&head, args.encoding())?;
-    let is_converted = placing == Placing::Instead && args.encoding().is_some() && own.encoding != asked.encoding;
-    if is_converted || (head.is_empty() && args.encoding().is_some() && !args.content.is_empty()) {
-        return new_bytes(args);
+    let asked = TextFormat::of(&[], given.encoding)?;
+    let own = TextFormat::of(&head, given.encoding)?;
+    let is_converted = placing == Placing::Instead && given.encoding.is_some() && own.encoding != asked.encoding;
+    if is_converted || (head.is_empty() && given.encoding.is_some() && !given.content.is_empty()) {
+        return new_bytes(given);
     }
     let is_text = !own.is_binary(&head);
     let format = if is_text { own } else { asked };
-    if format.mark == 0 && !args.content.is_ascii() {
-        check_encoding(planner, file, args, format.encoding, placing)?;
+    if format.mark == 0 && !given.content.is_ascii() {
+        check_encoding(planner, file, given, format.encoding, placing)?;
     }
-    let mut text = Cow::from(args.content.strip_prefix('\u{feff}').filter(|_| format.mark > 0).unwrap_or(args.content));
+    let mut text =
+        Cow::from(given.content.strip_prefix('\u{feff}').filter(|_| format.mark > 0).unwrap_or(given.content));
     if is_text {
         text = with_line_ends(planner, &decoded(&head, format), text);
         check_syntax(planner, file, format, &text, placing)?;
+        if placing == Placing::AtEnd && joins_last_line(file, format, &text)? {
+            planner.notice(format!(
+                "{shown} had no line end after its last line, so the text joined that line. If it was meant as a new \
+                 line, add the line end with edit_file."
+            ));
+        }
     }
     let mark = if placing == Placing::Instead { &head[..format.mark] } else { &[] };
     Ok([mark, &encode(&text, format.encoding)?].concat())
@@ -70,16 +80,16 @@ fn decoded(bytes: &[u8], format: TextFormat) -> Cow<'_, str> {
 fn check_encoding(
     planner: &Planner,
     file: &ReadFile,
-    args: &WriteArgs,
+    given: Text,
     encoding: &'static Encoding,
     placing: Placing,
 ) -> Result<()> {
-    if args.encoding().is_some() && (placing == Placing::Instead || encoding == UTF_8) {
+    if given.encoding.is_some() && (placing == Placing::Instead || encoding == UTF_8) {
         return Ok(());
     }
     let (size, shown) = (file.meta().size, printable_path(file.shown()));
     let start = bytes_at(file, 0, if size <= 2 * SAMPLE_BYTES { size } else { SAMPLE_BYTES })?;
-    if args.encoding().is_some() {
+    if given.encoding.is_some() {
         let is_utf8 = !start.is_ascii() && is_valid(&start, UTF_8);
         if is_utf8 || !is_valid(&start, encoding) {
             let (name, fact) = (encoding.name(), if is_utf8 { "is UTF-8, not" } else { "is not valid" });
@@ -134,7 +144,7 @@ fn with_line_ends<'a>(planner: &Planner, start_of_file: &str, text: Cow<'a, str>
     if is_mixed_alike || given.kinds().all(|ending| ending == usual || ending == "\r") {
         return text;
     }
-    if !planner.cx.agent {
+    if planner.cx.form == Form::Reference {
         planner
             .notice(format!("The file had {name} line ends, and this text has others, which were written as given."));
         return text;
@@ -144,6 +154,15 @@ fn with_line_ends<'a>(planner: &Planner, start_of_file: &str, text: Cow<'a, str>
         planner.notice("The file keeps its LF line ends. To change them, use edit_file with replaceAll.");
     }
     text.replace("\r\n", "\n").replace('\n', usual).into()
+}
+
+fn joins_last_line(file: &ReadFile, format: TextFormat, text: &str) -> Result<bool> {
+    let (size, unit) = (file.meta().size, format.newline().len() as u64);
+    if text.is_empty() || text.starts_with(['\r', '\n']) || size < format.mark as u64 + unit {
+        return Ok(false);
+    }
+    let last = bytes_at(file, size - unit, unit)?;
+    Ok(!format.encoding.decode_without_bom_handling(&last).0.ends_with(['\r', '\n']))
 }
 
 fn check_syntax(planner: &Planner, file: &ReadFile, format: TextFormat, text: &str, placing: Placing) -> Result<()> {

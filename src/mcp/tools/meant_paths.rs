@@ -1,10 +1,10 @@
 //! Paths as models really send them: as a URI, in quotes, or with white space at an end.
 //!
-//! A `file:` URI has one meaning, so every tool takes it. Any other slip could be a real name, and is one if that exists.
+//! A `file:` URI has one meaning, so every tool takes it. Any other mistake could be a real name, and is one if that exists.
 //! If not, a tool that reads takes the path that was meant, and says so. A tool that changes files refuses and names that
 //! path, since a guess could replace or delete the wrong file. A path that ends in `/.` is taken as it is.
 
-use std::{borrow::Cow, collections::HashMap};
+use std::{borrow::Cow, collections::HashMap, path::Path};
 
 use batas_boundary::Policy;
 use batas_files::{Context, Error, Result, clip};
@@ -27,10 +27,12 @@ pub fn mend<'a>(tool: &Tool, cx: &Context, arguments: &'a Value) -> Result<(Cow<
         visit_paths(tool.arguments, given, &mut |path| paths.push(path.to_owned()));
     }
     let (mut mended, mut notice) = (HashMap::new(), None);
+    let directories = cx.policy.shown_directories();
     for path in paths {
         cx.control.check()?;
-        let slip = slip_in(cx.policy, &path);
-        if let Some((meant, cause)) = &slip {
+        check_not_directory_name(cx.policy, &directories, &path)?;
+        let mistake = mistake_in(cx.policy, &path);
+        if let Some((meant, cause)) = &mistake {
             let meant = cx.policy.echo(meant);
             let meant = clip(&meant, QUOTED_BYTES);
             if !tool.only_reads() {
@@ -40,8 +42,8 @@ pub fn mend<'a>(tool: &Tool, cx: &Context, arguments: &'a Value) -> Result<(Cow<
             }
             notice.get_or_insert_with(|| format!("A path {cause}, and was taken as {meant}"));
         }
-        let meant = slip.as_ref().map_or(&path, |(meant, _)| meant);
-        if let Some(meant) = path_of_uri(cx.policy, meant, tool)?.or(slip.map(|(meant, _)| meant)) {
+        let meant = mistake.as_ref().map_or(&path, |(meant, _)| meant);
+        if let Some(meant) = path_of_uri(cx.policy, meant, tool)?.or(mistake.map(|(meant, _)| meant)) {
             mended.insert(path, meant);
         }
     }
@@ -51,6 +53,24 @@ pub fn mend<'a>(tool: &Tool, cx: &Context, arguments: &'a Value) -> Result<(Cow<
     let mut arguments = arguments.clone();
     replace(Type::Object(tool.arguments), &mut arguments, &mended);
     Ok((Cow::Owned(arguments), notice))
+}
+
+/// Refuses `Downloads/a.txt` where the first allowed directory has no such folder, and another is called that.
+fn check_not_directory_name(policy: &Policy, directories: &[String], path: &str) -> Result<()> {
+    let (first, rest) = path.split_at(path.find(std::path::is_separator).unwrap_or(path.len()));
+    let is_called_so =
+        |directory: &&String| Path::new(directory).file_name().is_some_and(|name| name.eq_ignore_ascii_case(first));
+    let Some(directory) = directories.iter().find(is_called_so) else { return Ok(()) };
+    // A project often gets a folder of its own name.
+    let place = |path: &str| policy.locate(path).ok().map(|location| location.path());
+    if !is_missing(policy, first) || place(directory) == place(".") {
+        return Ok(());
+    }
+    let (start, rest) = (&directories[0], clip(rest, QUOTED_BYTES));
+    Err(Error::refused(format!(
+        "A relative path starts in {start}, which has no {first}. Did you mean {directory}{rest}, in that allowed \
+         directory? For a new {first} in {start}, start the path with ./"
+    )))
 }
 
 /// `None` if the text is no URI.
@@ -72,14 +92,14 @@ fn path_of_uri(policy: &Policy, text: &str, tool: &Tool) -> Result<Option<String
 }
 
 /// The path that was probably meant, and what is wrong with this one. Only a path that looks odd costs a look at the disk.
-fn slip_in(policy: &Policy, path: &str) -> Option<(String, &'static str)> {
+fn mistake_in(policy: &Policy, path: &str) -> Option<(String, &'static str)> {
     if path.ends_with("/.") {
         return None;
     }
     let trimmed = path.trim();
     let first = path.split('/').next().unwrap_or(path);
     let unquoted = QUOTES.iter().find_map(|(open, close)| trimmed.strip_prefix(*open)?.strip_suffix(*close));
-    // The part that holds the slip is what must not exist: a new file may go into a folder with an odd name.
+    // The part that holds the mistake is what must not exist: a new file may go into a folder with an odd name.
     let (meant, cause, odd_part) = if let Some(inner) = unquoted {
         (inner.trim().to_owned(), "has quotes round it", path)
     } else if path.trim_end() != path {
