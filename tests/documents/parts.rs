@@ -60,11 +60,10 @@ fn a_long_document_says_what_it_holds_once_and_its_cursor_keeps_to_its_part() {
 }
 
 #[test]
-fn a_sheet_or_a_range_gives_the_grid_which_a_model_gets_anyway() {
+fn a_sheet_or_a_range_gives_those_cells_of_the_grid() {
     let disk = Disk::new();
     disk.write("project/a.xlsx", workbook(9));
     let mut server = disk.serve(&["project"]);
-    assert!(!server.read("a.xlsx").ok().contains("=A"));
     let part = server.call("read_text_file", json!({"path": "a.xlsx", "sheet": "Orders", "range": "B7:B8"}));
     assert!(part.ok().contains("=A7*2") && !part.ok().contains("=A6") && !part.ok().contains("=A9"), "{}", part.ok());
     assert_has(part.notice(), &["\"Orders\" (A1:B9), \"Notes\" (A1:B2)"]);

@@ -1,12 +1,11 @@
 //! An [`Extract`] on its way from the child, which is not trusted, and finding places in one.
 
-use memchr::{memchr_iter, memrchr};
-
 use crate::limits::{MIB, TEXT_BYTES};
+use crate::model::Address;
 use crate::{Extract, Place};
 
 /// All of an extract but its text.
-const ABOUT_BYTES: usize = 4 * MIB;
+const ABOUT_BYTES: usize = 16 * MIB;
 const LENGTH_BYTES: usize = size_of::<u32>();
 pub(crate) const MAX_REMARKS: usize = 8;
 pub(crate) const SENTENCE_BYTES: usize = 1024;
@@ -18,18 +17,29 @@ impl Extract {
     /// Where a byte of the text comes from, as a person would cite it: `page 3`, `slide 2` or `Sheet1!C7`.
     pub fn locate(&self, offset: usize) -> Option<String> {
         let (start, place) = self.places[..self.places.partition_point(|(start, _)| *start <= offset)].last()?;
+        let cite =
+            |sheet: usize, cells: String| Some(format!("{}!{cells}", quoted(&self.outline.sheets.get(sheet)?.0)));
         match place {
             Place::Page(number) => Some(format!("page {number}")),
             Place::Slide(number) => Some(format!("slide {number}")),
-            Place::Cell(number) => Some(format!("cell {number}")),
+            Place::Cell(number) | Place::Output(number) => Some(format!("cell {number}")),
             Place::Section(number) => Some(format!("section {number}")),
-            Place::Rows { sheet, row, column } => {
-                let before = self.text.as_bytes().get(*start..offset)?;
-                let line = &before[memrchr(b'\n', before).map_or(0, |end| end + 1)..];
-                // The bar that opens a row is not between cells, and one inside a cell follows a backslash.
-                let cells = memchr_iter(b'|', line).filter(|&at| at > 0 && line[at - 1] != b'\\').count();
-                let row = row.saturating_add(memchr_iter(b'\n', before).count());
-                Some(format!("{}!{}{row}", quoted(sheet), letters(column.saturating_add(cells))))
+            Place::SheetCell { sheet, at } => cite(*sheet, at.to_string()),
+            Place::Rows { sheet, first, widths } => {
+                let (mut end, mut row, mut cells) = (*start, first.row, 0_usize);
+                for width in widths {
+                    end = end.saturating_add(*width as usize);
+                    if offset < end {
+                        break;
+                    }
+                    (row, cells) = if *width == 0 { (row.saturating_add(1), 0) } else { (row, cells + 1) };
+                }
+                match cells.checked_sub(1) {
+                    Some(across) => {
+                        cite(*sheet, Address { row, column: first.column.saturating_add(across) }.to_string())
+                    }
+                    None => cite(*sheet, format!("{0}:{0}", row.saturating_add(1))),
+                }
             }
             Place::Unknown => None,
         }
@@ -67,18 +77,13 @@ impl Extract {
         for (name, cells) in &mut extract.outline.sheets {
             cells.iter_mut().chain([name]).for_each(|text| make_line(text, NAME_BYTES));
         }
-        for (_, place) in &mut extract.places {
-            if let Place::Rows { sheet, .. } = place {
-                make_line(sheet, NAME_BYTES);
-            }
-        }
         Some(extract)
     }
 
     /// Roughly how many bytes it takes.
     pub(crate) fn memory(&self) -> usize {
         let places = self.places.iter().map(|(_, place)| match place {
-            Place::Rows { sheet, .. } => sheet.len(),
+            Place::Rows { widths, .. } => size_of_val(&**widths),
             _ => 0,
         });
         let sheets = self.outline.sheets.iter().map(|(name, cells)| name.len() + cells.as_ref().map_or(0, String::len));
@@ -104,31 +109,10 @@ fn quoted(sheet: &str) -> String {
     }
 }
 
-/// `A` for 1, and `AA` for 27.
-fn letters(mut column: usize) -> String {
-    let mut letters = String::new();
-    while column > 0 {
-        letters.insert(0, char::from(b'A' + ((column - 1) % 26) as u8));
-        column = (column - 1) / 26;
-    }
-    letters
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_byte_is_cited_by_its_page_or_cell() {
-        let text = "title\npage\n| a \\| b | c |\n| d |  | e |\nend\n";
-        let at = |word: &str| text.find(word).unwrap();
-        let rows = Place::Rows { sheet: "Q1's".into(), row: 6, column: 25 };
-        let places = vec![(at("page"), Place::Page(3)), (at("| a"), rows), (at("end"), Place::Unknown)];
-        let extract = Extract { text: text.into(), places, ..Extract::default() };
-        let cited =
-            ["title", "age", "| a", "b", "c", "e |", "end"].map(|word| extract.locate(at(word)).unwrap_or_default());
-        assert_eq!(cited, ["", "page 3", "'Q1''s'!Y6", "'Q1''s'!Y6", "'Q1''s'!Z6", "'Q1''s'!AA7", ""]);
-    }
+    use crate::Outline;
 
     #[test]
     fn what_a_child_sends_is_bounded_and_checked() {
@@ -146,11 +130,15 @@ mod tests {
 
     #[test]
     fn too_many_places_cost_the_later_ones_only() {
-        let rows = |row| (row, Place::Rows { sheet: "s".repeat(200), row, column: 1 });
+        let first = |row| Address { row, column: 0 };
+        let rows = |row| {
+            (row * 2, Place::Rows { sheet: 0, first: first(row), widths: [[1].as_slice(), &[u32::MAX; 999]].concat() })
+        };
+        let outline = Outline { pages: None, sheets: vec![("Q1's".into(), None)] };
         let extract =
-            Extract { text: "x".repeat(30_000), places: (0..30_000).map(rows).collect(), ..Extract::default() };
+            Extract { text: "x".repeat(8000), outline, places: (0..4000).map(rows).collect(), ..Extract::default() };
         let got = Extract::decode(extract.encode().unwrap()).unwrap();
-        assert!(got.locate(7).unwrap().ends_with("!A7"));
-        assert_eq!(got.locate(29_999), None);
+        assert_eq!(got.locate(13).unwrap(), "'Q1''s'!A7");
+        assert_eq!(got.locate(7999), None);
     }
 }

@@ -14,9 +14,11 @@ mod launch;
 pub mod limits;
 mod media;
 mod mime;
+pub mod model;
 mod parser;
 mod part;
 mod photo;
+pub mod render;
 mod start_files;
 pub mod wire;
 

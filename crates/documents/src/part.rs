@@ -4,7 +4,9 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
-/// The default is the whole document, in its plain view.
+use crate::model::Address;
+
+/// The default is the whole document.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Part {
     /// Pages or slides, counted from 1. Empty means all of them.
@@ -13,8 +15,6 @@ pub struct Part {
     pub sheet: Option<String>,
     /// Cells such as `B2:F40`, as the caller gave them.
     pub range: Option<String>,
-    /// Sheets are shown with column letters, row numbers and formulas.
-    pub grid: bool,
     /// Reading may stop once the text has more lines than this.
     pub lines: Option<usize>,
     /// Only the [`Outline`] is wanted.
@@ -37,13 +37,21 @@ pub enum Place {
     Slide(usize),
     /// Of a notebook.
     Cell(usize),
+    /// What that cell of a notebook printed.
+    Output(usize),
     /// One of the web pages that a book is made of.
     Section(usize),
-    /// One row for each line, from `row` on, whose first cell is in `column`. Both count from 1.
+    /// Lines about one cell. `sheet` is an index in [`Outline::sheets`].
+    SheetCell {
+        sheet: usize,
+        at: Address,
+    },
+    /// Rows that follow each other, and whose cells start in the column of `first`.
     Rows {
-        sheet: String,
-        row: usize,
-        column: usize,
+        sheet: usize,
+        first: Address,
+        /// For each row, the bytes of text that its number and each of its cells take, and then a zero.
+        widths: Vec<u32>,
     },
     Unknown,
 }

@@ -4,8 +4,7 @@ use std::io::{Cursor, Write};
 
 use serde_json::json;
 
-use super::{compound, links, read, read_with};
-use crate::support::assert_has;
+use super::{compound, links, read_with};
 
 fn shorts(numbers: &[u16]) -> Vec<u8> {
     numbers.iter().flat_map(|number| number.to_le_bytes()).collect()
@@ -70,9 +69,6 @@ fn an_excel_97_workbook_has_a_grid() {
          | 2 (hidden) | 7 {=7} | [not calculated] {=7} |\n\n\
          [Chart (line)]\n| 1 | 1 |\n| 2 | 7 |\nComment on C1: Ann: Why\n"
     );
-    let plain = read("a.xls", &bytes);
-    assert_has(plain.ok(), &["| 1 |  | 10^6 |\n| 7 | =7 |\n"]);
-    assert_has(plain.notice(), &["number formats", "merged", "hidden"]);
 }
 
 fn longs(numbers: &[u32]) -> Vec<u8> {
@@ -125,5 +121,4 @@ fn a_binary_workbook_has_a_grid() {
         read_with("a.xlsb", &bytes, json!({"sheet": "S"})).ok(),
         "--- Sheet: S ---\n|  | A | B (hidden) |\n| 5 (hidden) | 02134 [merged A5:A6] | do ~~not~~ |\n"
     );
-    assert_eq!(read("a.xlsb", &bytes).ok(), "--- Sheet: S ---\n| 2134 | do ~~not~~ |\n");
 }

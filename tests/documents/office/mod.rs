@@ -69,7 +69,10 @@ fn sheets_keep_text_and_show_dates() {
             r#"<worksheet><sheetData><row r="1"><c r="A1" t="inlineStr"><is><t>007</t></is></c><c r="B1" s="1"><v>45351</v></c><c r="D1"><v>0.30000000000000004</v></c></row><row r="1000000"><c r="A1000000"><f>D1*2</f></c></row></sheetData></worksheet>"#,
         ),
     ]);
-    assert_eq!(read("a.xlsx", &bytes).ok(), "--- Sheet: Счёт ---\n| 007 | 2024-02-29 |  | 0.3 |\n\n| =D1*2 |\n");
+    assert_eq!(
+        read("a.xlsx", &bytes).ok(),
+        "--- Sheet: Счёт ---\n|  | A | B | C | D |\n| 1 | 007 | 2024-02-29 |  | 0.3 |\n| 1000000 | [not calculated] {=D1*2} |\n"
+    );
 }
 
 #[test]
@@ -86,7 +89,7 @@ fn an_opendocument_spreadsheet_keeps_text_and_dates() {
     let manifest = format!(r#"<m><file-entry full-path="/" media-type="{mime}"/></m>"#);
     let content = r#"<office:spreadsheet><table:table table:name="売上"><table:table-row><table:table-cell office:value-type="string"><text:p>007</text:p></table:table-cell><table:table-cell office:value-type="date" office:date-value="2024-02-29"/></table:table-row></table:table></office:spreadsheet>"#;
     let bytes = zip(&[("mimetype", mime), ("META-INF/manifest.xml", &manifest), ("content.xml", content)]);
-    assert_eq!(read("a.ods", &bytes).ok(), "--- Sheet: 売上 ---\n| 007 | 2024-02-29 |\n");
+    assert_eq!(read("a.ods", &bytes).ok(), "--- Sheet: 売上 ---\n|  | A | B |\n| 1 | 007 | 2024-02-29 |\n");
 }
 
 #[test]
@@ -102,7 +105,10 @@ fn an_excel_97_workbook_keeps_text_and_dates() {
     let text = record(0x204, b"\0\0\0\0\0\0\x03\0\x010\x000\x007\0");
     let date = record(0x203, &[&[0, 0, 1, 0, 0, 0][..], &45351f64.to_le_bytes()].concat());
     let workbook = [globals(globals(0).len() as u32), begin(0x10), text, date, end.clone()].concat();
-    assert_eq!(read("a.xls", &compound("Workbook", &workbook)).ok(), "--- Sheet: Да ---\n| 007 | 2024-02-29 |\n");
+    assert_eq!(
+        read("a.xls", &compound("Workbook", &workbook)).ok(),
+        "--- Sheet: Да ---\n|  | A | B |\n| 1 | 007 | 2024-02-29 |\n"
+    );
 }
 
 #[test]

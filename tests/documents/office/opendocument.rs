@@ -112,7 +112,5 @@ fn a_sheet_has_a_grid() {
         )
     );
     assert_eq!(read_with("a.ods", &bytes, json!({"range": "A9:B2000000"})).ok(), format!("{head}{last}"));
-    let plain = read("a.ods", &bytes);
-    assert_has(plain.ok(), &["--- Sheet: Old (hidden) ---", "| 1 | 900 |"]);
-    assert_has(plain.notice(), &["number formats", "merged", "hidden", "formulas"]);
+    assert_has(read("a.ods", &bytes).ok(), &["--- Sheet: Old (hidden) ---", last]);
 }

@@ -53,7 +53,7 @@ impl Book<'_> {
     }
 
     /// The text of the second sheet, and the notice.
-    fn plain(&self) -> (String, String) {
+    fn whole(&self) -> (String, String) {
         let answer = read("a.xlsx", &self.bytes());
         (answer.ok().replace("--- Sheet: Old (hidden) ---\n\n--- Sheet: Data ---\n", ""), answer.notice().to_owned())
     }
@@ -97,7 +97,7 @@ fn the_grid_shows_values_as_displayed() {
 }
 
 #[test]
-fn the_plain_view_says_what_the_grid_adds() {
+fn the_grid_marks_what_is_hidden_or_merged_however_it_is_asked_for() {
     let sheet = r#"<cols><col min="2" max="2" hidden="1"/></cols><sheetData>
         <row r="1"><c r="A1" s="1"><v>1</v></c></row>
         <row r="3" hidden="1"><c r="B3"><f t="shared" ref="B3:C3" si="0">A1*$A$1</f><v>1</v></c><c r="C3"><f t="shared" si="0"/><v>0</v></c></row>
@@ -107,15 +107,24 @@ fn the_plain_view_says_what_the_grid_adds() {
         book.grid(),
         "|  | A | B (hidden) | C |\n| 1 | 100% [merged A1:B1] |\n| 3 (hidden) |  | 1 {=A1*$A$1} | 0 {=B1*$A$1} |\n\nMerged: A8:A9\n"
     );
-    let (text, notice) = book.plain();
-    assert_eq!(text, "| 1 |\n\n|  | 1 | 0 |\n");
-    assert_has(&notice, &["number formats", "merged", "hidden", "formulas"]);
+    assert_eq!(book.whole().0, book.grid());
+}
 
-    let sheet = "<sheetData><row><c s='1'><f>1+1</f><v>1200</v></c></row></sheetData>";
-    let ordinary = Book { formats: &["#,##0.00"], sheet, ..Book::default() };
-    let (text, notice) = ordinary.plain();
-    assert_eq!(text, "| 1200 |\n");
-    assert!(!notice.contains("leaves out"), "{notice}");
+#[test]
+fn grep_and_diff_files_see_the_grid_that_a_read_shows() {
+    let disk = Disk::new();
+    let book = |formula: &str| {
+        let sheet = format!("<sheetData><row r='4'><c r='B4' s='1'>{formula}<v>0.15</v></c></row></sheetData>");
+        Book { formats: &["0%"], sheet: &sheet, ..Book::default() }.bytes()
+    };
+    let old = disk.write("project/old.xlsx", book("<f>SUM(A1:A3)</f>"));
+    let new = disk.write("project/new.xlsx", book(""));
+    let mut server = disk.serve(&["project"]);
+    for pattern in ["15%", "SUM"] {
+        let found = server.call("grep_files", json!({"path": old, "pattern": pattern, "documents": true}));
+        assert_has(&format!("{}{}", found.ok(), found.notice()), &["| 4 |  | 15% {=SUM(A1:A3)} |", "Data!B4"]);
+    }
+    assert_has(server.call("diff_files", json!({"oldPath": old, "newPath": new})).ok(), &["SUM(A1:A3)"]);
 }
 
 #[test]
@@ -129,10 +138,9 @@ fn a_stale_total_is_never_shown() {
         ("", &cells.replace("<v>0</v>", "<v/>")),
     ] {
         let book = Book { settings, sheet, ..Book::default() };
-        let (text, notice) = book.plain();
-        assert_eq!(text, "| 5 | =SUM(A1:A9) |\n");
+        let (text, notice) = book.whole();
+        assert_eq!(text, "|  | A | B |\n| 1 | 5 | [not calculated] {=SUM(A1:A9)} |\n");
         assert_has(&notice, &["no up-to-date result"]);
-        assert_has(&book.grid(), &["| 5 | [not calculated] {=SUM(A1:A9)} |"]);
     }
 }
 
@@ -143,7 +151,7 @@ fn text_in_cells_keeps_its_meaning() {
     let sheet = "<sheetData><row><c t='s'><v>2</v></c><c t='s'><v>0</v></c><c t='s'><v>1</v></c><c s='1'><v>9</v></c></row></sheetData>";
     for has_backslashes in [false, true] {
         let book = Book { strings, sheet, has_backslashes, ..Book::default() };
-        assert_eq!(book.plain().0, "| R&D<br>東京 |  | 10^6 | ~~9~~ |\n");
+        assert_eq!(book.whole().0, "|  | A | B | C | D |\n| 1 | R&D<br>東京 |  | 10^6 | ~~9~~ |\n");
     }
 }
 
@@ -167,9 +175,9 @@ fn what_lies_on_a_sheet_follows_its_rows() {
         ("ctrlProp", r#"<formControlPr objectType="CheckBox" checked="Checked"/>"#),
     ];
     assert_eq!(
-        Book { sheet, attached: &attached, ..Book::default() }.plain().0,
+        Book { sheet, attached: &attached, ..Book::default() }.whole().0,
         format!(
-            "| 1 |\n\nLink in A1: https://example.com/\nComment on B2: Ann: Too high\n{CHART_TEXT}Control at C5: ☒ Paid\n"
+            "|  | A |\n| 1 | 1 |\n\nLink in A1: https://example.com/\nComment on B2: Ann: Too high\n{CHART_TEXT}Control at C5: ☒ Paid\n"
         )
     );
 }
@@ -179,7 +187,7 @@ fn rows_that_are_not_asked_for_are_not_parsed() {
     let damaged = r#"<row r="9000"><c t="s"><v>no such string</v></c></row>"#;
     let bytes = Book { sheet: &format!("<sheetData>{}{damaged}</sheetData>", rows(8000)), ..Book::default() }.bytes();
     assert_has(read_with("a.xlsx", &bytes, json!({"range": "9000:9000"})).error(), &["damaged"]);
-    assert_has(read_with("a.xlsx", &bytes, json!({"head": 5})).ok(), &["| 1 | 0 |\n| 2 | 0 |"]);
+    assert_has(read_with("a.xlsx", &bytes, json!({"head": 5})).ok(), &["| A | B |\n| 1 | 1 | 0 |"]);
     let range = read_with("a.xlsx", &bytes, json!({"range": "A7000:A7001"}));
     assert_eq!(range.ok(), "--- Sheet: Data ---\n|  | A |\n| 7000 | 7000 |\n| 7001 | 7001 |\n");
 }

@@ -73,7 +73,7 @@ impl TextArgs<'_> {
     }
 
     /// The part of a file of this kind. An argument that means nothing in it gets a notice.
-    pub(super) fn part(&self, kind: Option<Kind>, agent: bool, notices: &mut Vec<String>) -> Result<Part> {
+    pub(super) fn part(&self, kind: Option<Kind>, notices: &mut Vec<String>) -> Result<Part> {
         let (has_pages, has_sheets) = (kind.is_some_and(Kind::has_pages), kind.is_some_and(Kind::has_sheets));
         let mut address = |name: &str, value: Option<&str>, applies: bool, formats: &str| match value {
             Some(value) if value.len() > ADDRESS_BYTES => {
@@ -91,7 +91,6 @@ impl TextArgs<'_> {
         let range = address("range", self.range, has_sheets, "spreadsheets")?;
         Ok(Part {
             pages: pages.as_deref().map(parse_pages).transpose()?.unwrap_or_default(),
-            grid: has_sheets && (agent || sheet.is_some() || range.is_some()),
             sheet,
             range,
             ..Part::default()

@@ -44,7 +44,7 @@ pub(super) fn open<'a>(
     if file.is_decompressed() {
         notices.push("This text was decompressed.".to_owned());
     }
-    let part = args.part(kind, cx.form == Form::Agent, &mut notices)?;
+    let part = args.part(kind, &mut notices)?;
     let lines = last_line.and_then(|line| line.try_into().ok());
     let extract = |kind| document(cx, file, kind, &Part { lines, ..part.clone() }, &|| false);
     if let Some(kind) = kind {

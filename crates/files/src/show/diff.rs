@@ -189,14 +189,13 @@ fn text_of(
     }
 }
 
-/// A workbook is given as its grid, since a formula may change while its value stays.
 pub(super) fn document_text(
     bytes: &[u8],
     kind: batas_documents::Kind,
     documents: &Parser,
     control: &Control,
 ) -> Option<Vec<u8>> {
-    let part = Part { grid: kind.has_sheets(), ..Part::default() };
+    let part = Part::default();
     let extract = documents.read(&InMemory(bytes), kind, &part, &|| control.advance(1).is_err()).ok()?;
     Some((extract.text.trim_end_matches('\n').to_owned() + "\n").into_bytes())
 }

@@ -6,46 +6,10 @@
 
 use std::ops::Range;
 
+use batas_documents::model::{Font, Look, Script};
 use roxmltree::Node;
 
-use super::symbols::{self, Font};
 use super::trace::Origin;
-
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) enum Script {
-    #[default]
-    Level,
-    Raised,
-    Lowered,
-}
-
-impl Script {
-    /// From a distance above the baseline. Less than `least` only adjusts the look.
-    pub(super) fn of_height(height: f64, least: f64) -> Self {
-        match height {
-            _ if height >= least => Self::Raised,
-            _ if height <= -least => Self::Lowered,
-            _ => Self::Level,
-        }
-    }
-
-    /// From the word that Word and Excel use.
-    pub(super) fn named(name: &str) -> Self {
-        match name {
-            "superscript" => Self::Raised,
-            "subscript" => Self::Lowered,
-            _ => Self::Level,
-        }
-    }
-}
-
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Look {
-    pub script: Script,
-    pub is_struck: bool,
-    pub is_hidden: bool,
-    pub font: Font,
-}
 
 /// What a style says about a [`Look`]. The rest is inherited.
 #[derive(Clone, Copy, Default)]
@@ -89,7 +53,7 @@ impl Line {
     /// As [`Self::push`], for the text of an element from its byte `offset` on.
     pub(super) fn push_text(&mut self, node: Node, offset: usize, stored: &str, look: Look) {
         let origin = |bytes| Origin::Stored { node: node.id(), bytes, is_plain: look == Look::default() };
-        if self.origins.is_none() || (look.font == Font::Letters && !stored.contains(symbols::is_private)) {
+        if self.origins.is_none() || (look.font == Font::Letters && !stored.contains(Font::is_private)) {
             return self.record(origin(offset..offset + stored.len()), |line| line.push(stored, look));
         }
         // What a symbol font draws has another length than what is stored.
@@ -120,7 +84,9 @@ impl Line {
         }
         if let Some(last) = self.pieces.last_mut() {
             let before = last.text.len();
-            look.font.write(stored, &mut last.text);
+            for letter in stored.chars() {
+                last.text += &look.font.draws(letter).map_or_else(|| "[symbol]".to_owned(), String::from);
+            }
             self.length += last.text.len() - before;
         }
     }
@@ -237,5 +203,12 @@ fn stands_alone(text: &str, next: Option<char>) -> bool {
         !next.is_some_and(char::is_numeric)
     } else {
         text.chars().count() == 1 && !next.is_some_and(char::is_alphanumeric)
+    }
+}
+
+pub(super) fn bullet(stored: &str, font: Font) -> String {
+    match batas_documents::model::Marker::bullet(stored, font) {
+        batas_documents::model::Marker::Sign(sign) => format!("- {sign}"),
+        _ => "-".to_owned(),
     }
 }

@@ -4,6 +4,7 @@
 //! square brackets. The formats share the parts that decide how: `line` for raised, struck and
 //! hidden text, `math` for equations, and `drawing` for pictures, charts and diagrams.
 
+pub(super) mod container;
 mod counting;
 mod drawing;
 mod line;
@@ -13,67 +14,26 @@ pub(super) mod package;
 pub(super) mod sheets;
 mod slides;
 pub(super) mod stream;
-mod symbols;
 pub(super) mod trace;
 mod word;
 pub(super) mod xml;
 
-use std::io::Cursor;
+use batas_documents::{Extract, Outline, Part, Place};
 
-use batas_documents::OLE_MAGIC;
-use batas_documents::{Extract, Outline, Part, Place, Problem};
-
+use super::Result;
 use super::text::Text;
-use super::{Result, damaged};
-use package::Package;
+use container::Container;
 
 pub(super) fn read(bytes: &[u8], part: &Part) -> Result<Extract> {
-    if bytes.starts_with(OLE_MAGIC) {
-        return compound_file(bytes, part);
-    }
-    let package = Package::open(bytes)?;
-    if let Some(manifest) = package.optional("META-INF/manifest.xml")? {
-        return if manifest.contains(":encryption-data") {
-            Err(Problem::Encrypted)
-        } else if manifest_is_spreadsheet(&manifest)? {
-            sheets::read(part, |view| sheets::ods::read(&package, view))
-        } else {
-            opendocument::read(&package, part)
-        };
-    }
-    read_package(bytes, package, part)
+    read_container(&Container::open(bytes)?, part)
 }
 
-/// A package that is not OpenDocument.
-pub(super) fn read_package(bytes: &[u8], package: Package, part: &Part) -> Result<Extract> {
-    let root = package.source("")?;
-    // Some exporters leave out the package's own links, and spreadsheet programs forgive that.
-    let main = root.targets("officeDocument").next().unwrap_or("xl/workbook.xml");
-    match main.to_ascii_lowercase().split('/').next() {
-        Some("xl") if main.ends_with(".bin") => {
-            sheets::read(part, |view| sheets::xlsb::read(bytes, &package, main, view))
-        }
-        Some("xl" | "workbook.xml") => sheets::read(part, |view| sheets::xlsx::read(&package, main, view)),
-        Some("ppt") => slides::read(&package, main, part),
-        _ => flowing_text(part, || word::text(&package, main)),
-    }
-}
-
-/// Goes by the root entry: a report may embed a spreadsheet.
-fn manifest_is_spreadsheet(manifest: &str) -> Result<bool> {
-    let manifest = xml::parse_with_doctype(manifest)?;
-    let root = manifest.descendants().find(|entry| xml::attribute(*entry, "full-path") == Some("/"));
-    Ok(root.and_then(|root| xml::attribute(root, "media-type")).is_some_and(|mime| mime.contains("spreadsheet")))
-}
-
-fn compound_file(bytes: &[u8], part: &Part) -> Result<Extract> {
-    let file = cfb::CompoundFile::open(Cursor::new(bytes)).map_err(damaged)?;
-    if file.exists("EncryptedPackage") {
-        Err(Problem::Encrypted)
-    } else if file.exists("WordDocument") || file.exists("PowerPoint Document") {
-        Err(Problem::OldFormat)
-    } else {
-        sheets::read(part, |view| sheets::xls::read(bytes, view))
+pub(super) fn read_container(file: &Container, part: &Part) -> Result<Extract> {
+    match file {
+        Container::Word(package, main) => flowing_text(part, || word::text(package, main)),
+        Container::Slides(package, main) => slides::read(package, main, part),
+        Container::OpenDocument(package) => opendocument::read(package, part),
+        _ => sheets::text(file, part),
     }
 }
 

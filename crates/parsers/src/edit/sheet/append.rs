@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use batas_documents::model::{Address, Area, MAX_COLUMNS};
+
 use super::changes::{Cell, Content, NOTHING, Planner};
 use super::table::Table;
 use super::{SHEET_ROWS, formula};
 use crate::edit::{Outcome, refuse};
-use crate::office::sheets::address::{Address, Area, MAX_COLUMNS};
 
 type Cells = BTreeMap<usize, Cell>;
 

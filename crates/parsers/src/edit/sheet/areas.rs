@@ -4,7 +4,7 @@
 //! search enters only the branches whose bounds it overlaps. What it finds is taken out and the bounds shrink, so
 //! 200,000 running totals that each read all the rows above are found once each, and not once for every row.
 
-use crate::office::sheets::address::{Address, Area};
+use batas_documents::model::{Address, Area};
 
 const LEAF_AREAS: usize = 8;
 

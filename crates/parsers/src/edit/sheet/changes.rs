@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::ops::Range;
 
+use batas_documents::model::{Address, Area};
 use batas_documents::{CellEdit, ValueType};
 
 use super::book::Book;
@@ -13,7 +14,6 @@ use super::styles::Styles;
 use super::survey::{SharedFormulas, Survey, formula_of, shared_number};
 use super::value;
 use crate::edit::{Outcome, refuse};
-use crate::office::sheets::address::{Address, Area};
 use crate::office::sheets::xlsx::stored::{Held, StoredCell};
 use crate::office::sheets::xlsx::strings::Strings;
 

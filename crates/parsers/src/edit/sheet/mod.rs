@@ -25,12 +25,12 @@ mod table;
 mod value;
 
 use batas_documents::limits::EDITED_CELLS;
+use batas_documents::model::{Address, Area, MAX_COLUMNS};
 use batas_documents::{CellEdit, Edited, Problem, SheetEdit};
 
 use super::rewrite::Rewrite;
 use super::{Outcome, open, refuse};
 use crate::office::package::Package;
-use crate::office::sheets::address::{Address, Area, MAX_COLUMNS};
 use crate::office::sheets::xlsx::strings::Strings;
 use book::Book;
 use changes::{Cell, Changes, Content, Planner};

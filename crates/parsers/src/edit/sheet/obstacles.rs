@@ -1,10 +1,11 @@
 //! The cells that cannot be changed on their own without harm, and the sentence that says why.
 
+use batas_documents::model::{Address, Area};
+
 use super::areas::{Areas, Bounds};
 use super::book::Book;
 use super::survey::Survey;
 use crate::edit::{Outcome, refuse};
-use crate::office::sheets::address::{Address, Area};
 
 enum Obstacle<'a> {
     Merged(Area),

@@ -1,12 +1,12 @@
 //! A pivot table, whose totals are stored as plain numbers in its sheet's cells.
 
 use batas_documents::Problem;
+use batas_documents::model::{Address, Area};
 use roxmltree::Node;
 
 use crate::Result;
 use crate::edit::{Outcome, exact_part};
 use crate::office::package::Package;
-use crate::office::sheets::address::{Address, Area};
 use crate::office::sheets::xlsx::tags::{spliced, tags};
 use crate::office::xml::{self, attribute, find, number};
 

@@ -3,12 +3,13 @@
 use std::io::{BufWriter, Write};
 use std::ops::Range;
 
+use batas_documents::model::{Address, Area};
+
 use super::changes::{Cell, Changes, Content};
 use super::stale::StaleCells;
 use super::survey::{formula_of, shared_number};
 use crate::damaged;
 use crate::edit::{Outcome, escaped, refuse};
-use crate::office::sheets::address::{Address, Area};
 use crate::office::sheets::xlsx::stored::{Held, Row, StoredCell, Walk};
 use crate::office::sheets::xlsx::tags::{Tag, named, spliced};
 

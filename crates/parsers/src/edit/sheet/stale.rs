@@ -6,10 +6,11 @@
 
 use std::collections::HashMap;
 
+use batas_documents::model::{Address, Area};
+
 use super::areas::{Areas, Bounds};
 use super::book::Book;
 use super::formula::reads::{Read, reads, resized};
-use crate::office::sheets::address::{Address, Area};
 use crate::office::sheets::xlsx::stored::{Element, StoredCell};
 use crate::office::sheets::xlsx::tags::characters;
 use crate::office::xml::is_true;

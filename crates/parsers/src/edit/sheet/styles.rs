@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use batas_documents::Problem;
+use batas_documents::model::Format;
 use roxmltree::Node;
 
 use super::book::Book;
 use crate::edit::{Outcome, exact_part, refuse};
-use crate::office::sheets::format::Format;
 use crate::office::sheets::xlsx::tags::{Tag, spliced, tags};
 use crate::office::xml::{self, attribute, children, content, find, is_false, number};
 

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use batas_documents::model::{Address, Area, MAX_COLUMNS};
 use memchr::memmem::Finder;
 
 use super::book::Book;
 use super::formula;
 use super::stale::{Dependents, filled};
 use crate::edit::{Outcome, refuse};
-use crate::office::sheets::address::{Address, Area, MAX_COLUMNS};
 use crate::office::sheets::xlsx::stored::{Row, StoredCell, Walk};
 use crate::office::sheets::xlsx::tags::{Tag, characters, named};
 use crate::office::xml::is_true;

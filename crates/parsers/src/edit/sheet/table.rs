@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use batas_documents::Problem;
+use batas_documents::model::Area;
 use roxmltree::Node;
 
 use crate::Result;
 use crate::edit::{Outcome, exact_part};
 use crate::office::package::Package;
-use crate::office::sheets::address::Area;
 use crate::office::sheets::xlsx::strings::unescaped;
 use crate::office::sheets::xlsx::tags::{Tag, spliced, tags};
 use crate::office::xml::{attribute, characters, children, find, is_true, number};

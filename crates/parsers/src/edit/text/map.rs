@@ -10,7 +10,7 @@ use roxmltree::NodeId;
 
 use crate::Result;
 use crate::office::trace::{Origin, Spot, Trace, Traced, leading_tag, push_untagged, untagged};
-use crate::office::{self, package::Package};
+use crate::office::{self, container::Container};
 
 /// What a line break within a table's cell reads as.
 pub(super) const CELL_BREAK: &str = "<br>";
@@ -46,9 +46,11 @@ pub(super) struct Map {
 
 impl Map {
     pub(super) fn read(bytes: &[u8]) -> Result<Self> {
-        let (mut package, trace) = (Package::open(bytes)?, Rc::new(RefCell::new(Trace::default())));
-        package.trace = Some(Rc::clone(&trace));
-        let tagged = office::read_package(bytes, package, &Part::default())?.text;
+        let (mut file, trace) = (Container::open(bytes)?, Rc::new(RefCell::new(Trace::default())));
+        if let Container::Word(package, _) | Container::Slides(package, _) = &mut file {
+            package.trace = Some(Rc::clone(&trace));
+        }
+        let tagged = office::read_container(&file, &Part::default())?.text;
         let Trace { parts, items, copies, .. } = trace.take();
         let (mut map, mut places) = (Self { parts, ..Self::default() }, HashMap::new());
         push_untagged(&tagged, &mut map.text, |at, number| places.extend([(number, at)]));

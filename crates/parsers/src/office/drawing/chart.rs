@@ -3,12 +3,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use batas_documents::model::Format;
 use roxmltree::Node;
 
 use super::titled;
 use crate::Result;
 use crate::office::package::ChartCells;
-use crate::office::sheets::format::Format;
 use crate::office::sheets::xlsx::plotted::{POINTS_READ, Values};
 use crate::office::sheets::xlsx::stored::Held;
 use crate::office::xml::{attribute, characters, characters_at, children, descendants, find, name, number, switch};

@@ -1,13 +1,13 @@
 //! The paragraphs in a shape.
 
+use batas_documents::model::{Font, Look, Script};
 use roxmltree::Node;
 
 use crate::Result;
 use crate::office::counting::Numerals;
-use crate::office::line::{Line, Look, Script};
+use crate::office::line::Line;
 use crate::office::math;
 use crate::office::package::Source;
-use crate::office::symbols::{self, Font};
 use crate::office::trace::SLIDE_PARTS;
 use crate::office::xml::{attribute, characters, content, find, name, number};
 use crate::text::Text;
@@ -46,7 +46,11 @@ pub(super) fn write<'a, 'i: 'a>(
             }
             Some(("buChar" | "buBlip", bullet)) => {
                 let font = bullet.parent().map(|settings| font(settings, "buFont")).unwrap_or_default();
-                text.item(depth, &symbols::bullet(attribute(bullet, "char").unwrap_or_default(), font), &line)?;
+                text.item(
+                    depth,
+                    &crate::office::line::bullet(attribute(bullet, "char").unwrap_or_default(), font),
+                    &line,
+                )?;
             }
             None if is_bulleted => text.item(depth, "-", &line)?,
             _ => text.line(&line)?,
@@ -103,8 +107,8 @@ fn run(run: Node, text: Node, line: &mut Line) {
     // The symbol font draws only the private codes, and letters beside them stay letters.
     let symbol_font = Some(font(settings, "sym")).filter(|font| *font != Font::Letters).unwrap_or(look.font);
     let mut at = 0;
-    for piece in stored.split_inclusive(symbols::is_private) {
-        let letters = piece.trim_end_matches(symbols::is_private);
+    for piece in stored.split_inclusive(Font::is_private) {
+        let letters = piece.trim_end_matches(Font::is_private);
         line.push_text(text, at, letters, look);
         line.push_text(text, at + letters.len(), &piece[letters.len()..], Look { font: symbol_font, ..look });
         at += piece.len();

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
+use batas_documents::model::Font;
 use roxmltree::Node;
 
 use super::styles::Styles;
 use crate::office::counting::Numerals;
-use crate::office::symbols::{self, Font};
 use crate::office::xml::{attribute, content, find, is_true, name, number};
 
 const DEPTHS: usize = 10;
@@ -38,7 +38,8 @@ impl ListStyle {
                 .and_then(|it| attribute(it, "font-name").or(attribute(it, "font-family")));
             let is_bullet = matches!(name(node), "list-level-style-bullet" | "list-level-style-image");
             *level = Some(Level {
-                bullet: is_bullet.then(|| symbols::bullet(given("bullet-char"), Font::named(font.unwrap_or_default()))),
+                bullet: is_bullet
+                    .then(|| crate::office::line::bullet(given("bullet-char"), Font::named(font.unwrap_or_default()))),
                 numerals: match given("num-format") {
                     "" => Numerals::None,
                     "a" => Numerals::LowerLetter,

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use batas_documents::model::general;
 use roxmltree::Node;
 
 use super::styles::Styles;
@@ -11,7 +12,6 @@ use crate::office::drawing::arrange::Rectangle;
 use crate::office::drawing::chart::{Chart, Points, Series};
 use crate::office::drawing::{self, titled};
 use crate::office::package::resolve;
-use crate::office::sheets::format::general;
 use crate::office::xml::{
     self, attribute, characters, characters_at, children, content, descendants, find, is_true, name,
 };

@@ -1,9 +1,10 @@
 //! What is in an OpenDocument paragraph.
 
+use batas_documents::model::Look;
 use roxmltree::Node;
 
 use super::{Reader, objects, repeats};
-use crate::office::line::{Line, Look};
+use crate::office::line::Line;
 use crate::office::xml::{attribute, characters, characters_at, children, is_false, is_true, name};
 use crate::office::{mark, tick};
 

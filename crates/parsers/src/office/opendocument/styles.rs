@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
+use batas_documents::model::{Font, Look, Script};
 use roxmltree::Node;
 
 use super::lists::ListStyle;
-use crate::office::line::{Look, Script, Settings};
-use crate::office::symbols::Font;
+use crate::office::line::Settings;
 use crate::office::xml::{attribute, content, find, is_false, name};
 
 /// Styles may inherit in a circle.

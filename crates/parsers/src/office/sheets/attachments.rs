@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use batas_documents::model::{Address, Area};
 use roxmltree::Node;
 
-use super::address::{Address, Area};
-use super::view::View;
+use super::reading::Reading;
 use crate::Result;
 use crate::office::package::{ChartCells, Source};
 use crate::office::xml::{self, attribute, characters, characters_at, children, descendants, find, is_true, number};
@@ -26,9 +26,9 @@ pub(super) fn read(
     people: &People,
     ticks: &[bool],
     cells: Option<ChartCells>,
-    view: &mut View,
+    reading: &mut Reading,
 ) -> Result<()> {
-    comments(sheet, people, view)?;
+    comments(sheet, people, reading)?;
     for part in sheet.targets("drawing") {
         let mut source = sheet.package.source(part)?;
         source.cells = cells;
@@ -37,7 +37,7 @@ pub(super) fn read(
             drawing::connections(&source, root, text)
         };
         let lines = sheet.package.parsed(part, |root| Text::nested(|text| write(root, text)));
-        view.note(None, lines.ok().flatten().unwrap_or_else(|| mark("Drawing, not shown", "")));
+        reading.note(None, lines.ok().flatten().unwrap_or_else(|| mark("Drawing, not shown", "")));
     }
     for part in sheet.targets("vmlDrawing") {
         // Excel writes this part as HTML would have it.
@@ -46,24 +46,24 @@ pub(super) fn read(
             Ok(document) => {
                 // LibreOffice leaves the states out of the drawing.
                 let mut ticks = if markup.contains(":Checked>") { [].iter() } else { ticks.iter() };
-                descendants(document.root(), "ClientData").for_each(|data| control(data, &mut ticks, view));
+                descendants(document.root(), "ClientData").for_each(|data| control(data, &mut ticks, reading));
             }
             Err(_) if sheet.targets("ctrlProp").next().is_some() => {
-                view.note(None, mark("Form control, not shown", ""))
+                reading.note(None, mark("Form control, not shown", ""))
             }
             Err(_) => {}
         }
     }
     for _ in sheet.targets("oleObject").chain(sheet.targets("package")) {
-        view.note(None, drawing::embedded("", ""));
+        reading.note(None, drawing::embedded("", ""));
     }
     for _ in sheet.targets("control") {
-        view.note(None, mark("Form control, not shown", ""));
+        reading.note(None, mark("Form control, not shown", ""));
     }
     Ok(())
 }
 
-fn comments(sheet: &Source, people: &People, view: &mut View) -> Result<()> {
+fn comments(sheet: &Source, people: &People, reading: &mut Reading) -> Result<()> {
     let cell = |node: Node| Area::parse(attribute(node, "ref")?);
     // A thread is stored again as a note, for older programs.
     let mut threaded = HashSet::new();
@@ -75,7 +75,7 @@ fn comments(sheet: &Source, people: &People, view: &mut View) -> Result<()> {
                 None => format!("Comment on {at}"),
             };
             let author = attribute(node, "personId").and_then(|id| people.get(id)).map_or("", String::as_str);
-            view.note(Some(at), comment(&lead, author, &characters_at(node, &["text"])));
+            reading.note(Some(at), comment(&lead, author, &characters_at(node, &["text"])));
             threaded.insert(at.first);
         }
         Ok(())
@@ -84,7 +84,7 @@ fn comments(sheet: &Source, people: &People, view: &mut View) -> Result<()> {
         if part.ends_with(".bin") {
             let mut notes = super::xlsb::comments(&sheet.package, part)?;
             notes.retain(|(at, ..)| !threaded.contains(at));
-            notes.iter().for_each(|(at, author, words)| note(*at, author, words, view));
+            notes.iter().for_each(|(at, author, words)| note(*at, author, words, reading));
             continue;
         }
         sheet.package.parsed(part, |root| {
@@ -93,7 +93,7 @@ fn comments(sheet: &Source, people: &People, view: &mut View) -> Result<()> {
             for (at, node) in descendants(root, "comment").filter_map(|node| Some((cell(node)?.first, node))) {
                 let author = number(node, "authorId").and_then(|id| authors.get(id)).map_or("", String::as_str);
                 if !threaded.contains(&at) {
-                    note(at, author, &descendants(node, "t").map(characters).collect::<String>(), view);
+                    note(at, author, &descendants(node, "t").map(characters).collect::<String>(), reading);
                 }
             }
             Ok(())
@@ -102,11 +102,11 @@ fn comments(sheet: &Source, people: &People, view: &mut View) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn note(at: Address, author: &str, words: &str, view: &mut View) {
-    view.note(Some(Area::of(at)), comment(&format!("Comment on {at}"), author, words));
+pub(super) fn note(at: Address, author: &str, words: &str, reading: &mut Reading) {
+    reading.note(Some(Area::of(at)), comment(&format!("Comment on {at}"), author, words));
 }
 
-fn control(data: Node, ticks: &mut std::slice::Iter<bool>, view: &mut View) {
+fn control(data: Node, ticks: &mut std::slice::Iter<bool>, reading: &mut Reading) {
     let label = data.parent().and_then(|shape| find(shape, &["textbox"])).map(characters).unwrap_or_default();
     // The column, an offset, the row, and so on.
     let anchor: Vec<usize> =
@@ -124,15 +124,15 @@ fn control(data: Node, ticks: &mut std::slice::Iter<bool>, view: &mut View) {
         "Label" | "GBox" => one_line(&label),
         _ => return,
     };
-    control_at(at, &shown, view);
+    control_at(at, &shown, reading);
 }
 
 pub(super) fn ticked(is_ticked: bool, label: &str) -> String {
     format!("{} {}", tick(is_ticked), one_line(label))
 }
 
-pub(super) fn control_at(at: Option<Address>, shown: &str, view: &mut View) {
-    view.note(at.map(Area::of), at.map_or_else(|| shown.to_owned(), |at| format!("Control at {at}: {shown}")));
+pub(super) fn control_at(at: Option<Address>, shown: &str, reading: &mut Reading) {
+    reading.note(at.map(Area::of), at.map_or_else(|| shown.to_owned(), |at| format!("Control at {at}: {shown}")));
 }
 
 /// The words of a header or footer, without its codes such as `&C`, `&P` and `&"Arial,Bold"`.

@@ -2,16 +2,14 @@
 
 use std::collections::HashMap;
 
-use super::address::Address;
-use crate::office::line::{Look, Script};
-use crate::office::symbols::Font;
+use batas_documents::model::{Address, Font, Formula, Look, Script};
 
 /// The formulas of a sheet, which the spreadsheet library turns from tokens into text.
 pub(super) type Formulas = HashMap<(u32, u32), String>;
 
-pub(super) fn formula(formulas: &Formulas, at: Address) -> &str {
+pub(super) fn formula(formulas: &Formulas, at: Address) -> Formula<'_> {
     let known = formulas.get(&at.pair()).filter(|it| !it.is_empty() && !it.starts_with("Unrecognised formula"));
-    known.map_or("[formula not shown]", String::as_str)
+    known.map_or(Formula::Unknown, |text| Formula::of(text))
 }
 
 /// The fields of a record. One that lies past its end reads as zero, or as empty.

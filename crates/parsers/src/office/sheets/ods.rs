@@ -7,17 +7,15 @@ use std::io::BufRead;
 
 use batas_documents::Problem;
 use batas_documents::limits::PART_BYTES;
+use batas_documents::model::{
+    Address, Area, Cell, Formula, Layout, Look, MAX_COLUMNS, MAX_ROWS, Run, Sheet, Spans, Style, Value, clock, general,
+};
 use memchr::memmem::Finder;
 use quick_xml::Reader;
 use quick_xml::escape::escape;
 use quick_xml::events::{BytesStart, Event};
 
-use super::Sheet;
-use super::address::{Address, Area, MAX_COLUMNS, MAX_ROWS};
-use super::cell::{Cell, Style, Value};
-use super::format::{clock, general};
-use super::view::View;
-use crate::office::line::Look;
+use super::reading::Reading;
 use crate::office::package::Package;
 use crate::office::stream::{self, Stream, attribute, number};
 use crate::office::xml::{self, content, descendants, is_true, name};
@@ -28,7 +26,7 @@ use crate::{Result, damaged};
 const CONTENT: &str = "content.xml";
 const SHEET_START: &str = "<table:table ";
 
-pub(in crate::office) fn read(package: &Package, view: &mut View) -> Result<()> {
+pub(super) fn read(package: &Package, reading: &mut Reading) -> Result<()> {
     let mut rich = opendocument::Reader::new(package);
     let mut margins = Vec::new();
     if let Some(shared) = package.optional("styles.xml")? {
@@ -57,13 +55,13 @@ pub(in crate::office) fn read(package: &Package, view: &mut View) -> Result<()> 
     drop(stream);
 
     let mut stream = package.stream(CONTENT)?.ok_or(Problem::Damaged)?;
-    view.each_sheet(sheets, |index, view| {
+    reading.each_sheet(sheets, |index, reading| {
         // A table within a cell has been passed with its sheet.
         let Some(distance) = starts[index].checked_sub(stream.position()) else { return Ok(()) };
         std::io::copy(&mut std::io::Read::take(&mut stream, distance), &mut std::io::sink()).map_err(damaged)?;
         Table { events: stream::events(&mut stream), rich: &mut rich, columns: Vec::new(), buffer: Vec::new() }
-            .read(view)?;
-        margins.drain(..).for_each(|(kind, words)| view.margin(kind, &words));
+            .read(reading)?;
+        margins.drain(..).for_each(|(kind, words)| reading.margin(kind, &words));
         Ok(())
     })
 }
@@ -113,17 +111,27 @@ struct Table<'a, 'p, R> {
 struct Stored {
     column: usize,
     repeats: usize,
-    plain: Option<String>,
-    shown: String,
-    is_number: bool,
+    held: Held,
+    displayed: Spans,
     formula: Option<String>,
     style: Style,
 }
 
+#[derive(Default)]
+enum Held {
+    #[default]
+    Nothing,
+    Number(f64),
+    Truth(bool),
+    Moment(String),
+    Text([Run; 1]),
+    Error(String),
+}
+
 impl<R: BufRead> Table<'_, '_, R> {
-    fn read(mut self, view: &mut View) -> Result<()> {
+    fn read(mut self, reading: &mut Reading) -> Result<()> {
         let (mut buffer, mut row) = (Vec::new(), 0);
-        while !view.is_done_at(row) {
+        while !reading.is_done_at(row) {
             buffer.clear();
             let tag = match self.events.read_event_into(&mut buffer).map_err(damaged)? {
                 Event::Start(tag) => tag,
@@ -139,31 +147,32 @@ impl<R: BufRead> Table<'_, '_, R> {
                         first.saturating_add(number(&tag, "number-columns-repeated").unwrap_or(1)).min(MAX_COLUMNS);
                     self.columns.resize(end, self.look(attribute(&tag, "default-cell-style-name").as_deref()));
                     if is_hidden && end > first {
-                        view.hide_columns(first..=end - 1);
+                        reading.sink.layout(Layout::HiddenColumns(first..=end - 1));
                     }
                 }
                 "table-row" => {
                     let end = row.saturating_add(number(&tag, "number-rows-repeated").unwrap_or(1)).min(MAX_ROWS);
-                    if end <= view.area.first.row {
+                    if end <= reading.area.first.row {
                         self.events.read_to_end_into(tag.name(), &mut self.buffer).map_err(damaged)?;
                         row = end;
                         continue;
                     }
-                    let cells = self.row(row, view)?;
-                    for row in (row.max(view.area.first.row)..end).take_while(|_| !cells.is_empty()) {
-                        if view.is_done_at(row) {
+                    let cells = self.row(row, reading)?;
+                    for row in (row.max(reading.area.first.row)..end).take_while(|_| !cells.is_empty()) {
+                        if reading.is_done_at(row) {
                             break;
                         }
                         if is_hidden {
-                            view.hide_row(row);
+                            reading.sink.layout(Layout::HiddenRow(row));
                         }
-                        cells.iter().try_for_each(|cell| cell.write(row, view))?;
+                        cells.iter().try_for_each(|cell| cell.write(row, reading))?;
                     }
                     row = end;
                 }
                 "shapes" | "forms" => {
                     let markup = copy(&tag, &mut self.events)?;
-                    view.note(None, Text::nested(|text| self.rich.block(xml::parse(&markup)?.root_element(), text))?);
+                    reading
+                        .note(None, Text::nested(|text| self.rich.block(xml::parse(&markup)?.root_element(), text))?);
                 }
                 _ => {}
             }
@@ -176,15 +185,15 @@ impl<R: BufRead> Table<'_, '_, R> {
     }
 
     /// The cells of a row that hold something.
-    fn row(&mut self, row: usize, view: &mut View) -> Result<Vec<Stored>> {
+    fn row(&mut self, row: usize, reading: &mut Reading) -> Result<Vec<Stored>> {
         let (mut buffer, mut cells, mut column) = (Vec::new(), Vec::new(), 0usize);
         loop {
             buffer.clear();
             match self.events.read_event_into(&mut buffer).map_err(damaged)? {
                 Event::Start(tag) => {
-                    let cell = self.cell(&tag, Address { row, column }, view)?;
+                    let cell = self.cell(&tag, Address { row, column }, reading)?;
                     column = column.saturating_add(cell.repeats);
-                    if cell.plain.is_some() || !cell.shown.trim().is_empty() || cell.formula.is_some() {
+                    if !matches!(cell.held, Held::Nothing) || cell.formula.is_some() {
                         cells.push(cell);
                     }
                 }
@@ -195,10 +204,10 @@ impl<R: BufRead> Table<'_, '_, R> {
         }
     }
 
-    fn cell(&mut self, tag: &BytesStart, at: Address, view: &mut View) -> Result<Stored> {
+    fn cell(&mut self, tag: &BytesStart, at: Address, reading: &mut Reading) -> Result<Stored> {
         let mut cell = Stored { column: at.column, repeats: 1, ..Stored::default() };
         let (mut last, mut look) = (at, self.columns.get(at.column).copied().unwrap_or_default());
-        let mut is_text = false;
+        let (mut is_text, mut is_error) = (false, false);
         for (name, value) in stream::attributes(tag) {
             let count = || value.parse::<usize>().unwrap_or(1).clamp(1, MAX_ROWS);
             match name {
@@ -206,34 +215,40 @@ impl<R: BufRead> Table<'_, '_, R> {
                 "number-columns-spanned" => last.column = last.column.saturating_add(count() - 1),
                 "number-rows-spanned" => last.row += count() - 1,
                 "style-name" => look = self.look(Some(&value)),
-                "value-type" => is_text |= matches!(&*value, "string" | "error"),
-                "value" => (cell.plain, cell.is_number) = (value.parse().ok().map(general), true),
-                "date-value" => cell.plain = Some(value.trim_end_matches("T00:00:00").to_owned()),
-                "time-value" => cell.plain = Some(iso_seconds(&value).map_or_else(|| value.to_string(), clock)),
-                "boolean-value" => cell.plain = Some(if is_true(Some(&value)) { "TRUE" } else { "FALSE" }.to_owned()),
-                "string-value" => cell.plain = attribute(tag, name).map(String::from),
+                "value-type" => (is_text, is_error) = (is_text || value == "string", is_error || value == "error"),
+                "value" => cell.held = value.parse().map_or(Held::Nothing, Held::Number),
+                "date-value" => cell.held = Held::Moment(value.trim_end_matches("T00:00:00").to_owned()),
+                "time-value" => cell.held = Held::Moment(iso_seconds(&value).map_or_else(|| value.to_string(), clock)),
+                "boolean-value" => cell.held = Held::Truth(is_true(Some(&value))),
+                "string-value" => cell.held = Held::Text([Run::plain(attribute(tag, name).unwrap_or_default())]),
                 "formula" => cell.formula = attribute(tag, name).map(|formula| as_typed(&formula)),
                 _ => {}
             }
         }
-        view.merge(Area { first: at, last });
-        cell.shown = self.content(at, Look { is_struck: false, ..look }, view)?;
+        reading.merge(Area { first: at, last });
         cell.style.look.is_struck = look.is_struck;
-        if is_text && !cell.shown.is_empty() {
-            (cell.plain, cell.is_number) = (None, false);
-        } else if let Some(plain) = cell.plain.as_deref().filter(|_| cell.is_number && cell.shown.is_empty()) {
+        cell.displayed.push(&self.content(at, Look { is_struck: false, ..look }, reading)?, cell.style.look);
+        match cell.held {
             // A library may store only the value and its kind.
-            cell.shown = match (attribute(tag, "value-type").as_deref(), attribute(tag, "currency")) {
-                (Some("percentage"), _) => format!("{}%", general(plain.parse().unwrap_or(0.0) * 100.0)),
-                (_, Some(currency)) => format!("{plain} {currency}"),
-                _ => String::new(),
-            };
+            Held::Number(number) if cell.displayed.is_empty() => {
+                let displayed = match (attribute(tag, "value-type").as_deref(), attribute(tag, "currency")) {
+                    (Some("percentage"), _) => format!("{}%", general(number * 100.0)),
+                    (_, Some(currency)) => format!("{} {currency}", general(number)),
+                    _ => String::new(),
+                };
+                cell.displayed.push(&displayed, cell.style.look);
+            }
+            _ if cell.displayed.is_empty() || (cell.displayed.is_blank() && cell.formula.is_none()) => {}
+            _ if is_error => cell.held = Held::Error(cell.displayed.letters()),
+            Held::Nothing => cell.held = Held::Text([Run::plain(cell.displayed.letters())]),
+            _ if is_text => cell.held = Held::Text([Run::plain(cell.displayed.letters())]),
+            _ => {}
         }
         Ok(cell)
     }
 
     /// The text of the cell that has just started. What else it holds follows the rows.
-    fn content(&mut self, at: Address, look: Look, view: &mut View) -> Result<String> {
+    fn content(&mut self, at: Address, look: Look, reading: &mut Reading) -> Result<String> {
         let mut paragraphs = Vec::new();
         loop {
             self.buffer.clear();
@@ -253,9 +268,9 @@ impl<R: BufRead> Table<'_, '_, R> {
                         paragraphs.push(self.rich.cell_paragraph(node, look));
                     } else if name(node) == "annotation" {
                         let line = Text::nested(|text| self.rich.comment(&format!("Comment on {at}"), node, text))?;
-                        view.note(Some(Area::of(at)), line);
+                        reading.note(Some(Area::of(at)), line);
                     } else {
-                        view.note(None, Text::nested(|text| self.rich.block(node, text))?);
+                        reading.note(None, Text::nested(|text| self.rich.block(node, text))?);
                     }
                 }
             }
@@ -264,16 +279,26 @@ impl<R: BufRead> Table<'_, '_, R> {
 }
 
 impl Stored {
-    fn write(&self, row: usize, view: &mut View) -> Result<()> {
-        let value = match &self.plain {
-            None if self.shown.is_empty() => Value::Missing,
-            None => Value::Word(&self.shown),
-            Some(plain) if self.shown.is_empty() => Value::Word(plain),
-            Some(plain) => Value::Displayed { plain, shown: &self.shown, is_number: self.is_number },
+    fn write(&self, row: usize, reading: &mut Reading) -> Result<()> {
+        let value = match &self.held {
+            Held::Nothing => Value::Empty,
+            Held::Number(number) => Value::Number(*number),
+            Held::Truth(is_true) => Value::Truth(*is_true),
+            Held::Moment(moment) => Value::Moment(moment),
+            Held::Text(runs) => Value::Text(runs),
+            Held::Error(error) => Value::Error(error),
         };
-        let formula = self.formula.as_deref().filter(|_| view.wants_formula(value));
-        let mut columns = self.column..self.column.saturating_add(self.repeats);
-        columns.try_for_each(|column| view.cell(Address { row, column }, &Cell { value, style: &self.style, formula }))
+        let formula = self.formula.as_deref().map(Formula::of);
+        let displayed = Some(&self.displayed).filter(|displayed| !displayed.is_empty());
+        let cell = |column| Cell {
+            at: Address { row, column },
+            value,
+            formula,
+            style: &self.style,
+            is_1904: false,
+            displayed,
+        };
+        (self.column..self.column.saturating_add(self.repeats)).try_for_each(|column| reading.give(cell(column)))
     }
 }
 

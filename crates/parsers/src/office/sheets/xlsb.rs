@@ -4,16 +4,13 @@ use std::collections::HashMap;
 use std::io::Cursor;
 
 use batas_documents::Problem;
+use batas_documents::model::{Address, Area, Format, Formula, Layout, Look, Run, Sheet, Style, Value};
 use calamine::{Reader, Xlsb};
 
-use super::address::{Address, Area};
 use super::binary::{self, Fields, Formulas};
-use super::cell::{Cell, Run, Style, Value};
-use super::format::Format;
-use super::view::View;
-use super::{END_NOT_READ, LOOK_AHEAD_BYTES, Sheet, attachments};
+use super::reading::Reading;
+use super::{END_NOT_READ, LOOK_AHEAD_BYTES, attachments};
 use crate::Result;
-use crate::office::line::Look;
 use crate::office::package::{Package, Source};
 use crate::office::stream::Stream;
 
@@ -52,12 +49,12 @@ const COMMENT_AUTHOR: usize = 632;
 const BEGIN_COMMENT: usize = 635;
 const COMMENT_TEXT: usize = 637;
 
-pub(in crate::office) fn read(bytes: &[u8], package: &Package, main: &str, view: &mut View) -> Result<()> {
+pub(super) fn read(bytes: &[u8], package: &Package, main: &str, reading: &mut Reading) -> Result<()> {
     let source = package.source(main)?;
     let (mut sheets, mut parts, mut is_stale) = (Vec::new(), Vec::new(), false);
     records(package, main, |kind, fields| {
         match kind {
-            WB_PROP => view.is_1904 = fields.u8(0) & 1 != 0,
+            WB_PROP => reading.is_1904 = fields.u8(0) & 1 != 0,
             CALC_PROP => is_stale = fields.u16(24) & 1 != 0,
             BUNDLE_SH => {
                 let (id, rest) = string(fields.from(8));
@@ -80,24 +77,24 @@ pub(in crate::office) fn read(bytes: &[u8], package: &Package, main: &str, view:
     let mut book = Book { bytes, library: None, styles, looks, table, strings: Vec::new(), is_stale };
     let people = attachments::people(&source)?;
 
-    view.each_sheet(sheets, |index, view| {
+    reading.each_sheet(sheets, |index, reading| {
         let (Some(part), name) = &parts[index] else { return Ok(()) };
         let links = package.source(part)?;
         let looks_ahead = package.clone().stream(part)?.ok_or(Problem::Damaged)?.size <= LOOK_AHEAD_BYTES;
-        if looks_ahead {
-            after_rows(&links, part, view)?;
+        if looks_ahead && reading.sink.wants_attachments() {
+            after_rows(&links, part, reading)?;
         }
-        let is_at_end = book.rows(package, part, name, view)?;
-        if !looks_ahead && !is_at_end && view.is_grid {
-            view.remark(END_NOT_READ);
+        let is_at_end = book.rows(package, part, name, reading)?;
+        if !looks_ahead && !is_at_end && reading.sink.wants_attachments() {
+            reading.sink.remark(END_NOT_READ);
         }
-        if view.has_enough() {
+        if reading.has_enough() || !reading.sink.wants_attachments() {
             return Ok(());
         }
         if !looks_ahead && is_at_end {
-            after_rows(&links, part, view)?;
+            after_rows(&links, part, reading)?;
         }
-        attachments::read(&links, &people, &[], None, view)
+        attachments::read(&links, &people, &[], None, reading)
     })
 }
 
@@ -115,19 +112,19 @@ struct Book<'a> {
 
 impl Book<'_> {
     /// Returns whether it read to the last row.
-    fn rows(&mut self, package: &Package, part: &str, name: &str, view: &mut View) -> Result<bool> {
+    fn rows(&mut self, package: &Package, part: &str, name: &str, reading: &mut Reading) -> Result<bool> {
         let (mut next, mut formulas, general) = (Address::default(), None, Style::default());
         records(package, part, |kind, fields| {
             let (kind, column, fields) = match kind {
                 ROW_HDR => {
                     next = Address { row: fields.u32(0), column: 0 };
                     if fields.u8(11) & 0x10 != 0 {
-                        view.hide_row(next.row);
+                        reading.sink.layout(Layout::HiddenRow(next.row));
                     }
-                    return Ok(!view.is_done_at(next.row));
+                    return Ok(!reading.is_done_at(next.row));
                 }
                 COL_INFO if fields.u16(16) & 1 != 0 => {
-                    view.hide_columns(fields.u32(0)..=fields.u32(4));
+                    reading.sink.layout(Layout::HiddenColumns(fields.u32(0)..=fields.u32(4)));
                     return Ok(true);
                 }
                 CELL_BLANK..=FMLA_ERROR | CELL_RSTRING => (kind, fields.u32(0), fields.from(4)),
@@ -136,21 +133,21 @@ impl Book<'_> {
             };
             let at = Address { column, ..next };
             next.column = column.saturating_add(1);
-            if !view.area.contains(at) {
+            if !reading.area.contains(at) {
                 return Ok(true);
             }
             let (style, stored) = (fields.u32(0) & 0xFF_FFFF, fields.from(4));
             let has_formula = (FMLA_STRING..=FMLA_ERROR).contains(&kind);
-            if has_formula && formulas.is_none() && (view.is_grid || self.is_stale) {
+            if has_formula && formulas.is_none() && reading.sink.wants_formulas() {
                 formulas = Some(self.formulas(name).unwrap_or_default());
             }
             let runs;
             let value = match kind {
-                _ if has_formula && self.is_stale => Value::Missing,
+                _ if has_formula && self.is_stale => Value::NotCalculated,
                 CELL_RK => Value::Number(packed_number(stored.u32(0) as u32)),
                 CELL_REAL | FMLA_NUM => Value::Number(stored.f64(0)),
-                CELL_BOOL | FMLA_BOOL => Value::truth(stored.u8(0) != 0),
-                CELL_ERROR | FMLA_ERROR => Value::Word(error(stored.u8(0))),
+                CELL_BOOL | FMLA_BOOL => Value::Truth(stored.u8(0) != 0),
+                CELL_ERROR | FMLA_ERROR => Value::Error(error(stored.u8(0))),
                 CELL_ST | FMLA_STRING | CELL_RSTRING => {
                     runs = if kind == CELL_RSTRING {
                         rich(stored, &self.looks)
@@ -163,14 +160,14 @@ impl Book<'_> {
                     self.read_strings_to(stored.u32(0))?;
                     Value::Text(&self.strings[stored.u32(0)])
                 }
-                _ => Value::Missing,
+                _ => Value::Empty,
             };
-            let is_shown = has_formula && view.wants_formula(value);
-            let formula = formulas.as_ref().filter(|_| is_shown).map(|formulas| binary::formula(formulas, at));
-            view.cell(at, &Cell { value, style: self.styles.get(style).unwrap_or(&general), formula })?;
+            let formula =
+                has_formula.then(|| formulas.as_ref().map_or(Formula::Unknown, |all| binary::formula(all, at)));
+            reading.cell(at, value, formula, self.styles.get(style).unwrap_or(&general))?;
             Ok(true)
         })?;
-        Ok(!view.is_done_at(next.row))
+        Ok(!reading.is_done_at(next.row))
     }
 
     fn read_strings_to(&mut self, index: usize) -> Result<()> {
@@ -202,14 +199,14 @@ fn used_cells(package: &Package, part: &str) -> Option<Area> {
     used.filter(|area| area.first != area.last)
 }
 
-fn after_rows(links: &Source, part: &str, view: &mut View) -> Result<()> {
+fn after_rows(links: &Source, part: &str, reading: &mut Reading) -> Result<()> {
     records(&links.package, part, |kind, fields| {
         match kind {
-            MERGE_CELL => view.merge(area(fields)),
+            MERGE_CELL => reading.merge(area(fields)),
             HLINK => {
                 let (id, rest) = string(fields.from(16));
                 let within = Some(string(rest).0).filter(|place| !place.is_empty()).map(|place| format!("#{place}"));
-                view.link(
+                reading.link(
                     area(fields),
                     &format!("{}{}", links.target(&id).unwrap_or_default(), within.unwrap_or_default()),
                 );
@@ -219,7 +216,7 @@ fn after_rows(links: &Source, part: &str, view: &mut View) -> Result<()> {
                 for kind in ["header", "footer"].repeat(3) {
                     let coded;
                     (coded, rest) = string(rest);
-                    view.margin(kind, &attachments::margin_words(&coded));
+                    reading.margin(kind, &attachments::margin_words(&coded));
                 }
             }
             _ => {}

@@ -1,9 +1,9 @@
 //! Word's fields and content controls: links, and both generations of forms.
 
+use batas_documents::model::{Font, Look};
 use roxmltree::Node;
 
-use crate::office::line::{Line, Look};
-use crate::office::symbols::Font;
+use crate::office::line::Line;
 use crate::office::trace::untagged;
 use crate::office::xml::{attribute, characters, children, find, name, numeric_setting, setting, switch};
 use crate::office::{mark, tick};

@@ -3,10 +3,10 @@
 
 use std::collections::HashMap;
 
+use batas_documents::model::Font;
 use roxmltree::Node;
 
 use crate::office::counting::Numerals;
-use crate::office::symbols::{self, Font};
 use crate::office::xml::{attribute, children, find, number, numeric_setting, setting, switch};
 
 const DEPTHS: usize = 9;
@@ -42,7 +42,8 @@ impl Level {
                 Some("upperRoman") => Numerals::UpperRoman,
                 _ => Numerals::Decimal,
             },
-            bullet: (format == Some("bullet")).then(|| symbols::bullet(pattern, Font::named(font.unwrap_or_default()))),
+            bullet: (format == Some("bullet"))
+                .then(|| crate::office::line::bullet(pattern, Font::named(font.unwrap_or_default()))),
             pattern: pattern.to_owned(),
             start: numeric_setting(node, &["start"]).unwrap_or(0),
             is_legal: switch(node, &["isLgl"]) == Some(true),

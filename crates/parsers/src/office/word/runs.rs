@@ -1,12 +1,12 @@
 //! What is in a Word paragraph.
 
+use batas_documents::model::{Font, Look};
 use roxmltree::Node;
 
 use super::Reader;
 use super::fields::{Control, Field};
 use crate::Result;
-use crate::office::line::{Line, Look};
-use crate::office::symbols::Font;
+use crate::office::line::Line;
 use crate::office::trace::WORD_PARTS;
 use crate::office::xml::{attribute, characters, content, descendants, find, name};
 use crate::office::{drawing, mark, math};

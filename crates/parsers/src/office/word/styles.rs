@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
+use batas_documents::model::{Font, Look, Script};
 use roxmltree::Node;
 
-use crate::office::line::{Look, Script, Settings};
-use crate::office::symbols::Font;
+use crate::office::line::Settings;
 use crate::office::xml::{attribute, children, find, is_true, numeric_setting, setting, switch};
 
 /// Styles may inherit in a circle.

@@ -6,7 +6,8 @@ pub(super) mod typed;
 
 use std::ops::Range;
 
-use crate::office::sheets::address::Address;
+use batas_documents::model::Address;
+
 use crate::office::sheets::xlsx::tags::spliced;
 use reference::Reference;
 

@@ -2,11 +2,12 @@
 
 use std::ops::RangeInclusive;
 
+use batas_documents::model::{Address, Area};
+
 use super::reference::Reference;
 use super::{Kind, Token, function, tokens};
 use crate::edit::sheet::book::Book;
 use crate::edit::sheet::table::Table;
-use crate::office::sheets::address::{Address, Area};
 
 /// What these read is known only once they are worked out.
 const UNFORESEEABLE: [&str; 5] = ["INDIRECT", "OFFSET", "EVALUATE", "SHEETS", "INFO"];

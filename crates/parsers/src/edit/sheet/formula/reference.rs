@@ -2,8 +2,9 @@
 
 use std::fmt;
 
+use batas_documents::model::{Address, Area, MAX_COLUMNS, letters};
+
 use crate::edit::sheet::SHEET_ROWS;
-use crate::office::sheets::address::{Address, Area, MAX_COLUMNS, letters};
 
 /// A row or a column, counted from 0.
 #[derive(Clone, Copy)]

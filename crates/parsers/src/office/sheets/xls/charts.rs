@@ -1,11 +1,11 @@
 //! The charts of an .xls file. They keep a copy of their data only if it is not in the workbook's cells.
 
+use batas_documents::model::{Format, general};
 use calamine::{Data, Range};
 
 use super::records::{EOF, LABEL, NUMBER, Record, Strings};
 use crate::office::drawing::chart::{Chart, Points, Series};
 use crate::office::sheets::binary::Fields;
-use crate::office::sheets::format::{Format, general};
 
 const SERIES: usize = 0x1003;
 const SERIES_TEXT: usize = 0x100D;

@@ -12,15 +12,12 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::{Cursor, Read};
 
 use batas_documents::Problem;
+use batas_documents::model::{Address, Area, Format, Layout, Look, Run, Sheet, Style, Value};
 use calamine::{Data, Range, Reader, SheetType, SheetVisible, Xls, XlsError};
 
-use super::address::{Address, Area};
+use super::attachments;
 use super::binary::{self, Fields, Formulas};
-use super::cell::{Cell, Run, Style, Value};
-use super::format::Format;
-use super::view::View;
-use super::{Sheet, attachments};
-use crate::office::line::Look;
+use super::reading::Reading;
 use crate::text::Text;
 use crate::{Result, damaged};
 use charts::Charts;
@@ -30,7 +27,7 @@ use records::*;
 /// The kind of a run of records that is a chart.
 const CHART: usize = 0x20;
 
-pub(in crate::office) fn read(bytes: &[u8], view: &mut View) -> Result<()> {
+pub(in crate::office::sheets) fn read(bytes: &[u8], reading: &mut Reading) -> Result<()> {
     let mut file = cfb::CompoundFile::open(Cursor::new(bytes)).map_err(damaged)?;
     let mut stream = Vec::new();
     let name = if file.exists("Workbook") { "Workbook" } else { "Book" };
@@ -38,7 +35,7 @@ pub(in crate::office) fn read(bytes: &[u8], view: &mut View) -> Result<()> {
     let book = Book::new(Fields(&stream))?;
 
     let mut library = Xls::new(Cursor::new(bytes)).map_err(problem)?;
-    view.is_1904 = library.has_1904_epoch();
+    reading.is_1904 = library.has_1904_epoch();
     let listed = library.sheets_metadata().to_vec();
     let (mut sheets, mut values) = (Vec::new(), Vec::new());
     for sheet in &listed {
@@ -52,15 +49,15 @@ pub(in crate::office) fn read(bytes: &[u8], view: &mut View) -> Result<()> {
         values.push(cells);
     }
     let referred = book.referred.iter().map(|sheet| values.get((*sheet)?)).collect();
-    let charts = Charts { strings: book.strings, referred, is_1904: view.is_1904 };
-    view.each_sheet(sheets, |index, view| {
+    let charts = Charts { strings: book.strings, referred, is_1904: reading.is_1904 };
+    reading.each_sheet(sheets, |index, reading| {
         let start = book.sheets.get(index).ok_or(Problem::Damaged)?;
-        let layout = book.layout(Fields(&stream).from(*start), &charts, view)?;
+        let layout = book.layout(Fields(&stream).from(*start), &charts, reading)?;
         let formulas = library.worksheet_formula(&listed[index].name).map_err(problem)?;
         let (top, left) = formulas.start().unwrap_or_default();
         let placed =
             |(row, column, text): (usize, usize, &String)| ((top + row as u32, left + column as u32), text.clone());
-        book.cells(&layout, &values[index], &formulas.used_cells().map(placed).collect(), view)
+        book.cells(&layout, &values[index], &formulas.used_cells().map(placed).collect(), reading)
     })
 }
 
@@ -95,7 +92,7 @@ struct Stored {
 }
 
 #[derive(Default)]
-struct Layout {
+struct StoredCells {
     cells: BTreeMap<Address, Stored>,
     hidden_rows: HashSet<usize>,
 }
@@ -152,11 +149,11 @@ impl Book {
         }
     }
 
-    fn layout(&self, sheet: Fields, charts: &Charts, view: &mut View) -> Result<Layout> {
-        let (mut layout, mut objects) = (Layout::default(), Objects::new(self.strings));
+    fn layout(&self, sheet: Fields, charts: &Charts, reading: &mut Reading) -> Result<StoredCells> {
+        let (mut layout, mut objects) = (StoredCells::default(), Objects::new(self.strings));
         let (mut records, mut is_stale) = (records(sheet), false);
         if sheet.u16(6) == CHART {
-            view.note(None, Text::nested(|text| charts.read(&mut records).write("", text))?);
+            reading.note(None, Text::nested(|text| charts.read(&mut records).write("", text))?);
             return Ok(layout);
         }
         records.next();
@@ -179,37 +176,45 @@ impl Book {
                     }
                 }
                 ROW if fields.u8(12) & 0x20 != 0 => drop(layout.hidden_rows.insert(at.row)),
-                COL_INFO if fields.u16(8) & 1 != 0 => view.hide_columns(fields.u16(0)..=fields.u16(2)),
-                MERGE_CELLS => fields.from(2).0.chunks_exact(8).for_each(|cells| view.merge(area(Fields(cells)))),
+                COL_INFO if fields.u16(8) & 1 != 0 => {
+                    reading.sink.layout(Layout::HiddenColumns(fields.u16(0)..=fields.u16(2)))
+                }
+                MERGE_CELLS => fields.from(2).0.chunks_exact(8).for_each(|cells| reading.merge(area(Fields(cells)))),
                 UNCALCED => is_stale = true,
-                HEADER => view.margin("header", &attachments::margin_words(&self.string(fields))),
-                FOOTER => view.margin("footer", &attachments::margin_words(&self.string(fields))),
-                HLINK => view.link(area(fields), &objects::link_address(fields.from(28))),
-                BOF => view.note(None, Text::nested(|text| charts.read(&mut records).write("", text))?),
-                _ => objects.read(&record, view),
+                HEADER => reading.margin("header", &attachments::margin_words(&self.string(fields))),
+                FOOTER => reading.margin("footer", &attachments::margin_words(&self.string(fields))),
+                HLINK => reading.link(area(fields), &objects::link_address(fields.from(28))),
+                BOF => reading.note(None, Text::nested(|text| charts.read(&mut records).write("", text))?),
+                _ => objects.read(&record, reading),
             }
         }
-        objects.finish(view);
+        objects.finish(reading);
         Ok(layout)
     }
 
-    fn cells(&self, layout: &Layout, values: &Range<Data>, formulas: &Formulas, view: &mut View) -> Result<()> {
+    fn cells(
+        &self,
+        layout: &StoredCells,
+        values: &Range<Data>,
+        formulas: &Formulas,
+        reading: &mut Reading,
+    ) -> Result<()> {
         let general = Style::default();
         for (at, stored) in &layout.cells {
-            if view.is_done_at(at.row) {
+            if reading.is_done_at(at.row) {
                 break;
             }
             if layout.hidden_rows.contains(&at.row) {
-                view.hide_row(at.row);
+                reading.sink.layout(Layout::HiddenRow(at.row));
             }
             let (runs, word);
             let value = match values.get_value(at.pair()).unwrap_or(&Data::Empty) {
-                _ if stored.is_stale => Value::Missing,
-                Data::Empty => Value::Missing,
+                _ if stored.is_stale => Value::NotCalculated,
+                Data::Empty => Value::Empty,
                 Data::Int(number) => Value::Number(*number as f64),
                 Data::Float(number) => Value::Number(*number),
                 Data::DateTime(moment) => Value::Number(moment.as_f64()),
-                Data::Bool(truth) => Value::truth(*truth),
+                Data::Bool(truth) => Value::Truth(*truth),
                 Data::String(text) => {
                     let changes =
                         stored.shared_string.and_then(|index| self.font_changes.get(index)).into_iter().flatten();
@@ -219,13 +224,14 @@ impl Book {
                     );
                     Value::Text(&runs)
                 }
-                other => {
-                    word = other.to_string();
-                    Value::Word(&word)
+                Data::DateTimeIso(moment) | Data::DurationIso(moment) => Value::Moment(moment),
+                Data::Error(error) => {
+                    word = error.to_string();
+                    Value::Error(&word)
                 }
             };
-            let formula = (stored.has_formula && view.wants_formula(value)).then(|| binary::formula(formulas, *at));
-            view.cell(*at, &Cell { value, style: self.styles.get(stored.style).unwrap_or(&general), formula })?;
+            let formula = stored.has_formula.then(|| binary::formula(formulas, *at));
+            reading.cell(*at, value, formula, self.styles.get(stored.style).unwrap_or(&general))?;
         }
         Ok(())
     }

@@ -4,11 +4,12 @@
 
 use std::collections::HashMap;
 
+use batas_documents::model::Address;
+
 use super::records::*;
-use crate::office::sheets::address::Address;
 use crate::office::sheets::attachments;
 use crate::office::sheets::binary::Fields;
-use crate::office::sheets::view::View;
+use crate::office::sheets::reading::Reading;
 use crate::office::{drawing, mark};
 use crate::text::Text;
 
@@ -50,12 +51,12 @@ impl Objects {
         Self { strings, drawn: Drawn::default(), all: Vec::new(), notes: Vec::new() }
     }
 
-    pub(super) fn read(&mut self, record: &Record, view: &mut View) {
+    pub(super) fn read(&mut self, record: &Record, reading: &mut Reading) {
         let fields = record.fields;
         let at = Address { row: fields.u16(0), column: fields.u16(2) };
         match (record.kind, self.strings) {
             (NOTE, Strings::Narrow) => {
-                attachments::note(at, "", &self.strings.read(fields.from(6), fields.u16(4)), view)
+                attachments::note(at, "", &self.strings.read(fields.from(6), fields.u16(4)), reading)
             }
             (NOTE, _) => self.notes.push((at, fields.u16(6), self.strings.read(fields.from(10), fields.u16(8)))),
             (MSO_DRAWING, _) => self.drawn.read(fields),
@@ -77,25 +78,25 @@ impl Objects {
         }
     }
 
-    pub(super) fn finish(self, view: &mut View) {
+    pub(super) fn finish(self, reading: &mut Reading) {
         let (mut comments, mut silent) = (HashMap::new(), 0);
         for Object { kind, drawn: Drawn { at, described }, words } in self.all {
             match kind {
                 Kind::Silent => {}
                 Kind::Comment(id) => drop(comments.insert(id, words)),
                 Kind::Shape if words.trim().is_empty() && described.is_empty() => silent += 1,
-                Kind::Shape if words.trim().is_empty() => view.note(None, mark("Drawing", &described)),
-                Kind::Shape => view.note(None, words),
-                Kind::Picture => view.note(None, mark("Picture", &described)),
-                Kind::Embedded => view.note(None, drawing::embedded("", &described)),
-                Kind::Tick(is_ticked) => attachments::control_at(at, &attachments::ticked(is_ticked, &words), view),
-                Kind::Button => attachments::control_at(at, &mark("Button", &words), view),
-                Kind::Control => attachments::control_at(at, &mark("Form control, not shown", &words), view),
+                Kind::Shape if words.trim().is_empty() => reading.note(None, mark("Drawing", &described)),
+                Kind::Shape => reading.note(None, words),
+                Kind::Picture => reading.note(None, mark("Picture", &described)),
+                Kind::Embedded => reading.note(None, drawing::embedded("", &described)),
+                Kind::Tick(is_ticked) => attachments::control_at(at, &attachments::ticked(is_ticked, &words), reading),
+                Kind::Button => attachments::control_at(at, &mark("Button", &words), reading),
+                Kind::Control => attachments::control_at(at, &mark("Form control, not shown", &words), reading),
             }
         }
-        view.note(None, Text::nested(|text| drawing::silent_shapes(silent, text)).unwrap_or_default());
+        reading.note(None, Text::nested(|text| drawing::silent_shapes(silent, text)).unwrap_or_default());
         for (at, id, author) in self.notes {
-            attachments::note(at, &author, comments.get(&id).map_or("", String::as_str), view);
+            attachments::note(at, &author, comments.get(&id).map_or("", String::as_str), reading);
         }
     }
 }

@@ -10,31 +10,27 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use batas_documents::Problem;
+use batas_documents::model::{Area, Block, Font, Format, Look, Script, Sheet, Style};
 use memchr::memmem::Finder;
 use quick_xml::events::Event;
 use roxmltree::Node;
 
-use super::address::Area;
-use super::cell::Style;
-use super::format::Format;
-use super::view::View;
-use super::{END_NOT_READ, LOOK_AHEAD_BYTES, Sheet, attachments};
-use crate::office::line::{Look, Script};
+use super::reading::Reading;
+use super::{END_NOT_READ, LOOK_AHEAD_BYTES, attachments};
 use crate::office::package::{Package, Source};
 use crate::office::stream::{self, attribute};
-use crate::office::symbols::Font;
 use crate::office::xml::{self, children, content, find, is_false, is_true, setting, switch};
 use crate::{Result, damaged};
 use plotted::Plotted;
 use rows::Rows;
 use strings::Strings;
 
-pub(in crate::office) fn read(package: &Package, main: &str, view: &mut View) -> Result<()> {
+pub(in crate::office::sheets) fn read(package: &Package, main: &str, reading: &mut Reading) -> Result<()> {
     let source = package.source(main)?;
     let markup = package.part(main)?;
     let workbook = xml::parse(&markup)?;
     let root = workbook.root_element();
-    view.is_1904 = is_true(find(root, &["workbookPr"]).and_then(|found| xml::attribute(found, "date1904")));
+    reading.is_1904 = is_true(find(root, &["workbookPr"]).and_then(|found| xml::attribute(found, "date1904")));
     let is_stale = asks_to_be_calculated(root);
 
     let (mut sheets, mut parts) = (Vec::new(), Vec::new());
@@ -56,42 +52,45 @@ pub(in crate::office) fn read(package: &Package, main: &str, view: &mut View) ->
     let mut for_strings = package.clone();
     let mut strings = Strings::new(for_strings.stream(linked("sharedStrings", "xl/sharedStrings.xml"))?)?;
 
-    view.each_sheet(sheets, |index, view| {
+    reading.each_sheet(sheets, |index, reading| {
         // A sheet of old macros has a name and no part.
         let Some(part) = parts[index] else { return Ok(()) };
         let (links, mut for_rows) = (package.source(part)?, package.clone());
         let stream = for_rows.stream(part)?.ok_or(Problem::Damaged)?;
         let looks_ahead = stream.size <= LOOK_AHEAD_BYTES;
-        let early = looks_ahead.then(|| after_rows(&links, &skip_rows(package, part)?, view)).transpose()?;
+        let early = looks_ahead.then(|| after_rows(&links, &skip_rows(package, part)?, reading)).transpose()?;
         let is_stale = is_stale || early.as_ref().is_some_and(|tail| tail.is_stale);
-        let late = Rows::new(&styles, &mut strings, is_stale).read(stream, view)?;
-        if !looks_ahead && late.is_none() && view.is_grid {
-            view.remark(END_NOT_READ);
+        let late = Rows::new(&styles, &mut strings, is_stale).read(stream, reading)?;
+        if !looks_ahead && late.is_none() && reading.sink.wants_attachments() {
+            reading.sink.remark(END_NOT_READ);
         }
-        if view.has_enough() {
+        if reading.has_enough() {
             return Ok(());
         }
-        let tail = early.map_or_else(|| after_rows(&links, &late.unwrap_or_default(), view), Ok)?;
+        let tail = early.map_or_else(|| after_rows(&links, &late.unwrap_or_default(), reading), Ok)?;
         if tail.is_stale && !is_stale {
-            view.remark("This sheet asks to be recalculated, so the results of its formulas may be out of date.");
+            reading
+                .sink
+                .remark("This sheet asks to be recalculated, so the results of its formulas may be out of date.");
+        }
+        if !reading.sink.wants_attachments() {
+            return Ok(());
         }
         let readers = RefCell::new((&mut plotted, &mut strings));
         let cells = |reference: &str, skips_hidden| {
             let (plotted, strings) = &mut *readers.borrow_mut();
             plotted.values(reference, skips_hidden, strings)
         };
-        attachments::read(&links, &people, &tail.ticks, Some(&cells), view)?;
+        attachments::read(&links, &people, &tail.ticks, Some(&cells), reading)?;
         if links.targets("pivotTable").any(|pivot| awaits_refresh(package, pivot)) {
-            view.remark(
+            reading.sink.remark(
                 "A pivot table here is refreshed when the file is opened, so its totals may be missing or out of date.",
             );
         }
-        if is_stale && view.has_formulas && links.targets("drawing").next().is_some() {
-            view.remark("Any chart has the data that was last saved with it, which may be out of date.");
+        if is_stale && reading.has_formulas && links.targets("drawing").next().is_some() {
+            reading.sink.remark("Any chart has the data that was last saved with it, which may be out of date.");
         }
-        if view.is_grid {
-            names.remove(&index).into_iter().flatten().for_each(|line| view.note(None, line));
-        }
+        reading.attach(None, names.remove(&index).unwrap_or_default());
         Ok(())
     })
 }
@@ -109,8 +108,8 @@ fn awaits_refresh(package: &Package, pivot: &str) -> bool {
     package.source(pivot).and_then(|links| links.linked("pivotCacheDefinition", asks)) == Ok(Some(true))
 }
 
-/// The lines for the names that formulas use, each under the sheet that it points to, or else the first.
-fn names_by_sheet(workbook: Node, sheets: &[Sheet]) -> HashMap<usize, Vec<String>> {
+/// The names that formulas use, each under the sheet that it points to, or else the first.
+fn names_by_sheet(workbook: Node, sheets: &[Sheet]) -> HashMap<usize, Vec<Block>> {
     let indexes: HashMap<_, _> = sheets.iter().enumerate().map(|(index, sheet)| (sheet.name.as_str(), index)).collect();
     let mut names: HashMap<_, Vec<_>> = HashMap::new();
     for node in children(workbook, "definedNames").flat_map(content) {
@@ -118,7 +117,10 @@ fn names_by_sheet(workbook: Node, sheets: &[Sheet]) -> HashMap<usize, Vec<String
         if !name.starts_with("_xl") && !is_true(xml::attribute(node, "hidden")) && !meaning.contains("#REF!") {
             let sheet = meaning.split('!').next().and_then(|sheet| indexes.get(sheet.trim_matches('\'')).copied());
             let sheet = xml::number(node, "localSheetId").or(sheet).unwrap_or(0);
-            names.entry(sheet).or_default().push(format!("Name {name}: ={meaning}"));
+            names
+                .entry(sheet)
+                .or_default()
+                .push(Block::labelled(format!("Name {name}"), vec![Block::of(&*format!("={meaning}"))]));
         }
     }
     names
@@ -164,7 +166,7 @@ fn skip_rows(package: &Package, part: &str) -> Result<Vec<u8>> {
 }
 
 /// Reads what a sheet lists after its rows.
-fn after_rows(links: &Source, markup: &[u8], view: &mut View) -> Result<Tail> {
+fn after_rows(links: &Source, markup: &[u8], reading: &mut Reading) -> Result<Tail> {
     let mut events = stream::events(markup);
     let mut tail = Tail::default();
     loop {
@@ -183,19 +185,19 @@ fn after_rows(links: &Source, markup: &[u8], view: &mut View) -> Result<Tail> {
                 tail.ticks.extend(links.package.parsed(part, state)?.flatten());
             }
             "sheetCalcPr" => tail.is_stale = is_true(attribute(&tag, "fullCalcOnLoad").as_deref()),
-            "mergeCell" if let Some(cells) = cells() => view.merge(cells),
+            "mergeCell" if let Some(cells) = cells() => reading.merge(cells),
             "hyperlink" if let Some(cells) = cells() => {
                 let address = attribute(&tag, "id").and_then(|id| links.target(&id)).unwrap_or_default();
                 let within = attribute(&tag, "location").map(|place| format!("#{place}")).unwrap_or_default();
-                view.link(cells, &format!("{address}{within}"));
+                reading.link(cells, &format!("{address}{within}"));
             }
             "oddHeader" | "evenHeader" | "firstHeader" => {
-                view.margin("header", &attachments::margin_words(&stream::characters(&mut events)?));
+                reading.margin("header", &attachments::margin_words(&stream::characters(&mut events)?));
             }
             "oddFooter" | "evenFooter" | "firstFooter" => {
-                view.margin("footer", &attachments::margin_words(&stream::characters(&mut events)?));
+                reading.margin("footer", &attachments::margin_words(&stream::characters(&mut events)?));
             }
-            "sparklineGroups" => view.note(None, "[Sparklines, not shown]".to_owned()),
+            "sparklineGroups" => reading.attach(None, vec![Block::mark("Sparklines, not shown", "")]),
             _ => {}
         }
     }

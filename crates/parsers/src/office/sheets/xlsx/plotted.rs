@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use batas_documents::Problem;
+use batas_documents::model::{Area, MAX_COLUMNS, Sheet};
 use roxmltree::Node;
 
 use super::stored::{Held, Walk};
@@ -13,8 +14,6 @@ use super::strings::Strings;
 use super::tags::{Tag, named};
 use crate::Result;
 use crate::office::package::Package;
-use crate::office::sheets::Sheet;
-use crate::office::sheets::address::{Area, MAX_COLUMNS};
 use crate::office::xml::{self, children, content, is_true};
 
 /// How much markup is passed over for all the charts of a workbook. Past it, their values are not shown.

@@ -3,14 +3,13 @@
 use std::collections::HashMap;
 
 use batas_documents::Problem;
+use batas_documents::model::{Address, Area, Formula, Layout, Run, Style, Value};
 use memchr::memmem::Finder;
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 
 use super::strings::{self, Strings};
-use crate::office::sheets::address::{Address, Area};
-use crate::office::sheets::cell::{Cell, Run, Style, Value};
-use crate::office::sheets::view::View;
+use crate::office::sheets::reading::Reading;
 use crate::office::stream::{self, Stream, attribute, number};
 use crate::office::xml::is_true;
 use crate::{Result, damaged};
@@ -29,8 +28,9 @@ pub(super) struct Rows<'a, 'p> {
     stale_arrays: Vec<Area>,
 }
 
-enum Formula {
-    Own(String),
+enum Stored {
+    /// With the cells that it fills, if it has many results.
+    Own(String, Option<Area>),
     Shared(usize),
 }
 
@@ -48,22 +48,22 @@ impl<'a, 'p> Rows<'a, 'p> {
     }
 
     /// Returns the markup after the rows, if reading got that far.
-    pub(super) fn read(mut self, mut stream: Stream, view: &mut View) -> Result<Option<Vec<u8>>> {
+    pub(super) fn read(mut self, mut stream: Stream, reading: &mut Reading) -> Result<Option<Vec<u8>>> {
         let prefix = stream.start_xml()?;
         let (start_tag, end_tag) = (format!("<{prefix}row r=\""), format!("</{prefix}row>"));
         let (start_tag, end_tag, shared) = (Finder::new(&start_tag), Finder::new(&end_tag), Finder::new(" ref="));
-        while !view.is_done_at(self.next_row) {
+        while !reading.is_done_at(self.next_row) {
             let piece = stream.piece(&end_tag)?;
             if piece.is_empty() {
                 // The part ends within its rows, unless it is a chart and never had any.
                 return if self.next_row == 0 { Ok(Some(Vec::new())) } else { Err(Problem::Damaged) };
             }
             // A row before the range is passed over, unless later rows may share one of its formulas.
-            let is_early = self.next_row < view.area.first.row && shared.find(piece).is_none();
+            let is_early = self.next_row < reading.area.first.row && shared.find(piece).is_none();
             let number = is_early.then(|| row_number(piece, &start_tag)).flatten();
-            match number.filter(|number| *number <= view.area.first.row) {
+            match number.filter(|number| *number <= reading.area.first.row) {
                 Some(number) => self.next_row = number,
-                None if self.parse(piece, view)? => {}
+                None if self.parse(piece, reading)? => {}
                 None => return Ok(Some(piece.to_vec())),
             }
         }
@@ -71,7 +71,7 @@ impl<'a, 'p> Rows<'a, 'p> {
     }
 
     /// Returns whether more rows may follow.
-    fn parse(&mut self, piece: &[u8], view: &mut View) -> Result<bool> {
+    fn parse(&mut self, piece: &[u8], reading: &mut Reading) -> Result<bool> {
         let mut events = stream::events(piece);
         loop {
             let tag = match events.read_event().map_err(damaged)? {
@@ -82,25 +82,25 @@ impl<'a, 'p> Rows<'a, 'p> {
             };
             let is_hidden = |size| is_true(attribute(&tag, "hidden").as_deref()) || number(&tag, size) == Some(0);
             match tag.local_name().into_inner() {
-                "c" => self.cell(&tag, &mut events, view)?,
+                "c" => self.cell(&tag, &mut events, reading)?,
                 "row" => {
                     let row = number(&tag, "r").map_or(self.next_row, |number| number.saturating_sub(1));
                     (self.next, self.next_row) = (Address { row, column: 0 }, row.saturating_add(1));
                     self.stale_arrays.retain(|array| array.last.row >= row);
                     if is_hidden("ht") {
-                        view.hide_row(row);
+                        reading.sink.layout(Layout::HiddenRow(row));
                     }
                 }
                 "col" if is_hidden("width") => {
                     let [first, last] = ["min", "max"].map(|end| number(&tag, end).unwrap_or(1).saturating_sub(1));
-                    view.hide_columns(first..=last);
+                    reading.sink.layout(Layout::HiddenColumns(first..=last));
                 }
                 _ => {}
             }
         }
     }
 
-    fn cell(&mut self, tag: &BytesStart, events: &mut Reader<&[u8]>, view: &mut View) -> Result<()> {
+    fn cell(&mut self, tag: &BytesStart, events: &mut Reader<&[u8]>, reading: &mut Reading) -> Result<()> {
         let (mut at, mut style, mut kind, mut is_rich_value) = (self.next, 0, Default::default(), false);
         for (name, value) in stream::attributes(tag) {
             match name {
@@ -130,45 +130,49 @@ impl<'a, 'p> Rows<'a, 'p> {
             }
         }
         self.stale_arrays.extend(array.filter(|_| self.is_stale || (stored.is_none() && inline.is_none())));
-        if !view.area.contains(at) {
+        if !reading.area.contains(at) {
             return Ok(());
         }
 
         let runs: Vec<Run>;
         let value = match (&*kind, stored.as_deref().map(str::trim)) {
-            _ if formula.is_some() && self.is_stale => Value::Missing,
-            _ if formula.is_none() && self.stale_arrays.iter().any(|array| array.contains(at)) => {
-                Value::Word("[not calculated]")
-            }
+            _ if formula.is_some() && self.is_stale => Value::NotCalculated,
+            _ if formula.is_none() && self.stale_arrays.iter().any(|array| array.contains(at)) => Value::NotCalculated,
             _ if let Some(inline) = &inline => Value::Text(inline),
             ("str" | "inlineStr", Some(_)) => {
                 runs = vec![Run::plain(strings::unescaped(stored.clone().unwrap_or_default()))];
                 Value::Text(&runs)
             }
-            (_, None | Some("")) => Value::Missing,
+            (_, None | Some("")) => Value::Empty,
             ("s", Some(index)) => {
                 runs = self.strings.get(index.parse().map_err(damaged)?)?;
                 Value::Text(&runs)
             }
-            ("b", Some(truth)) => Value::truth(is_true(Some(truth))),
-            ("e", Some("#VALUE!")) if is_rich_value => Value::Word("[Picture or linked data, not shown]"),
-            ("d", Some(moment)) => Value::Word(moment.trim_end_matches('Z').trim_end_matches("T00:00:00")),
-            (_, Some(other)) => other.parse().map_or(Value::Word(other), Value::Number),
-        };
-        let formula = formula.filter(|_| view.wants_formula(value)).map(|formula| match formula {
-            Formula::Own(own) => own,
-            Formula::Shared(id) => {
-                let moved = |(from, text): &(Address, String)| {
-                    calamine::expand_shared_formula(text, from.pair(), at.pair()).ok()
-                };
-                self.shared.get(&id).and_then(moved).unwrap_or_else(|| "[formula not shown]".to_owned())
+            ("b", Some(truth)) => Value::Truth(is_true(Some(truth))),
+            ("e", Some("#VALUE!")) if is_rich_value => Value::Object,
+            ("d", Some(moment)) => Value::Moment(moment.trim_end_matches('Z').trim_end_matches("T00:00:00")),
+            ("e", Some(error)) => Value::Error(error),
+            (_, Some(number)) if let Ok(number) = number.parse() => Value::Number(number),
+            (_, Some(other)) => {
+                runs = vec![Run::plain(other)];
+                Value::Text(&runs)
             }
-        });
-        let general = Style::default();
-        view.cell(at, &Cell { value, style: self.styles.get(style).unwrap_or(&general), formula: formula.as_deref() })
+        };
+        let moved;
+        let formula = match &formula {
+            None => None,
+            Some(Stored::Own(text, fills)) => Some(Formula::Known { text, fills: *fills }),
+            Some(Stored::Shared(id)) => {
+                let shared = self.shared.get(id).filter(|_| reading.sink.wants_formulas());
+                moved =
+                    shared.and_then(|(from, text)| calamine::expand_shared_formula(text, from.pair(), at.pair()).ok());
+                Some(moved.as_deref().map_or(Formula::Unknown, Formula::of))
+            }
+        };
+        reading.cell(at, value, formula, self.styles.get(style).unwrap_or(&Style::default()))
     }
 
-    fn formula(&mut self, tag: &BytesStart, stored: String, at: Address) -> Formula {
+    fn formula(&mut self, tag: &BytesStart, stored: String, at: Address) -> Stored {
         // Excel hides these prefixes, which mark the functions that its older versions lack.
         let text = if stored.contains("_xl") {
             stored.replace("_xlfn.", "").replace("_xlws.", "").replace("_xlpm.", "")
@@ -176,17 +180,17 @@ impl<'a, 'p> Rows<'a, 'p> {
             stored
         };
         match (attribute(tag, "t").as_deref(), number(tag, "si")) {
-            (Some("shared"), Some(id)) if text.is_empty() => Formula::Shared(id),
+            (Some("shared"), Some(id)) if text.is_empty() => Stored::Shared(id),
             (Some("shared"), Some(id)) => {
                 self.shared.insert(id, (at, text.clone()));
-                Formula::Own(text)
+                Stored::Own(text, None)
             }
-            (Some("array"), _) if let Some(cells) = filled(tag) => Formula::Own(format!("{text} [fills {cells}]")),
+            (Some("array"), _) if let Some(cells) = filled(tag) => Stored::Own(text, Some(cells)),
             (Some("dataTable"), _) => {
                 let [across, down] = ["r1", "r2"].map(|input| attribute(tag, input).unwrap_or_default());
-                Formula::Own(format!("TABLE({across},{down})"))
+                Stored::Own(format!("TABLE({across},{down})"), None)
             }
-            _ => Formula::Own(text),
+            _ => Stored::Own(text, None),
         }
     }
 }

@@ -6,11 +6,11 @@
 use std::ops::Range;
 
 use batas_documents::Problem;
+use batas_documents::model::{Address, MAX_COLUMNS, MAX_ROWS};
 use memchr::memmem::Finder;
 
 use super::strings::{self, Strings};
 use super::tags::{self, Tag, tags};
-use crate::office::sheets::address::{Address, MAX_COLUMNS, MAX_ROWS};
 use crate::office::stream::{self, Stream};
 use crate::office::xml::is_true;
 use crate::{Result, damaged};

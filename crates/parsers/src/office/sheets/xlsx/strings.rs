@@ -1,14 +1,12 @@
 //! The text of cells, which mostly lies in one table for the whole workbook.
 
 use batas_documents::Problem;
+use batas_documents::model::{Font, Look, Run, Script};
 use memchr::memmem::Finder;
 use quick_xml::Reader;
 use quick_xml::events::Event;
 
-use crate::office::line::{Look, Script};
-use crate::office::sheets::cell::Run;
 use crate::office::stream::{self, Stream, attribute};
-use crate::office::symbols::Font;
 use crate::office::xml::is_false;
 use crate::{Result, damaged};
 

@@ -7,7 +7,7 @@
 mod dates;
 mod digits;
 
-pub(in crate::office) use dates::clock;
+pub use dates::clock;
 
 /// Excel allows 255 characters, and a longer code would be paid for in every cell.
 const MAX_CODE_BYTES: usize = 1024;
@@ -76,10 +76,13 @@ impl Section {
 
 /// The default is "General".
 #[derive(Clone, Default)]
-pub(crate) struct Format(Vec<Section>);
+pub struct Format {
+    code: String,
+    sections: Vec<Section>,
+}
 
 impl Format {
-    pub(crate) fn new(code: &str) -> Self {
+    pub fn new(code: &str) -> Self {
         if code.is_empty() || code.len() > MAX_CODE_BYTES || code.eq_ignore_ascii_case("general") {
             return Self::default();
         }
@@ -126,11 +129,11 @@ impl Format {
             rest = &rest[length..];
         }
         sections.push(section);
-        Self(sections)
+        Self { code: code.to_owned(), sections }
     }
 
     /// A format that files name only by its number.
-    pub(crate) fn built_in(id: usize) -> Self {
+    pub fn built_in(id: usize) -> Self {
         Self::new(match id {
             1 => "0",
             2 => "0.00",
@@ -166,17 +169,18 @@ impl Format {
         })
     }
 
-    pub(crate) fn is_date(&self) -> bool {
-        self.0.first().is_some_and(Section::is_date)
+    pub fn is_date(&self) -> bool {
+        self.sections.first().is_some_and(Section::is_date)
     }
 
-    pub(super) fn is_general(&self) -> bool {
-        self.0.is_empty()
+    /// Empty for "General".
+    pub fn code(&self) -> &str {
+        &self.code
     }
 
     /// The value without its format, except that a date is one, in ISO form.
-    pub(crate) fn plain(&self, value: f64, is_1904: bool) -> String {
-        match self.0.first().filter(|section| section.is_date()) {
+    pub fn plain(&self, value: f64, is_1904: bool) -> String {
+        match self.sections.first().filter(|section| section.is_date()) {
             Some(section) if section.tokens.iter().any(|it| matches!(it, Token::Elapsed(..))) => {
                 clock(value * dates::DAY)
             }
@@ -186,7 +190,7 @@ impl Format {
     }
 
     /// The value as displayed. It is empty if the format hides it.
-    pub(in crate::office) fn show(&self, value: f64, is_1904: bool) -> String {
+    pub fn show(&self, value: f64, is_1904: bool) -> String {
         let Some((section, shows_sign)) = self.section_for(value).filter(|_| value.is_finite()) else {
             return general(value);
         };
@@ -202,8 +206,8 @@ impl Format {
 
     /// A section that is only for negative numbers shows their sign in its own way.
     fn section_for(&self, value: f64) -> Option<(&Section, bool)> {
-        let count = self.0.iter().take(3).take_while(|section| !section.tokens.contains(&Token::Text)).count();
-        let sections = &self.0[..count];
+        let count = self.sections.iter().take(3).take_while(|section| !section.tokens.contains(&Token::Text)).count();
+        let sections = &self.sections[..count];
         let is_admitted = |(index, section): &(usize, &Section)| {
             section.admits(value).unwrap_or(match (index, count) {
                 (0, 2) => value >= 0.0,
@@ -223,8 +227,9 @@ impl Format {
     }
 
     /// Text as displayed, if the format has a section for it.
-    pub(super) fn show_text(&self, text: &str) -> Option<String> {
-        let section = self.0.get(3).or(self.0.last().filter(|section| section.tokens.contains(&Token::Text)))?;
+    pub fn show_text(&self, text: &str) -> Option<String> {
+        let section =
+            self.sections.get(3).or(self.sections.last().filter(|section| section.tokens.contains(&Token::Text)))?;
         let mut shown = String::new();
         for token in &section.tokens {
             match token {
@@ -251,7 +256,7 @@ impl Token {
 }
 
 /// Spreadsheets show 15 digits, so that 0.1 + 0.2 is 0.3.
-pub(in crate::office) fn general(number: f64) -> String {
+pub fn general(number: f64) -> String {
     let shortest = number.to_string();
     if shortest.len() <= 15 || number.fract() == 0.0 {
         return shortest;

@@ -26,8 +26,8 @@ const WEBDINGS: &[(u32, &str)] = &[(0x33, "◀▶▲▼"), (0x61, "✓"), (0x63,
 /// Office stores a symbol font's codes either as they are, or moved to this private area.
 const PRIVATE_CODES: std::ops::RangeInclusive<char> = '\u{F020}'..='\u{F0FF}';
 
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) enum Font {
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Font {
     #[default]
     Letters,
     Symbol,
@@ -35,7 +35,7 @@ pub(super) enum Font {
 }
 
 impl Font {
-    pub(super) fn named(name: &str) -> Self {
+    pub fn named(name: &str) -> Self {
         match name.trim_matches('\'').to_ascii_lowercase().as_str() {
             "symbol" | "symbol mt" | "symbolmt" => Self::Symbol,
             "wingdings" => Self::Pictures(WINGDINGS),
@@ -49,9 +49,9 @@ impl Font {
     }
 
     /// What the font draws for a character, if that is known.
-    fn draws(self, stored: char) -> Option<char> {
+    pub fn draws(self, stored: char) -> Option<char> {
         let code = match stored {
-            _ if is_private(stored) => stored as u32 - 0xF000,
+            _ if Self::is_private(stored) => stored as u32 - 0xF000,
             '!'..='\u{FF}' if self != Self::Letters && !stored.is_whitespace() => stored as u32,
             _ => return Some(stored),
         };
@@ -64,27 +64,8 @@ impl Font {
         runs.iter().find_map(|(first, run)| run.chars().nth(code.checked_sub(*first)? as usize))
     }
 
-    pub(super) fn write(self, stored: &str, to: &mut String) {
-        if self == Self::Letters && !stored.contains(is_private) {
-            return to.push_str(stored);
-        }
-        for stored in stored.chars() {
-            match self.draws(stored) {
-                Some(drawn) => to.push(drawn),
-                None => to.push_str("[symbol]"),
-            }
-        }
-    }
-}
-
-pub(super) fn is_private(stored: char) -> bool {
-    PRIVATE_CODES.contains(&stored)
-}
-
-/// The marker of a list's item. A tick, cross or box says something; other bullets are all alike.
-pub(super) fn bullet(stored: &str, font: Font) -> String {
-    match stored.chars().next().and_then(|stored| font.draws(stored)) {
-        Some(drawn) if "✓✔✗✘☐☑☒".contains(drawn) => format!("- {drawn}"),
-        _ => "-".to_owned(),
+    /// Office stores a symbol's code in a private area, where only a symbol font can draw it.
+    pub fn is_private(stored: char) -> bool {
+        PRIVATE_CODES.contains(&stored)
     }
 }

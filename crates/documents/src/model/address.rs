@@ -2,25 +2,27 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 /// The most that a spreadsheet program allows.
-pub(crate) const MAX_COLUMNS: usize = 16_384;
-pub(crate) const MAX_ROWS: usize = 1 << 24;
+pub const MAX_COLUMNS: usize = 16_384;
+pub const MAX_ROWS: usize = 1 << 24;
 
 /// Both count from 0. Cells are ordered as they are read: by row, and then by column.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Address {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Address {
     pub row: usize,
     pub column: usize,
 }
 
 impl Address {
-    pub(crate) fn parse(name: &str) -> Option<Self> {
+    pub fn parse(name: &str) -> Option<Self> {
         let (column, row) = halves(name)?;
         Some(Self { row: row?, column: column? })
     }
 
-    /// As the spreadsheet library has it.
-    pub(crate) fn pair(self) -> (u32, u32) {
+    /// The row and the column.
+    pub fn pair(self) -> (u32, u32) {
         (self.row as u32, self.column as u32)
     }
 }
@@ -31,7 +33,7 @@ impl fmt::Display for Address {
     }
 }
 
-pub(crate) fn letters(column: usize) -> String {
+pub fn letters(column: usize) -> String {
     let last = char::from(b'A' + (column % 26) as u8);
     if column < 26 { last.to_string() } else { format!("{}{last}", letters(column / 26 - 1)) }
 }
@@ -49,41 +51,41 @@ fn halves(name: &str) -> Option<(Option<usize>, Option<usize>)> {
     (column <= MAX_COLUMNS && row.is_none_or(|row| row < MAX_ROWS)).then_some((column.checked_sub(1), row))
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Area {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Area {
     pub first: Address,
     pub last: Address,
 }
 
 impl Area {
-    pub(crate) const ALL: Self =
+    pub const ALL: Self =
         Self { first: Address { row: 0, column: 0 }, last: Address { row: MAX_ROWS - 1, column: MAX_COLUMNS - 1 } };
 
-    pub(crate) fn new(rows: (usize, usize), columns: (usize, usize)) -> Self {
+    pub fn new(rows: (usize, usize), columns: (usize, usize)) -> Self {
         Self {
             first: Address { row: rows.0.min(rows.1), column: columns.0.min(columns.1) },
             last: Address { row: rows.0.max(rows.1), column: columns.0.max(columns.1) },
         }
     }
 
-    pub(crate) fn of(cell: Address) -> Self {
+    pub fn of(cell: Address) -> Self {
         Self { first: cell, last: cell }
     }
 
     /// Also one cell, whole columns (`B:D`) and whole rows (`2:40`).
-    pub(crate) fn parse(name: &str) -> Option<Self> {
+    pub fn parse(name: &str) -> Option<Self> {
         let Some((first, last)) = name.split_once(':') else { return Address::parse(name).map(Self::of) };
         let (first, last) = (halves(first)?, halves(last)?);
         let rows = (first.1.unwrap_or(0), last.1.unwrap_or(MAX_ROWS - 1));
         Some(Self::new(rows, (first.0.unwrap_or(0), last.0.unwrap_or(MAX_COLUMNS - 1))))
     }
 
-    pub(crate) fn overlaps(self, other: Self) -> bool {
+    pub fn overlaps(self, other: Self) -> bool {
         (self.first.row <= other.last.row && other.first.row <= self.last.row)
             && (self.first.column <= other.last.column && other.first.column <= self.last.column)
     }
 
-    pub(crate) fn contains(self, cell: Address) -> bool {
+    pub fn contains(self, cell: Address) -> bool {
         self.overlaps(Self::of(cell))
     }
 }

@@ -1,6 +1,7 @@
 //! Dates and times, which spreadsheets keep as a number of days.
 
-use calamine::{ExcelDateTime, ExcelDateTimeType};
+use jiff::Span;
+use jiff::civil::date;
 
 use super::{Section, Token, general};
 
@@ -11,8 +12,15 @@ const MONTHS: &str = "January February March April May June July August Septembe
 const WEEKDAYS: [&str; 7] = ["Saturday", "Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday"];
 
 fn calendar_day(days: f64, is_1904: bool) -> (u16, u8, u8) {
-    let (year, month, day, ..) = ExcelDateTime::new(days, ExcelDateTimeType::DateTime, is_1904).to_ymd_hms_milli();
-    (year, month, day)
+    let day_0 = match days as i64 {
+        _ if is_1904 => date(1904, 1, 1),
+        // Excel takes 1900 for a leap year.
+        60 => return (1900, 2, 29),
+        ..60 => date(1899, 12, 31),
+        _ => date(1899, 12, 30),
+    };
+    let day = Span::new().try_days(days as i64).map_or(day_0, |days| day_0.saturating_add(days));
+    (day.year().unsigned_abs(), day.month().unsigned_abs(), day.day().unsigned_abs())
 }
 
 pub(super) fn iso(days: f64, is_1904: bool) -> String {
@@ -30,7 +38,7 @@ pub(super) fn iso(days: f64, is_1904: bool) -> String {
 }
 
 /// A time of day, or a duration whose hours may pass 24.
-pub(in crate::office) fn clock(seconds: f64) -> String {
+pub fn clock(seconds: f64) -> String {
     let sign = if seconds < 0.0 { "-" } else { "" };
     let whole = seconds.abs().round() as u64;
     format!("{sign}{:02}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60)
