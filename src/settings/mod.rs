@@ -3,6 +3,7 @@
 mod config;
 mod options;
 pub mod server;
+mod work_tree;
 
 use std::{env, ops::RangeInclusive, path::PathBuf};
 
@@ -30,7 +31,8 @@ impl Flags {
     /// The settings and policies for one user on stdio.
     pub fn load(&self) -> Result<(Settings, Policies), Failure> {
         let build = |options, config| {
-            let settings = Settings::new(options, config)?;
+            let mut settings = Settings::new(options, config)?;
+            work_tree::put_first(&mut settings.rules);
             Ok((settings.policies()?, settings))
         };
         let (policies, settings) = match self.config.as_deref().map(Config::read).transpose()? {
@@ -137,6 +139,7 @@ impl Settings {
                 hide_paths: options.hide_paths,
                 relative_paths: options.agent,
                 private,
+                notes: options.notes.clone(),
             },
             has_directories,
             roots,

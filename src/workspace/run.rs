@@ -84,6 +84,7 @@ impl Workspace {
         let (workspace, its_control) = (Arc::clone(self), Arc::clone(&control));
         let (caller, reply_bytes) = (request.caller.clone(), request.reply_bytes);
         let mut running = scope.spawn(move |scope| {
+            scope.policies().for_each(batas_boundary::Policy::begin_call);
             workspace.recover_in(scope);
             through_stage(&workspace.context(scope, &its_control, &caller, reply_bytes), only_reads, |cx| {
                 let reading = only_reads.then(|| Unpacking::policy(cx.policy, cx.documents, &its_control));

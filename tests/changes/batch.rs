@@ -194,7 +194,7 @@ fn a_call_that_the_system_refuses_at_the_end_is_reversed() {
 #[test]
 fn limits_are_refused_by_name() {
     let disk = Disk::new();
-    let mut server = disk.serve(&["project", "--no-safe"]);
+    let mut server = disk.serve(&["project"]);
     let many = vec![json!({"op": "mkdir", "path": "a"}); 10_001];
     assert_has(server.apply(many.clone().into()).error(), &["10,000"]);
     assert_has(server.call("create_directory", json!({"path": "d/".repeat(2000)})).error(), &["512 levels"]);

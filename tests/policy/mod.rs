@@ -5,6 +5,7 @@
 mod advisories;
 mod coverage;
 mod hidden_paths;
+mod other_names;
 mod own_files;
 pub mod refusals;
 mod rules;

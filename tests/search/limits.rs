@@ -116,7 +116,7 @@ fn a_walk_goes_2048_levels_down_from_wherever_it_starts() {
             rustix::io::write(file, b"needle").unwrap();
         }
     }
-    let mut server = serve(&disk, &["--no-safe"]);
+    let mut server = serve(&disk, &[]);
     let deepest = format!("project/{}file", "d/".repeat(2048));
     for (tool, arguments) in [
         ("grep_files", search("needle", json!({"output": "files"}))),

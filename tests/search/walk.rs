@@ -119,7 +119,7 @@ fn a_tree_of_1500_levels_is_walked_with_few_open_files() {
         path.push("d");
         fs::create_dir(&path).unwrap();
     }
-    let mut server = after_shell(&disk, "ulimit -n 100", &["--no-safe", "--max-reply-bytes", "400000"]);
+    let mut server = after_shell(&disk, "ulimit -n 100", &["--max-reply-bytes", "400000"]);
     let expected: Vec<_> = (0..1500).rev().map(|depth| format!("project/{}z", "d/".repeat(depth))).collect();
     assert!(server.pages("search_files", search("**/z", json!({}))).concat() == expected.join("\n"));
     assert!(server.pages("grep_files", search("needle", json!({"output": "files"}))).concat() == expected.join("\n"));

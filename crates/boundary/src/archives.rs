@@ -6,12 +6,13 @@
 
 use std::{
     borrow::Cow,
+    ops::ControlFlow,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
 use crate::{
-    Denial, Dir, Error, Item, Kind, Policy, ReadFile, Result, printable_path,
+    Denial, Dir, Error, Item, Kind, Policy, ReadFile, Result,
     resolve::{Follow, Resolved},
     spelling::Asked,
 };
@@ -40,17 +41,30 @@ impl Policy {
         policy
     }
 
-    /// As [`Archives::decompressed`]. The content of `.env.gz` is denied wherever `.env` is.
+    /// As [`Archives::decompressed`].
     pub fn decompressed(&self, file: ReadFile) -> Result<ReadFile> {
-        let Some(archives) = &self.archives else { return Ok(file) };
-        let file = archives.decompressed(file)?;
-        if file.is_decompressed()
-            && let Err(Error::Denied(Denial::Hidden { rule, .. })) =
-                self.locate(&printable_path(&file.shown().with_extension("")))
-        {
-            return Err(Denial::Hidden { path: printable_path(file.shown()), rule }.into());
+        match &self.archives {
+            Some(archives) => archives.decompressed(file),
+            None => Ok(file),
         }
-        Ok(file)
+    }
+
+    /// Refuses an archive with a denied member, for a caller that would give out its bytes.
+    pub fn check_no_member_denied(&self, path: &str) -> Result<()> {
+        let mut pending = Vec::from_iter(self.open_dir(path).ok());
+        while let Some(dir) = pending.pop() {
+            let mut inner = Vec::new();
+            let listed = dir.list_whole(|name, kind| {
+                inner.push((PathBuf::from(name), kind));
+                ControlFlow::Continue(())
+            });
+            if let Err(Error::Denied(Denial::Holds { rule, .. })) = listed {
+                return Err(Denial::Holds { path: self.echo(path).into_owned(), rule }.into());
+            }
+            let folders = inner.into_iter().filter(|(_, kind)| *kind == Kind::Directory);
+            pending.extend(folders.filter_map(|(name, _)| dir.open_dir(&name).ok()));
+        }
+        Ok(())
     }
 
     /// Opens an archive that a walk has met beneath a directory.

@@ -1,29 +1,35 @@
 //! The handle for reading a directory.
 
 use std::{
-    ffi::OsStr,
+    ffi::{OsStr, OsString},
     fs::File,
     ops::ControlFlow,
     path::{Component, Path, PathBuf},
     sync::{
-        Arc,
+        Arc, OnceLock,
         atomic::{AtomicBool, Ordering},
     },
 };
 
 use crate::{
-    Denial, Error, Item, Kind, Location, Meta, Policy, ReadFile, Result,
-    guard::Guard,
-    names::{folded, is_temporary},
+    Denial, Error, Item, Kind, Location, Meta, Overlay, Policy, ReadFile, Result,
+    guard::{Guard, Restriction},
+    links::{LEVELS, Link},
+    names::{folded, folded_folder, is_temporary},
     overlay::Node,
     printable_path,
     relative::join_shown,
     resolve::{Follow, Resolved, TEMPORARY_RULE},
     route::Route,
-    safe::Found,
+    safe::Content,
     spelling::Asked,
     sys,
+    view::View,
 };
+
+/// A listing waits for so many entries, since any of them may be a link that hides an earlier one. In a larger folder
+/// the links are looked for first, by a listing of their own.
+const HELD_BACK: usize = 2048;
 
 impl Policy {
     /// Opens a directory, following links that stay inside.
@@ -41,12 +47,25 @@ pub struct Dir {
     body: Body,
     route: Route,
     guard: Arc<Guard>,
-    /// The folded spellings of this directory below which a deny rule could match. Usually none.
-    watched: Vec<String>,
+    overlay: Overlay,
+    /// Its folded spellings, the real one first.
+    spellings: Vec<String>,
+    /// Whether the rules must be asked about every name. Usually a glance at a name will do.
+    judges_every_name: bool,
+    links_above: Vec<Link>,
+    /// Those above it and those in it, as far as they concern it. Usually none.
+    links: OnceLock<Vec<Link>>,
     /// Whether the handle has lost its place at the first entry.
     listed: AtomicBool,
     /// The overlay's changes in and below this directory, with the policy that resolves the names that they touch.
     changes: Option<(Arc<Node>, Box<Policy>)>,
+}
+
+/// What a directory is judged by.
+pub(crate) struct Inherited<'a> {
+    pub guard: &'a Arc<Guard>,
+    pub overlay: &'a Overlay,
+    pub links: Vec<Link>,
 }
 
 enum Body {
@@ -63,27 +82,41 @@ enum Reached<'a> {
 }
 
 impl Dir {
-    pub(crate) fn open(parent: &File, name: &OsStr, route: Route, guard: &Arc<Guard>) -> Result<Self> {
+    pub(crate) fn open(parent: &File, name: &OsStr, route: Route, inherited: Inherited) -> Result<Self> {
         let handle = sys::open_dir(parent, name).map_err(|source| route.fault(source))?;
-        Ok(Self::new(Body::Disk(handle), route, guard))
+        Ok(Self::new(Body::Disk(handle), route, inherited))
     }
 
     pub(crate) fn of(policy: &Policy, found: &Resolved, mut route: Route) -> Result<Self> {
         found.existing()?;
         // The rules on a moved folder's old name hold for what is still there on the disk.
         route.aliases.extend(found.origin.clone());
+        let links = policy.guard.links_above(policy.view(), &route.real, Restriction::Denied);
+        let inherited = Inherited { guard: &policy.guard, overlay: &policy.overlay, links };
         let dir = match &found.made {
-            None => Self::open(&found.dir, found.name(), route, &policy.guard)?,
-            Some(Item::Folder(meta)) => Self::new(Body::Overlay(meta.clone()), route, &policy.guard),
+            None => Self::open(&found.dir, found.name(), route, inherited)?,
+            Some(Item::Folder(meta)) => Self::new(Body::Overlay(meta.clone()), route, inherited),
             Some(_) => return Err(Error::NotADirectory(route.printable())),
         };
         let node = policy.overlay.node(&dir.route.real).filter(|node| !node.children.is_empty());
         Ok(Self { changes: node.map(|node| (Arc::clone(node), Box::new(policy.clone()))), ..dir })
     }
 
-    fn new(body: Body, route: Route, guard: &Arc<Guard>) -> Self {
-        let watched = route.spellings().map(folded).filter(|path| guard.may_deny_below(path)).collect();
-        Self { body, route, guard: Arc::clone(guard), watched, listed: AtomicBool::new(false), changes: None }
+    fn new(body: Body, route: Route, Inherited { guard, overlay, mut links }: Inherited) -> Self {
+        let spellings: Vec<_> = route.spellings().map(folded_folder).collect();
+        links.retain(|link| link.concerns(&spellings[0]));
+        Self {
+            body,
+            route,
+            guard: Arc::clone(guard),
+            overlay: overlay.clone(),
+            judges_every_name: spellings.iter().any(|path| guard.may_deny_any_name_in(path)),
+            spellings,
+            links_above: links,
+            links: OnceLock::new(),
+            listed: AtomicBool::new(false),
+            changes: None,
+        }
     }
 
     /// Its path as the caller may see it. For replies only.
@@ -142,26 +175,72 @@ impl Dir {
         let fault = |source| self.route.fault(source);
         let anew = self.listed.swap(true, Ordering::Relaxed).then(|| sys::open_dir(handle, OsStr::new(".")));
         let anew = anew.transpose().map_err(fault)?;
-        let judge = |name: &OsStr, kind| {
+        let mut judge = |name: &OsStr, kind| {
             if is_temporary(name) || node.is_some_and(|node| node.item_at(name).is_some()) {
                 ControlFlow::Continue(())
-            } else if let Some(rule) = self.denying(name) {
+            } else if let Some(rule) = self.denying(Path::new(name)) {
                 visit(name, Err(rule))
-            } else if let Err(denial) = self.check_found(handle, Path::new(name)) {
+            } else if let Err(denial) = self.check_found(handle, Path::new(name), self.links()) {
                 visit(name, Err(denial.rule().unwrap_or_default()))
             } else {
                 visit(name, Ok(kind))
             }
         };
-        sys::list(anew.as_ref().unwrap_or(handle), judge).map_err(fault)
+        let mut held = (self.guard.follows_links && self.links.get().is_none()).then(Vec::new);
+        let listed = sys::list(anew.as_ref().unwrap_or(handle), |name, kind| {
+            if let Some(entries) = held.as_mut().filter(|entries| entries.len() < HELD_BACK) {
+                entries.push((name.to_owned(), kind));
+                return ControlFlow::Continue(());
+            }
+            held.take().into_iter().flatten().try_for_each(|(name, kind)| judge(&name, kind))?;
+            judge(name, kind)
+        });
+        listed.map_err(fault)?;
+        if let Some(entries) = held {
+            self.links.get_or_init(|| self.find_links(Some(&entries)));
+            let _ = entries.into_iter().try_for_each(|(name, kind)| judge(&name, kind));
+        }
+        Ok(())
+    }
+
+    fn links(&self) -> &[Link] {
+        self.links.get_or_init(|| self.find_links(None))
+    }
+
+    /// `entries` are all that the disk lists here.
+    fn find_links(&self, entries: Option<&[(OsString, Kind)]>) -> Vec<Link> {
+        let (guard, view) = (&self.guard, View::of(&self.overlay));
+        let folder = view.folder(&self.route.real);
+        let mut links = match entries {
+            Some(entries) => {
+                guard.links_among(view, &folder, guard.notable_among(view, &folder, entries), Restriction::Denied)
+            }
+            None => guard.links_in(view, &folder, Restriction::Denied),
+        };
+        links.retain(|link| link.concerns(&self.spellings[0]));
+        links.extend_from_slice(&self.links_above);
+        links
+    }
+
+    /// The links that count for a path beneath this directory.
+    fn links_to(&self, beneath: &Path) -> Vec<Link> {
+        let (mut links, view) = (self.links().to_vec(), View::of(&self.overlay));
+        let mut folder = None;
+        for name in beneath.parent().into_iter().flatten().take(LEVELS) {
+            let folder = folder.get_or_insert_with(|| view.folder(&self.route.real));
+            folder.enter(name);
+            links.extend(self.guard.links_in(view, folder, Restriction::Denied));
+        }
+        links
     }
 
     /// Opens a directory one or more names below this one.
     pub fn open_dir(&self, beneath: &Path) -> Result<Self> {
         let route = self.route.join(beneath);
+        let inherited = || Inherited { guard: &self.guard, overlay: &self.overlay, links: self.links_to(beneath) };
         match self.reach(beneath)? {
-            Reached::Here(parent, name) => Self::open(parent, name, route, &self.guard),
-            Reached::Below(parent, name) => Self::open(&parent, name, route, &self.guard),
+            Reached::Here(parent, name) => Self::open(parent, name, route, inherited()),
+            Reached::Below(parent, name) => Self::open(&parent, name, route, inherited()),
             Reached::Overlay(policy, found) => Self::of(policy, &found, route),
         }
     }
@@ -200,9 +279,18 @@ impl Dir {
     }
 
     /// The rule that denies this very path beneath the directory, whatever the folders between do.
-    fn denying(&self, beneath: &OsStr) -> Option<&str> {
-        let path = |dir: &String| [dir.trim_end_matches('/'), "/", &folded(beneath)].concat();
-        self.watched.iter().find_map(|dir| self.guard.denying(&path(dir)))
+    fn denying(&self, beneath: &Path) -> Option<&str> {
+        if !self.judges_every_name && !self.may_be_secret(beneath) {
+            return None;
+        }
+        let beneath = folded(beneath);
+        self.spellings.iter().find_map(|dir| self.guard.denying(&[dir, "/", &beneath].concat()))
+    }
+
+    fn may_be_secret(&self, beneath: &Path) -> bool {
+        let mut names =
+            beneath.as_os_str().as_encoded_bytes().rsplit(|byte| std::path::is_separator(char::from(*byte)));
+        self.guard.may_be_secret(names.find(|name| !matches!(*name, b"" | b".")).unwrap_or_default())
     }
 
     fn reach<'a>(&'a self, beneath: &'a Path) -> Result<Reached<'a>> {
@@ -215,11 +303,11 @@ impl Dir {
         }
         let Body::Disk(handle) = &self.body else { return Err(Error::NotFound(self.route.join(beneath).printable())) };
         if parents.as_os_str().is_empty() {
-            self.check_found(handle, beneath)?;
+            self.check_found(handle, beneath, self.links())?;
             return Ok(Reached::Here(handle, name));
         }
         let parent = sys::pass_beneath(handle, parents).map_err(|source| self.route.join(beneath).fault(source))?;
-        self.check_found(&parent, beneath)?;
+        self.check_found(&parent, beneath, &self.links_to(beneath))?;
         Ok(Reached::Below(parent, name))
     }
 
@@ -230,26 +318,24 @@ impl Dir {
         if beneath.iter().any(is_temporary) {
             return hidden(TEMPORARY_RULE);
         }
-        if !self.watched.is_empty() {
-            // Rebuilt name by name, so that `a//b` and `a/./b` are judged as `a/b`.
-            let mut level = PathBuf::new();
-            for name in beneath {
-                level.push(name);
-                if let Some(rule) = self.denying(level.as_os_str()) {
-                    return hidden(rule);
-                }
-            }
+        if beneath.file_name() == Some(beneath.as_os_str()) {
+            return self.denying(beneath).map_or(Ok(()), hidden);
         }
-        Ok(())
+        // Rebuilt name by name, so that `a//b` and `a/./b` are judged as `a/b`.
+        let mut level = PathBuf::new();
+        beneath.iter().try_for_each(|name| {
+            level.push(name);
+            self.denying(&level).map_or(Ok(()), hidden)
+        })
     }
 
     /// The rules that look at the disk, for a path beneath this directory whose last name is in `parent`.
-    fn check_found(&self, parent: &File, beneath: &Path) -> Result<(), Denial> {
-        if !self.guard.needs_a_look(beneath) {
+    fn check_found(&self, parent: &File, beneath: &Path, links: &[Link]) -> Result<(), Denial> {
+        if links.is_empty() && !self.may_be_secret(beneath) {
             return Ok(());
         }
-        let route = self.route.join(beneath);
-        self.guard.check_found(&route, &route.shown, || Found::at(parent, beneath.file_name().unwrap_or_default()))
+        let look = |most| Content::at(parent, beneath.file_name().unwrap_or_default(), most);
+        self.guard.check_found_with(links, &self.route.join(&beneath.iter().collect::<PathBuf>()), look)
     }
 }
 

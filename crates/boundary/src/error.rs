@@ -71,6 +71,8 @@ pub enum Denial {
     Holds { path: String, rule: String },
     #[error("{0} is an allowed directory itself; name something inside it")]
     AllowedDirectory(String),
+    #[error("{0} holds or leads to an allowed directory, so it cannot be moved, deleted or replaced")]
+    AboveAllowedDirectory(String),
     #[error(
         "the allowed directory {0} was removed or replaced. \
          Put the directory back, or restart the server."
@@ -83,7 +85,7 @@ fn way_past(rule: &str) -> String {
     if !rule.starts_with("--safe") {
         return String::new();
     }
-    format!(". The rule is {rule}; the user can lift it by starting the server with --allow GLOB.")
+    format!(". The rule is {rule}; the user can lift it by starting the server with --allow GLOB, or --no-safe.")
 }
 
 impl Denial {

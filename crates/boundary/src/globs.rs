@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
-use crate::{RulesError, absolute, names::folded, resolve::MAX_LINKS, root::real_path};
+use crate::{RulesError, absolute, names::folded, root::real_path, view::MAX_LINKS};
 
 /// globset's `?` and `[!a]` take one byte. This is a longer character, erring toward a match.
 const WIDE_CHARACTER: &str = "[!\0-\x7f][!\0-\x7f]{,[!\0-\x7f]{,[!\0-\x7f]}}";
@@ -45,6 +45,12 @@ pub(crate) fn levels(path: &str) -> impl Iterator<Item = &str> {
 
 pub(crate) fn at_any_level<'a>(path: &str, rule: impl Fn(&str) -> Option<&'a str>) -> Option<&'a str> {
     levels(path).find_map(rule)
+}
+
+/// The plain names that a glob has before its last.
+pub(crate) fn leading_names(glob: &str) -> impl Iterator<Item = &str> {
+    let folders = glob.trim_end_matches('/').rsplit_once('/').filter(|_| !is_anchored(glob)).unwrap_or_default().0;
+    folders.split('/').filter(|name| !matches!(*name, "" | ".") && !name.contains(['*', '?', '[', '{', '}']))
 }
 
 /// Whether a glob names one place. Any other matches at every depth.

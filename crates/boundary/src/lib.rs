@@ -5,19 +5,20 @@
 //! a parent directory and one name to change. [`wall`] has the kernel enforce the same directories.
 //!
 //! A request passes through `spelling` (text to an absolute path), `resolve` (that path to a
-//! directory handle and a name) and `guard` (the rules, asked at every step).
+//! directory handle and a name) and `guard` (the rules, asked at every step, and about the other names that `links`
+//! finds).
 //!
 //! A policy may carry an [`Overlay`] of changes that are not on the disk. Everything that reads then sees the two as
 //! one view. A change is worked out on a [`Target`], which can only look, and carried out on a [`Slot`].
 
 mod archives;
-mod contents;
 mod dir;
 pub mod disk;
 mod error;
 mod file;
 mod globs;
 mod guard;
+mod links;
 mod listed;
 mod meta;
 mod names;
@@ -33,6 +34,7 @@ mod slot;
 mod spelling;
 mod sys;
 mod target;
+mod view;
 pub mod wall;
 pub mod windows;
 

@@ -48,6 +48,18 @@ pub(crate) fn folded(path: impl AsRef<OsStr>) -> String {
     appearance(&caseless)
 }
 
+/// As [`folded`], with no `/` at the end, so that a name can be joined to it.
+pub(crate) fn folded_folder(path: impl AsRef<OsStr>) -> String {
+    let mut path = folded(path);
+    path.truncate(path.trim_end_matches('/').len());
+    path
+}
+
+/// What follows a folded folder in a folded path at or below it: nothing, or a `/` and names.
+pub(crate) fn beneath<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
+    path.strip_prefix(folder).filter(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
 /// The name under which a file waits while a change is made. No caller can reach one.
 pub(crate) fn temporary(id: u64) -> OsString {
     format!(".batas-{id:016x}.tmp").into()

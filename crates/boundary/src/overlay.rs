@@ -52,6 +52,13 @@ impl Item {
             Self::Removed | Self::From(_) => None,
         }
     }
+
+    /// The start of a file.
+    pub(crate) fn first_bytes(&self, most: u64) -> Option<Vec<u8>> {
+        let Self::File(meta, bytes) = self else { return None };
+        let mut start = vec![0; meta.size.min(most) as usize];
+        (start.is_empty() || bytes.read_exact_at(0, &mut start).is_ok()).then_some(start)
+    }
 }
 
 #[derive(Clone, Default)]
@@ -80,6 +87,8 @@ pub(crate) struct Cover<'a> {
 }
 
 impl Overlay {
+    pub(crate) const EMPTY: Self = Self { top: None, changed: None };
+
     pub fn is_empty(&self) -> bool {
         self.top.is_none()
     }

@@ -90,6 +90,11 @@ impl Policy {
         policy.knowing_its_directories()
     }
 
+    /// Has the rules look at the disk afresh. A link that was made before this counts from here on.
+    pub fn begin_call(&self) {
+        self.guard.memory.begin_call();
+    }
+
     /// From now on, the refusal of a path outside says how the client's Roots could be let in.
     pub fn mention_ignored_roots(&self) {
         self.ignores_roots.store(true, Ordering::Relaxed);
@@ -173,7 +178,7 @@ impl Policy {
     pub fn show(&self, location: &Location) -> Option<String> {
         let real = location.path();
         let is_inside = self.listed().any(|root| real.starts_with(&root.real));
-        let is_visible = is_inside && self.guard.check_visible(&real, &real).is_ok() && !self.is_found_secret(&real);
+        let is_visible = is_inside && self.guard.check_visible(&real, &real).is_ok() && !self.is_denied_on_sight(&real);
         self.shown(&real).filter(|_| is_visible).map(|shown| printable_path(&shown))
     }
 

@@ -24,16 +24,16 @@ use crate::{
     printable, printable_path,
     root::Root,
     route::Route,
-    safe::{Found, ZIP_START},
+    safe::Content,
     spelling::Asked,
-    sys, windows,
+    sys,
+    view::MAX_LINKS,
+    windows,
 };
 
 pub(crate) const TEMPORARY_RULE: &str = "the temporary names of changes in progress";
 const OTHER_NAME: &str =
     "the path holds a short name such as NAME~1, or another that listings do not show. Use the name as it is listed.";
-/// Linux's own limit.
-pub(crate) const MAX_LINKS: usize = 40;
 /// The rules are tried at each level, which takes time in the square of the depth.
 const MAX_NAMES: usize = 4096;
 
@@ -60,16 +60,12 @@ pub(crate) struct Resolved {
 }
 
 impl Resolved {
-    /// What is here, as far as the rule on `*.key` cares; `None` if the name is free.
-    pub fn look(&self) -> Option<Found> {
+    /// The start of what is here; `None` if the name is free.
+    pub fn look(&self, most: u64) -> Option<Content> {
         match (&self.meta, &self.made) {
-            (_, Some(Item::File(meta, bytes))) if meta.size >= ZIP_START.len() as u64 => {
-                let mut start = vec![0; ZIP_START.len()];
-                Some(Found::starting(bytes.read_exact_at(0, &mut start).map(|()| start)))
-            }
-            (_, Some(Item::Folder(_))) => Some(Found::NoKey),
-            (_, Some(_)) => Some(Found::MaybeKey),
-            (Some(_), None) => Some(Found::at(&self.dir, self.name())),
+            (_, Some(Item::Folder(_))) => Some(Content::None),
+            (_, Some(item)) => Some(Content::starting(item.first_bytes(most))),
+            (Some(_), None) => Some(Content::at(&self.dir, self.name(), most)),
             (None, None) => None,
         }
     }
@@ -101,17 +97,21 @@ impl Policy {
         let mut resolver = Resolver { policy: self, shown: &asked.shown, links: 0, needs_listed_names };
         let found = resolver.resolve(asked.path, follow)?;
         // A presentation may be moved or put back to a free `*.key`. What arrives there is judged then.
-        let if_free = if follow == Follow::All { Found::MaybeKey } else { Found::NoKey };
-        self.guard.check_found(&found.route, &asked.shown, || found.look().unwrap_or(if_free))?;
+        let if_free = if follow == Follow::All { Content::Unknown } else { Content::None };
+        let checked = self.guard.check_found(self.view(), &found.route, |most| found.look(most).unwrap_or(if_free));
+        checked.map_err(|denial| match denial {
+            Denial::Hidden { rule, .. } => Denial::Hidden { path: printable_path(&asked.shown), rule },
+            other => other,
+        })?;
         Ok(found)
     }
 
-    /// The allowed directory that a link at `link` with this target would lead to, if any.
-    pub(crate) fn folder_behind(&self, link: &Route, target: &Path) -> Option<Resolved> {
+    /// The real path of the folder that a link at `link` with this target would lead to, if that is allowed.
+    pub(crate) fn folder_behind(&self, link: &Route, target: &Path) -> Option<PathBuf> {
         let mut resolver = Resolver { policy: self, shown: &link.shown, links: 1, needs_listed_names: true };
         let path = resolver.expand(link.real.parent()?.to_owned(), target).ok()?;
         let found = resolver.resolve(path, Follow::All).ok()?;
-        (found.meta.as_ref()?.kind == Kind::Directory && found.made.is_none()).then_some(found)
+        (found.meta.as_ref()?.kind == Kind::Directory).then_some(found.route.real)
     }
 }
 

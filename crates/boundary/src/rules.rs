@@ -22,6 +22,8 @@ pub struct Rules {
     pub relative_paths: bool,
     /// The server's own files and folders, which are always denied.
     pub private: Vec<PathBuf>,
+    /// A directory that the server opens by its name under another policy. No change may lead that name elsewhere.
+    pub notes: Option<PathBuf>,
 }
 
 /// Rules that would give other access than was meant. Each names the value at fault.

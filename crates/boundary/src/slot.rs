@@ -9,16 +9,17 @@ use std::{
 };
 
 use crate::{
-    Dir, Error, Kind, Location, Meta, Policy, Result,
-    dir::split_beneath,
+    Dir, Error, Kind, Location, Meta, Overlay, Policy, Result,
+    dir::{Inherited, split_beneath},
     disk::{Disk, Names},
     file::open_regular,
-    guard::Guard,
+    guard::{Guard, Restriction},
     names,
     resolve::Follow,
     route::Route,
-    safe::Found,
+    safe::Content,
     sys,
+    view::View,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +63,7 @@ impl Policy {
 
     /// Whether the rules let a path be changed, whether or not it or its parents exist.
     pub fn check_changeable(&self, path: &str) -> Result<()> {
-        Ok(self.guard.check_changeable(&self.resolve_to_change(self.parse(path)?, Follow::All)?.route)?)
+        Ok(self.check_change(&self.resolve_to_change(self.parse(path)?, Follow::All)?)?)
     }
 }
 
@@ -134,7 +135,13 @@ impl Slot {
     }
 
     pub fn open_dir(&self) -> Result<Dir> {
-        Dir::open(&self.parent, &self.name, self.route.clone(), &self.guard)
+        let links = self.guard.links_above(View::disk(), &self.route.real, Restriction::Denied);
+        Dir::open(
+            &self.parent,
+            &self.name,
+            self.route.clone(),
+            Inherited { guard: &self.guard, overlay: &Overlay::EMPTY, links },
+        )
     }
 
     /// The target of the link that is here. It may name a host path, so it is not for replies.
@@ -147,11 +154,12 @@ impl Slot {
         let (parents, name) = split_beneath(beneath)?;
         let route = self.route.join(beneath);
         route.spellings().try_for_each(|path| self.guard.check_visible(path, &route.shown))?;
-        self.guard.check_changeable(&route)?;
+        self.guard.check_changeable(View::disk(), &route)?;
         let parent = sys::pass_beneath(&self.parent, &Path::new(&self.name).join(parents))
             .map_err(|source| route.fault(source))?;
-        let look = || if sys::stat(&parent, name).is_ok() { Found::at(&parent, name) } else { Found::NoKey };
-        self.guard.check_found(&route, &route.shown, look)?;
+        let look =
+            |most| if sys::stat(&parent, name).is_ok() { Content::at(&parent, name, most) } else { Content::None };
+        self.guard.check_found(View::disk(), &route, look)?;
         Ok(Self { parent: Arc::new(parent), name: name.to_owned(), route, guard: Arc::clone(&self.guard) })
     }
 
@@ -172,7 +180,7 @@ impl Slot {
 
     /// Gives this name to a file from [`Self::create_unnamed`], unless anything is here.
     pub fn link_unnamed(&self, file: &File) -> Result<()> {
-        self.guard.check_found(&self.route, &self.route.shown, || Found::in_file(file))?;
+        self.guard.check_found(View::disk(), &self.route, |most| Content::in_file(file, most))?;
         self.checked(sys::link_unnamed(file, &self.parent, &self.name))
     }
 
@@ -217,9 +225,9 @@ impl Slot {
         self.checked(sys::sync_dir(&self.parent))
     }
 
-    /// Gives what is here another name, unless anything has that. For a folder, [`Policy::check_movable`] comes first.
+    /// Gives what is here another name, unless anything has that. For a folder, [`Policy::check_contents_of`] comes first.
     pub fn rename_to(&self, to: &Self) -> Result<()> {
-        self.guard.check_found(&to.route, &to.route.shown, || Found::at(&self.parent, &self.name))?;
+        self.guard.check_found(View::disk(), &to.route, |most| Content::at(&self.parent, &self.name, most))?;
         sys::rename_new(&self.parent, &self.name, &to.parent, &to.name).map_err(|source| match source.kind() {
             io::ErrorKind::AlreadyExists => to.fault(source),
             _ => self.fault(source),

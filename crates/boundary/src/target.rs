@@ -5,16 +5,19 @@ use std::{ffi::OsStr, io, path::PathBuf, sync::Arc};
 use crate::{
     Denial, Dir, Error, Item, Kind, Location, Meta, Policy, ReadFile, Result, Slot,
     dir::split_beneath,
+    disk::{Disk, Names},
+    links::completes_repository,
+    names::folded,
     printable_path,
     resolve::{Follow, Resolved},
-    safe::Found,
+    safe::Content,
     spelling::Asked,
     sys,
 };
 
 /// A place where something may or may not be, and whose parents may be missing.
 pub struct Target<'a> {
-    policy: &'a Policy,
+    pub(crate) policy: &'a Policy,
     pub(crate) found: Resolved,
     /// Whether the rules were asked about changing it, and not only about reading it.
     is_changeable: bool,
@@ -25,7 +28,7 @@ impl Policy {
     pub fn target(&self, path: &str) -> Result<Target<'_>> {
         let found = self.resolve_to_change(self.parse(path)?, Follow::All)?;
         // Written over, a presentation named `*.key` would become a key, and so be beyond undoing.
-        self.guard.check_found(&found.route, &found.route.shown, || Found::MaybeKey)?;
+        self.guard.check_found(self.view(), &found.route, |_| Content::Unknown)?;
         self.changeable(found)
     }
 
@@ -51,7 +54,7 @@ impl Policy {
     /// Where a path leads, for making a folder; `None` if one is there.
     pub fn folder_target(&self, path: &str) -> Result<Option<Target<'_>>> {
         let found = self.resolve_to_change(self.parse(path)?, Follow::All)?;
-        self.guard.check_changeable(&found.route)?;
+        self.check_change(&found)?;
         match &found.meta {
             Some(meta) if meta.kind == Kind::Directory => Ok(None),
             Some(_) => Err(Error::NotADirectory(found.route.printable())),
@@ -79,28 +82,6 @@ impl Policy {
         Ok(Target { policy: self, found: self.find_at(location)?, is_changeable: false })
     }
 
-    /// Judges what goes along when a folder or link is moved to `to`, or with no `to` is deleted. `from` may belong to
-    /// another policy, and is then judged only as it will be under its new name.
-    pub fn check_contents_of(&self, from: &Target, to: Option<&Target>, proceed: &dyn Fn() -> bool) -> Result<()> {
-        // Each thing that an overlay has made is judged by itself, when it is put on the disk.
-        if from.found.made.is_some() {
-            return Ok(());
-        }
-        let slot = |route: &Target| Slot {
-            parent: Arc::clone(&from.found.dir),
-            name: from.found.name().to_owned(),
-            route: route.found.route.clone(),
-            guard: Arc::clone(&self.guard),
-        };
-        match to {
-            Some(to) if Arc::ptr_eq(&from.policy.guard, &self.guard) => {
-                self.check_movable(&slot(from), &slot(to), proceed)
-            }
-            Some(to) => self.check_removable(&slot(to), proceed),
-            None => self.check_removable(&slot(from), proceed),
-        }
-    }
-
     fn find_at(&self, location: &Location) -> Result<Resolved> {
         let path = location.path();
         if !path.is_absolute() || location.directory.iter().any(|name| name == "..") {
@@ -113,14 +94,33 @@ impl Policy {
         Ok(found)
     }
 
+    /// The rules on changing what is at a place, or on making something there.
+    pub(crate) fn check_change(&self, found: &Resolved) -> Result<(), Denial> {
+        self.guard.check_changeable(self.view(), &found.route)?;
+        let missing = found.names.len().checked_sub(1).filter(|_| self.guard.safe && found.meta.is_none());
+        let Some(new) = missing.and_then(|below| found.route.real.ancestors().nth(below)) else { return Ok(()) };
+        let is_lifted = || self.guard.allow.lifts(&folded(new), &folded(new));
+        if completes_repository(self.view(), new, || Disk::of(&found.dir).names != Names::Exact) && !is_lifted() {
+            let rule = "--safe (protect .git), since Git would take the folder for a repository".to_owned();
+            return Err(Denial::Protected { path: found.route.printable(), rule });
+        }
+        Ok(())
+    }
+
     fn changeable(&self, found: Resolved) -> Result<Target<'_>> {
-        self.guard.check_changeable(&found.route)?;
+        self.check_change(&found)?;
         if found.names.is_empty() {
             return Err(Denial::AllowedDirectory(found.route.printable()).into());
+        }
+        if found.meta.as_ref().is_some_and(|meta| meta.kind == Kind::Link) {
+            self.guard.check_leads_to_no_directory(&found.route)?;
         }
         // A writable directory's own name belongs to the read-only folder around it.
         if let Some(rule) = found.route.real.parent().and_then(|parent| self.guard.read_only_rule(parent)) {
             return Err(Denial::ReadOnly { path: found.route.printable(), rule }.into());
+        }
+        if self.listed().any(|root| root.real == found.route.real) {
+            return Err(Denial::AllowedDirectory(found.route.printable()).into());
         }
         Ok(Target { policy: self, found, is_changeable: true })
     }
@@ -178,8 +178,8 @@ impl Target<'_> {
     /// Fails if `source`, or a copy of it, would be denied under this name. The rename checks that again, but a dry run
     /// or a stage makes none.
     pub fn check_arrival(&self, source: &Self) -> Result<()> {
-        let (route, look) = (&self.found.route, || source.found.look().unwrap_or(Found::MaybeKey));
-        Ok(self.policy.guard.check_found(route, &route.shown, look)?)
+        let look = |most| source.found.look(most).unwrap_or(Content::Unknown);
+        Ok(self.policy.guard.check_found(self.policy.view(), &self.found.route, look)?)
     }
 
     /// When what is here was made, on a disk that keeps that.

@@ -7,7 +7,7 @@
 use crate::{
     Directory, RulesError,
     globs::{Globs, GlobsBuilder, at_any_level, is_anchored},
-    names::folded,
+    names::{beneath, folded_folder},
 };
 
 #[derive(Clone)]
@@ -31,7 +31,7 @@ impl Allow {
     }
 
     pub fn knowing(&self, directories: &[Directory]) -> Self {
-        let names = |dir: &Directory| [&dir.real, &dir.given].map(|path| folded(path).trim_end_matches('/').to_owned());
+        let names = |dir: &Directory| [&dir.real, &dir.given].map(folded_folder);
         Self { directories: directories.iter().map(names).collect(), ..self.clone() }
     }
 
@@ -42,10 +42,7 @@ impl Allow {
         }
         let covers = |globs: &Globs, path: &str| at_any_level(path, |level| globs.matching(level)).is_some();
         let lifts_in = |directory: &String, names: &[String; 2]| {
-            let Some(beneath) = path.strip_prefix(directory).filter(|rest| rest.is_empty() || rest.starts_with('/'))
-            else {
-                return false;
-            };
+            let Some(beneath) = beneath(path, directory) else { return false };
             names.iter().any(|name| {
                 let path = format!("{name}{beneath}");
                 // The folders above the directory count only against a rule that matched up there itself.

@@ -134,8 +134,8 @@ fn every_spelling_on_the_way_is_tried() {
         denial(read(&policy, path));
     }
     assert_eq!(list(&policy, "first").unwrap(), ["open"]);
-    // The documented limit: the target of a matching link, by its own name.
-    assert!(read(&policy, "real/secret").is_ok());
+    denial(read(&policy, "real/secret"));
+    assert_eq!(list(&policy, "real").unwrap(), ["open"]);
 }
 
 #[test]

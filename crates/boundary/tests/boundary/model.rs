@@ -60,7 +60,12 @@ impl Model {
         let way = self.way(collapsed(path), follow_last, &mut 0)?;
         let (place, parent) = way.last().map(|place| (place, &place[..place.len() - 1])).unwrap();
         let is_protected = way.iter().any(|path| self.is_protected(path));
-        if is_protected || self.is_read_only(place) || self.is_read_only(parent) || !self.is_inside(parent) {
+        if is_protected
+            || self.marks.contains_key(place)
+            || self.is_read_only(place)
+            || self.is_read_only(parent)
+            || !self.is_inside(parent)
+        {
             return Err(Refusal::Denied);
         }
         self.entries.contains_key(parent).then(|| place.clone()).ok_or(Refusal::Failed)

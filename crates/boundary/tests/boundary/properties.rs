@@ -138,6 +138,10 @@ fn verdict<T>(outcome: Result<T, Error>) -> Result<T, Refusal> {
     outcome.map_err(|error| if matches!(error, Error::Denied(_)) { Refusal::Denied } else { Refusal::Failed })
 }
 
+fn is_through_link<T>(outcome: &Result<T, Error>) -> bool {
+    matches!(outcome, Err(Error::Denied(denial)) if denial.rule().is_some_and(|rule| rule.contains("through a link")))
+}
+
 /// The path and inode of each entry that the model restricts.
 fn restricted(model: &Model, tree: &Tree) -> BTreeSet<(PathBuf, u64)> {
     let (mut found, mut pending) = (BTreeSet::new(), vec![tree.top.clone()]);
@@ -163,14 +167,26 @@ proptest! {
         let policy = policy_of(&model, &tree);
         for path in probes.iter().map(|probe| path_of(&model.entries, probe)) {
             let text = absolute(&tree, &path);
+            // The model knows nothing of the names that links give, which have tests of their own. They only add rules.
+            if is_through_link(&policy.locate(&text)) {
+                continue;
+            }
             let content = verdict(read(&policy, &text));
             prop_assert_eq!(&content, &model.read(&path).map(|place| place.join("/")), "read {}", text);
             if let Ok(content) = content {
                 prop_assert_eq!(content, fs::read_to_string(absolute(&tree, &collapsed(&path))).unwrap());
             }
             let names = verdict(list(&policy, &text)).map(|names| names.join(" "));
-            prop_assert_eq!(names, model.list(&path).map(|names| names.join(" ")), "list {}", text);
+            let is_shown = |name: &&str| {
+                let entry = policy.locate(&text).and_then(|folder| policy.original_at(&folder.join(name.as_ref())));
+                !is_through_link(&entry)
+            };
+            let expected = model.list(&path).map(|names| names.into_iter().filter(is_shown).collect::<Vec<_>>().join(" "));
+            prop_assert_eq!(names, expected, "list {}", text);
             for (slot, follow_last) in [(policy.slot(&text), true), (policy.entry_slot(&text), false)] {
+                if is_through_link(&slot) {
+                    continue;
+                }
                 let expected = model.change(&path, follow_last).map(|place| tree.at(place.join("/")));
                 prop_assert_eq!(verdict(slot).map(|slot| slot.location().path()), expected, "change {}", text);
             }

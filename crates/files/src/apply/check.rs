@@ -7,6 +7,7 @@ use batas_boundary::{Item, Kind, Location, Meta, Policy, Target};
 use super::changed_meanwhile;
 use crate::{
     Control, Error, Result,
+    office_lock::OfficeLock,
     plan::{Places, Plan, Stamp, Step, lay_admitting},
 };
 
@@ -24,7 +25,8 @@ pub fn check(places: &Places, plan: &Plan, control: &Control) -> Result<Vec<Prob
     let (mut problems, departures) = (Vec::new(), departing_paths(plan));
     for (index, step) in plan.steps.iter().enumerate() {
         control.advance(1)?;
-        problems.extend(check_before(places, step, &departures).err().map(|error| Problem { step: index, error }));
+        problems
+            .extend(check_before(places, step, &departures, control).err().map(|error| Problem { step: index, error }));
     }
     // The plan is rehearsed in an overlay, since a name may only be free, or a folder only be there, once other steps
     // have been made.
@@ -40,13 +42,20 @@ pub fn check(places: &Places, plan: &Plan, control: &Control) -> Result<Vec<Prob
         from_shelf.push(to.path());
         Ok(false)
     };
+    let mut view = places.policy.clone();
     if plan.steps.iter().any(|step| step.arrives().is_some()) {
-        lay_admitting(&mut places.policy.clone(), plan, SystemTime::now(), admits)?;
+        lay_admitting(&mut view, plan, SystemTime::now(), admits)?;
     }
-    for (index, step) in plan.steps.iter().enumerate().filter(|(_, step)| step.is_altered() && step.from != step.to) {
-        // A file that gets new content in a folder that moves has to be changeable under its new name too.
-        let denial = step.to.as_ref().and_then(|to| places.target(to).err()).filter(Error::is_denial);
-        problems.extend(denial.map(|error| Problem { step: index, error }));
+    // The rules judge the folder as the plan leaves it. A link can give a covered name to what arrived before it, and a
+    // file that gets new content in a folder that moves has to be changeable under its new name too.
+    let places_a_link = plan.steps.iter().any(|step| step.kind == Kind::Link && step.arrives().is_some());
+    let reported: HashSet<_> = problems.iter().map(|problem| problem.step).collect();
+    for (index, step) in plan.steps.iter().enumerate().filter(|(index, _)| !reported.contains(index)) {
+        let to = step.to.as_ref().filter(|to| !places.is_shelved(to));
+        let to = to.filter(|_| places_a_link || (step.is_altered() && step.from != step.to));
+        let denial = to.and_then(|to| view.target_at(to).err()).map(Error::from).filter(Error::is_denial);
+        let error = denial.or_else(|| check_closed(places, plan, step).err());
+        problems.extend(error.map(|error| Problem { step: index, error }));
     }
     control.check().map(|()| problems)
 }
@@ -81,12 +90,25 @@ pub fn check_write_permission(target: &Target) -> Result<()> {
     Ok(())
 }
 
+/// A document that an office program has open stays as it is, under its name. Only deleting it is left to the caller.
+fn check_closed(places: &Places, plan: &Plan, step: &Step) -> Result<()> {
+    let changed = step.from.as_ref().filter(|_| step.is_move || step.is_rewrite());
+    for document in changed.into_iter().chain(step.arrives()).filter(|_| step.kind == Kind::File) {
+        let is_cleared =
+            |lock: &OfficeLock| plan.steps.iter().filter_map(Step::deleted).any(|it| it.path() == lock.path);
+        if let Some(lock) = OfficeLock::beside(places.policy, document).filter(|lock| !is_cleared(lock)) {
+            return Err(lock.refusal(&places.shown(document)));
+        }
+    }
+    Ok(())
+}
+
 fn departing_paths(plan: &Plan) -> HashSet<PathBuf> {
     let deletes_a_folder = plan.steps.iter().any(|step| step.deleted().is_some() && step.kind == Kind::Directory);
     plan.steps.iter().filter(|_| deletes_a_folder).filter_map(Step::departs).map(Location::path).collect()
 }
 
-fn check_before(places: &Places, step: &Step, departures: &HashSet<PathBuf>) -> Result<()> {
+fn check_before(places: &Places, step: &Step, departures: &HashSet<PathBuf>, control: &Control) -> Result<()> {
     let Some(from) = &step.from else { return Ok(()) };
     let target = places.target(from)?;
     compare(&target, step, departures)?;
@@ -99,6 +121,9 @@ fn check_before(places: &Places, step: &Step, departures: &HashSet<PathBuf>) -> 
     if step.deleted().is_some() {
         if step.kind == Kind::Special {
             return Err(Error::special(&target.shown()));
+        }
+        if step.kind == Kind::Link && !places.is_shelved(from) {
+            places.policy.check_contents_of(&target, None, &|| control.advance(1).is_ok())?;
         }
         target.check_unlinkable()?;
     }

@@ -67,12 +67,7 @@ pub(super) fn cannot(verb: &str, shown: &str, error: &DocumentError) -> Error {
 /// Refuses a document that an office program has open, since its next save would overwrite the change.
 pub(super) fn check_closed(view: &Policy, path: &str) -> Result<()> {
     let target = view.original(path)?;
-    let Some(OfficeLock { program, shown }) = OfficeLock::beside(view, &target.location()) else { return Ok(()) };
-    Err(Error::refused(format!(
-        "{} is open in {program}, whose next save would overwrite a change. Nothing was changed. Ask the user to close \
-         it. If it is not open, a crash left the lock file {shown}, which can be deleted.",
-        target.shown(),
-    )))
+    OfficeLock::beside(view, &target.location()).map_or(Ok(()), |lock| Err(lock.refusal(&target.shown())))
 }
 
 /// How a new file of this name is made from text, if it is a document.

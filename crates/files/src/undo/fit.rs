@@ -188,9 +188,8 @@ impl<'a> Fitter<'a> {
                 Ok(None) if !step.is_move => return Ok(Verdict::AlreadySo),
                 Ok(revision) => revision,
             };
-        let rewrites_document =
-            revision.is_some() && file.is_some() && step.to.is_some() && batas_documents::is_document_name(name);
-        if rewrites_document && let Some(lock) = OfficeLock::beside(self.places.policy, step.place()) {
+        let rewrites = revision.is_some() && file.is_some() && step.to.is_some();
+        if rewrites && let Some(lock) = OfficeLock::beside(self.places.policy, step.place()) {
             let reason = format!(
                 "is open in {}, whose next save would overwrite this. Close it, or after a crash delete {}",
                 lock.program, lock.shown
