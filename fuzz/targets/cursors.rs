@@ -80,7 +80,7 @@ fn call(cx: &Context, tool: u8, cursor: &str) -> Result<Reply> {
         2 => search::list(cx, &typed(arguments)),
         3 => search::sizes(cx, &typed(arguments)),
         4 => search::tree(cx, &typed(arguments)),
-        5 => search::find(cx, &typed(arguments)),
+        5 => search::search_files(cx, &typed(arguments)),
         6 => search::find_files(cx, &typed(arguments)),
         _ => search::grep(cx, &typed(arguments), &typed(arguments)),
     }

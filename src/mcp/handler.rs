@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicU64, Ordering},
 };
 
-use batas_files::{Caller, Context, Error, Reply, Result, clip, read};
+use batas_files::{Caller, Context, Error, Reply, Result, archive::Naming, clip, read};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
@@ -143,9 +143,9 @@ impl ServerHandler for Handler {
             if settings.is_notes_only() {
                 return Err(Error::refused("This server has no resources. Use note_read."));
             }
-            self.workspace
-                .run(&self.request(&request, self.limit(&request)), true, move |cx, _| read::whole(cx, &path))
-                .await
+            let naming = Naming { encoding: None, paths: vec![path.clone()] };
+            let request = Request { naming, ..self.request(&request, self.limit(&request)) };
+            self.workspace.run(&request, true, move |cx, _| read::whole(cx, &path)).await
         };
         match self.audited(&request, "resources/read", paths, reading, Summary::of_resource).await {
             Ok(mut whole) => {
@@ -202,7 +202,7 @@ impl Handler {
 
     fn request(&self, request: &McpContext, limit: ReplyLimit) -> Request {
         let (caller, cancelled) = (self.caller(request), request.ct.clone());
-        let mut waiter = Request { caller, reply_bytes: limit.text_bytes, cancelled, on_progress: None };
+        let mut waiter = Request { caller, reply_bytes: limit.text_bytes, cancelled, ..Request::default() };
         if let Some(token) = request.meta.get_progress_token()
             && let Some(notify) = self.notify.clone()
         {
@@ -219,7 +219,8 @@ impl Handler {
         waiter
     }
 
-    async fn call(&self, tool: &'static Tool, given: JsonObject, request: &McpContext) -> Result<Reply> {
+    async fn call(&self, tool: &'static Tool, mut given: JsonObject, request: &McpContext) -> Result<Reply> {
+        let naming = if tool.only_reads() { naming(tool, &mut given) } else { Naming::default() };
         let (unknown, consequence) =
             if tool.only_reads() { (Unknown::Ignore, "") } else { (Unknown::Refuse, " Nothing was changed.") };
         let Arguments { values, notice } = arguments::normalise(tool.arguments, given, unknown).map_err(|problem| {
@@ -229,7 +230,8 @@ impl Handler {
         loop {
             let (workspace, values) = (Arc::clone(&self.workspace), Arc::clone(&values));
             let job = move |cx: &Context, scope: &Scope| tool.answer(cx, scope, &workspace.settings, &values);
-            let mut reply = self.workspace.run(&self.request(request, limit), tool.only_reads(), job).await?;
+            let request = Request { naming: naming.clone(), ..self.request(request, limit) };
+            let mut reply = self.workspace.run(&request, tool.only_reads(), job).await?;
             reply.notices.extend(notice.clone());
             // Only a new page has a cursor that goes on from where it ends.
             match limit.lowered_for(&reply).filter(|_| tool.only_reads() && tool.payload != Payload::Note) {
@@ -317,4 +319,15 @@ impl Summary {
             more_paths: Vec::new(),
         }
     }
+}
+
+/// Every tool that reads takes `encoding` for the names in a zip, though only some declare it.
+fn naming(tool: &Tool, given: &mut JsonObject) -> Naming {
+    let encoding = given.get("encoding").and_then(|label| label.as_str()).filter(|label| !label.is_empty());
+    let mut naming = Naming { encoding: encoding.map(str::to_owned), paths: Vec::new() };
+    arguments::visit_paths(tool.arguments, given, &mut |path| naming.paths.push(path.to_owned()));
+    if tool.arguments.iter().all(|field| field.name != "encoding") {
+        given.remove("encoding");
+    }
+    naming
 }

@@ -193,7 +193,7 @@ impl Workspace {
 }
 
 fn indexes(settings: &Settings, changes: &Changes, policy: &Policy) -> Option<Indexes> {
-    settings.index.then(|| Indexes::new(changes, policy))?
+    changes.folder().filter(|_| settings.index).map(|own| Indexes::new(own, policy))
 }
 
 /// A workspace on `project` in a temporary folder, with room for so many jobs at once.

@@ -4,7 +4,9 @@ use std::{sync::Arc, time::Duration};
 
 use batas_boundary::Policy;
 use batas_files::{
-    Abandoned, Caller, Context, Control, Error, PATIENCE, Result, archive::Unpacking, commands::through_stage,
+    Abandoned, Caller, Context, Control, Error, PATIENCE, Result,
+    archive::{Naming, Unpacking},
+    commands::through_stage,
 };
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
@@ -21,6 +23,8 @@ pub struct Request {
     pub caller: Caller,
     /// The limit on the reply's text.
     pub reply_bytes: usize,
+    /// For the archives that a call reads in.
+    pub naming: Naming,
     pub cancelled: CancellationToken,
     /// Is told how much work has been done, but never after a cancellation.
     pub on_progress: Option<Box<dyn Fn(u64) + Send + Sync>>,
@@ -83,11 +87,13 @@ impl Workspace {
         let control = Arc::new(Control::default());
         let (workspace, its_control) = (Arc::clone(self), Arc::clone(&control));
         let (caller, reply_bytes) = (request.caller.clone(), request.reply_bytes);
+        let naming = request.naming.clone();
         let mut running = scope.spawn(move |scope| {
             scope.policies().for_each(batas_boundary::Policy::begin_call);
             workspace.recover_in(scope);
             through_stage(&workspace.context(scope, &its_control, &caller, reply_bytes), only_reads, |cx| {
-                let reading = only_reads.then(|| Unpacking::policy(cx.policy, cx.documents, &its_control));
+                let unpacking = || Unpacking::new(cx.documents, &its_control, cx.changes.folder());
+                let reading = only_reads.then(|| unpacking().policy(cx.policy, naming));
                 job(&Context { policy: reading.as_ref().unwrap_or(cx.policy), ..*cx }, scope)
             })
         });

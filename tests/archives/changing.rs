@@ -55,7 +55,10 @@ fn only_files_and_folders_are_made_and_with_no_special_rights() {
         ("pipe", EntryType::Fifo, b""),
     ];
     disk.write("project/a.tar", tar_of(&members));
-    assert_has(extract(&mut disk.serve(&["project"]), "a.tar", "out").notice(), &["Skipped 3"]);
+    assert_has(
+        extract(&mut disk.serve(&["project"]), "a.tar", "out").notice(),
+        &["Skipped 3", "hard, link, pipe", "set-id bit: run"],
+    );
     assert_eq!(disk.snapshot("project/out").len(), 2);
     let made = std::fs::metadata(disk.path("project/out/run")).unwrap();
     assert_eq!((made.mode() & 0o7722, made.mtime()), (0o700, 1_000_000_000));

@@ -1,6 +1,7 @@
 //! Archives as folders, and extracting and packing them.
 
 mod changing;
+mod origins;
 mod reading;
 
 use std::io::Write;

@@ -172,6 +172,7 @@ impl Disk {
         assert!(Command::new("cp").arg(env!("CARGO_BIN_EXE_batas")).arg(&program).status().unwrap().success());
         let mut command = Command::new(program);
         command.args(arguments).current_dir(&self.top).env("XDG_STATE_HOME", self.top.join("state"));
+        command.env("BATAS_INDEX_CLOCK", self.top.join("index-clock"));
         command.uid(NOBODY).gid(NOBODY);
         command
     }
@@ -186,6 +187,7 @@ impl Disk {
             env!("CARGO_BIN_EXE_batas"),
         ]);
         command.args(arguments).current_dir(&self.top).env("XDG_STATE_HOME", self.top.join("state"));
+        command.env("BATAS_INDEX_CLOCK", self.top.join("index-clock"));
         Server::start(command)
     }
 

@@ -22,7 +22,7 @@ fn project() -> Disk {
     }
     disk.write("project/paper.pdf", pdf_of(["a title", "printed needle"]));
     disk.write("project/scan.pdf", pdf(&["0 0 9 9 re f"]));
-    let_files_settle();
+    let_files_settle(&disk);
     disk
 }
 
@@ -53,16 +53,10 @@ fn documents_are_not_parsed_again_after_a_restart() {
 #[test]
 fn a_file_that_has_only_just_changed_is_not_stored() {
     let disk = Disk::new();
-    let path = disk.write("project/paper.pdf", pdf_of(["printed needle"]));
+    let_files_settle(&disk);
+    disk.write("project/paper.pdf", pdf_of(["printed needle"]));
     let mut server = disk.serve(&INDEXED);
-    // On a slow machine two seconds may pass before the search begins, and that try then proves nothing.
-    eventually(|| {
-        disk.run(&["history", "--purge"]);
-        fs::write(&path, pdf_of(["printed needle"])).unwrap();
-        let written = std::time::Instant::now();
-        assert_has(&search(&mut server).to_string(), &["printed needle"]);
-        (written.elapsed().as_millis() < 1900).then_some(())
-    });
+    assert_has(&search(&mut server).to_string(), &["printed needle"]);
     wait_for_builder(&server.child);
     assert!(!indexes(&disk).iter().any(|index| holds(index, "paper.pdf")));
 }
@@ -207,4 +201,28 @@ fn the_last_of_a_disk_is_left_free_and_the_log_says_so() {
     let state = top.join("state");
     assert_eq!([stored_files(&state, "filters"), stored_files(&state, "text")].concat(), [] as [std::path::PathBuf; 0]);
     eventually(|| server.stderr().contains("the search index cannot grow").then_some(()));
+}
+
+#[test]
+fn a_documents_text_goes_with_the_next_search_once_it_is_deleted_changed_or_denied() {
+    let disk = Disk::new();
+    for name in ["deleted", "changed", "denied", "kept"] {
+        disk.write(&format!("project/docs/{name}.pdf"), pdf_of([format!("needle {name}")]));
+    }
+    let_files_settle(&disk);
+    let mut server = disk.serve(&INDEXED);
+    search(&mut server);
+    wait_for_builder(&server.child);
+    let stored = || {
+        let is_stored = |name: &&str| indexes(&disk).iter().any(|index| holds(index, &format!("needle {name}")));
+        ["deleted", "changed", "denied", "kept"].into_iter().filter(is_stored).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(stored(), "deleted changed denied kept");
+    fs::remove_file(disk.path("project/docs/deleted.pdf")).unwrap();
+    disk.write("project/docs/changed.pdf", pdf_of(["other words"]));
+    server.call("grep_files", grep("anything", json!({"path": "docs"}))).ok();
+    assert_eq!(stored(), "denied kept");
+    // Other rules have another index, and the first must not keep what they deny.
+    search(&mut disk.serve(&["--index", "--deny", "denied.pdf", "project"]));
+    assert_eq!(stored(), "kept");
 }

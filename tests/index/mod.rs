@@ -13,8 +13,7 @@ use std::{
     mem::MaybeUninit,
     path::{Path, PathBuf},
     process::Child,
-    thread,
-    time::Duration,
+    time::{Duration, SystemTime},
 };
 
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
@@ -28,9 +27,17 @@ use crate::{
 
 const ABSENT: &str = "no_file_holds_this_word";
 
-/// A file is not indexed until its last change is two seconds old.
-fn let_files_settle() {
-    thread::sleep(Duration::from_millis(2100));
+/// A file is not indexed until its last change is two seconds old. This sets the index's clock so that all that has
+/// been written is that old, and nothing that is written from now on.
+fn let_files_settle(disk: &Disk) {
+    let now_on_the_disk = || fs::metadata(disk.write("index-tick", "x")).unwrap().modified().unwrap();
+    let written = now_on_the_disk();
+    eventually(|| (now_on_the_disk() > written).then_some(()));
+    set_clock(disk, written + Duration::from_secs(2));
+}
+
+fn set_clock(disk: &Disk, time: SystemTime) {
+    fs::File::options().append(true).create(true).open(disk.path("index-clock")).unwrap().set_modified(time).unwrap();
 }
 
 fn grep(pattern: &str, mut more: Value) -> Value {
@@ -61,11 +68,14 @@ fn opened_by(disk: &Disk, server: &mut Server, arguments: Value) -> String {
 }
 
 fn wait_for_builder(server: &Child) {
-    let is_builder = |task: fs::DirEntry| fs::read(task.path().join("comm")).is_ok_and(|name| name == b"batas-index\n");
-    let tasks = || fs::read_dir(format!("/proc/{}/task", server.id())).unwrap().flatten();
-    // A thread that was just started has not yet taken its name.
-    thread::sleep(Duration::from_millis(50));
-    eventually(|| (!tasks().any(is_builder)).then_some(()));
+    // Through its working directory, since it may have mounts of its own.
+    let (state, sign) = (format!("/proc/{}/cwd/state", server.id()), format!("busy-{}-", server.id()));
+    let inside = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let is_sign = |path: PathBuf| path.file_name().unwrap().to_string_lossy().starts_with(&sign);
+    // They lie in `batas/FORMAT/USER`.
+    eventually(|| {
+        (!inside(state.clone().into()).flat_map(inside).flat_map(inside).flat_map(inside).any(is_sign)).then_some(())
+    });
 }
 
 /// Searches until the index spares every file but these.

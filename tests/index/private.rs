@@ -19,7 +19,7 @@ fn each_user_over_http_has_an_index_of_their_own() {
         disk.write(&format!("users/{name}/hay"), "only hay\n");
     }
     let service = Service::start(&disk, &config);
-    let_files_settle();
+    let_files_settle(&disk);
     for name in ["ana", "bob"] {
         let search = || service.user(name).call("grep_files", grep("needle of", json!({"documents": true})));
         eventually(|| {
@@ -40,7 +40,7 @@ fn a_file_that_can_no_longer_be_read_is_said_to_be_unreadable() {
     let files = [disk.write("project/hay", "only hay\n"), disk.write("project/paper.pdf", pdf_of(["a needle"]))];
     let commands = [disk.unprivileged(&["project"]), disk.unprivileged(&["--index", "project"])];
     let [mut plain, mut indexed] = commands.map(Server::start);
-    let_files_settle();
+    let_files_settle(&disk);
     assert_has(&assert_same(&mut plain, &mut indexed, grep("needle", json!({"documents": true}))), &["a needle"]);
     build(&disk, &mut indexed, "");
     files.iter().for_each(|path| chmod(path, 0));
@@ -53,7 +53,7 @@ fn new_roots_get_an_index_of_their_own() {
     let disk = Disk::new();
     disk.write("project/inner", "only hay\n");
     disk.write("first/former", "only hay\n");
-    let_files_settle();
+    let_files_settle(&disk);
     let mut server = disk.serve_with_roots(&["--index"], &["first"]);
     server.call("grep_files", grep(ABSENT, json!({}))).ok();
     eventually(|| indexes(&disk).iter().any(|index| holds(index, "former")).then_some(()));

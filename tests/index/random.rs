@@ -137,7 +137,7 @@ fn stay_equal(seed: u64, options: &[&str]) {
         let mut plain = world.disk.serve(&arguments);
         let mut indexed = world.disk.serve(&[&["--index"], &arguments[..]].concat());
         // The index of these rules, if there is one, is from before the changes of the last rounds.
-        let_files_settle();
+        let_files_settle(&world.disk);
         world.compare(&mut plain, &mut indexed);
         let is_in_use = (0..100).any(|_| {
             wait_for_builder(&indexed.child);
@@ -154,7 +154,8 @@ fn stay_equal(seed: u64, options: &[&str]) {
         for index in indexes(&world.disk) {
             let denied = *rules_by_index.entry(index.clone()).or_insert(denied);
             denied.iter().for_each(|words| assert!(!holds(&index, words), "{words} is in an index that denies it"));
-            assert!(!denied.is_empty() || (holds(&index, "vault/notes") && holds(&index, SECRET)));
+            // A search under rules that deny a document removes its text from every index.
+            assert!(!denied.is_empty() || (holds(&index, "vault/notes") && (round > 0 || holds(&index, SECRET))));
         }
     }
     assert_eq!(rules_by_index.len(), RULES.len());

@@ -2,9 +2,13 @@
 
 use std::fs;
 
+use std::time::{Duration, SystemTime};
+
 use serde_json::json;
 
-use super::{ABSENT, assert_same, build, grep, indexes, let_files_settle, opened_by, stored_files, wait_for_builder};
+use super::{
+    ABSENT, assert_same, build, grep, indexes, let_files_settle, opened_by, set_clock, stored_files, wait_for_builder,
+};
 use crate::{
     changes::disks::mounts::Kind,
     documents::make::{pdf_of, zip},
@@ -20,7 +24,7 @@ fn a_repeated_search_opens_only_the_files_that_may_match() {
     disk.write("project/0/one", "a Needle_in_the_hay\n");
     disk.write("project/1/two", "call(needle_in_the_hay, 2)\n");
     disk.write("project/image", b"\0needle_in_the_hay");
-    let_files_settle();
+    let_files_settle(&disk);
     for sandbox in ["auto", "strict"] {
         let _ = fs::remove_dir_all(disk.path("state"));
         let options = ["--index", "--safe", "--sandbox", sandbox, "project"];
@@ -61,7 +65,7 @@ fn every_kind_of_file_gets_the_same_results_and_notices() {
     disk.link("project/link", "utf16");
     // The same bytes are a document under one name, and binary under the other.
     fs::hard_link(disk.path("project/packed.zip"), disk.path("project/packed.docx")).unwrap();
-    let_files_settle();
+    let_files_settle(&disk);
     let mut plain = disk.serve(&["project"]);
     let mut indexed = disk.serve(&["--index", "project"]);
     build(&disk, &mut indexed, ".ignore endless line kelvin mail.eml utf16");
@@ -90,7 +94,7 @@ fn text_past_a_limit_is_still_said_to_be_skipped() {
     disk.write("project/large", "0123456789abcde\n".repeat(1 << 20) + "x");
     // The search that such a line needs gives up at a word boundary beside a letter beyond ASCII.
     disk.write("project/wide", "é".repeat(200_000));
-    let_files_settle();
+    let_files_settle(&disk);
     let (mut plain, mut indexed) = (disk.serve(&["project"]), disk.serve(&["--index", "project"]));
     build(&disk, &mut indexed, "");
     let mut search = |pattern, more| assert_same(&mut plain, &mut indexed, grep(pattern, more));
@@ -106,7 +110,7 @@ fn a_file_that_changed_between_two_pages_is_said_to_have() {
     let (mut plain, mut indexed) = (disk.serve(&options), disk.serve(&[&["--index"], &options[..]].concat()));
     let cursor = indexed.call("grep_files", grep("needle", json!({}))).field("nextCursor").clone();
     disk.write("project/log", "only hay\n".repeat(500));
-    let_files_settle();
+    let_files_settle(&disk);
     build(&disk, &mut indexed, "");
     let text = assert_same(&mut plain, &mut indexed, grep("needle", json!({"cursor": cursor})));
     assert_has(&text, &["has changed since the previous page"]);
@@ -117,7 +121,7 @@ fn replace_in_files_reads_every_file() {
     let disk = Disk::new();
     disk.write("project/hay", "only hay\n");
     disk.write("project/needle", "a needle\n");
-    let_files_settle();
+    let_files_settle(&disk);
     let mut server = disk.serve(&["--index", "project"]);
     build(&disk, &mut server, "");
     let opened = super::opened_during(&disk.path("project"), || {
@@ -131,8 +135,7 @@ fn nothing_is_indexed_on_a_disk_whose_change_times_are_unreliable() {
     let Some(disk) = Kind::Fat.mount() else { return };
     disk.write("project/paper.pdf", pdf_of(["printed needle"]));
     // FAT rounds its times up to the next two seconds.
-    let_files_settle();
-    let_files_settle();
+    set_clock(&disk, SystemTime::now() + Duration::from_secs(10));
     let mut server = disk.serve(&["--index", "project"]);
     assert_has(server.call("grep_files", grep("needle", json!({"documents": true}))).ok(), &["printed needle"]);
     wait_for_builder(&server.child);

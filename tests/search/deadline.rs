@@ -40,11 +40,11 @@ fn call(disk: &Disk, control: &Control, tool: &str, arguments: &Value) -> Result
         "list_directory" => search::list(cx, &typed(arguments)),
         "list_directory_with_sizes" => search::sizes(cx, &typed(arguments)),
         "directory_tree" => search::tree(cx, &typed(arguments)),
-        "search_files" => search::find(cx, &typed(arguments)),
+        "search_files" => search::search_files(cx, &typed(arguments)),
         "find_files" => search::find_files(cx, &typed(arguments)),
         "diff_files" => compare::diff(cx, &typed(arguments)),
         "grep_files" => search::grep(cx, &typed(arguments), &typed(arguments)),
-        _ => search::replace(cx, &typed(arguments), &typed(arguments)),
+        _ => batas_files::replace::replace(cx, &typed(arguments), &typed(arguments)),
     }
 }
 

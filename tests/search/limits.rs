@@ -135,3 +135,11 @@ fn a_walk_goes_2048_levels_down_from_wherever_it_starts() {
     // The standard library would need a descriptor for each level.
     assert!(std::process::Command::new("rm").arg("-rf").arg(disk.path("project")).status().unwrap().success());
 }
+
+#[test]
+fn a_glob_of_unclosed_classes_gets_its_answer() {
+    let (disk, glob) = (project(&[("a", "x")]), format!("[{}", "[:".repeat(30_000)));
+    let mut server = serve(&disk, &[]);
+    assert_has(server.call("search_files", json!({"path": ".", "pattern": glob})).error(), &["too complex"]);
+    assert_has(server.call("grep_files", json!({"pattern": "x", "include": [glob]})).error(), &["Invalid glob"]);
+}

@@ -6,6 +6,7 @@ mod agent;
 mod causes;
 mod compare;
 mod deadline;
+mod encodings;
 mod find;
 mod grep;
 mod inventory;

@@ -95,6 +95,7 @@ impl Disk {
         let mut command = Command::new(env!("CARGO_BIN_EXE_batas"));
         command.args(arguments).current_dir(&self.top);
         command.env("XDG_STATE_HOME", self.top.join("state")).env("HOME", self.top.join("home"));
+        command.env("BATAS_INDEX_CLOCK", self.top.join("index-clock"));
         command
     }
 

@@ -13,6 +13,7 @@ use std::{
 
 use crate::{
     Denial, Dir, Error, Item, Kind, Policy, ReadFile, Result,
+    overlay::Node,
     resolve::{Follow, Resolved},
     spelling::Asked,
 };
@@ -21,8 +22,20 @@ pub(crate) const ESCAPING: &str = "a member of the archive has a name that would
 /// How many archives a path may lead through.
 const MAX_NESTING: usize = 3;
 
-/// An archive's entries by their paths in it. The first is the archive itself, whose path is empty.
-pub type Entries = Vec<(PathBuf, Item)>;
+/// An archive's entries, collected from their paths in it. That of the archive itself is empty. A clone is cheap, so a
+/// call that names many members need collect them only once.
+#[derive(Clone)]
+pub struct Entries(pub(crate) Arc<Node>);
+
+impl FromIterator<(PathBuf, Item)> for Entries {
+    fn from_iter<I: IntoIterator<Item = (PathBuf, Item)>>(entries: I) -> Self {
+        let mut top = Node::default();
+        for (beneath, item) in entries {
+            beneath.iter().fold(&mut top, Node::child_mut).item = Some(item);
+        }
+        Self(Arc::new(top))
+    }
+}
 
 pub trait Archives: Send + Sync {
     /// Nothing if the file is no archive.
@@ -49,8 +62,9 @@ impl Policy {
         }
     }
 
-    /// Refuses an archive with a denied member, for a caller that would give out its bytes.
-    pub fn check_no_member_denied(&self, path: &str) -> Result<()> {
+    /// Refuses an archive with a denied member, for a caller that would give out its bytes. It also looks into the
+    /// members that `is_archive` names.
+    pub fn check_no_member_denied(&self, path: &str, is_archive: fn(&std::ffi::OsStr) -> bool) -> Result<()> {
         let mut pending = Vec::from_iter(self.open_dir(path).ok());
         while let Some(dir) = pending.pop() {
             let mut inner = Vec::new();
@@ -61,8 +75,11 @@ impl Policy {
             if let Err(Error::Denied(Denial::Holds { rule, .. })) = listed {
                 return Err(Denial::Holds { path: self.echo(path).into_owned(), rule }.into());
             }
-            let folders = inner.into_iter().filter(|(_, kind)| *kind == Kind::Directory);
-            pending.extend(folders.filter_map(|(name, _)| dir.open_dir(&name).ok()));
+            pending.extend(inner.into_iter().filter_map(|(name, kind)| match kind {
+                Kind::Directory => dir.open_dir(&name).ok(),
+                Kind::File if is_archive(name.as_os_str()) => self.open_archive(&dir, &name).ok(),
+                _ => None,
+            }));
         }
         Ok(())
     }

@@ -101,9 +101,10 @@ impl Overlay {
     /// Puts an archive's entries in place of its file. That is no change, so what is cached about folders stays good.
     pub(crate) fn mount(&mut self, path: &Path, entries: crate::Entries) {
         let changed = self.changed;
-        let top = self.node_mut(path);
-        for (beneath, item) in entries {
-            beneath.iter().fold(&mut *top, Node::child_mut).item = Some(item);
+        if let (Some(parent), Some(name)) = (path.parent(), path.file_name()) {
+            let parent = self.node_mut(parent);
+            parent.child_mut(name);
+            parent.children.insert_mut(name.to_owned(), entries.0);
         }
         self.changed = changed;
     }
@@ -167,7 +168,7 @@ impl Node {
         self.children.get(name)?.item.as_ref()
     }
 
-    fn child_mut(&mut self, name: &OsStr) -> &mut Self {
+    pub fn child_mut(&mut self, name: &OsStr) -> &mut Self {
         if !self.children.contains_key(name) {
             let look = appearance(&printable(name));
             if name != look.as_str() {

@@ -37,6 +37,11 @@ pub enum Error {
     /// Why an edit cannot be made, likewise in the child's words.
     #[error("{0}")]
     Refused(String),
+    #[error(
+        "This archive has names that are not {0}. Pass `encoding` for the system that made it: cp437 or cp850 \
+         (Windows in America or Western Europe), cp852, cp866, shift_jis, gbk, big5 or euc-kr."
+    )]
+    NameEncoding(String),
     #[error("Other documents are keeping the parser busy. Try again.")]
     Busy,
     #[error("The call was cancelled.")]

@@ -1,6 +1,6 @@
 //! Starts the child, and bounds how many run, for how long, and how much they send.
 
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::path::PathBuf;
 use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use memchr::memmem;
 
-use crate::limits::{CHILD_TIME, CHILDREN};
+use crate::limits::{BATCH_BYTES, CHILD_TIME, CHILDREN};
 use crate::wire::{self, CHILD_ARGUMENT, Job, Message, PIPED_ARGUMENT};
 use crate::{Error, Input, Problem};
 
@@ -59,6 +59,7 @@ impl Launcher {
     }
 }
 
+#[derive(Clone, Copy)]
 struct Watch<'a> {
     deadline: Instant,
     cancelled: &'a dyn Fn() -> bool,
@@ -87,38 +88,57 @@ pub(crate) struct Turn<'a> {
 impl Turn<'_> {
     /// The child's reply. `what` names the file in errors.
     pub(crate) fn run(&self, job: &Job, input: &dyn Input, what: &'static str) -> Result<Vec<u8>, Error> {
+        let mut reply = Vec::new();
+        self.run_into(job, input, what, &mut reply).map(|()| reply)
+    }
+
+    /// As [`Self::run`], for a reply that may be too long for memory. The time limit holds for each [`BATCH_BYTES`] that
+    /// are unpacked.
+    pub(crate) fn run_into(
+        &self,
+        job: &Job,
+        input: &dyn Input,
+        what: &'static str,
+        reply: &mut dyn Write,
+    ) -> Result<(), Error> {
         let unreadable = |problem| Error::Unreadable { what, problem };
         let request = postcard::to_allocvec(&(job, input.size()?)).map_err(io::Error::other)?;
         let mut child = self.launcher.start().map_err(Error::Start)?;
         let (blocks, events) = relay_in_background(&mut child.0, request).map_err(Error::Start)?;
         let too_slow = || if self.is_late { Error::Busy } else { unreadable(Problem::TooSlow) };
-        let mut reply = Vec::new();
+        let (mut watch, mut sent, most) = (self.watch, 0, job.reply_bytes());
         let stderr = loop {
             match events.recv_timeout(TICK) {
                 Ok(Event::Said(Message::Wants { offset, length })) => {
                     // If the child has gone, the next event tells why.
                     let _ = blocks.send(input.bytes_at(offset, length as usize)?);
                 }
-                Ok(Event::Said(Message::Sends(bytes))) if reply.len() + bytes.len() > job.reply_bytes() => {
+                Ok(Event::Said(Message::Sends(bytes))) if sent + bytes.len() > most => {
                     return Err(unreadable(Problem::Expands));
                 }
-                Ok(Event::Said(Message::Sends(bytes))) => reply.extend_from_slice(&bytes),
+                Ok(Event::Said(Message::Sends(bytes))) => {
+                    if matches!(job, Job::Unpack(_)) && (sent + bytes.len()) / BATCH_BYTES > sent / BATCH_BYTES {
+                        watch.deadline = Instant::now() + self.launcher.time;
+                    }
+                    sent += bytes.len();
+                    reply.write_all(&bytes)?;
+                }
                 Ok(Event::Ended { stderr }) => break stderr,
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return Err(unreadable(Problem::Damaged)),
             }
-            self.watch.check(too_slow)?;
+            watch.check(too_slow)?;
         };
         // The pipes close a moment before the status is ready.
         let status = loop {
             if let Some(status) = child.0.try_wait()? {
                 break status;
             }
-            self.watch.check(too_slow)?;
+            watch.check(too_slow)?;
             thread::sleep(Duration::from_micros(200));
         };
         match status.code() {
-            Some(0) => Ok(reply),
+            Some(0) => Ok(()),
             Some(LOADER_FAILED) => Err(Error::Start(io::Error::other("a library did not load"))),
             _ => Err(unreadable(diagnose(status, &stderr))),
         }

@@ -22,7 +22,7 @@ pub mod render;
 mod start_files;
 pub mod wire;
 
-pub use archive::{Archive, Member, MemberKind, PackFormat, Packer, Packing};
+pub use archive::{Archive, ArchiveOptions, Member, MemberKind, MemberNames, PackFormat, Packer, Packing};
 pub use edit::{CellEdit, Edit, Edited, Replacement, SheetEdit, TextEdit, ValueType};
 pub use error::{Error, Problem};
 pub use input::Input;

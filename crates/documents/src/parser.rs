@@ -11,7 +11,7 @@ use crate::edit::FileAndEdit;
 use crate::launch::Launcher;
 use crate::limits::CACHE_BYTES;
 use crate::wire::Job;
-use crate::{Archive, Edit, Edited, Error, Extract, Input, Kind, Media, Part, Photo, Problem, media};
+use crate::{Archive, ArchiveOptions, Edit, Edited, Error, Extract, Input, Kind, Media, Part, Photo, Problem, media};
 
 /// Starts a confined child for each file that it reads.
 ///
@@ -101,9 +101,10 @@ impl Parser {
     pub fn archive(
         &self,
         input: impl Input + Send + Sync + 'static,
+        options: ArchiveOptions,
         cancelled: impl Fn() -> bool + Send + Sync + 'static,
     ) -> Result<Archive, Error> {
-        Archive::open(Arc::clone(&self.unpacker), Box::new(input), Box::new(cancelled))
+        Archive::open(Arc::clone(&self.unpacker), Box::new(input), options, Box::new(cancelled))
     }
 
     fn extract(

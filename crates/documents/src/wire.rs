@@ -8,7 +8,7 @@ use std::io::{self, Read, Write};
 
 use serde::{Deserialize, Serialize};
 
-pub use crate::archive::{Entry, INTACT, Piece, Stored};
+pub use crate::archive::{Entry, INTACT, Layout, Piece, Stored};
 use crate::limits::{LISTING_BYTES, MEDIA_BYTES, MIB};
 use crate::{Edited, Extract, Kind, Part, Problem};
 

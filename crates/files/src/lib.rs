@@ -18,6 +18,7 @@ mod diff;
 mod edit;
 mod error;
 mod history;
+mod lines;
 mod migrate;
 mod office_lock;
 mod own_files;

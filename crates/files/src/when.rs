@@ -30,6 +30,10 @@ pub fn learn_local_zone() {
     LazyLock::force(&LOCAL_ZONE);
 }
 
+pub fn local_zone() -> TimeZone {
+    LOCAL_ZONE.clone()
+}
+
 /// A length of time means that long ago. A date means its start, and a time alone the last time that
 /// the clock showed it. Both are local, unless they end in `Z` or an offset.
 pub fn parse(text: &str) -> Result<Timestamp> {

@@ -128,7 +128,11 @@ impl Report {
             withheld_tools: withheld.iter().map(|tool| tool.name).collect(),
             history: history.map(printable_path),
             stage: settings.stage,
-            index: Indexes::folder_of(&settings.changes).filter(|_| settings.index).as_deref().map(printable_path),
+            index: settings
+                .changes
+                .folder()
+                .filter(|_| settings.index)
+                .map(|own| printable_path(&Indexes::folder_in(&own))),
             audit: settings.audit.as_deref().map(printable_path),
             paths: paths
                 .iter()

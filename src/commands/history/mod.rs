@@ -58,7 +58,7 @@ fn purge(whose: &Whose, selection: &Selection) -> Result<ExitCode, Failure> {
     let (changes, folder) = whose.open()?;
     let removed = |count| {
         // All of it, whatever was selected: it may hold the text of a document that is meant to be forgotten.
-        let had_index = changes.as_ref().map_or(Ok(false), Indexes::purge);
+        let had_index = changes.as_ref().and_then(|changes| changes.folder()).map_or(Ok(false), Indexes::purge);
         let had_index =
             had_index.map_err(|cause| Failure::runtime(format!("the search index cannot be removed: {cause}")))?;
         let index = if had_index { " and the search index" } else { "" };

@@ -12,10 +12,12 @@ const EXCLUDE: Field = optional(
 );
 const GITIGNORE: Field = optional("gitignore", Type::Flag, "Leave out .git and ignored files");
 
+const NAME_ENCODING: Field = optional("encoding", Type::Text, "Of names in a zip");
+
 pub const TOOLS: &[Tool] = &[
     Tool {
         about: "List a directory's entries, each marked [FILE] or [DIR].",
-        arguments: &[PATH, CURSOR],
+        arguments: &[PATH, NAME_ENCODING, CURSOR],
         results: &[TRUNCATED, NEXT_CURSOR],
         ..Tool::new("list_directory", "List Directory", |call| search::list(call.cx, &call.arguments()?))
     },
@@ -31,6 +33,7 @@ pub const TOOLS: &[Tool] = &[
         about: "Show a directory and its subdirectories, as deep as fits in a reply.",
         arguments: &[
             PATH,
+            NAME_ENCODING,
             EXCLUDE,
             optional("depth", Type::Count(1), "Levels to show"),
             optional("format", Type::Choice(&["json", "text"]), "text is a far shorter outline"),
@@ -50,7 +53,7 @@ pub const TOOLS: &[Tool] = &[
             CURSOR,
         ],
         results: &[TRUNCATED, NEXT_CURSOR],
-        ..Tool::new("search_files", "Search Files", |call| search::find(call.cx, &call.arguments()?))
+        ..Tool::new("search_files", "Search Files", |call| search::search_files(call.cx, &call.arguments()?))
     },
     Tool {
         about: "Find files at any depth by name, size or age, folders with their total sizes, or duplicates. Gives path, bytes and time modified.",

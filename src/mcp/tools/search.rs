@@ -51,6 +51,7 @@ pub const TOOLS: &[Tool] = &[
             INCLUDE,
             EXCLUDE,
             INCLUDE_IGNORED,
+            optional("encoding", Type::Text, ""),
             optional("expectedCount", Type::Count(0), "Refuse unless there are this many matches"),
             optional("dryRun", Type::Flag, "Only count, and show changed lines"),
         ],

@@ -5,27 +5,52 @@ use std::ffi::OsString;
 use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use jiff::Timestamp;
+use jiff::tz::{Offset, TimeZone};
 use serde::{Deserialize, Serialize};
 
-use crate::Problem;
+use super::names::Reading;
+use super::{ArchiveOptions, WHAT};
 use crate::limits::{ARCHIVE_MEMBERS, BATCH_BYTES, LISTING_BYTES, UNPACKED_BYTES};
+use crate::{Error, Problem};
 
 const MAX_NAMES: usize = 100;
 const MAX_PATH_BYTES: usize = 4096;
 /// The last second of the year 9999.
 const LATEST: u64 = 253_402_300_799;
 
-/// An entry as the archive has it. A reply to [`Job::List`](crate::wire::Job::List) is a byte that
-/// says whether the file is a single compressed one, and then these in the archive's order.
+/// An entry as the archive has it. A reply to [`Job::List`](crate::wire::Job::List) is a [`Layout`],
+/// and then these in the archive's order.
 #[derive(Serialize, Deserialize)]
 pub struct Entry<'a> {
-    /// With `/` between names.
     pub name: &'a [u8],
+    /// The archive says that the name is in UTF-8.
+    pub is_utf8: bool,
+    /// A backslash in the name ends a folder's, since some programs for Windows write their own separator.
+    pub is_in_zip: bool,
+    /// `unzip` would keep such a backslash.
+    pub is_from_unix: bool,
     pub stored: Stored,
     pub size: u64,
     pub mode: Option<u32>,
     /// Seconds since 1970.
     pub modified: u64,
+    /// The time is what the clock on the wall showed, as if that were UTC.
+    pub is_local_time: bool,
+}
+
+impl Entry<'_> {
+    pub(super) fn is_file(&self) -> bool {
+        matches!(self.stored, Stored::File | Stored::Encrypted | Stored::Unsupported) && !self.name.ends_with(b"\\")
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Layout {
+    Zip,
+    PlainTar,
+    CompressedTar,
+    SingleFile,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -69,50 +94,64 @@ pub struct Member {
     pub path: PathBuf,
     pub kind: MemberKind,
     pub size: u64,
-    /// Permissions, with no set-id or sticky bit.
+    /// Permissions, with the set-id bits.
     pub mode: u32,
     pub modified: SystemTime,
-    entry: usize,
+    pub(super) entry: usize,
     /// Its first batch, and where it lies in that.
     pub(super) batch: usize,
     pub(super) offset: usize,
 }
 
 pub(crate) struct Listing {
-    pub is_single_file: bool,
+    pub layout: Layout,
+    pub has_backslashes_from_unix: bool,
+    /// The encoding in which the files that were asked for were found, if none was named.
+    pub found_in: Option<&'static str>,
     pub members: Vec<Member>,
     /// The pieces of each, in the archive's order.
     pub batches: Vec<Vec<Piece>>,
 }
 
 impl Listing {
-    pub(super) fn decode(reply: &[u8]) -> Result<Self, Problem> {
-        let (&is_single_file, mut rest) = reply.split_first().ok_or(Problem::Damaged)?;
+    pub(super) fn decode(reply: &[u8], options: &ArchiveOptions) -> Result<Self, Error> {
+        let unreadable = |problem| Error::Unreadable { what: WHAT, problem };
+        let (layout, mut rest) = postcard::take_from_bytes(reply).map_err(|_| unreadable(Problem::Damaged))?;
+        let mut entries = Vec::<Entry>::new();
+        while !rest.is_empty() {
+            if entries.len() == ARCHIVE_MEMBERS {
+                return Err(unreadable(Problem::TooManyMembers));
+            }
+            let entry;
+            (entry, rest) = postcard::take_from_bytes(rest).map_err(|_| unreadable(Problem::Damaged))?;
+            entries.push(entry);
+        }
+        let reading = Reading::of(&entries, layout == Layout::Zip, &options.names)?;
+        Self::of(layout, &entries, reading, &options.zone).map_err(unreadable)
+    }
+
+    fn of(layout: Layout, entries: &[Entry], reading: Reading, zone: &TimeZone) -> Result<Self, Problem> {
         let (mut placed, mut escaping) = (BTreeMap::new(), Vec::new());
-        for index in 0.. {
-            if rest.is_empty() {
-                break;
-            }
-            let entry: Entry;
-            (entry, rest) = postcard::take_from_bytes(rest).map_err(|_| Problem::Damaged)?;
-            if index >= ARCHIVE_MEMBERS {
-                return Err(Problem::TooManyMembers);
-            }
-            match (plain_path(entry.name), Member::of(&entry, index)) {
+        for (index, entry) in entries.iter().enumerate() {
+            let name = reading.name(entry);
+            let stored = if layout == Layout::Zip && name.ends_with(b"/") { Stored::Folder } else { entry.stored };
+            match (plain_path(&name), Member::of(&Entry { stored, ..*entry }, index, zone)) {
                 (_, None) => {}
                 // The archive's own top, as in `./`.
                 (Some(path), Some(member)) if path.as_os_str().is_empty() && member.kind == MemberKind::Folder => {}
                 // Of two with one name the later counts, as when `tar` unpacks them.
                 (Some(path), Some(member)) if !path.as_os_str().is_empty() => drop(placed.insert(path, member)),
-                (_, Some(member)) => escaping.push((String::from_utf8_lossy(entry.name).into_owned(), member)),
+                (_, Some(member)) => escaping.push((String::from_utf8_lossy(&name).into_owned(), member)),
             }
         }
         let mut members = arrange(placed, escaping)?;
-        if is_single_file != 0 && !matches!(members[..], [Member { kind: MemberKind::File, .. }]) {
+        if layout == Layout::SingleFile && !matches!(members[..], [Member { kind: MemberKind::File, .. }]) {
             return Err(Problem::Damaged);
         }
         let batches = cut_into_batches(&mut members)?;
-        Ok(Self { is_single_file: is_single_file != 0, members, batches })
+        let found_in = if let Reading::ForAsked(label, _) = reading { Some(label) } else { None };
+        let has_backslashes_from_unix = entries.iter().any(|entry| entry.is_from_unix && entry.name.contains(&b'\\'));
+        Ok(Self { layout, has_backslashes_from_unix, found_in, members, batches })
     }
 
     /// Roughly how many bytes it takes.
@@ -124,7 +163,7 @@ impl Listing {
 
 impl Member {
     /// Without its path, as yet.
-    fn of(entry: &Entry, index: usize) -> Option<Self> {
+    fn of(entry: &Entry, index: usize, zone: &TimeZone) -> Option<Self> {
         let kind = match entry.stored {
             Stored::File | Stored::Encrypted | Stored::Unsupported if entry.size == 0 => MemberKind::File,
             Stored::File if entry.size > UNPACKED_BYTES => MemberKind::Unreadable(Problem::UnpacksTooLarge),
@@ -138,13 +177,17 @@ impl Member {
         };
         let has_content = matches!(kind, MemberKind::File | MemberKind::Unreadable(_));
         let usual_mode = if kind == MemberKind::Folder { 0o755 } else { 0o644 };
+        let seconds = entry.modified.min(LATEST);
+        let on_the_wall = Timestamp::from_second(seconds as i64).ok().filter(|_| entry.is_local_time);
+        let local = on_the_wall.and_then(|time| zone.to_timestamp(Offset::UTC.to_datetime(time)).ok());
         Some(Self {
             path: PathBuf::new(),
             kind,
             // Small enough that the sizes of all members can be added up.
             size: if has_content { entry.size.min(1 << 44) } else { 0 },
-            mode: entry.mode.map(|mode| mode & 0o777).filter(|mode| *mode != 0).unwrap_or(usual_mode),
-            modified: SystemTime::UNIX_EPOCH + Duration::from_secs(entry.modified.min(LATEST)),
+            mode: entry.mode.map(|mode| mode & 0o6777).filter(|mode| *mode != 0).unwrap_or(usual_mode),
+            modified: SystemTime::UNIX_EPOCH
+                + Duration::from_secs(local.map_or(seconds, |time| time.as_second().max(0) as u64)),
             entry: index,
             batch: 0,
             offset: 0,

@@ -4,17 +4,23 @@
 //! and cuts it into batches of up to [`BATCH_BYTES`]. The first read of a member starts one more
 //! child, which unpacks that member's whole batch into memory. So a walk over thousands of small
 //! members costs a process for each batch, whatever their order in the archive, and a member of any
-//! size is read in bounded memory. Nothing is ever unpacked to the disk.
+//! size is read in bounded memory. Only a compressed stream of which much is read goes to the disk (`spill`).
 
 mod listing;
+mod names;
 mod pack;
+mod spill;
 
 use std::ffi::OsStr;
+use std::fs::File;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use jiff::tz::TimeZone;
 use listing::Listing;
-pub use listing::{Entry, Member, MemberKind, Piece, Stored};
+pub use listing::{Entry, Layout, Member, MemberKind, Piece, Stored};
+pub use names::MemberNames;
 pub use pack::{PackFormat, Packer};
+use spill::Spill;
 
 use crate::cache::{Cache, Key};
 use crate::kind::ZIP_MAGIC;
@@ -26,6 +32,16 @@ use crate::{Error, Input, Kind, Problem};
 const WHAT: &str = "archive";
 /// Follows a piece that was unpacked whole.
 pub const INTACT: u8 = 1;
+/// Enough for the start and the end of a large file.
+const BATCHES_BEFORE_SPILL: usize = 2;
+
+pub struct ArchiveOptions {
+    pub names: MemberNames,
+    /// That of a zip's times, which name none.
+    pub zone: TimeZone,
+    /// Makes a private file with no name, if there is a place for one.
+    pub scratch: Box<dyn Fn() -> Option<File> + Send + Sync>,
+}
 
 /// What a file's first bytes say about how it is packed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,35 +104,77 @@ pub struct Archive {
     cancelled: Box<dyn Fn() -> bool + Send + Sync>,
     key: Key,
     listing: Arc<Listing>,
+    scratch: Box<dyn Fn() -> Option<File> + Send + Sync>,
+    /// Held while a child runs, so that the threads of a walk wait for one child.
+    unpacked: Mutex<Unpacked>,
+}
+
+#[derive(Default)]
+struct Unpacked {
     /// The batch that was read last, which other calls cannot push out of the cache.
-    current: Mutex<Option<(usize, Arc<Vec<u8>>)>>,
+    current: Option<(usize, Arc<Vec<u8>>)>,
+    children: usize,
+    /// Once it has been tried.
+    spill: Option<Option<Spill>>,
 }
 
 impl Archive {
     pub(crate) fn open(
         unpacker: Arc<Unpacker>,
         input: Box<dyn Input + Send + Sync>,
+        options: ArchiveOptions,
         cancelled: Box<dyn Fn() -> bool + Send + Sync>,
     ) -> Result<Self, Error> {
-        let key = Key::new(&*input, "")?;
+        // The names decide the order of members, and so what each batch holds.
+        let mut key = Key::new(&*input, &format!(" {:?}", options.names.encoding))?;
         let listings = || unpacker.listings.lock().unwrap_or_else(PoisonError::into_inner);
         let cached = listings().get(&key);
         let listing = match cached {
             Some(listing) => listing,
             None => {
                 let reply = unpacker.launcher.turn(&*cancelled)?.run(&Job::List, &*input, WHAT)?;
-                let listing = Listing::decode(&reply).map_err(|problem| Error::Unreadable { what: WHAT, problem })?;
-                let listing = Arc::new(listing);
-                listings().insert(key.clone(), Arc::clone(&listing), listing.memory());
+                let listing = Arc::new(Listing::decode(&reply, &options)?);
+                match listing.found_in {
+                    Some(label) => key = Key::new(&*input, &format!(" found in {label}"))?,
+                    None => listings().insert(key.clone(), Arc::clone(&listing), listing.memory()),
+                }
                 listing
             }
         };
-        Ok(Self { unpacker, input, cancelled, key, listing, current: Mutex::new(None) })
+        Ok(Self { unpacker, input, cancelled, key, listing, scratch: options.scratch, unpacked: Mutex::default() })
     }
 
     /// Whether it is one compressed file, which is then its only member.
     pub fn is_single_file(&self) -> bool {
-        self.listing.is_single_file
+        self.listing.layout == Layout::SingleFile
+    }
+
+    /// Whether its names can be trusted only for the files that were asked for.
+    pub fn is_only_for_asked(&self) -> bool {
+        self.listing.found_in.is_some()
+    }
+
+    /// Whether it takes a backslash for the end of a folder's name where `unzip` would not.
+    pub fn has_backslashes_from_unix(&self) -> bool {
+        self.listing.has_backslashes_from_unix
+    }
+
+    /// Tells it that this many bytes are about to be read.
+    pub fn expect(&self, bytes: u64) {
+        if bytes > BATCH_BYTES as u64 {
+            self.spill(&mut self.unpacked.lock().unwrap_or_else(PoisonError::into_inner));
+        }
+    }
+
+    /// Where that fails, as on a full disk, batches are still read one by one.
+    fn spill(&self, unpacked: &mut Unpacked) {
+        let is_stream = matches!(self.listing.layout, Layout::CompressedTar | Layout::SingleFile);
+        unpacked.spill.get_or_insert_with(|| {
+            let file = (is_stream && self.listing.batches.len() > 1).then(&self.scratch)??;
+            let (mut spill, pieces) = Spill::new(file, &self.listing);
+            let turn = self.unpacker.launcher.turn(&*self.cancelled).ok()?;
+            turn.run_into(&Job::Unpack(pieces), &*self.input, WHAT, &mut spill.file).ok().map(|()| spill)
+        });
     }
 
     /// In order of name. Each path comes once, and after the folder that holds it.
@@ -135,10 +193,19 @@ impl Archive {
             return Err(std::io::Error::from(std::io::ErrorKind::UnexpectedEof).into());
         }
         while !buffer.is_empty() {
+            let mut unpacked = self.unpacked.lock().unwrap_or_else(PoisonError::into_inner);
+            if unpacked.children > BATCHES_BEFORE_SPILL {
+                self.spill(&mut unpacked);
+            }
+            if let Some(Some(spill)) = &mut unpacked.spill {
+                let is_intact = spill.read_exact_at(index, member.size, at, buffer)?;
+                return if is_intact { Ok(()) } else { Err(unreadable(Problem::Damaged)) };
+            }
             // Only a member that is larger than a batch has more than one piece.
             let (earlier_pieces, within) = (at / BATCH_BYTES as u64, (at % BATCH_BYTES as u64) as usize);
             let length = (member.size - earlier_pieces * BATCH_BYTES as u64).min(BATCH_BYTES as u64) as usize;
-            let batch = self.batch(member.batch + earlier_pieces as usize)?;
+            let batch = self.batch(&mut unpacked, member.batch + earlier_pieces as usize)?;
+            drop(unpacked);
             let Some([piece @ .., INTACT]) = batch.get(member.offset..=member.offset + length) else {
                 return Err(unreadable(Problem::Damaged));
             };
@@ -150,10 +217,8 @@ impl Archive {
         Ok(())
     }
 
-    fn batch(&self, number: usize) -> Result<Arc<Vec<u8>>, Error> {
-        // Held while the child runs, so that the threads of a walk wait for one child.
-        let mut current = self.current.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, bytes)) = current.as_ref().filter(|(held, _)| *held == number) {
+    fn batch(&self, unpacked: &mut Unpacked, number: usize) -> Result<Arc<Vec<u8>>, Error> {
+        if let Some((_, bytes)) = unpacked.current.as_ref().filter(|(held, _)| *held == number) {
             return Ok(Arc::clone(bytes));
         }
         let batches = || self.unpacker.batches.lock().unwrap_or_else(PoisonError::into_inner);
@@ -162,6 +227,7 @@ impl Archive {
         let bytes = match cached {
             Some(bytes) => bytes,
             None => {
+                unpacked.children += 1;
                 let job = Job::Unpack(self.listing.batches[number].clone());
                 let mut bytes = self.unpacker.launcher.turn(&*self.cancelled)?.run(&job, &*self.input, WHAT)?;
                 bytes.shrink_to_fit();
@@ -170,7 +236,7 @@ impl Archive {
                 bytes
             }
         };
-        *current = Some((number, Arc::clone(&bytes)));
+        unpacked.current = Some((number, Arc::clone(&bytes)));
         Ok(bytes)
     }
 }

@@ -7,9 +7,9 @@ use std::time::SystemTime;
 
 use flate2::write::GzEncoder;
 use jiff::Timestamp;
-use jiff::tz::Offset;
+use jiff::tz::TimeZone;
 use zip::ZipWriter;
-use zip::write::SimpleFileOptions;
+use zip::write::FullFileOptions;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PackFormat {
@@ -28,14 +28,15 @@ impl PackFormat {
 pub struct Packer<W: Write + Seek>(Writer<W>);
 
 enum Writer<W: Write + Seek> {
-    Zip(Box<ZipWriter<W>>),
+    Zip(Box<ZipWriter<W>>, TimeZone),
     Tar(Box<tar::Builder<GzEncoder<W>>>),
 }
 
 impl<W: Write + Seek> Packer<W> {
-    pub fn new(format: PackFormat, to: W) -> Self {
+    /// `zone` is the one in which a zip's times are written.
+    pub fn new(format: PackFormat, zone: TimeZone, to: W) -> Self {
         Self(match format {
-            PackFormat::Zip => Writer::Zip(Box::new(ZipWriter::new(to))),
+            PackFormat::Zip => Writer::Zip(Box::new(ZipWriter::new(to)), zone),
             PackFormat::TarGzip => Writer::Tar(Box::new(tar::Builder::new(GzEncoder::new(to, Default::default())))),
         })
     }
@@ -43,7 +44,7 @@ impl<W: Write + Seek> Packer<W> {
     /// `path` is made of plain names.
     pub fn add_folder(&mut self, path: &Path, mode: u32, modified: SystemTime) -> io::Result<()> {
         match &mut self.0 {
-            Writer::Zip(zip) => Ok(zip.add_directory(zip_name(path)?, zip_options(mode, modified))?),
+            Writer::Zip(zip, zone) => Ok(zip.add_directory(zip_name(path)?, zip_options(mode, modified, zone)?)?),
             Writer::Tar(tar) => {
                 tar.append_data(&mut tar_header(tar::EntryType::Directory, 0, mode, modified), path, io::empty())
             }
@@ -61,11 +62,11 @@ impl<W: Write + Seek> Packer<W> {
     ) -> io::Result<()> {
         let mut content = content.take(size);
         match &mut self.0 {
-            Writer::Zip(zip) => {
+            Writer::Zip(zip, zone) => {
                 // Data that does not compress grows a little.
                 zip.start_file(
                     zip_name(path)?,
-                    zip_options(mode, modified).large_file(size > u64::from(u32::MAX) / 2),
+                    zip_options(mode, modified, zone)?.large_file(size > u64::from(u32::MAX) / 2),
                 )?;
                 io::copy(&mut content, zip)?;
             }
@@ -78,7 +79,7 @@ impl<W: Write + Seek> Packer<W> {
 
     pub fn finish(self) -> io::Result<W> {
         match self.0 {
-            Writer::Zip(zip) => Ok(zip.finish()?),
+            Writer::Zip(zip, _) => Ok(zip.finish()?),
             Writer::Tar(tar) => tar.into_inner()?.finish(),
         }
     }
@@ -91,13 +92,18 @@ fn zip_name(path: &Path) -> io::Result<String> {
     names.map(|names| names.join("/")).ok_or_else(|| io::Error::other(refusal))
 }
 
-/// A zip's times have no zone. They are written in UTC, as they are read.
-fn zip_options(mode: u32, modified: SystemTime) -> SimpleFileOptions {
-    let time = Offset::UTC.to_datetime(Timestamp::try_from(modified).unwrap_or_default());
+/// A zip's own time has no zone, and is the local one. The exact time goes beside it, as `zip` writes it.
+fn zip_options(mode: u32, modified: SystemTime, zone: &TimeZone) -> io::Result<FullFileOptions<'static, 'static>> {
+    let exact = Timestamp::try_from(modified).unwrap_or_default();
+    let time = zone.to_datetime(exact);
     let [month, day, hour, minute, second] =
         [time.month(), time.day(), time.hour(), time.minute(), time.second()].map(i8::unsigned_abs);
     let time = zip::DateTime::from_date_and_time(time.year().unsigned_abs(), month, day, hour, minute, second);
-    SimpleFileOptions::default().unix_permissions(mode).last_modified_time(time.unwrap_or_default())
+    let mut options = FullFileOptions::default().unix_permissions(mode).last_modified_time(time.unwrap_or_default());
+    if let Ok(seconds) = u32::try_from(exact.as_second()) {
+        options.add_extra_field(u16::from_le_bytes(*b"UT"), [&[1][..], &seconds.to_le_bytes()].concat(), false)?;
+    }
+    Ok(options)
 }
 
 /// With no owner, which would mean nothing on another machine.

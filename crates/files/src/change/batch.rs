@@ -3,12 +3,13 @@
 //! Each step is worked out by the same function as its own tool, on an overlay that holds the steps before it. Only the
 //! net effect is applied, so a file that is made and deleted again never touches the disk.
 
-use std::time::SystemTime;
+use std::{sync::Arc, time::SystemTime};
 
 use batas_boundary::{Kind, Policy, Target};
 use serde::Deserialize;
 
 use super::{
+    archive::{Extraction, plan_extract, plan_pack},
     commit::{cause, commit},
     companions,
     entries::{plan_copy, plan_delete, plan_folder, plan_move},
@@ -19,7 +20,7 @@ use super::{
 use crate::{
     Context, Error, Reply, Result,
     apply::{Cause, Done, check, refusal},
-    archive::{plan_extract, plan_pack},
+    archive::Unpacking,
     edit::{Edit, EditArgs},
     plan::{MAX_ENTRIES, Net, Places, Plan, lay},
     read::View,
@@ -70,6 +71,8 @@ pub fn apply_changes(cx: &Context, args: &BatchArgs, is_enabled: &dyn Fn(&str) -
         view: cx.policy.for_many_paths(),
         net: Net::unbroken(),
         spool: Spool::new(cx.changes),
+        // A cancellation is noticed between members.
+        unpacking: Unpacking::new(cx.documents, &Arc::default(), cx.changes.folder()),
         notices: Vec::new(),
         extracted: Vec::new(),
         entries: 0,
@@ -122,6 +125,7 @@ struct Batch<'a> {
     view: Policy,
     net: Net,
     spool: Spool<'a>,
+    unpacking: Unpacking,
     notices: Vec<String>,
     extracted: Vec<String>,
     entries: usize,
@@ -143,7 +147,7 @@ impl Batch<'_> {
         for path in step.paths().take(if step.op == "pack" { 1 } else { usize::MAX }) {
             self.cx.control.advance(1)?;
             let planner = Planner::new(self.cx, &self.view, Some(&self.net), is_enabled("create_directory"));
-            let mut plan = step.plan(&planner, &mut self.spool, path)?;
+            let mut plan = step.plan(&planner, &mut self.spool, &self.unpacking, path)?;
             let notices = planner.take_notices().into_iter().map(|notice| format!("Step {number}: {notice}"));
             self.notices.extend(notices.take(NOTICES_GIVEN.saturating_sub(self.notices.len())));
             drop(planner);
@@ -189,7 +193,7 @@ impl<'a> StepArgs<'a> {
             "mkdir" => ("create_directory", &[], &["paths", "recursive"]),
             "move" => ("move_file", &["destination"], &["paths"]),
             "copy" => ("copy_file", &["destination"], &["paths", "recursive"]),
-            "extract" => ("write_file", &["destination"], &[]),
+            "extract" => ("write_file", &["destination"], &["encoding"]),
             "pack" => ("write_file", &["destination"], &["paths", "recursive"]),
             "delete" => ("delete_path", &[], &["paths", "recursive"]),
             _ => return Err(Error::refused(format!("`op` is one of {}.", OPS.join(", ")))),
@@ -220,7 +224,7 @@ impl<'a> StepArgs<'a> {
         Ok(tool)
     }
 
-    fn plan(&self, planner: &Planner, spool: &mut Spool, path: &str) -> Result<Plan> {
+    fn plan(&self, planner: &Planner, spool: &mut Spool, unpacking: &Unpacking, path: &str) -> Result<Plan> {
         let (view, expected_version) = (planner.view, self.expected_version);
         let mut write = WriteArgs::default();
         (write.path, write.content, write.expected_version) =
@@ -243,7 +247,10 @@ impl<'a> StepArgs<'a> {
                 outcome.edited.notices.into_iter().for_each(|notice| planner.notice(notice));
                 Ok(plan)
             }
-            "extract" => plan_extract(planner, spool, path, self.destination.unwrap_or_default()),
+            "extract" => {
+                let destination = self.destination.unwrap_or_default();
+                plan_extract(planner, spool, unpacking, &Extraction { path, destination, encoding: write.encoding() })
+            }
             "pack" => {
                 companions::check_packed(view, &self.paths().flat_map(|path| view.locate(path)).collect::<Vec<_>>())?;
                 plan_pack(planner, &self.paths().collect::<Vec<_>>(), self.destination.unwrap_or_default())

@@ -13,12 +13,12 @@ use super::{
 };
 use crate::{
     Context, Error, Form, Result,
+    diff::InMemory,
     edit::{
         self, EditArgs, Edited, Report,
         document::{replacements, without_outputs},
     },
     read::View,
-    show::InMemory,
 };
 
 pub(super) fn edit_text(

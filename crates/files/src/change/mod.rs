@@ -3,6 +3,7 @@
 //! `planner` has what they share. A tool's own function, such as `write::plan_write`, only returns the plan, so
 //! `batch` can run the same functions one after another on an overlay.
 
+mod archive;
 mod batch;
 mod commit;
 mod companions;

@@ -2,7 +2,6 @@
 
 mod folders;
 mod text;
-mod unified;
 
 use std::ops::ControlFlow;
 

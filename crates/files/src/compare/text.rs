@@ -1,27 +1,17 @@
 //! What two files that are not equal say, and how that differs.
 
-use std::io::{Read, Seek};
-
 use batas_boundary::{ReadFile, printable_path};
-use batas_documents::{Kind, Part};
-use encoding_rs::UTF_8;
-use memchr::{memchr, memmem};
+use memchr::memchr;
 
-use super::unified::unified;
 use crate::{
     Context, Error, Result,
-    read::document,
-    search::{swap, with_lf},
-    text::{HEAD_BYTES, TextFormat},
+    diff::{NotText, comparable, unified},
+    lines::{self, swap, with_lf},
+    read::FileInput,
 };
 
 const MAX_BYTES: u64 = 32 << 20;
-
-enum Side {
-    Text(Vec<u8>),
-    Binary,
-    TooLarge,
-}
+const MAX_LINES: usize = 1_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum LineEnd {
@@ -52,9 +42,21 @@ impl LineEnd {
 /// The hunks of a unified diff, or a sentence on why there are none.
 pub(super) fn difference(cx: &Context, old: &ReadFile, new: &ReadFile, context: usize) -> Result<String> {
     let sizes = format!("{} and {} bytes", old.meta().size, new.meta().size);
-    let (mut old, mut new) = match (read(cx, old)?, read(cx, new)?) {
-        (Side::Text(old), Side::Text(new)) => (old, new),
-        (Side::Binary, _) | (_, Side::Binary) => return Ok(format!("Binary files differ ({sizes}).")),
+    let read = |file: &ReadFile| {
+        cx.control.advance(1)?;
+        let name = file.shown().file_name().unwrap_or_default();
+        match comparable(&FileInput(file), name, MAX_BYTES, cx.documents, cx.control) {
+            Err(NotText::Unreadable(cause)) => {
+                Err(Error::refused(format!("Cannot read {}: {cause}", printable_path(file.shown()))))
+            }
+            text => {
+                Ok(text.map(|(text, _)| text.strip_prefix("\u{feff}".as_bytes()).map(<[u8]>::to_vec).unwrap_or(text)))
+            }
+        }
+    };
+    let (mut old, mut new) = match (read(old)?, read(new)?) {
+        (Ok(old), Ok(new)) => (old, new),
+        (Err(NotText::Binary), _) | (_, Err(NotText::Binary)) => return Ok(format!("Binary files differ ({sizes}).")),
         _ => return Ok(format!("The files differ ({sizes}). Lines are compared only up to 32 MiB.")),
     };
     if old == new {
@@ -67,8 +69,8 @@ pub(super) fn difference(cx: &Context, old: &ReadFile, new: &ReadFile, context: 
         for (text, end) in [(&mut old, from), (&mut new, to)] {
             if end == LineEnd::Cr {
                 swap(text, b'\r', b'\n');
-            } else if memmem::find(text, b"\r\n").is_some() {
-                *text = with_lf(text);
+            } else {
+                *text = with_lf(text).into_owned();
             }
         }
         if from != to {
@@ -76,34 +78,9 @@ pub(super) fn difference(cx: &Context, old: &ReadFile, new: &ReadFile, context: 
             remark = format!("The line ends changed from {} to {}. {rest}", from.name(), to.name());
         }
     }
-    let hunks = unified(&old, &new, context, cx.control)?;
-    Ok(hunks
-        .map_or_else(|| format!("The files differ ({sizes}), in too many lines to compare."), |hunks| remark + &hunks))
-}
-
-fn read(cx: &Context, mut file: &ReadFile) -> Result<Side> {
+    if lines::count(&old).max(lines::count(&new)) > MAX_LINES {
+        return Ok(format!("The files differ ({sizes}), in too many lines to compare."));
+    }
     cx.control.advance(1)?;
-    let (mut bytes, size) = (Vec::new(), file.meta().size);
-    file.rewind().and_then(|()| file.take(HEAD_BYTES as u64).read_to_end(&mut bytes)).map_err(|e| file.fault(e))?;
-    if let Some(kind) = Kind::of(&bytes, file.shown().file_name().unwrap_or_default()) {
-        return match document(cx, file, kind, &Part::default(), &|| false) {
-            Ok(extract) if extract.text.len() as u64 > MAX_BYTES => Ok(Side::TooLarge),
-            Ok(extract) => Ok(Side::Text([extract.text.trim_end_matches('\n'), "\n"].concat().into_bytes())),
-            Err(cause) => Err(Error::refused(format!("Cannot read {}: {cause}", printable_path(file.shown())))),
-        };
-    }
-    let format = TextFormat::of(&bytes, None)?;
-    if format.is_binary(&bytes) {
-        return Ok(Side::Binary);
-    }
-    if size > MAX_BYTES {
-        return Ok(Side::TooLarge);
-    }
-    bytes.reserve(size as usize);
-    file.take(size.saturating_sub(bytes.len() as u64)).read_to_end(&mut bytes).map_err(|source| file.fault(source))?;
-    bytes.drain(..format.mark);
-    if format.encoding != UTF_8 {
-        bytes = format.encoding.decode_without_bom_handling(&bytes).0.into_owned().into_bytes();
-    }
-    Ok(Side::Text(bytes))
+    Ok(remark + &unified(&old, &new, context))
 }

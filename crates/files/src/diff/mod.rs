@@ -1,15 +1,21 @@
-//! How two texts differ, and how two changes to one text are merged.
+//! How two files differ, and how two changes to one file are merged.
 //!
-//! Nothing here looks at a clock, so the same texts always give the same result, however busy the machine is.
+//! `comparable` turns a file's bytes into lines, `hunks` finds and groups what differs in them, `print` writes that as a
+//! unified diff, and `merge` makes one side's changes in the other. Nothing here looks at a clock, so the same texts
+//! always give the same result, however busy the machine is.
 
+mod comparable;
+mod hunks;
 mod merge;
+mod print;
 
 use std::ops::Range;
 
+pub use comparable::{InMemory, NotText, TextKind, comparable, own_lines};
 use gix_imara_diff::{Algorithm, Diff, InternedInput};
-pub use merge::{is_json, merge, separable};
-
-use crate::text::TextFormat;
+pub use hunks::{Comparison, Hunk, Line, Run};
+pub use merge::{is_json, merge};
+pub use print::{fenced, unified, within};
 
 /// Some lines of the old text, and those of the new that take their place.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,32 +24,27 @@ pub struct Difference {
     pub new: Range<usize>,
 }
 
+/// Where an addition or a removal is put, if the text around it repeats it.
+#[derive(Clone, Copy)]
+pub enum Slide {
+    /// Where a person would, going by indentation.
+    ByIndentation,
+    /// As low as it can go, as the reference server does.
+    Down,
+}
+
 /// In order, with at least one common line between any two. As in Git, texts that are very unlike get a result that is
 /// right but may not be the shortest.
-pub fn differences(old: &[&[u8]], new: &[&[u8]]) -> Vec<Difference> {
+pub fn differences(old: &[&[u8]], new: &[&[u8]], slide: Slide) -> Vec<Difference> {
     let mut input = InternedInput::default();
+    input.reserve(old.len() as u32, new.len() as u32);
     input.update_before(old.iter().copied());
     input.update_after(new.iter().copied());
     let mut diff = Diff::compute(Algorithm::Myers, &input);
-    diff.postprocess_lines(&input);
+    match slide {
+        Slide::ByIndentation => diff.postprocess_lines(&input),
+        Slide::Down => diff.postprocess_no_heuristic(&input),
+    }
     let wide = |range: Range<u32>| range.start as usize..range.end as usize;
     diff.hunks().map(|hunk| Difference { old: wide(hunk.before), new: wide(hunk.after) }).collect()
-}
-
-/// Each line with its end, in the text's own encoding and without its byte order mark.
-pub fn lines(text: &[u8]) -> Vec<&[u8]> {
-    let (mark, newline) = TextFormat::of(text, None).map_or((0, &b"\n"[..]), |format| (format.mark, format.newline()));
-    let text = &text[mark..];
-    let ends_of = |unit: &[u8]| -> Vec<_> {
-        let found = memchr::memmem::find_iter(text, unit).filter(|at| at % unit.len() == 0);
-        found.map(|at| at + unit.len()).collect()
-    };
-    let mut ends = ends_of(newline);
-    if ends.is_empty() {
-        // The classic Mac's line end.
-        ends = ends_of(&newline.iter().map(|byte| if *byte == b'\n' { b'\r' } else { *byte }).collect::<Vec<_>>());
-    }
-    let mut start = 0;
-    let lines = ends.into_iter().chain([text.len()]).map(|end| &text[std::mem::replace(&mut start, end)..end]);
-    lines.filter(|line| !line.is_empty()).collect()
 }

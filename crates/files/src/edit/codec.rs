@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use memchr::memchr;
 
-use crate::{Error, Result, text::TextFormat};
+use crate::{Error, Result, lines::swap, text::TextFormat};
 
 pub struct Codec {
     encoding: &'static Encoding,
@@ -78,8 +78,4 @@ pub fn encode<'a>(text: &'a str, encoding: &'static Encoding) -> Result<Cow<'a, 
     let lacking = text.chars().find(|c| !c.is_ascii() && encoding.encode(c.encode_utf8(&mut [0; 4])).2);
     let lacking = lacking.unwrap_or(char::REPLACEMENT_CHARACTER);
     Err(Error::refused(format!("{} has no {lacking:?}, so nothing was written.", encoding.name())))
-}
-
-fn swap(bytes: &mut [u8], from: u8, to: u8) {
-    bytes.iter_mut().filter(|byte| **byte == from).for_each(|byte| *byte = to);
 }

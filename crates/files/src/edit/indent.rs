@@ -1,13 +1,9 @@
 //! Giving new lines the file's own indentation when an edit came with another.
 
-use std::{
-    collections::BTreeMap,
-    time::{Duration, Instant},
-};
-
-use similar::{Algorithm, DiffTag};
+use std::collections::BTreeMap;
 
 use super::lines::{indent, is_blank};
+use crate::diff::{Difference, Slide, differences};
 
 /// Assumed when an edit indents with spaces, the file with tabs, and nothing tells their ratio.
 const SPACES_TO_A_TAB: usize = 4;
@@ -24,15 +20,16 @@ pub struct Origin {
 pub fn origins(old: &[&[u8]], new: &[&[u8]]) -> Vec<Origin> {
     let old: Vec<_> = old.iter().map(|line| line.trim_ascii()).collect();
     let new: Vec<_> = new.iter().map(|line| line.trim_ascii()).collect();
-    let deadline = Instant::now() + Duration::from_millis(500);
-    let mut origins = Vec::with_capacity(new.len());
-    for op in similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline)) {
-        let (tag, old, new) = op.as_tag_tuple();
+    let (mut origins, mut passed) = (Vec::with_capacity(new.len()), 0);
+    let end = Difference { old: old.len()..old.len(), new: new.len()..new.len() };
+    for Difference { old, new } in differences(&old, &new, Slide::Down).into_iter().chain([end]) {
+        origins.extend((passed..old.start).map(|line| Origin { line, is_same: true, is_added: false }));
         origins.extend((old.start..old.start + new.len()).map(|line| Origin {
             line: line.min(old.end.saturating_sub(1)),
-            is_same: tag == DiffTag::Equal,
+            is_same: false,
             is_added: line >= old.end,
         }));
+        passed = old.end;
     }
     origins
 }

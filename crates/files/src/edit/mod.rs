@@ -1,11 +1,9 @@
 //! The edit engine. It works on bytes in memory, and changes none outside what an edit matched.
 
 mod codec;
-pub(crate) mod diff;
 pub(crate) mod document;
 mod indent;
-pub(crate) mod lines;
-mod matching;
+pub(crate) mod matching;
 mod nearest;
 mod splice;
 pub(crate) mod syntax;
@@ -20,7 +18,7 @@ use matching::{Found, Looseness};
 use serde::Deserialize;
 use syntax::Syntax;
 
-use crate::{Control, Error, Form, Result, read::View};
+use crate::{Control, Error, Form, Result, diff, lines, read::View};
 
 /// Each edit searches the whole file, and the file is locked meanwhile.
 const MAX_SEARCHED_BYTES: u64 = 8 << 30;
@@ -77,7 +75,7 @@ impl Report<'_> {
     pub fn diff(self, old: &[u8], new: &[u8]) -> (String, bool) {
         match self.form {
             Form::Agent if new == old => ("The edits change nothing.".to_owned(), false),
-            Form::Agent => diff::hunks(old, new, self.diff_bytes),
+            Form::Agent => diff::within(old, new, self.diff_bytes),
             Form::Reference => diff::fenced(self.shown, old, new, self.diff_bytes),
         }
     }

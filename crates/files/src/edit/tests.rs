@@ -193,7 +193,7 @@ fn the_diff_of_one_long_line_shows_where_it_changed() {
 fn the_diff_finds_changes_far_apart() {
     let old: String = (1..=50_000).map(|number| format!("{number}\n")).collect();
     let new = old.replacen("\n2\n", "\n", 1).replacen("\n49000\n", "\nx\ny\n", 1);
-    let (hunks, is_cut) = diff::hunks(old.as_bytes(), new.as_bytes(), 1000);
+    let (hunks, is_cut) = diff::within(old.as_bytes(), new.as_bytes(), 1000);
     assert!(
         !is_cut && hunks.starts_with("@@ -1,6 +1,5 @@\n") && hunks.contains("@@ -48996,9 +48995,10 @@\n"),
         "{hunks}"
@@ -289,10 +289,10 @@ proptest! {
 
     #[test]
     fn a_diff_turns_the_old_text_into_the_new(old in "([abc]?\n){0,30}a?", new in "([abc]?\n){0,30}b?", limit in 0..200usize) {
-        let (hunks, is_cut) = diff::hunks(old.as_bytes(), new.as_bytes(), 10_000);
+        let (hunks, is_cut) = diff::within(old.as_bytes(), new.as_bytes(), 10_000);
         prop_assert!(!is_cut);
         prop_assert_eq!(patched(&old, &hunks), new.as_str());
-        let (short, is_cut) = diff::hunks(old.as_bytes(), new.as_bytes(), limit);
+        let (short, is_cut) = diff::within(old.as_bytes(), new.as_bytes(), limit);
         prop_assert!(short.len() <= limit && (is_cut || short == hunks));
     }
 }

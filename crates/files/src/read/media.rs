@@ -1,7 +1,7 @@
 //! Files as bytes: `read_media_file`, and the contents of a resource.
 
 use batas_boundary::{ReadFile, printable_path};
-use batas_documents::{HEAD_BYTES, Input, Kind, Media, limits::ORIGINAL_BYTES, mime_type};
+use batas_documents::{HEAD_BYTES, Input, Kind, Media, Packing, limits::ORIGINAL_BYTES, mime_type};
 
 use super::{
     arguments::TextArgs,
@@ -37,7 +37,7 @@ fn reply(cx: &Context, file: &ReadFile, media: Result<Media, batas_documents::Er
         Media::Image { mime, bytes, note } => (Attachment::Image { mime, bytes }, note),
         Media::Audio { mime, bytes } => (Attachment::Audio { mime, bytes }, None),
         Media::Other { mime, bytes } => {
-            cx.policy.check_no_member_denied(&printable_path(file.shown()))?;
+            cx.policy.check_no_member_denied(&printable_path(file.shown()), Packing::is_archive_name)?;
             (Attachment::Other { mime, bytes, shown: cx.policy.in_full(file.shown()) }, None)
         }
         Media::Svg => return svg(cx, file),
@@ -82,7 +82,7 @@ pub fn whole(cx: &Context, path: &str) -> Result<Whole> {
     if bytes.len() > ORIGINAL_BYTES {
         return Err(too_large());
     }
-    cx.policy.check_no_member_denied(path)?;
+    cx.policy.check_no_member_denied(path, Packing::is_archive_name)?;
     let given = Given::of(cx, &file, Some(0..bytes.len() as u64));
     Ok(Whole { mime: mime_type(&bytes, name_of(&file)), bytes, given })
 }

@@ -12,7 +12,7 @@ use substitute::Substitution;
 use crate::{
     Context, Error, Reply, Result,
     change::{MAX_EDIT_BYTES, Planned, rewrite_all},
-    search::{End, Key, Selection, SelectionArgs, Skipped, counted},
+    search::{End, Key, Selection, SelectionArgs, Skip, Skipped, counted},
 };
 
 const MAX_FILES: usize = 10_000;
@@ -40,16 +40,19 @@ pub fn replace(cx: &Context, selected: &SelectionArgs, args: &ReplaceArgs) -> Re
     if selected.pattern.is_empty() {
         return Err(Error::refused("`pattern` is empty, which would match between all characters."));
     }
-    if selected.multiline || selected.encoding.is_some() {
-        return Err(Error::refused("`multiline` and `encoding` are for grep_files alone."));
+    if selected.multiline {
+        return Err(Error::refused("`multiline` is for grep_files alone."));
     }
     let selection = Selection::new(cx, selected)?;
-    let substitution = Substitution::new(&selection.pattern, args.replacement, selected.literal, cx.control)?;
+    let substitution = Substitution::new(&selection.pattern, args.replacement, selected, cx.control)?;
     let mut skipped = Skipped::default();
     let survey = Survey::new(cx, &selection, &substitution, &candidates(cx, &selection, &mut skipped)?, args.dry_run)?;
     let total = survey.total();
     let explain = |reply| {
-        let reply = skipped.tell(reply, total == 0);
+        let mut reply = skipped.tell(reply, total == 0);
+        if skipped.has(Skip::OtherEncoding) {
+            reply = reply.notice("To replace letters beyond ASCII there, pass `encoding`, such as windows-1252.");
+        }
         if total == 0 { selection.explain_nothing(reply, &skipped) } else { Ok(reply) }
     };
     if let Some(expected) = args.expected_count.filter(|expected| *expected != total) {
@@ -75,7 +78,7 @@ pub fn replace(cx: &Context, selected: &SelectionArgs, args: &ReplaceArgs) -> Re
 
 /// The text files that may hold a match.
 fn candidates(cx: &Context, selection: &Selection, skipped: &mut Skipped) -> Result<Vec<Key>> {
-    let (keys, end) = selection.matching_files(MAX_FILES + 1, skipped)?;
+    let (keys, end) = selection.matching_files(MAX_FILES + 1, MAX_EDIT_BYTES, skipped)?;
     match end {
         End::Stopped => Err(Error::refused(format!("More than 10,000 files match. {NARROW}"))),
         End::Complete if !cx.control.is_past_deadline() => Ok(keys),

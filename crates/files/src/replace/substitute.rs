@@ -12,13 +12,15 @@ use crate::{
     change::MAX_EDIT_BYTES,
     clip,
     edit::encode,
-    search::{MatchingLine, Pattern, TooSlow, swap, without_end},
+    lines::{self, body, swap},
+    search::{MatchingLine, Pattern, SelectionArgs, TooSlow},
     text::TextFormat,
 };
 
 pub(super) struct Substitution<'a> {
     pattern: &'a Pattern,
     control: &'a Control,
+    encoding: Option<&'a str>,
     /// With `$` doubled if it is literal.
     template: String,
     /// The same, for a line that ends in CR LF.
@@ -34,7 +36,13 @@ pub(super) struct Substituted {
 }
 
 impl<'a> Substitution<'a> {
-    pub fn new(pattern: &'a Pattern, replacement: &str, is_literal: bool, control: &'a Control) -> Result<Self> {
+    pub fn new(
+        pattern: &'a Pattern,
+        replacement: &str,
+        selected: &'a SelectionArgs,
+        control: &'a Control,
+    ) -> Result<Self> {
+        let (is_literal, encoding) = (selected.literal, selected.encoding());
         let template = if is_literal { replacement.replace('$', "$$") } else { replacement.to_owned() };
         let (mut highest, mut stranger) = (None, None);
         let index_of = |name: &str| {
@@ -57,7 +65,7 @@ impl<'a> Substitution<'a> {
         }
         let lf_template = template.replace("\r\n", "\n");
         let crlf_template = lf_template.replace('\n', "\r\n");
-        Ok(Self { pattern, control, template, crlf_template, lf_template, uses_groups: highest.is_some() })
+        Ok(Self { pattern, control, encoding, template, crlf_template, lf_template, uses_groups: highest.is_some() })
     }
 
     /// `shown` names the file in a refusal. `proceed` is asked between pieces of the work.
@@ -77,18 +85,40 @@ impl<'a> Substitution<'a> {
             ..=MAX_EDIT_BYTES => Ok(()),
             _ => Err(refuse("would grow past 64 MiB.")),
         };
-        let format = TextFormat::of(old, None)?;
-        let (mark, body) = old.split_at(format.mark);
+        let format = TextFormat::of(old, self.encoding)?;
+        let ((mark, stored), label) = (old.split_at(format.mark), format.encoding.name());
         let mut text = match format.encoding {
-            encoding if encoding == UTF_8 => Cow::Borrowed(body),
+            encoding if encoding == UTF_8 => Cow::Borrowed(stored),
+            // Its other letters would be misread, and the new ones written in a second encoding.
+            encoding if encoding.is_ascii_compatible() && !stored.is_ascii() && str::from_utf8(stored).is_ok() => {
+                return Err(refuse(&format!(
+                    "is UTF-8, not {label}. Replace in it with no `encoding`, and exclude it here."
+                )));
+            }
             encoding => {
-                let text = encoding.decode_without_bom_handling_and_without_replacement(body);
-                Cow::Owned(text.ok_or_else(|| refuse("is damaged UTF-16. Exclude it."))?.into_owned().into_bytes())
+                let text = encoding.decode_without_bom_handling_and_without_replacement(stored);
+                let text = text.filter(|text| encode(text, encoding).is_ok_and(|again| again == stored));
+                Cow::Owned(
+                    text.ok_or_else(|| refuse(&format!("is damaged {label}, or in another encoding. Exclude it.")))?
+                        .into_owned()
+                        .into_bytes(),
+                )
             }
         };
         let has_cr_lines = memchr(b'\n', &text).is_none() && memchr(b'\r', &text).is_some();
         if has_cr_lines {
             swap(text.to_mut(), b'\r', b'\n');
+        }
+        let is_utf8 = str::from_utf8(&text).is_ok();
+        let unknown =
+            (1..).zip(lines::split(&text)).take_while(|_| !is_utf8).filter(|(_, line)| str::from_utf8(line).is_err());
+        for (number, line) in unknown {
+            proceed()?;
+            if self.pattern.touches_unknown_bytes(body(line), self.control).map_err(too_slow)? {
+                return Err(refuse(&format!(
+                    "is not UTF-8, and what matches in line {number} depends on its encoding. Pass `encoding`, such as windows-1252, or exclude it."
+                )));
+            }
         }
         let mut new =
             Substituted { bytes: if format.encoding == UTF_8 { mark.to_vec() } else { Vec::new() }, count: 0 };
@@ -102,18 +132,18 @@ impl<'a> Substitution<'a> {
                 let template =
                     if has_cr_lines { &self.lf_template } else { self.template_after(&text[..start + line.len()]) };
                 let (line, mut copied) = (&rest[line], 0);
-                for found in self.pattern.matches(without_end(line), found.start, self.control) {
+                for found in self.pattern.matches(body(line), found.start, self.control) {
                     let found = found.map_err(too_slow)?;
                     new.bytes.extend_from_slice(&line[copied..found.start]);
                     (copied, new.count) = (found.end, new.count + 1);
-                    self.expand(without_end(line), found, template, &mut new.bytes).map_err(too_slow)?;
+                    self.expand(body(line), found, template, &mut new.bytes).map_err(too_slow)?;
                     check_size(&new)?;
                     proceed()?;
                 }
                 new.bytes.extend_from_slice(&line[copied..]);
                 if let Some(preview) = &mut preview {
                     number += memchr_iter(b'\n', &text[std::mem::replace(&mut counted, start)..start]).count();
-                    preview.add(shown, number, without_end(line), without_end(&new.bytes[new_start..]), found.start);
+                    preview.add(shown, number, body(line), body(&new.bytes[new_start..]), found.start);
                 }
                 rest = &text[start + line.len()..done];
             }
@@ -122,9 +152,9 @@ impl<'a> Substitution<'a> {
         if has_cr_lines {
             swap(&mut new.bytes, b'\n', b'\r');
         }
-        if new.count > 0 && !self.template.is_ascii() && str::from_utf8(&text).is_err() {
+        if new.count > 0 && !self.template.is_ascii() && !is_utf8 {
             return Err(refuse(
-                "is not UTF-8, and `replacement` is not ASCII. Exclude it, and use edit_file with `encoding`.",
+                "is not UTF-8, and `replacement` is not ASCII. Pass `encoding`, such as windows-1252, or exclude it.",
             ));
         }
         if format.encoding != UTF_8 {

@@ -1,21 +1,20 @@
 //! What the page shows of one file: its hunks, its pictures, and what else there is to say.
 
-use std::ops::Range;
-
 use base64::{Engine, prelude::BASE64_STANDARD};
 use batas_boundary::Kind;
 use batas_documents::{Parser, mime_type};
 
 use super::{
-    hunks::{CONTEXT_LINES, Hunk, have_one_encoding, hunks},
+    hunks::{Sides, have_like_lines},
     messages::{Detail, Line, Picture, ShownHunk},
     words::marked,
 };
 use crate::{
     Control, clip,
-    diff::lines,
+    diff::{Hunk, Run, TextKind},
+    lines,
     plan::{Data, MAX_EDIT_BYTES},
-    show::{ChangedFile, Diff, Form, Status, Texts},
+    show::{ChangedFile, Diff, Status, Texts},
     text::TextFormat,
 };
 
@@ -55,14 +54,15 @@ pub fn of(diff: &Diff, file: &ChangedFile, most: Most, documents: &Parser, contr
         Texts::None(why) => detail.notes.push(format!("No lines are shown ({why}). {}.", sizes(file))),
         Texts::Lines { old: old_text, new: new_text, form } => {
             let (old, new) = (old.unwrap_or_default(), new.unwrap_or_default());
-            let (old_lines, new_lines) = (lines(&old_text), lines(&new_text));
-            let hunks = hunks(&old_lines, &new_lines);
+            let sides = Sides::new(old_text, new_text);
+            let hunks = sides.hunks();
             // To take back the only hunk of a file that has not moved is to take back the file.
             let has_parts = hunks.len() > 1 || file.status() == Status::Renamed;
-            detail.is_divisible = has_parts && has_own_lines(file, form) && have_one_encoding(&old, &new);
+            detail.is_divisible = has_parts && has_own_lines(file, form) && have_like_lines(&old, &new);
             detail.notes = notes(file, form, [&old, &new], hunks.is_empty());
-            let mut writer = Writer::new(&old_lines, &new_lines, most.lines.min(MAX_LINES));
-            detail.hunks = hunks.iter().map_while(|hunk| writer.hunk(hunk)).collect();
+            let line_end: &[u8] = if sides.are_crlf() { b"\r\n" } else { b"\n" };
+            let mut writer = Writer { line_end, room: most.lines.min(MAX_LINES), is_cut: false };
+            detail.hunks = hunks.into_iter().map_while(|(id, hunk)| writer.hunk(id, &hunk)).collect();
             detail.is_cut = writer.is_cut;
         }
     }
@@ -70,9 +70,9 @@ pub fn of(diff: &Diff, file: &ChangedFile, most: Most, documents: &Parser, contr
 }
 
 /// Whether its lines are those of a file on the disk, and can be exchanged for old ones.
-pub fn has_own_lines(file: &ChangedFile, form: Form) -> bool {
+pub fn has_own_lines(file: &ChangedFile, form: TextKind) -> bool {
     let is_whole = file.from.is_some() && file.to.is_some() && !file.new.is_only_the_end;
-    is_whole && file.kind == Kind::File && file.conflict.is_none() && form != Form::Document
+    is_whole && file.kind == Kind::File && file.conflict.is_none() && form != TextKind::Document
 }
 
 fn sizes(file: &ChangedFile) -> String {
@@ -83,7 +83,7 @@ fn sizes(file: &ChangedFile) -> String {
     }
 }
 
-fn notes(file: &ChangedFile, form: Form, sides: [&[u8]; 2], has_no_hunks: bool) -> Vec<String> {
+fn notes(file: &ChangedFile, form: TextKind, sides: [&[u8]; 2], has_no_hunks: bool) -> Vec<String> {
     let (mut notes, has_both) = (Vec::new(), file.from.is_some() && file.to.is_some());
     let [old, new] = sides.map(|bytes| match TextFormat::of(bytes, None) {
         Ok(format) if format.mark > 0 => format!("{} with a byte order mark", format.encoding.name()),
@@ -91,7 +91,7 @@ fn notes(file: &ChangedFile, form: Form, sides: [&[u8]; 2], has_no_hunks: bool) 
     });
     if file.kind == Kind::Link {
         notes.push("A symbolic link. The text is where it leads.".to_owned());
-    } else if form == Form::Document {
+    } else if form == TextKind::Document {
         let rest = if has_no_hunks { ", which is the same" } else { "" };
         notes.push(format!("A document, compared by its text{rest}. Changes to its form or pictures do not show."));
     } else if has_both && old != new {
@@ -113,61 +113,44 @@ fn picture(label: &'static str, file: &ChangedFile, bytes: &[u8], most: Most) ->
 }
 
 /// Writes hunks until there is no more room.
-struct Writer<'a> {
-    old: &'a [&'a [u8]],
-    new: &'a [&'a [u8]],
+struct Writer {
     /// The file's usual line end. Any other is left in the text, to be seen.
     line_end: &'static [u8],
     room: usize,
     is_cut: bool,
 }
 
-impl<'a> Writer<'a> {
-    fn new(old: &'a [&'a [u8]], new: &'a [&'a [u8]], room: usize) -> Self {
-        let is_usual =
-            |end: &&[u8]| [old, new].iter().filter_map(|lines| lines.first()).all(|line| line.ends_with(end));
-        let line_end = [&b"\r\n"[..], &b"\r"[..]].into_iter().find(is_usual).unwrap_or(b"\n");
-        Self { old, new, line_end, room, is_cut: false }
-    }
-
-    fn hunk(&mut self, hunk: &Hunk) -> Option<ShownHunk> {
-        let (mut lines, last) = (Vec::new(), hunk.differences.last()?);
-        let mut at = hunk.differences[0].old.start.saturating_sub(CONTEXT_LINES);
-        for difference in &hunk.differences {
-            lines.extend(self.context(at..difference.old.start, difference.new.start));
-            let (old, new) = (&self.old[difference.old.clone()], &self.new[difference.new.clone()]);
-            let (old_texts, new_texts) = (self.texts(old), self.texts(new));
-            let [old_parts, new_parts] = marked(&old_texts, &new_texts);
-            for ((index, parts), line) in difference.old.clone().zip(old_parts).zip(old) {
-                lines.push(Line { sign: '-', old: Some(index + 1), new: None, parts, lacks_end: lacks_end(line) });
+impl Writer {
+    fn hunk(&mut self, id: String, hunk: &Hunk) -> Option<ShownHunk> {
+        let mut shown = Vec::new();
+        for Run { lines: numbers, old, new, is_changed } in &hunk.runs {
+            let (old_numbers, new_numbers) = (numbers.old.start + 1.., numbers.new.start + 1..);
+            if !is_changed {
+                let line = |((old, new), text)| Line {
+                    sign: ' ',
+                    old: Some(old),
+                    new: Some(new),
+                    parts: vec![text],
+                    lacks_end: false,
+                };
+                shown.extend(old_numbers.zip(new_numbers).zip(self.texts(old)).map(line));
+                continue;
             }
-            for ((index, parts), line) in difference.new.clone().zip(new_parts).zip(new) {
-                lines.push(Line { sign: '+', old: None, new: Some(index + 1), parts, lacks_end: lacks_end(line) });
+            let [old_parts, new_parts] = marked(&self.texts(old), &self.texts(new));
+            for ((number, parts), line) in old_numbers.zip(old_parts).zip(lines::split(old)) {
+                shown.push(Line { sign: '-', old: Some(number), new: None, parts, lacks_end: lacks_end(line) });
             }
-            at = difference.old.end;
+            for ((number, parts), line) in new_numbers.zip(new_parts).zip(lines::split(new)) {
+                shown.push(Line { sign: '+', old: None, new: Some(number), parts, lacks_end: lacks_end(line) });
+            }
         }
-        let after = CONTEXT_LINES.min(self.old.len() - at);
-        lines.extend(self.context(at..at + after, last.new.end + after));
-        (!lines.is_empty()).then(|| ShownHunk { id: hunk.id.clone(), lines })
-    }
-
-    /// Unchanged lines, by their place in the old text and their end in the new.
-    fn context(&mut self, old: Range<usize>, new_end: usize) -> Vec<Line> {
-        let (all, numbers) = (self.old, old.clone().zip(new_end - old.len()..));
-        let line = |((old, new), text): ((usize, usize), String)| Line {
-            sign: ' ',
-            old: Some(old + 1),
-            new: Some(new + 1),
-            parts: vec![text],
-            lacks_end: false,
-        };
-        numbers.zip(self.texts(&all[old])).map(line).collect()
+        (!shown.is_empty()).then_some(ShownHunk { id, lines: shown })
     }
 
     /// As many of the lines as there is room for.
-    fn texts(&mut self, lines: &[&[u8]]) -> Vec<String> {
+    fn texts(&mut self, text: &[u8]) -> Vec<String> {
         let mut texts = Vec::new();
-        for line in lines {
+        for line in lines::split(text) {
             if self.room == 0 {
                 self.is_cut = true;
                 break;

@@ -4,12 +4,12 @@ use batas_documents::Parser;
 
 use super::{
     detail::has_own_lines,
-    hunks::{Hunk, have_one_encoding, hunks, without},
+    hunks::{Sides, have_like_lines, without},
     listing::Listing,
 };
 use crate::{
     Control, Error, Result,
-    diff::{is_json, lines},
+    diff::{Difference, is_json},
     show::{ChangedFile, Texts},
 };
 
@@ -17,7 +17,8 @@ pub struct Divided {
     name: String,
     pub old: Vec<u8>,
     pub new: Vec<u8>,
-    hunks: Vec<Hunk>,
+    /// Each with its id.
+    hunks: Vec<(String, Difference)>,
 }
 
 impl Divided {
@@ -28,21 +29,23 @@ impl Divided {
         let old = diff.bytes(file, &file.old, control)?;
         match diff.texts(file, documents, control) {
             Texts::Lines { old: old_text, new: new_text, form }
-                if has_own_lines(file, form) && have_one_encoding(&old, &new) =>
+                if has_own_lines(file, form) && have_like_lines(&old, &new) =>
             {
-                Ok(Some(Self { name, old, new, hunks: hunks(&lines(&old_text), &lines(&new_text)) }))
+                let hunks =
+                    Sides::new(old_text, new_text).hunks().into_iter().map(|(id, hunk)| (id, hunk.lines)).collect();
+                Ok(Some(Self { name, old, new, hunks }))
             }
             _ => Err(indivisible(&name)),
         }
     }
 
     pub fn has_hunk(&self, is_wanted: impl Fn(&String) -> bool) -> bool {
-        self.hunks.iter().any(|hunk| is_wanted(&hunk.id))
+        self.hunks.iter().any(|(id, _)| is_wanted(id))
     }
 
     /// The new bytes, with the hunks of these ids as they are in the old.
     pub fn without(&self, is_left_out: impl Fn(&String) -> bool) -> Result<Vec<u8>> {
-        let left_out = self.hunks.iter().filter(|hunk| is_left_out(&hunk.id));
+        let left_out = self.hunks.iter().filter(|(id, _)| is_left_out(id)).map(|(_, lines)| lines);
         let bytes = without(&self.old, &self.new, left_out).ok_or_else(|| indivisible(&self.name))?;
         if is_json(&self.new) && is_json(&self.old) && !is_json(&bytes) {
             let name = &self.name;

@@ -1,46 +1,64 @@
-//! Two texts as hunks, and a text with some of its hunks taken back.
+//! The hunks that can be decided one by one, and a text with some of them taken back.
 
 use std::ops::Range;
 
 use super::listing::fingerprint;
 use crate::{
-    diff::{Difference, lines, separable},
+    diff::{Comparison, Difference, Hunk, own_lines},
+    lines::swap,
     text::TextFormat,
 };
 
-pub const CONTEXT_LINES: usize = 3;
+const CONTEXT_LINES: usize = 3;
 
-/// Differences that lie so close together that their context meets, or that could be about the same lines.
-pub struct Hunk {
-    /// Stays the same when other hunks are taken back.
-    pub id: String,
-    pub differences: Vec<Difference>,
+/// Two comparable texts, with lines that are those of [`own_lines`].
+pub struct Sides([Vec<u8>; 2]);
+
+impl Sides {
+    pub fn new(old: Vec<u8>, new: Vec<u8>) -> Self {
+        let mut texts = [old, new];
+        let has_cr_lines = texts.iter().all(|text| !text.contains(&b'\n'));
+        for text in &mut texts {
+            text.drain(..TextFormat::of(text, None).map_or(0, |format| format.mark));
+            if has_cr_lines {
+                swap(text, b'\r', b'\n');
+            }
+        }
+        Self(texts)
+    }
+
+    /// Whether both start with a line that ends in CR LF.
+    pub fn are_crlf(&self) -> bool {
+        self.0.iter().filter_map(|text| crate::lines::split(text).next()).all(|line| line.ends_with(b"\r\n"))
+    }
+
+    /// Each with its id, which stays the same when other hunks are taken back.
+    pub fn hunks(&self) -> Vec<(String, Hunk<'_>)> {
+        let id = |hunk: &Hunk| {
+            let changes = hunk.runs.iter().filter(|run| run.is_changed);
+            fingerprint(&changes.map(|run| (run.lines.old.start, run.old, run.new)).collect::<Vec<_>>())
+        };
+        Comparison::separable(&self.0[0], &self.0[1]).hunks(CONTEXT_LINES).map(|hunk| (id(&hunk), hunk)).collect()
+    }
 }
 
-pub fn hunks(old: &[&[u8]], new: &[&[u8]]) -> Vec<Hunk> {
-    let hunk = |differences: Vec<Difference>| {
-        let parts = differences.iter().map(|one| (one.old.start, &old[one.old.clone()], &new[one.new.clone()]));
-        Hunk { id: fingerprint(&parts.collect::<Vec<_>>()), differences }
-    };
-    separable(old, new, 2 * CONTEXT_LINES).into_iter().map(hunk).collect()
-}
-
-/// Whether lines of the one can be put into the other.
-pub fn have_one_encoding(old: &[u8], new: &[u8]) -> bool {
+/// Whether lines of the one can be put into the other: they have one encoding, and one way of ending lines.
+pub fn have_like_lines(old: &[u8], new: &[u8]) -> bool {
     let encoding = |bytes| TextFormat::of(bytes, None).ok().map(|format| format.encoding);
-    encoding(old) == encoding(new)
+    let has_cr_lines = |bytes: &[u8]| !bytes.contains(&b'\n') && bytes.contains(&b'\r');
+    let has_lf = |bytes: &[u8]| bytes.contains(&b'\n');
+    encoding(old) == encoding(new) && !(has_cr_lines(old) && has_lf(new) || has_cr_lines(new) && has_lf(old))
 }
 
-/// `new` with these hunks as they are in `old`. Both are a file's own bytes, and the hunks may be those of its decoded
-/// text, which has the same lines.
-pub fn without<'a>(old: &[u8], new: &[u8], hunks: impl Iterator<Item = &'a Hunk>) -> Option<Vec<u8>> {
-    let (old_lines, new_lines) = (lines(old), lines(new));
+/// `new` with these lines as they are in `old`. Both are a file's own bytes.
+pub fn without<'a>(old: &[u8], new: &[u8], hunks: impl Iterator<Item = &'a Difference>) -> Option<Vec<u8>> {
+    let (old_lines, new_lines) = (own_lines(old), own_lines(new));
     let join = |lines: &[&[u8]], range: Range<usize>| lines.get(range).map(|lines| lines.concat());
     let (mut bytes, mut at) = (new[..TextFormat::of(new, None).ok()?.mark].to_vec(), 0);
-    for difference in hunks.flat_map(|hunk| &hunk.differences) {
-        bytes.extend(join(&new_lines, at..difference.new.start)?);
-        bytes.extend(join(&old_lines, difference.old.clone())?);
-        at = difference.new.end;
+    for hunk in hunks {
+        bytes.extend(join(&new_lines, at..hunk.new.start)?);
+        bytes.extend(join(&old_lines, hunk.old.clone())?);
+        at = hunk.new.end;
     }
     bytes.extend(join(&new_lines, at..new_lines.len())?);
     Some(bytes)

@@ -1,6 +1,6 @@
 //! Which words differ between some lines and those that took their place.
 
-use crate::diff::differences;
+use crate::diff::{Slide, differences};
 
 /// Comparing words takes time by the square of their number.
 const MAX_BYTES: usize = 8 * 1024;
@@ -14,7 +14,7 @@ pub fn marked(old: &[String], new: &[String]) -> [Vec<Vec<String>>; 2] {
     }
     let (old_words, new_words) = (words(old), words(new));
     let (mut old_marks, mut new_marks) = (vec![false; old_words.len()], vec![false; new_words.len()]);
-    for difference in differences(&old_words, &new_words) {
+    for difference in differences(&old_words, &new_words, Slide::Down) {
         old_marks[difference.old].fill(true);
         new_marks[difference.new].fill(true);
     }

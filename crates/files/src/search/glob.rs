@@ -213,14 +213,17 @@ impl Translator {
         while let Some(c) = rest.chars().next().filter(|c| *c != '/') {
             self.count_scanned(1)?;
             let is_first = rest.len() == members.len();
-            let named = rest.strip_prefix("[:").and_then(|name| name.split_once(":]"));
+            let named = rest.strip_prefix("[:").and_then(|text| {
+                let (name, after) = text.split_at(text.bytes().take_while(u8::is_ascii_lowercase).count());
+                Some((name, after.strip_prefix(":]")?))
+            });
             rest = &rest[c.len_utf8()..];
             match (c, named, rest.chars().next()) {
                 (']', ..) if !is_first => {
                     self.regex += &format!("{class}]&&[^/]]");
                     return Ok(Some(rest));
                 }
-                (_, Some((name, after)), _) if name.bytes().all(|byte| byte.is_ascii_lowercase()) => {
+                (_, Some((name, after)), _) => {
                     class += &format!("[:{name}:]");
                     rest = after;
                 }

@@ -6,7 +6,6 @@
 mod cache;
 mod content;
 mod filter;
-mod find;
 mod glob;
 mod grep;
 mod index;
@@ -16,6 +15,7 @@ mod list;
 mod listing;
 mod missed;
 mod page;
+mod paths;
 mod skipped;
 mod walk;
 
@@ -25,19 +25,17 @@ use batas_boundary::{Dir, ReadFile};
 pub use cache::Cache;
 pub(crate) use content::{Content, open_content};
 pub(crate) use filter::Filter;
-pub use find::{FindArgs, find};
 pub use grep::{GrepArgs, SelectionArgs, grep};
-pub(crate) use grep::{MatchingLine, Pattern, Selection, TooSlow, excerpt, swap, with_lf, without_end};
+pub(crate) use grep::{MatchingLine, Pattern, Selection, TooSlow, excerpt};
 pub use index::Indexes;
 pub use inventory::{FindFilesArgs, find_files};
 pub(crate) use key::Key;
 pub use list::{ListArgs, SizesArgs, TreeArgs, list, sizes, tree};
 pub(crate) use page::{Page, Sought};
+pub use paths::{SearchFilesArgs, search_files};
 pub(crate) use skipped::{Skip, Skipped};
 pub(crate) use walk::{End, Entry, Event, Visitor, Walk};
 
-// Programs know these two by this path too.
-pub use crate::replace::{ReplaceArgs, replace};
 use crate::{Context, Result};
 
 pub(crate) enum FileOrFolder {

@@ -15,7 +15,7 @@ type Hash = [u8; 6];
 
 /// Where a page starts. `T` is whatever a tool carries from page to page.
 #[derive(Clone, Default)]
-pub(crate) struct Place<T> {
+pub(crate) struct PageStart<T> {
     pub key: Key,
     /// How much of the line there was already given, if it was longer than a page.
     pub cut: usize,
@@ -59,11 +59,11 @@ pub(crate) struct Page<'a, T> {
     cx: &'a Context<'a>,
     /// Ties cursors to the tool and its arguments.
     call: u64,
-    pub start: Place<T>,
+    pub start: PageStart<T>,
     pub is_first: bool,
     has_lost_place: bool,
     text: String,
-    next: Option<Place<T>>,
+    next: Option<PageStart<T>>,
 }
 
 impl<'a, T: Default + Serialize + DeserializeOwned> Page<'a, T> {
@@ -85,12 +85,12 @@ impl<'a, T: Default + Serialize + DeserializeOwned> Page<'a, T> {
         seek: impl FnOnce(&Sought, &T) -> Result<Option<Key>>,
     ) -> Result<Self> {
         let call = fingerprint_of_call(call);
-        let (start, text) = (Place::default(), String::new());
+        let (start, text) = (PageStart::default(), String::new());
         let mut page = Self { cx, call, start, is_first: true, has_lost_place: false, text, next: None };
         if let Some(cursor) = cursor.filter(|cursor| !cursor.is_empty()) {
             let Bookmark { spelled, hash, cut, carried } = cursor::decode(&call, cursor)?;
             page.is_first = false;
-            page.start = Place { key: Key(spelled), cut, carried };
+            page.start = PageStart { key: Key(spelled), cut, carried };
             if let Some(hash) = hash {
                 let sought = Sought { start: page.start.key.clone(), hash };
                 match cx
@@ -130,13 +130,13 @@ impl<'a, T: Default + Serialize + DeserializeOwned> Page<'a, T> {
             self.text.push_str(fitting);
             cut = given + fitting.len();
         }
-        self.next = Some(Place { key: key.clone(), cut, carried });
+        self.next = Some(PageStart { key: key.clone(), cut, carried });
         ControlFlow::Break(())
     }
 
     /// Ends the page early, as when time has run out.
     pub fn stop_at(&mut self, key: Key, carried: T) {
-        self.next = Some(Place { key, cut: 0, carried });
+        self.next = Some(PageStart { key, cut: 0, carried });
     }
 
     pub fn has_next(&self) -> bool {
@@ -169,7 +169,7 @@ impl<'a, T: Default + Serialize + DeserializeOwned> Page<'a, T> {
 
     /// For a payload that is not made of lines.
     pub fn finish_with(self, text: String) -> Reply {
-        let cursor = self.next.map(|Place { key, cut, carried }| {
+        let cursor = self.next.map(|PageStart { key, cut, carried }| {
             let spelled = key.0[..key.0.len().min(SPELLED_BYTES)].to_vec();
             let hash = (spelled.len() < key.0.len()).then(|| hash(&key.0));
             if hash.is_some() {

@@ -8,16 +8,13 @@ use std::{
 };
 
 use batas_boundary::{Kind, Location, Policy, printable_path};
-use batas_documents::{Input, Parser, Part};
-use encoding_rs::UTF_8;
-use xxhash_rust::xxh3::xxh3_128;
+use batas_documents::Parser;
 
 use super::{ChangedFile, OnDisk, Side, files};
 use crate::{
     Control, Error, Result,
-    diff::differences,
+    diff::{Comparison, InMemory, NotText, TextKind, comparable},
     plan::{Content, Data, MAX_EDIT_BYTES, Places, Plan},
-    text::TextFormat,
     undo::Conflict,
 };
 
@@ -43,20 +40,10 @@ pub enum Texts {
     Lines {
         old: Vec<u8>,
         new: Vec<u8>,
-        form: Form,
+        form: TextKind,
     },
     /// Why not, such as "binary".
     None(&'static str),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
-    /// The file's own bytes, which need not be UTF-8.
-    Own,
-    /// Decoded from UTF-16.
-    Decoded,
-    /// The text of a document.
-    Document,
 }
 
 impl Diff {
@@ -106,9 +93,7 @@ impl Diff {
                 match self.texts(file, documents, control) {
                     Texts::None(why) => file.not_text = Some(why),
                     Texts::Lines { old, new, .. } => {
-                        let found = differences(&lines(&old), &lines(&new));
-                        file.removed = found.iter().map(|difference| difference.old.len()).sum();
-                        file.added = found.iter().map(|difference| difference.new.len()).sum();
+                        [file.removed, file.added] = Comparison::whole(&old, &new).counts()
                     }
                 }
             }
@@ -129,10 +114,18 @@ impl Diff {
                 return Err("over 64 MiB");
             }
             let bytes = self.bytes(file, side, control).map_err(|_| "content not kept")?;
-            if file.kind == Kind::Link { Ok((bytes, Form::Own)) } else { text_of(bytes, file, documents, control) }
+            if file.kind == Kind::Link {
+                return Ok((bytes, TextKind::Own));
+            }
+            let name = file.place().beneath.file_name().unwrap_or_default();
+            comparable(&InMemory(&bytes), name, MAX_EDIT_BYTES, documents, control).map_err(|why| match why {
+                NotText::Binary => "binary",
+                NotText::TooLarge => "over 64 MiB",
+                NotText::Unreadable(_) => "unreadable document",
+            })
         };
         match text(&file.old).and_then(|old| Ok((old, text(&file.new)?))) {
-            Ok(((old, Form::Own), (new, form)) | ((old, form), (new, _))) => Texts::Lines { old, new, form },
+            Ok(((old, old_form), (new, new_form))) => Texts::Lines { old, new, form: old_form.max(new_form) },
             Err(why) => Texts::None(why),
         }
     }
@@ -162,57 +155,5 @@ impl Diff {
             part.stream(&places)?.each_chunk(control, write)?;
         }
         Ok(())
-    }
-}
-
-/// Each line with its end, as Git counts them.
-pub(super) fn lines(text: &[u8]) -> Vec<&[u8]> {
-    text.split_inclusive(|byte| *byte == b'\n').collect()
-}
-
-fn text_of(
-    bytes: Vec<u8>,
-    file: &ChangedFile,
-    documents: &Parser,
-    control: &Control,
-) -> Result<(Vec<u8>, Form), &'static str> {
-    let name = file.place().beneath.file_name().unwrap_or_default();
-    if let Some(kind) = batas_documents::Kind::of(&bytes, name) {
-        return Ok((document_text(&bytes, kind, documents, control).ok_or("unreadable document")?, Form::Document));
-    }
-    match TextFormat::of(&bytes, None) {
-        Ok(format) if format.is_binary(&bytes) => Err("binary"),
-        Ok(format) if format.encoding != UTF_8 => {
-            Ok((format.encoding.decode(&bytes).0.into_owned().into_bytes(), Form::Decoded))
-        }
-        _ => Ok((bytes, Form::Own)),
-    }
-}
-
-pub(super) fn document_text(
-    bytes: &[u8],
-    kind: batas_documents::Kind,
-    documents: &Parser,
-    control: &Control,
-) -> Option<Vec<u8>> {
-    let part = Part::default();
-    let extract = documents.read(&InMemory(bytes), kind, &part, &|| control.advance(1).is_err()).ok()?;
-    Some((extract.text.trim_end_matches('\n').to_owned() + "\n").into_bytes())
-}
-
-pub(crate) struct InMemory<'a>(pub &'a [u8]);
-
-impl Input for InMemory<'_> {
-    fn size(&self) -> io::Result<u64> {
-        Ok(self.0.len() as u64)
-    }
-
-    fn bytes_at(&self, offset: u64, length: usize) -> io::Result<Vec<u8>> {
-        let rest = self.0.get(offset as usize..).unwrap_or_default();
-        Ok(rest[..length.min(rest.len())].to_vec())
-    }
-
-    fn identity(&self) -> io::Result<String> {
-        Ok(format!("bytes {:032x}", xxh3_128(self.0)))
     }
 }

@@ -9,8 +9,7 @@ mod selected;
 mod stat;
 mod text;
 
-pub(crate) use diff::InMemory;
-pub use diff::{Diff, Form, Texts};
+pub use diff::{Diff, Texts};
 pub(crate) use files::OnDisk;
 pub use files::{ChangedFile, Side, Status};
 pub use patch::{Look, as_text};

@@ -6,7 +6,6 @@
 use std::{
     collections::HashSet,
     io::{self, Write},
-    ops::Range,
     path::{Path, PathBuf},
 };
 
@@ -14,10 +13,11 @@ use anstyle::{AnsiColor, Style};
 use batas_boundary::{Kind, Location, printable_path};
 use batas_documents::Parser;
 
-use super::{ChangedFile, Diff, Form, Side, Status, Texts, diff::lines};
+use super::{ChangedFile, Diff, Side, Status, Texts};
 use crate::{
     Control,
-    diff::{Difference, differences},
+    diff::{Comparison, Line, TextKind},
+    lines,
 };
 
 const CONTEXT_LINES: usize = 3;
@@ -115,9 +115,9 @@ impl Printer<'_> {
         };
         let what = match form {
             _ if file.old.is_only_the_end => "end",
-            Form::Own => return self.for_git(file, &old, &new).map(|()| true),
-            Form::Decoded => "UTF-16",
-            Form::Document => "document",
+            TextKind::Own => return self.for_git(file, &old, &new).map(|()| true),
+            TextKind::Decoded => "UTF-16",
+            TextKind::Document => "document",
         };
         self.heading(&format!("diff --{} {old_name} {new_name}", what.to_lowercase()))?;
         if old == new {
@@ -165,34 +165,24 @@ impl Printer<'_> {
     }
 
     fn hunks(&mut self, label: &str, old: &[u8], new: &[u8]) -> io::Result<()> {
-        let (old, new) = (lines(old), lines(new));
         // Where every line ends in CR LF, a mark on each would tell the person nothing.
-        let is_crlf = |line: &&[u8]| line.ends_with(b"\r\n") || !line.ends_with(b"\n");
-        let end: &[u8] = if self.look != Look::Exact && old.iter().chain(&new).all(is_crlf) { b"\r\n" } else { b"\n" };
-        let is_near = |a: &Difference, b: &Difference| b.old.start - a.old.end <= 2 * CONTEXT_LINES;
-        for hunk in differences(&old, &new).chunk_by(is_near) {
-            let (first, last) = (&hunk[0], &hunk[hunk.len() - 1]);
-            let (before, after) = (first.old.start.min(CONTEXT_LINES), (old.len() - last.old.end).min(CONTEXT_LINES));
-            let old_numbers = numbers(first.old.start - before..last.old.end + after);
-            let new_numbers = numbers(first.new.start - before..last.new.end + after);
-            self.line(CYAN, "", format!("@@ {label}-{old_numbers} +{new_numbers} @@").as_bytes())?;
-            let mut at = first.old.start - before;
-            for difference in hunk {
-                self.lines(Style::new(), " ", &old[at..difference.old.start], end)?;
-                self.lines(RED, "-", &old[difference.old.clone()], end)?;
-                self.lines(GREEN, "+", &new[difference.new.clone()], end)?;
-                at = difference.old.end;
-            }
-            self.lines(Style::new(), " ", &old[at..at + after], end)?;
-        }
-        Ok(())
-    }
-
-    fn lines(&mut self, style: Style, sign: &str, lines: &[&[u8]], end: &[u8]) -> io::Result<()> {
-        for line in lines {
-            self.line(style, sign, line.strip_suffix(end).unwrap_or(line))?;
-            if !line.ends_with(b"\n") {
-                self.out.write_all(b"\\ No newline at end of file\n")?;
+        let is_crlf = |line: &[u8]| line.ends_with(b"\r\n") || !line.ends_with(b"\n");
+        let hides_cr = self.look != Look::Exact && lines::split(old).chain(lines::split(new)).all(is_crlf);
+        let end: &[u8] = if hides_cr { b"\r\n" } else { b"\n" };
+        for hunk in Comparison::whole(old, new).hunks(CONTEXT_LINES) {
+            // Git leaves out a count of one.
+            let [from, to] = hunk.numbers().map(|numbers| numbers.trim_end_matches(",1").to_owned());
+            self.line(CYAN, "", format!("@@ {label}-{from} +{to} @@").as_bytes())?;
+            for Line { sign, text, .. } in hunk.lines() {
+                let (style, sign) = match sign {
+                    '-' => (RED, "-"),
+                    '+' => (GREEN, "+"),
+                    _ => (Style::new(), " "),
+                };
+                self.line(style, sign, text.strip_suffix(end).unwrap_or(text))?;
+                if !text.ends_with(b"\n") {
+                    self.out.write_all(b"\\ No newline at end of file\n")?;
+                }
             }
         }
         Ok(())
@@ -217,13 +207,6 @@ impl Printer<'_> {
     fn name(&self, prefix: &str, place: Option<&Location>) -> String {
         let Some(path) = place.map(Location::path) else { return "/dev/null".to_owned() };
         quoted(prefix, path.strip_prefix(&self.directory).unwrap_or(&path))
-    }
-}
-
-fn numbers(lines: Range<usize>) -> String {
-    match lines.len() {
-        1 => lines.end.to_string(),
-        count => format!("{},{count}", lines.start + usize::from(count > 0)),
     }
 }
 

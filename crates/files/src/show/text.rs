@@ -5,12 +5,10 @@ use std::{collections::HashSet, fmt::Write};
 use batas_boundary::{Kind, Location, printable_path};
 use batas_documents::Parser;
 
-use super::diff::document_text;
 use crate::{
     Context, Control, clip,
-    edit::diff,
+    diff::{self, InMemory, NotText, comparable},
     plan::{Content, Data, MAX_EDIT_BYTES, Places, Plan, Step},
-    text::TextFormat,
 };
 
 const NO_FILE: &str = "/dev/null";
@@ -130,7 +128,7 @@ impl<'a> Page<'a> {
         let size = |content: Option<&Content>| content.map_or(0, |content| content.size);
         let at = step.revisions.first().and_then(|revision| revision.at);
         let body = match (text(old), text(new), at) {
-            (Ok(old), Ok(new), None) => match diff::hunks(&old, &new, self.limit) {
+            (Ok(old), Ok(new), None) => match diff::within(&old, &new, self.limit) {
                 (body, true) => body + "The diff of this file is cut short.\n",
                 (body, false) => body,
             },
@@ -165,13 +163,11 @@ impl<'a> Page<'a> {
             _ => read(content).map_err(|_| "the saved content is damaged")?,
         };
         let name = step.to.as_ref().or(step.from.as_ref()).and_then(|at| at.beneath.file_name()).unwrap_or_default();
-        if let Some(kind) = batas_documents::Kind::of(&bytes, name) {
-            return document_text(&bytes, kind, self.documents, self.control).ok_or("it is an unreadable document");
-        }
-        match TextFormat::of(&bytes, None) {
-            Ok(format) if format.is_binary(&bytes) => Err("it is binary"),
-            Ok(format) if format.mark > 0 => Ok(format.encoding.decode(&bytes).0.into_owned().into_bytes()),
-            _ => Ok(bytes),
+        match comparable(&InMemory(&bytes), name, MAX_EDIT_BYTES, self.documents, self.control) {
+            Ok((text, _)) => Ok(text.strip_prefix("\u{feff}".as_bytes()).map(<[u8]>::to_vec).unwrap_or(text)),
+            Err(NotText::Binary) => Err("it is binary"),
+            Err(NotText::TooLarge) => Err("it is over 64 MiB"),
+            Err(NotText::Unreadable(_)) => Err("it is an unreadable document"),
         }
     }
 

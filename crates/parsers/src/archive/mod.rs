@@ -6,7 +6,7 @@ use std::ffi::OsStr;
 use std::io::{self, BufRead, BufWriter, Cursor, Read, Seek, SeekFrom, Write};
 
 use batas_documents::limits::{ARCHIVE_MEMBERS, LISTING_BYTES, UNPACKED_BYTES};
-use batas_documents::wire::{Entry, INTACT, Piece, Stored};
+use batas_documents::wire::{Entry, INTACT, Layout, Piece, Stored};
 use batas_documents::{Packing, Problem};
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
@@ -44,7 +44,13 @@ fn open(mut file: RemoteFile) -> Result<Opened> {
 
 pub(super) fn list(file: RemoteFile) -> Result<Vec<u8>> {
     let opened = open(file.clone())?;
-    let mut list = List { bytes: vec![matches!(opened, Opened::SingleFile(_)).into()], count: 0 };
+    let layout = match opened {
+        Opened::Zip(_) => Layout::Zip,
+        Opened::PlainTar(_) => Layout::PlainTar,
+        Opened::CompressedTar(_) => Layout::CompressedTar,
+        Opened::SingleFile(_) => Layout::SingleFile,
+    };
+    let mut list = List { bytes: postcard::to_allocvec(&layout).map_err(damaged)?, count: 0 };
     match opened {
         Opened::Zip(zip) => list_zip(&zip, file, &mut list)?,
         Opened::PlainTar(mut tar) => list_tar(tar.entries_with_seek().map_err(damaged)?, u64::MAX, &mut list)?,
@@ -53,17 +59,23 @@ pub(super) fn list(file: RemoteFile) -> Result<Vec<u8>> {
             // The checksum comes last.
             length_of(tar.into_inner())?;
         }
-        Opened::SingleFile(stream) => {
-            list.add(&Entry {
-                name: b"file",
-                stored: Stored::File,
-                size: length_of(stream)?,
-                mode: None,
-                modified: 0,
-            })?;
-        }
+        Opened::SingleFile(stream) => list.add(&plain_entry(b"file", Stored::File, length_of(stream)?))?,
     }
     Ok(list.bytes)
+}
+
+fn plain_entry(name: &[u8], stored: Stored, size: u64) -> Entry<'_> {
+    Entry {
+        name,
+        is_utf8: false,
+        is_in_zip: false,
+        is_from_unix: false,
+        stored,
+        size,
+        mode: None,
+        modified: 0,
+        is_local_time: false,
+    }
 }
 
 struct List {
@@ -91,10 +103,7 @@ fn length_of(stream: impl Read) -> Result<u64> {
 fn list_zip(zip: &ZipArchive<RemoteFile>, mut bytes: RemoteFile, list: &mut List) -> Result<()> {
     for index in 0..zip.len() {
         let file = zip.by_index_data(index).map_err(damaged)?;
-        // Some programs for Windows write its own separator.
-        let name = file.name().map_err(damaged)?.replace('\\', "/");
         let stored = match file.unix_mode().map(|mode| mode & FILE_TYPE) {
-            _ if name.ends_with('/') => Stored::Folder,
             Some(0o120_000) => Stored::Link,
             // What `zip` reads from a pipe, it stores as a FIFO with content.
             Some(0o010_000 | 0o020_000 | 0o060_000 | 0o140_000) if file.size() == 0 => Stored::Special,
@@ -102,22 +111,46 @@ fn list_zip(zip: &ZipArchive<RemoteFile>, mut bytes: RemoteFile, list: &mut List
             _ if matches!(file.compression(), CompressionMethod::Stored | CompressionMethod::Deflated) => Stored::File,
             _ => Stored::Unsupported,
         };
-        let exact_time = exact_time(&mut bytes, file.central_header_start());
-        let modified = exact_time.or_else(|| seconds(file.last_modified()?)).unwrap_or(0);
-        list.add(&Entry { name: name.as_bytes(), stored, size: file.size(), mode: file.unix_mode(), modified })?;
+        let record = Record::at(&mut bytes, file.central_header_start()).map_err(damaged)?;
+        let exact_time = exact_time(&record.fields);
+        list.add(&Entry {
+            // The library has put a name from a field for Unicode in the place of the first.
+            is_utf8: record.is_utf8 || record.name != file.name_raw(),
+            is_in_zip: true,
+            is_from_unix: record.is_from_unix,
+            mode: file.unix_mode(),
+            modified: exact_time.or_else(|| seconds(file.last_modified()?)).unwrap_or(0),
+            is_local_time: exact_time.is_none(),
+            ..plain_entry(file.name_raw(), stored, file.size())
+        })?;
     }
     Ok(())
 }
 
-/// The time that programs for Unix add to an entry of the directory. The library gives it only once
-/// it has visited the entry's content, which for all entries would mean reading the whole file.
-fn exact_time(bytes: &mut RemoteFile, header_start: u64) -> Option<u64> {
-    let mut header = [0; 46];
-    bytes.seek(SeekFrom::Start(header_start)).and_then(|_| bytes.read_exact(&mut header)).ok()?;
-    let length_at = |at: usize| u16::from_le_bytes([header[at], header[at + 1]]);
-    let mut fields = vec![0; length_at(30).into()];
-    bytes.seek_relative(length_at(28).into()).and_then(|()| bytes.read_exact(&mut fields)).ok()?;
-    let mut rest = &fields[..];
+/// What the library does not tell of an entry in the directory, or tells only once it has visited the entry's content,
+/// which for all entries would mean reading the whole file.
+struct Record {
+    is_from_unix: bool,
+    is_utf8: bool,
+    name: Vec<u8>,
+    fields: Vec<u8>,
+}
+
+impl Record {
+    fn at(bytes: &mut RemoteFile, start: u64) -> io::Result<Self> {
+        let mut header = [0; 46];
+        bytes.seek(SeekFrom::Start(start))?;
+        bytes.read_exact(&mut header)?;
+        let [mut name, mut fields] =
+            [28, 30].map(|at| vec![0; u16::from_le_bytes([header[at], header[at + 1]]).into()]);
+        bytes.read_exact(&mut name)?;
+        bytes.read_exact(&mut fields)?;
+        Ok(Self { is_from_unix: header[5] == 3, is_utf8: header[9] & 8 != 0, name, fields })
+    }
+}
+
+/// The time that programs for Unix add to an entry.
+fn exact_time(mut rest: &[u8]) -> Option<u64> {
     loop {
         match *rest {
             [b'U', b'T', 5..=255, 0, flags, a, b, c, d, ..] if flags & 1 == 1 => {
@@ -129,7 +162,7 @@ fn exact_time(bytes: &mut RemoteFile, header_start: u64) -> Option<u64> {
     }
 }
 
-/// A zip's own times have no zone, and are taken for UTC.
+/// A zip's own times have no zone. They are passed on as if they were in UTC.
 fn seconds(time: zip::DateTime) -> Option<u64> {
     let [month, day, hour, minute, second] =
         [time.month(), time.day(), time.hour(), time.minute(), time.second()].map(u8::cast_signed);
@@ -154,7 +187,7 @@ fn list_tar(entries: tar::Entries<impl Read>, mut room: u64, list: &mut List) ->
             _ => Stored::Special,
         };
         let (mode, modified) = (entry.header().mode().ok(), entry.header().mtime().unwrap_or(0));
-        list.add(&Entry { name: &entry.path_bytes(), stored, size: entry.size(), mode, modified })?;
+        list.add(&Entry { mode, modified, ..plain_entry(&entry.path_bytes(), stored, entry.size()) })?;
     }
     Ok(())
 }
@@ -198,11 +231,14 @@ fn unpack_tar(entries: tar::Entries<impl Read>, pieces: &[Piece], reply: &mut im
 
 /// With `must_end`, nothing may follow the piece. Finding that out also tests a zip entry's checksum.
 fn send(mut entry: impl Read, piece: &Piece, must_end: bool, reply: &mut impl Write) -> Result<()> {
-    let mut bytes = Vec::with_capacity(piece.length as usize + 1);
-    let is_intact = io::copy(&mut entry.by_ref().take(piece.from), &mut io::sink()).is_ok()
-        && entry.by_ref().take(piece.length).read_to_end(&mut bytes).is_ok_and(|count| count as u64 == piece.length)
-        && (!must_end || matches!(entry.read(&mut [0]), Ok(0)));
-    bytes.resize(piece.length as usize, 0);
-    bytes.push(if is_intact { INTACT } else { 0 });
-    reply.write_all(&bytes).map_err(damaged)
+    let (mut left, mut buffer) = (piece.length, vec![0; piece.length.min(256 << 10) as usize]);
+    let mut is_intact = io::copy(&mut entry.by_ref().take(piece.from), &mut io::sink()).is_ok();
+    while left > 0 {
+        let buffer = &mut buffer[..left.min(256 << 10) as usize];
+        is_intact = is_intact && entry.read_exact(buffer).is_ok();
+        reply.write_all(buffer).map_err(damaged)?;
+        left -= buffer.len() as u64;
+    }
+    is_intact = is_intact && (!must_end || matches!(entry.read(&mut [0]), Ok(0)));
+    reply.write_all(&[if is_intact { INTACT } else { 0 }]).map_err(damaged)
 }

@@ -8,10 +8,11 @@ mod rewrite;
 mod sheet;
 mod text;
 
-use std::time::{Duration, Instant};
+use std::ops::Range;
 
 use batas_documents::OLE_MAGIC;
 use batas_documents::{Edit, Edited, Part, Problem};
+use gix_imara_diff::{Algorithm, Diff, InternedInput};
 
 use super::office::package::Package;
 use super::{Result, damaged};
@@ -77,9 +78,15 @@ fn exact_part(package: &Package, name: &str) -> Outcome<String> {
     String::from_utf8(bytes).or_else(|_| refuse("Its markup is not in UTF-8. Open it in Office and save it again."))
 }
 
-/// For one comparison of texts. After it the difference is still right, but may not be the smallest.
-fn deadline() -> Option<Instant> {
-    Some(Instant::now() + Duration::from_secs(1))
+/// Each run of old lines or words that differs, with the new ones that take its place.
+fn differing(old: &[&str], new: &[&str]) -> Vec<(Range<usize>, Range<usize>)> {
+    let mut input = InternedInput::default();
+    input.update_before(old.iter().copied());
+    input.update_after(new.iter().copied());
+    let mut diff = Diff::compute(Algorithm::Myers, &input);
+    diff.postprocess_no_heuristic(&input);
+    let wide = |range: Range<u32>| range.start as usize..range.end as usize;
+    diff.hunks().map(|hunk| (wide(hunk.before), wide(hunk.after))).collect()
 }
 
 /// Text as it stands in an element or an attribute.

@@ -6,10 +6,9 @@ use std::ops::Range;
 use batas_documents::{Edited, Problem, Replacement};
 use serde::de::IgnoredAny;
 use serde_json::Value;
-use similar::{Algorithm, DiffTag};
 
 use super::replacements::whole_lines;
-use super::{Outcome, deadline, refuse};
+use super::{Outcome, differing, refuse};
 use crate::damaged;
 use crate::markup::notebook::{joined, read, shown_source};
 
@@ -75,11 +74,8 @@ fn hunks<'a>(
     let sources: Vec<_> = cells.iter().enumerate().map(source_lines).collect();
     let mut hunks: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for Replacement { old, new } in replacements {
-        let [olds, news] = [&text[old.clone()], new].map(|text| text.lines().count());
         let (old_lines, new_lines): (Vec<_>, Vec<_>) = (text[old.clone()].lines().collect(), new.lines().collect());
-        let steps =
-            similar::capture_diff_deadline(Algorithm::Myers, &old_lines, 0..olds, &new_lines, 0..news, deadline());
-        for (_, from, to) in steps.iter().map(|step| step.as_tag_tuple()).filter(|step| step.0 != DiffTag::Equal) {
+        for (from, to) in differing(&old_lines, &new_lines) {
             let lines = line_at(old.start) + from.start..line_at(old.start) + from.end;
             let index = sources.partition_point(|source| source.start <= lines.start).saturating_sub(1);
             let source = sources.get(index).filter(|source| source.start <= lines.start && lines.end <= source.end);

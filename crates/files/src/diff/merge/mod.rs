@@ -11,7 +11,7 @@ use std::{ffi::OsStr, ops::Range};
 
 use reach::{Reach, Repeats};
 
-use super::{Difference, differences, lines};
+use super::{Difference, Slide, differences, own_lines};
 use crate::text::TextFormat;
 
 /// One side's new lines for some lines of the base.
@@ -43,12 +43,12 @@ pub fn merge(base: &[u8], current: &[u8], wanted: &[u8], name: &OsStr) -> Result
     if a.newline() != format.newline() || b.newline() != format.newline() {
         return Err("has changed since, and is in another encoding".to_owned());
     }
-    let [base_lines, own_lines, wanted_lines] = texts.map(lines);
-    let merged = merge_lines(&base_lines, [&own_lines, &wanted_lines])?;
+    let [base_lines, current_lines, wanted_lines] = texts.map(own_lines);
+    let merged = merge_lines(&base_lines, [&current_lines, &wanted_lines])?;
     let mark = if a.mark == format.mark { &wanted[..b.mark] } else { &current[..format.mark] };
     let bytes = [mark].into_iter().chain(merged.iter().copied()).collect::<Vec<&[u8]>>().concat();
     // One side may have taken the end off the last line while the other added a line after it.
-    if lines(&bytes).len() != merged.len() {
+    if own_lines(&bytes).len() != merged.len() {
         return Err(same_lines(merged.len().saturating_sub(1)));
     }
     if is_json(current) && !is_json(&bytes) {
@@ -61,7 +61,7 @@ fn merge_lines<'a>(base: &[&'a [u8]], sides: [&'a [&'a [u8]]; 2]) -> Result<Vec<
     let repeats = Repeats::new(base, &sides);
     let mut edits = Vec::new();
     for (side, by) in sides.into_iter().zip([By::Current, By::Wanted]) {
-        let found = differences(base, side);
+        let found = differences(base, side, Slide::ByIndentation);
         let reaches = repeats.reaches(side, &found);
         edits.extend(found.into_iter().zip(reaches).map(|(one, reach)| Edit {
             old: one.old,
@@ -106,21 +106,15 @@ fn merge_lines<'a>(base: &[&'a [u8]], sides: [&'a [&'a [u8]]; 2]) -> Result<Vec<
     repeats.miscounted(sides, &merged).map_or(Ok(merged), |line| Err(same_lines(line)))
 }
 
-/// Runs of differences that can each be made without the others: over `gap` lines lie between two runs, and neither is
-/// within the other's reach.
-pub fn separable(old: &[&[u8]], new: &[&[u8]], gap: usize) -> Vec<Vec<Difference>> {
-    let found = differences(old, new);
-    let reaches = Repeats::new(old, &[new]).reaches(new, &found);
-    let (mut runs, mut reached) = (Vec::<Vec<Difference>>::new(), 0);
-    for (difference, reach) in found.into_iter().zip(reaches) {
-        let is_near = |run: &[Difference]| difference.old.start - run[run.len() - 1].old.end <= gap;
-        match runs.last_mut() {
-            Some(run) if is_near(run) || reach.first <= reached => run.push(difference),
-            _ => runs.push(vec![difference]),
-        }
-        reached = reached.max(reach.last);
-    }
-    runs
+/// For each difference, whether it is within reach of those before it, and so cannot be made without them.
+pub(super) fn entangled(old: &[&[u8]], new: &[&[u8]], found: &[Difference]) -> Vec<bool> {
+    let mut reached = None;
+    let is_entangled = |reach: Reach| {
+        let before = reached;
+        reached = reached.max(Some(reach.last));
+        before >= Some(reach.first)
+    };
+    Repeats::new(old, &[new]).reaches(new, found).into_iter().map(is_entangled).collect()
 }
 
 fn same_lines(line: usize) -> String {

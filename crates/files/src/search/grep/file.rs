@@ -17,6 +17,7 @@ use super::{
 };
 use crate::{
     Context,
+    lines::{swap, with_lf},
     read::document,
     search::{index::Lookup, skipped::Skip},
     text::{HEAD_BYTES, TextFormat},
@@ -143,7 +144,12 @@ impl Searcher<'_> {
         }
         // So that `\n` finds a line's end in any file.
         if !scan.pattern.syntax().has_carriage_return && memmem::find(&text, b"\r\n").is_some() {
-            text = with_lf(&text);
+            text = with_lf(&text).into_owned();
+        }
+        scan.check_encoding(&text);
+        if scan.pattern.syntax().sees_any_character && str::from_utf8(&text).is_err() {
+            scan.note_unknown_bytes(&text);
+            text = String::from_utf8_lossy(&text).into_owned().into_bytes();
         }
         Ok(if scan.whole(&text).is_break() { Ending::FoundEnough } else { Ending::EndOfFile })
     }
@@ -204,19 +210,4 @@ impl<R: Read> Read for LineEnds<R> {
         }
         Ok(count)
     }
-}
-
-pub(crate) fn swap(bytes: &mut [u8], from: u8, to: u8) {
-    bytes.iter_mut().filter(|byte| **byte == from).for_each(|byte| *byte = to);
-}
-
-/// With LF for each CR LF.
-pub(crate) fn with_lf(text: &[u8]) -> Vec<u8> {
-    let (mut plain, mut copied) = (Vec::with_capacity(text.len()), 0);
-    for at in memmem::find_iter(text, b"\r\n") {
-        plain.extend_from_slice(&text[copied..at]);
-        copied = at + 1;
-    }
-    plain.extend_from_slice(&text[copied..]);
-    plain
 }

@@ -12,8 +12,7 @@ use std::ops::ControlFlow;
 use batas_boundary::{Meta, printable_path};
 pub(super) use blocks::{Block, Blocks};
 use file::{Ending, Searcher};
-pub(crate) use file::{swap, with_lf};
-pub(crate) use pattern::{MatchingLine, Pattern, TooSlow, without_end};
+pub(crate) use pattern::{MatchingLine, Pattern, TooSlow};
 pub(crate) use scan::excerpt;
 use scan::{Progress, Remarks, Scan, ShownLine, Wanted};
 pub(crate) use selection::Selection;
@@ -23,7 +22,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     key::Key,
-    page::{Page, Place},
+    page::{Page, PageStart},
     skipped::{Skip, Skipped},
     walk::{End, Event},
 };
@@ -111,16 +110,22 @@ pub fn grep(cx: &Context, selected: &SelectionArgs, args: &GrepArgs) -> Result<R
         reads_documents: args.documents,
     };
     let examine = |candidate: Candidate| search(cx, candidate, &start, wanted, args.documents);
-    let sieve = selection.sieve(&start.key, args.documents);
+    let indexed = selection.indexed(&start.key, args.documents);
     if let End::OutOfTime(key) =
-        selection.run(&start.key, sieve.as_ref(), examine, |key, event| report.add(key, event))?
+        selection.run(&start.key, indexed.as_ref(), examine, |key, event| report.add(key, event))?
     {
         report.page.stop_at(key, None);
     }
     report.finish()
 }
 
-fn search(cx: &Context, candidate: Candidate, start: &Place<Inside>, wanted: Wanted, documents: bool) -> Verdict<Hits> {
+fn search(
+    cx: &Context,
+    candidate: Candidate,
+    start: &PageStart<Inside>,
+    wanted: Wanted,
+    documents: bool,
+) -> Verdict<Hits> {
     let Candidate { file, relative, pattern, encoding, blocks, is_unwanted, lookup } = candidate;
     let is_start = || relative.len() == start.key.0.len() && Key::of(relative) == start.key;
     let (from, change) = match start.carried.filter(|_| is_start()) {

@@ -18,7 +18,7 @@ use memchr::{memchr, memrchr};
 use regex_automata::{Input, hybrid, nfa::thompson, util::syntax::Config};
 
 use super::syntax::{Syntax, invalid};
-use crate::{Control, Error, Result};
+use crate::{Control, Error, Result, lines::body};
 
 const MAX_COMPILED_BYTES: usize = 10 << 20;
 /// For each thread.
@@ -29,6 +29,9 @@ const MAX_STEPS: usize = 1 << 27;
 /// Each search for a line's next match may read to its end again. The pace so far tells whether that is hopeless.
 const TIME_TO_JUDGE: Duration = Duration::from_secs(1);
 const HOPELESS: Duration = Duration::from_secs(20);
+
+/// One that hardly any pattern names.
+const A_LETTER: char = '\u{1ff}';
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Options {
@@ -120,7 +123,7 @@ impl Pattern {
             let start = memrchr(b'\n', &lines[from..within]).map_or(from, |newline| from + newline + 1);
             let end = memchr(b'\n', &lines[within..]).map_or(lines.len(), |newline| within + newline + 1);
             if start < end
-                && let Some(found) = self.find_at(without_end(&lines[start..end]), 0)?
+                && let Some(found) = self.find_at(body(&lines[start..end]), 0)?
             {
                 return Ok(Some(MatchingLine { line: start..end, found }));
             }
@@ -173,6 +176,39 @@ impl Pattern {
         })
     }
 
+    /// Whether the bytes of `text` that are not UTF-8 could decide what matches in it: whether it has a match with them
+    /// read as letters, which they most likely are, and none with them read as U+FFFD, or the other way round.
+    pub(super) fn depends_on_encoding(&self, text: &[u8]) -> bool {
+        let matches = |stand_in| matches!(self.find_at(spelled(text, stand_in).0.as_bytes(), 0), Ok(Some(_)));
+        matches(A_LETTER) != matches(char::REPLACEMENT_CHARACTER)
+    }
+
+    /// Whether a match in a line takes in bytes that are not UTF-8, or may start or end inside a word or a character
+    /// that they are part of.
+    pub fn touches_unknown_bytes(&self, line: &[u8], control: &Control) -> Result<bool, TooSlow> {
+        if self.syntax.is_for_bytes {
+            return Ok(false);
+        }
+        let sees_them = self.syntax.sees_any_character;
+        for stand_in in [char::REPLACEMENT_CHARACTER, A_LETTER].into_iter().take(1 + usize::from(sees_them)) {
+            let (text, unknown) = spelled(line, stand_in);
+            for found in self.matches(text.as_bytes(), 0, control) {
+                let found = found?;
+                let Some(near) = unknown.get(unknown.partition_point(|bytes| bytes.end < found.start)) else { break };
+                // In the encodings of East Asia, a character's second byte can be ASCII from `@` on.
+                let may_split = text.as_bytes().get(found.start) >= Some(&b'@');
+                let touches = match near.end == found.start && !sees_them {
+                    true => may_split,
+                    false => near.start < found.end || (sees_them && near.start == found.end),
+                };
+                if touches {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
     /// With the whole match, which is group 0.
     pub fn group_count(&self) -> usize {
         self.matcher.capture_count()
@@ -222,6 +258,15 @@ impl Groups {
     }
 }
 
-pub(crate) fn without_end(line: &[u8]) -> &[u8] {
-    line.strip_suffix(b"\n").map_or(line, |line| line.strip_suffix(b"\r").unwrap_or(line))
+/// The text with `stand_in` for each run of bytes that a read shows as one U+FFFD, and where those are in it.
+fn spelled(text: &[u8], stand_in: char) -> (String, Vec<Range<usize>>) {
+    let (mut spelled, mut unknown) = (String::with_capacity(text.len()), Vec::new());
+    for chunk in text.utf8_chunks() {
+        spelled += chunk.valid();
+        if !chunk.invalid().is_empty() {
+            unknown.push(spelled.len()..spelled.len() + stand_in.len_utf8());
+            spelled.push(stand_in);
+        }
+    }
+    (spelled, unknown)
 }

@@ -3,7 +3,9 @@
 use std::{convert::Infallible, ops::Range};
 
 use regex_syntax::ast::{
-    self, Ast, ClassSetBinaryOp, ClassSetItem, Flag, LiteralKind, RepetitionKind, RepetitionRange, Visitor,
+    self,
+    AssertionKind::{EndLine, EndText, StartLine, StartText},
+    Ast, ClassPerlKind, ClassSetBinaryOp, ClassSetItem, Flag, LiteralKind, RepetitionKind, RepetitionRange, Visitor,
 };
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
@@ -21,6 +23,10 @@ pub(super) struct Syntax {
     /// How many places in the pattern a search may be at, at once. At least 1.
     pub weight: usize,
     pub is_ascii: bool,
+    /// Whether it could match at or next to a character that it does not spell out, as `.`, `\w` and `\b` do.
+    pub sees_any_character: bool,
+    /// It has `(?-u)`, and so is meant for a file's own bytes.
+    pub is_for_bytes: bool,
     pub has_carriage_return: bool,
 }
 
@@ -43,6 +49,8 @@ impl Syntax {
             regex: in_either_form(&regex, &parts.letters),
             weight: weight(&tree).max(1),
             is_ascii: text.is_ascii(),
+            sees_any_character: (parts.sees_any_character || options.is_whole_word) && !parts.is_for_bytes,
+            is_for_bytes: parts.is_for_bytes,
             has_carriage_return: parts.has_carriage_return,
         })
     }
@@ -95,6 +103,8 @@ fn in_either_form(regex: &str, letters: &[Range<usize>]) -> String {
 struct Parts {
     ignores_case: bool,
     has_carriage_return: bool,
+    sees_any_character: bool,
+    is_for_bytes: bool,
     wide_classes: usize,
     /// For each `[` that is open, whether anything in it so far is wide.
     brackets: Vec<bool>,
@@ -103,6 +113,11 @@ struct Parts {
 }
 
 impl Parts {
+    fn set(&mut self, flags: &ast::Flags) {
+        self.ignores_case |= flags.flag_state(Flag::CaseInsensitive) == Some(true);
+        self.is_for_bytes |= flags.flag_state(Flag::Unicode) == Some(false);
+    }
+
     fn widen(&mut self) {
         self.brackets.last_mut().into_iter().for_each(|is_wide| *is_wide = true);
     }
@@ -125,10 +140,16 @@ impl Visitor for Parts {
     }
 
     fn visit_pre(&mut self, tree: &Ast) -> Result<(), Infallible> {
-        let sets_case = |flags: &ast::Flags| flags.flag_state(Flag::CaseInsensitive) == Some(true);
+        self.sees_any_character |= match tree {
+            Ast::Dot(_) | Ast::ClassUnicode(_) | Ast::ClassBracketed(_) => true,
+            Ast::ClassPerl(class) => class.negated || class.kind == ClassPerlKind::Word,
+            Ast::Assertion(assertion) => !matches!(assertion.kind, StartLine | EndLine | StartText | EndText),
+            Ast::Literal(literal) => literal.c == char::REPLACEMENT_CHARACTER,
+            _ => false,
+        };
         match tree {
-            Ast::Flags(set) => self.ignores_case |= sets_case(&set.flags),
-            Ast::Group(group) => self.ignores_case |= group.flags().is_some_and(sets_case),
+            Ast::Flags(set) => self.set(&set.flags),
+            Ast::Group(group) => group.flags().into_iter().for_each(|flags| self.set(flags)),
             Ast::ClassUnicode(_) => self.wide_classes += 1,
             Ast::ClassBracketed(_) => self.brackets.push(false),
             Ast::Literal(literal) => {

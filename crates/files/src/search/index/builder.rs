@@ -6,6 +6,7 @@
 
 use std::{
     collections::HashSet,
+    hash::{BuildHasher, RandomState},
     io,
     path::Path,
     sync::{
@@ -19,8 +20,8 @@ use std::{
 use batas_boundary::Dir;
 
 use super::{
-    Index, State,
-    folder::Name,
+    Index, State, clock,
+    folder::{Folder, Name},
     locked,
     segment::{Batch, FULL_BYTES},
     state::has_settled,
@@ -28,10 +29,7 @@ use super::{
     table::MAX_FILES,
     tidy,
 };
-use crate::{
-    own_files::random,
-    search::{grep::Blocks, key::os_str, open_content},
-};
+use crate::search::{grep::Blocks, key::os_str, open_content};
 
 /// For the whole process, however many users it serves.
 const MAX_BUILDERS: usize = 2;
@@ -100,13 +98,14 @@ impl Work {
     }
 
     /// The paths that wait, and whether it is time to tidy. `None` tells the builder to end.
-    fn take(&self) -> Option<(Paths, bool)> {
+    fn take(&self, folder: &Folder) -> Option<(Paths, bool)> {
         let mut queue = locked(&self.queue);
         let (paths, is_due) = (std::mem::take(&mut queue.paths), queue.is_tidying_due());
         if is_due {
             queue.last_tidied = Some(Instant::now());
         }
         queue.has_builder = is_due || !paths.0.is_empty();
+        clock::signal(folder, queue.has_builder);
         queue.has_builder.then_some((paths, is_due))
     }
 }
@@ -124,11 +123,11 @@ pub(super) fn start(index: &Arc<Index>, paths: Paths) {
     if queue.has_builder || (queue.paths.0.is_empty() && !queue.is_tidying_due()) {
         return;
     }
-    let index = Arc::clone(index);
+    let (folder, index) = (&index.folder, Arc::clone(index));
     let spawn = |permit: Permit| {
         thread::Builder::new().name("batas-index".into()).spawn(move || {
             let _permit = permit;
-            while let Some((paths, is_tidying_due)) = index.work.take() {
+            while let Some((paths, is_tidying_due)) = index.work.take(&index.folder) {
                 if let Err(cause) = run(&index, &paths, is_tidying_due) {
                     index.room.note_failure(&cause);
                 }
@@ -139,6 +138,7 @@ pub(super) fn start(index: &Arc<Index>, paths: Paths) {
     if !queue.has_builder {
         queue.paths = Paths::default();
     }
+    clock::signal(folder, queue.has_builder);
 }
 
 fn run(index: &Index, paths: &Paths, is_tidying_due: bool) -> io::Result<()> {
@@ -155,7 +155,7 @@ fn run(index: &Index, paths: &Paths, is_tidying_due: bool) -> io::Result<()> {
         add(index, &top, &tidy::drop_outdated(index, &top))?;
     }
     add(index, &top, paths)?;
-    add(index, &top, &tidy::drop_scraps(index))
+    add(index, &top, &tidy::drop_small_segments(index))
 }
 
 /// Every file is opened anew through the policy, and is stored under the state that it has then.
@@ -164,7 +164,7 @@ fn add(index: &Index, top: &Dir, paths: &Paths) -> io::Result<()> {
     let (mut batch, mut blocks) = (Batch::default(), Blocks::default());
     let write = |batch: Batch| match batch.bytes() {
         bytes if bytes > 0 && index.work.give_way() && index.room.claim(&index.folder, bytes) => {
-            batch.write(&index.folder, Name::Segment(random()))
+            batch.write(&index.folder, Name::Segment(RandomState::new().hash_one(SystemTime::now())))
         }
         _ => Ok(()),
     };
@@ -175,8 +175,8 @@ fn add(index: &Index, top: &Dir, paths: &Paths) -> io::Result<()> {
         let path_beneath = Path::new(os_str(path));
         let Ok(Some(file)) = open_content(top, path_beneath) else { continue };
         let (meta, state) = (file.meta(), State::of(file.meta(), path_beneath.file_name().unwrap_or_default()));
-        let is_fit = meta.size <= MAX_FILE_BYTES && has_settled(meta, SystemTime::now());
-        if is_fit
+        let is_indexable = meta.size <= MAX_FILE_BYTES && has_settled(meta, clock::now());
+        if is_indexable
             && table.get(state).is_none()
             && file.has_reliable_change_time()
             && added.insert(state)

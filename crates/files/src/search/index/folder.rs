@@ -19,8 +19,6 @@ use batas_boundary::disk::{self, Lock};
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::own_files::{bytes_of, if_present, private_file, words};
-
 const PAGE_BYTES: usize = 1024;
 const SUM_BYTES: usize = size_of::<u64>();
 const PARTS: usize = 3;
@@ -31,7 +29,7 @@ const LOCK: &str = "lock";
 /// A younger file under a temporary name may still have its writer.
 const LITTER_AGE: Duration = Duration::from_secs(60);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Name {
     Segment(u64),
     Text(u64),
@@ -60,6 +58,17 @@ impl Folder {
     /// `all` is the folder that holds all the user's indexes.
     pub fn new(all: &Path, identity: u64) -> Self {
         Self { path: all.join(format!("{identity:016x}")), identity }
+    }
+
+    /// This index and the user's others, such as those that were made under other rules.
+    pub fn with_siblings(&self) -> Vec<Self> {
+        let Some(all) = self.path.parent() else { return Vec::new() };
+        let identity = |entry: fs::DirEntry| u64::from_str_radix(entry.file_name().to_str()?, 16).ok();
+        fs::read_dir(all).into_iter().flatten().flatten().filter_map(identity).map(|id| Self::new(all, id)).collect()
+    }
+
+    pub fn identity(&self) -> u64 {
+        self.identity
     }
 
     pub fn path(&self) -> &Path {
@@ -108,15 +117,18 @@ impl Folder {
     /// Marks the index as in use, and keeps other processes from doing the same work. `None` if one is at it.
     pub fn lock(&self) -> io::Result<Option<File>> {
         self.create()?;
-        let file = private_file().create(true).open(self.path.join(LOCK))?;
+        let mut options = File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        let file = options.write(true).create(true).truncate(false).open(self.path.join(LOCK))?;
         file.set_modified(SystemTime::now())?;
         Ok((disk::try_lock(&file) != Lock::Busy).then_some(file))
     }
 
     pub fn write(&self, name: Name, parts: [&[u8]; PARTS]) -> io::Result<()> {
         self.create()?;
-        let header = bytes_of(&parts.map(|part| part.len() as u64));
-        let mut content = header.as_slice().chain(parts[0]).chain(parts[1]).chain(parts[2]);
+        let header = parts.map(|part| (part.len() as u64).to_le_bytes());
+        let mut content = header.as_flattened().chain(parts[0]).chain(parts[1]).chain(parts[2]);
         let mut file = BufWriter::with_capacity(64 << 10, tempfile::NamedTempFile::new_in(&self.path)?);
         let (seed, mut page) = (self.seed(name), Vec::with_capacity(PAGE_BYTES));
         for number in 0.. {
@@ -174,7 +186,10 @@ fn names_in(folder: &Path, is_wanted: impl Fn(&Name) -> bool) -> Vec<Name> {
 
 /// Says whether the folder was there.
 pub(super) fn remove_all(folder: &Path) -> io::Result<bool> {
-    let remove = || if_present(fs::remove_dir_all(folder)).map(|removed| removed.is_some());
+    let remove = || match fs::remove_dir_all(folder) {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(false),
+        removed => removed.map(|()| true),
+    };
     // A running server may add a file just before its folder goes.
     remove().or_else(|_| remove()).or_else(|_| remove())
 }
@@ -192,7 +207,9 @@ impl Stored {
         let file = File::open(path)?;
         let file_bytes = Some(file.metadata()?.len()).filter(|bytes| *bytes <= MAX_FILE_BYTES).ok_or_else(damaged)?;
         let mut stored = Self { file, file_bytes: file_bytes as usize, seed, lengths: [0; PARTS] };
-        stored.lengths = words(&stored.content(0..HEADER_BYTES)?).map(|length| length.min(MAX_FILE_BYTES) as usize);
+        let header = stored.content(0..HEADER_BYTES)?;
+        stored.lengths =
+            std::array::from_fn(|part| u64::from_le_bytes(header.as_chunks().0[part]).min(MAX_FILE_BYTES) as usize);
         let content_bytes = HEADER_BYTES + stored.lengths.iter().sum::<usize>();
         let is_whole = content_bytes + content_bytes.div_ceil(PAGE_BYTES) * SUM_BYTES == stored.file_bytes;
         is_whole.then_some(stored).ok_or_else(damaged)

@@ -13,12 +13,13 @@ use batas_documents::{Error, Extract};
 use super::{
     Index, Query, State, Table,
     builder::{self, Paths},
-    locked,
+    clock, locked,
     state::has_settled,
     survey::MAX_FILE_BYTES,
     table::Known,
     texts,
 };
+use crate::search::key::os_str;
 
 pub(crate) struct Lookup<'a> {
     index: &'a Arc<Index>,
@@ -44,7 +45,7 @@ impl<'a> Lookup<'a> {
             query,
             candidates: vec![OnceLock::new(); table.groups.len()],
             table,
-            began: SystemTime::now(),
+            began: clock::now(),
             devices: Mutex::default(),
             unknown: Mutex::default(),
         }
@@ -115,6 +116,7 @@ impl<'a> Lookup<'a> {
 
 impl Drop for Lookup<'_> {
     fn drop(&mut self) {
+        texts::forget_gone(self.index, Path::new(os_str(&self.top)));
         self.index.work.end_search();
         builder::start(self.index, std::mem::take(&mut locked(&self.unknown)));
     }

@@ -6,12 +6,14 @@
 //!
 //! A search notes the files that the index does not know (`lookup`). When it is over, one thread reads them (`builder`,
 //! `survey`), makes a small `filter` of each, and writes these as a `segment`. A later search turns its pattern into a
-//! `query` on the filters. Documents' `texts` are kept as they are extracted.
+//! `query` on the filters. Documents' `texts` are kept as they are extracted, and go with the next search that could have
+//! met their document and does not.
 //!
 //! Stored files never change and carry checksums (`folder`), so readers take no lock, and any file may vanish at any
 //! time. `tidy` removes what is out of date, and `room` keeps the total within bounds.
 
 mod builder;
+mod clock;
 mod filter;
 mod folder;
 mod lookup;
@@ -38,9 +40,7 @@ pub(crate) use survey::Content;
 use table::Table;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::change::{Changes, Options};
-
-/// Inside the user's folder of history, which is private and which sealed threads may write in. The number is the format's.
+/// Inside the user's part of the state folder, which is private and which sealed threads may write in. The number is the format's.
 const FOLDER: &str = "index-1";
 
 /// The indexes of one policy: one for each allowed directory.
@@ -55,12 +55,13 @@ struct Index {
     table: Mutex<Arc<Table>>,
     room: room::Room,
     work: builder::Work,
+    origins: texts::Origins,
 }
 
 impl Indexes {
-    /// Reads and writes nothing yet. `None` if there is no state folder.
-    pub fn new(changes: &Changes, policy: &Policy) -> Option<Self> {
-        let all = changes.folder()?.join(FOLDER);
+    /// Reads and writes nothing yet. `own` is the user's part of the state folder.
+    pub fn new(own: &Path, policy: &Policy) -> Self {
+        let all = Self::folder_in(own);
         let index = |directory: Directory| Index {
             folder: Folder::new(&all, identity(policy, &directory.real)),
             directory: directory.real,
@@ -68,18 +69,19 @@ impl Indexes {
             table: Mutex::default(),
             room: room::Room::default(),
             work: builder::Work::default(),
+            origins: texts::Origins::default(),
         };
-        Some(Self(policy.directories().into_iter().map(index).map(Arc::new).collect()))
+        Self(policy.directories().into_iter().map(index).map(Arc::new).collect())
     }
 
     /// Where a user's indexes are, or would be.
-    pub fn folder_of(options: &Options) -> Option<PathBuf> {
-        options.folder().map(|history| history.join(FOLDER))
+    pub fn folder_in(own: &Path) -> PathBuf {
+        own.join(FOLDER)
     }
 
     /// Removes all of a user's indexes, and says whether there were any. Running servers start them anew.
-    pub fn purge(changes: &Changes) -> std::io::Result<bool> {
-        changes.folder().map_or(Ok(false), |history| folder::remove_all(&history.join(FOLDER)))
+    pub fn purge(own: &Path) -> std::io::Result<bool> {
+        folder::remove_all(&Self::folder_in(own))
     }
 
     /// For one search, which starts at `top`.

@@ -36,7 +36,7 @@ pub(crate) enum Content {
 }
 
 /// The filter is empty unless the file is text. `None` if the file cannot be read, or reading is no longer wanted.
-pub(super) fn survey(file: &ReadFile, blocks: &mut Blocks, go_on: impl Fn() -> bool) -> Option<(Content, Vec<u8>)> {
+pub(super) fn survey(file: &ReadFile, blocks: &mut Blocks, is_wanted: impl Fn() -> bool) -> Option<(Content, Vec<u8>)> {
     let unfiltered = |content| Some((content, Vec::new()));
     let mut source = file.take(file.meta().size);
     let (head, name) = (blocks.start(&mut source).ok()?, file.shown().file_name()?);
@@ -64,7 +64,7 @@ pub(super) fn survey(file: &ReadFile, blocks: &mut Blocks, go_on: impl Fn() -> b
         longest_line = longest_line.max(longest_of(lines));
         // The runs that span two blocks are lost, but they hold a line's end, and no query asks for those.
         filter.add(lines);
-        go_on().then_some(())?;
+        is_wanted().then_some(())?;
     }
     Some((Content::Text { is_utf8, longest_line: longest_line as u32 }, filter.finish()))
 }

@@ -10,8 +10,8 @@ use super::{Index, State, builder::Paths, segment::FULL_BYTES, texts};
 use crate::search::key::os_str;
 
 /// Each search after an edit adds a small segment. Past this many, the smallest are joined.
-const MAX_SCRAPS: usize = 8;
-const SCRAPS_KEPT: usize = 2;
+const MAX_SMALL_SEGMENTS: usize = 8;
+const SMALL_SEGMENTS_KEPT: usize = 2;
 
 /// Removes the texts of files that have changed or gone, and the segments in which a quarter of the files have.
 /// Gives the files to index again.
@@ -23,7 +23,7 @@ pub(super) fn drop_outdated(index: &Index, top: &Dir) -> Paths {
             || top.meta_of(path).is_ok_and(|meta| State::of(&meta, path.file_name().unwrap_or_default()) == state)
     };
     index.folder.remove_litter();
-    texts::retain(&index.folder, is_current);
+    texts::forget_gone(index, Path::new(""));
     let mut again = Paths::default();
     for segment in &index.table().segments {
         let Some(mut files) = segment.files(&index.folder) else { continue };
@@ -39,12 +39,12 @@ pub(super) fn drop_outdated(index: &Index, top: &Dir) -> Paths {
 }
 
 /// Removes small segments if there are many. Gives the files to index again.
-pub(super) fn drop_scraps(index: &Index) -> Paths {
+pub(super) fn drop_small_segments(index: &Index) -> Paths {
     let (table, mut again) = (index.table(), Paths::default());
-    let mut scraps: Vec<_> = table.segments.iter().filter(|segment| segment.file_bytes < FULL_BYTES / 4).collect();
-    if scraps.len() > MAX_SCRAPS && !index.room.is_exhausted() {
-        scraps.sort_by_key(|segment| segment.file_bytes);
-        for segment in &scraps[..scraps.len() - SCRAPS_KEPT] {
+    let mut small: Vec<_> = table.segments.iter().filter(|segment| segment.file_bytes < FULL_BYTES / 4).collect();
+    if small.len() > MAX_SMALL_SEGMENTS && !index.room.is_exhausted() {
+        small.sort_by_key(|segment| segment.file_bytes);
+        for segment in &small[..small.len() - SMALL_SEGMENTS_KEPT] {
             segment.files(&index.folder).iter().flatten().for_each(|(_, path)| again.push([path]));
             index.folder.remove(segment.name);
         }

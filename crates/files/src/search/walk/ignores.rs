@@ -12,7 +12,7 @@ use ignore::{
     gitignore::{Gitignore, GitignoreBuilder},
 };
 
-use super::{Entry, clues::Clues};
+use super::{Entry, prefilter::Prefilter};
 use crate::{
     Context,
     search::{key::os_str, listing::Listing},
@@ -31,7 +31,7 @@ pub(super) struct Ignores {
 
 struct Level {
     rules: Gitignore,
-    clues: Clues,
+    clues: Prefilter,
     /// A path from the walk's top becomes one from this level by losing `below` bytes and gaining `above`.
     below: usize,
     above: Vec<u8>,
@@ -111,7 +111,7 @@ impl Ignores {
         }
         // Source archives, Debian's among them, carry such a rule from a repository that is not there.
         let would_hide_all = |line: &str| below == 0 && !self.is_in_repository && matches!(line.trim_end(), "*" | "/*");
-        let (mut builder, mut clues, mut is_whole) = (GitignoreBuilder::new("."), Clues::default(), true);
+        let (mut builder, mut clues, mut is_whole) = (GitignoreBuilder::new("."), Prefilter::default(), true);
         for name in FILES.into_iter().filter(|name| may_exist(name)) {
             let bytes = read(dir, name);
             is_whole &= bytes.is_some();

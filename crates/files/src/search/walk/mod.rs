@@ -1,7 +1,7 @@
 //! The one walker: parallel, on directory handles, in a stable order, and able to start anywhere.
 
-mod clues;
 mod ignores;
+mod prefilter;
 pub(super) mod schedule;
 mod tasks;
 
@@ -52,15 +52,15 @@ pub(crate) trait Visitor: Sync {
         true
     }
 
-    /// Whether files get a [`Self::glance`] first. They are then taken many at a time, and only those that need a
+    /// Whether files get a [`Self::shortcut`] first. They are then taken many at a time, and only those that need a
     /// visit become tasks of their own.
-    fn glances(&self) -> bool {
+    fn has_shortcut(&self) -> bool {
         false
     }
 
     /// A quick look at a file, which may make a visit needless.
-    fn glance(&self, _file: &Entry) -> Glance<Self::Found> {
-        Glance::NeedsVisit
+    fn shortcut(&self, _file: &Entry) -> Shortcut<Self::Found> {
+        Shortcut::NeedsVisit
     }
 
     fn visit(&self, entry: &Entry, scratch: &mut Self::Scratch) -> Result<Option<Event<Self::Found>>>;
@@ -76,7 +76,7 @@ pub(crate) enum Event<T> {
     Skipped(Skip),
 }
 
-pub(crate) enum Glance<T> {
+pub(crate) enum Shortcut<T> {
     /// With what a visit would have given.
     Enough(Option<Event<T>>),
     NeedsVisit,

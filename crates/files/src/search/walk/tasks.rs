@@ -6,7 +6,7 @@ use batas_boundary::{Dir, Kind};
 use batas_documents::Packing;
 
 use super::{
-    Entry, Event, Glance, Visitor, Walk,
+    Entry, Event, Shortcut, Visitor, Walk,
     ignores::Ignores,
     schedule::{Work, Yield},
 };
@@ -98,7 +98,7 @@ impl<'a, V: Visitor> Tasks<'a, V> {
             is_ignored: false,
             is_archive: false,
         };
-        let batch = if V::READS_FILES && !visitor.glances() { 1 } else { NAMES_PER_TASK };
+        let batch = if V::READS_FILES && !visitor.has_shortcut() { 1 } else { NAMES_PER_TASK };
         let tasks = Self { walk, start, visitor, batch, handles: Arc::new(()) };
         let from = tasks.first_name(&Key::default());
         (tasks, Task::Read { folder: top, from })
@@ -179,9 +179,9 @@ impl<'a, V: Visitor> Tasks<'a, V> {
             let leads_to_start = self.start.0.get(path.len()) == Some(&0) && self.start.0.starts_with(&Key::of(path).0);
             let event = match kind {
                 _ if leads_to_start => None,
-                Kind::File if self.visitor.glances() => match self.visitor.glance(&entry) {
-                    Glance::Enough(event) => event,
-                    Glance::NeedsVisit => {
+                Kind::File if self.visitor.has_shortcut() => match self.visitor.shortcut(&entry) {
+                    Shortcut::Enough(event) => event,
+                    Shortcut::NeedsVisit => {
                         let (folder, listing, is_ignored) = (Arc::clone(folder), Arc::clone(listing), entry.is_ignored);
                         out.tasks.push((Key::of(path), Task::LookCloser { folder, listing, index, is_ignored }));
                         None

@@ -2,10 +2,8 @@
 
 use std::ops::Range;
 
-use similar::{Algorithm, DiffTag};
-
 use super::words::tokens;
-use crate::edit::deadline;
+use crate::edit::differing;
 
 /// Blocks with more pairs of lines than this are paired in order.
 const MAX_COMPARED: usize = 40_000;
@@ -30,13 +28,10 @@ pub(super) trait Rules {
 /// All that differs, in order.
 pub(super) fn groups(old: &[&str], new: &[&str], rules: &impl Rules) -> Vec<Group> {
     let mut groups = Vec::new();
-    for step in similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, deadline()) {
-        let (tag, from, to) = step.as_tag_tuple();
-        if tag != DiffTag::Equal {
-            let old = old[from.clone()].iter().map(|line| words(line)).collect();
-            let new = new[to.clone()].iter().map(|line| words(line)).collect();
-            Block { from, to, old, new }.groups(rules, &mut groups);
-        }
+    for (from, to) in differing(old, new) {
+        let old = old[from.clone()].iter().map(|line| words(line)).collect();
+        let new = new[to.clone()].iter().map(|line| words(line)).collect();
+        Block { from, to, old, new }.groups(rules, &mut groups);
     }
     groups
 }

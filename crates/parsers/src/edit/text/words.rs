@@ -3,11 +3,10 @@
 use std::ops::Range;
 
 use roxmltree::Node;
-use similar::{Algorithm, DiffTag};
 
 use super::map::Stretch;
 use super::plan::{Planner, quoted};
-use crate::edit::{Outcome, check_storable, deadline, refuse};
+use crate::edit::{Outcome, check_storable, differing, refuse};
 use crate::office::trace::{Origin, Spot};
 use crate::office::xml::{attribute, children, find, name};
 
@@ -105,14 +104,16 @@ impl Planner<'_> {
     fn compare(&self, olds: &[(&str, usize)], mut at: usize, new: &str, part: Range<usize>, to: &mut Vec<Difference>) {
         let (keys, news): (Vec<_>, Vec<_>) =
             (olds.iter().map(|old| old.0).collect(), tokens(&new[part.clone()]).collect());
-        let mut new_at = part.start;
-        for step in similar::capture_diff_slices_deadline(Algorithm::Myers, &keys, &news, deadline()) {
-            let (tag, gone, come) = step.as_tag_tuple();
+        let (mut new_at, mut passed) = (part.start, 0);
+        for (gone, come) in differing(&keys, &news) {
+            let same = passed..gone.start;
+            at += olds[same.clone()].iter().map(|old| old.1).sum::<usize>();
+            new_at += keys[same].iter().map(|token| token.len()).sum::<usize>();
+            passed = gone.end;
             let old = at..at + olds[gone].iter().map(|old| old.1).sum::<usize>();
             let words = new_at..new_at + news[come].iter().map(|token| token.len()).sum::<usize>();
             (at, new_at) = (old.end, words.end);
             match to.last_mut() {
-                _ if tag == DiffTag::Equal => {}
                 Some(last) if self.is_one_change(&last.0, &old) => (last.0.end, last.1.end) = (old.end, words.end),
                 _ => to.push((old, words)),
             }

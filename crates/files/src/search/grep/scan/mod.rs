@@ -11,9 +11,12 @@ use serde::{Deserialize, Serialize};
 use super::{
     Output,
     blocks::{Block, OVERLAP_BYTES},
-    pattern::{MatchingLine, Pattern, TooSlow, without_end},
+    pattern::{MatchingLine, Pattern, TooSlow},
 };
-use crate::Control;
+use crate::{
+    Control,
+    lines::{body, end_of, start_of},
+};
 
 /// A longer line is cut to this much around its first match.
 const SHOWN_BYTES: usize = 500;
@@ -51,7 +54,7 @@ pub(super) struct Remarks {
     pub has_split_line: bool,
     /// Some line was not searched to its end.
     pub has_given_up: bool,
-    /// The pattern has letters that this file would spell with other bytes.
+    /// The pattern might match otherwise if this file's encoding were known.
     pub is_other_encoding: bool,
     /// It was searched as it is on the disk, where words may be encoded or split.
     pub has_text_view: bool,
@@ -77,6 +80,8 @@ pub(super) struct Scan<'a> {
     wanted: Wanted,
     /// Whether the file has two bytes for each UTF-16 unit of the text.
     pub is_utf16: bool,
+    /// By how many bytes the line that is being searched is longer than in the file.
+    added_bytes: usize,
     at: Progress,
     /// The last lines that were not shown, in case a match follows.
     passed: VecDeque<(Progress, String)>,
@@ -105,6 +110,7 @@ impl<'a> Scan<'a> {
             control,
             wanted,
             is_utf16: false,
+            added_bytes: 0,
             at,
             passed,
             long_line: None,
@@ -131,16 +137,38 @@ impl<'a> Scan<'a> {
             Block::Part { bytes, is_first, is_last } => return self.part(bytes, is_first, is_last),
         };
         self.check_encoding(lines);
+        // A line is searched as a read shows it.
+        while self.pattern.syntax().sees_any_character
+            && let Err(error) = str::from_utf8(lines)
+        {
+            let (start, end) = (start_of(lines, error.valid_up_to()), end_of(lines, error.valid_up_to()));
+            self.search(&lines[..start], false)?;
+            let (line, shown) = (&lines[start..end], String::from_utf8_lossy(&lines[start..end]));
+            self.note_unknown_bytes(body(line));
+            self.added_bytes = shown.len() - line.len();
+            let flow = self.search(shown.as_bytes(), false);
+            self.added_bytes = 0;
+            flow?;
+            lines = &lines[end..];
+        }
+        self.search(lines, is_last)
+    }
+
+    pub fn note_unknown_bytes(&mut self, text: &[u8]) {
+        self.remarks.is_other_encoding = self.remarks.is_other_encoding || self.pattern.depends_on_encoding(text);
+    }
+
+    fn search(&mut self, mut lines: &[u8], is_last: bool) -> ControlFlow<()> {
         while let Some(MatchingLine { line, found }) = self.or_give_up(self.pattern.first_line(lines)).flatten() {
             self.pass(&lines[..line.start], true)?;
             let bytes = &lines[line.clone()];
             self.first_match = found.start;
             self.line(self.file_bytes(bytes), true, |scan| {
                 if scan.wanted.output != Output::Matches {
-                    return excerpt(without_end(bytes), found.start, (false, false));
+                    return excerpt(body(bytes), found.start, (false, false));
                 }
                 let mut matches = String::new();
-                scan.add_matches(without_end(bytes), found.start..usize::MAX, &mut matches);
+                scan.add_matches(body(bytes), found.start..usize::MAX, &mut matches);
                 matches
             })?;
             lines = &lines[line.end..];
@@ -148,7 +176,7 @@ impl<'a> Scan<'a> {
         self.pass(lines, !is_last)
     }
 
-    fn check_encoding(&mut self, lines: &[u8]) {
+    pub fn check_encoding(&mut self, lines: &[u8]) {
         if !self.pattern.syntax().is_ascii && !self.remarks.is_other_encoding {
             self.remarks.is_other_encoding = str::from_utf8(lines).is_err();
         }
@@ -206,13 +234,18 @@ impl<'a> Scan<'a> {
 
     fn context_line<'b>(&mut self, lines: &'b [u8]) -> ControlFlow<(), &'b [u8]> {
         let (line, rest) = lines.split_at(memchr(b'\n', lines).map_or(lines.len(), |newline| newline + 1));
-        self.line(self.file_bytes(line), false, |_| excerpt(without_end(line), 0, (false, false)))?;
+        self.line(self.file_bytes(line), false, |_| excerpt(body(line), 0, (false, false)))?;
         ControlFlow::Continue(rest)
     }
 
     fn part(&mut self, bytes: &[u8], is_first: bool, is_last: bool) -> ControlFlow<()> {
         (self.remarks.has_split_line, self.first_match) = (true, 0);
-        let (text, ends) = (without_end(bytes), (!is_first, !is_last));
+        let (text, ends) = (body(bytes), (!is_first, !is_last));
+        // A part may start or end inside a character.
+        let inner = text.get(4..text.len().saturating_sub(4)).unwrap_or_default();
+        let syntax = self.pattern.syntax();
+        self.remarks.is_other_encoding |= (syntax.sees_any_character || !syntax.is_ascii)
+            && inner.utf8_chunks().filter(|chunk| !chunk.invalid().is_empty()).nth(4).is_some();
         let mut line = self.long_line.take().unwrap_or_else(|| LongLine {
             file_bytes: 0,
             excerpt: if self.wanted.output == Output::Matches { String::new() } else { excerpt(text, 0, ends) },
@@ -291,7 +324,11 @@ impl<'a> Scan<'a> {
 
     fn file_bytes(&self, text: &[u8]) -> u64 {
         let units = |&byte: &u8| u64::from(byte & 0xc0 != 0x80) + u64::from(byte >= 0xf0);
-        if self.is_utf16 { 2 * text.iter().map(units).sum::<u64>() } else { text.len() as u64 }
+        if self.is_utf16 {
+            2 * text.iter().map(units).sum::<u64>()
+        } else {
+            text.len().saturating_sub(self.added_bytes) as u64
+        }
     }
 }
 

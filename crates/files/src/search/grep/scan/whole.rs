@@ -4,12 +4,12 @@ use std::ops::{ControlFlow, Range};
 
 use memchr::{memchr, memrchr};
 
-use super::{Output, Scan, excerpt, without_end};
+use super::{Output, Scan, excerpt};
+use crate::lines::body;
 
 impl Scan<'_> {
     /// Every line that a match touches counts as matching.
     pub fn whole(&mut self, text: &[u8]) -> ControlFlow<()> {
-        self.check_encoding(text);
         let (pattern, control) = (self.pattern, self.control);
         // The page before may have ended inside a match, so the search starts at the top again.
         let mut done = (self.at.offset as usize).min(text.len());
@@ -38,9 +38,9 @@ impl Scan<'_> {
                 }
                 let Some((line, shown)) = &mut held else { break };
                 if self.wanted.output == Output::Matches {
-                    self.add_match(without_end(&text[found.start..found.end.min(line.end)]), shown);
+                    self.add_match(body(&text[found.start..found.end.min(line.end)]), shown);
                 } else if is_new {
-                    *shown = excerpt(without_end(&text[line.clone()]), found.start - line.start, (false, false));
+                    *shown = excerpt(body(&text[line.clone()]), found.start - line.start, (false, false));
                 }
                 if found.end <= line.end {
                     break;

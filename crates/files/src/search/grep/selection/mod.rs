@@ -1,7 +1,7 @@
 //! Which files `grep_files` and `replace_in_files` look into.
 
+mod indexed;
 mod nothing;
-mod sieve;
 
 use std::{
     io::Seek,
@@ -12,8 +12,8 @@ use std::{
 };
 
 use batas_boundary::{Dir, Kind, Location, ReadFile, printable_path};
+use indexed::{IndexedSearch, Spared};
 use serde::{Deserialize, Serialize};
-use sieve::{Sieve, Spared};
 
 use super::{
     Output,
@@ -24,7 +24,6 @@ use super::{
 };
 use crate::{
     Context, Result,
-    change::MAX_EDIT_BYTES,
     search::{
         FileOrFolder,
         filter::Filter,
@@ -33,7 +32,7 @@ use crate::{
         missed::{Links, other_directories},
         page::Sought,
         skipped::{Skip, Skipped},
-        walk::{End, Entry, Event, Glance, Visitor, Walk},
+        walk::{End, Entry, Event, Shortcut, Visitor, Walk},
     },
     text::TextFormat,
 };
@@ -83,7 +82,7 @@ impl SelectionArgs<'_> {
         }
     }
 
-    fn encoding(&self) -> Option<&str> {
+    pub(crate) fn encoding(&self) -> Option<&str> {
         self.encoding.filter(|label| !label.is_empty())
     }
 }
@@ -154,28 +153,28 @@ impl<'a> Selection<'a> {
         }
     }
 
-    /// Has `examine` look at each file from `start` on that `sieve` does not spare, and gives `sink` the results in order.
+    /// Has `examine` look at each file from `start` on that `indexed` does not spare, and gives `sink` the results in order.
     pub(super) fn run<T: Weighed>(
         &self,
         start: &Key,
-        sieve: Option<&Sieve>,
+        indexed: Option<&IndexedSearch>,
         examine: impl Fn(Candidate) -> Verdict<T> + Sync,
         sink: impl FnMut(Key, Event<T>) -> ControlFlow<()> + Send,
     ) -> Result<End> {
-        self.run_for(&self.pattern, start, sieve, examine, sink)
+        self.run_for(&self.pattern, start, indexed, examine, sink)
     }
 
     fn run_for<T: Weighed>(
         &self,
         pattern: &Pattern,
         start: &Key,
-        sieve: Option<&Sieve>,
+        indexed: Option<&IndexedSearch>,
         examine: impl Fn(Candidate) -> Verdict<T> + Sync,
         mut sink: impl FnMut(Key, Event<T>) -> ControlFlow<()> + Send,
     ) -> Result<End> {
         let mut file = match &self.top {
             FileOrFolder::Folder(top) => {
-                let files = Files { selection: self, pattern, sieve, examine, found: PhantomData };
+                let files = Files { selection: self, pattern, indexed, examine, found: PhantomData };
                 return self.walk(top).run(start, &files, sink);
             }
             FileOrFolder::File(file) => file,
@@ -183,19 +182,23 @@ impl<'a> Selection<'a> {
         self.meet(file.meta().size);
         file.rewind().map_err(|source| file.fault(source))?;
         let (encoding, blocks) = (self.args.encoding(), &mut Blocks::default());
-        let (is_unwanted, lookup) = (&|| false, sieve.map(|sieve| &sieve.lookup));
+        let (is_unwanted, lookup) = (&|| false, indexed.map(|indexed| &indexed.lookup));
         let event = examine(Candidate { file, relative: b"", pattern, encoding, blocks, is_unwanted, lookup })?;
         self.cx.control.check()?;
         Ok(if event.is_some_and(|event| sink(Key::default(), event).is_break()) { End::Stopped } else { End::Complete })
     }
 
-    /// The text files that may hold a match. The walk is stopped once there are `most`.
-    pub fn matching_files(&self, most: usize, skipped: &mut Skipped) -> Result<(Vec<Key>, End)> {
+    /// The text files that may hold a match. The walk is stopped once there are `most`. The caller looks more
+    /// closely at those of up to `editable_bytes`.
+    pub fn matching_files(&self, most: usize, editable_bytes: u64, skipped: &mut Skipped) -> Result<(Vec<Key>, End)> {
         let examine = |candidate: Candidate| {
-            let is_editable = candidate.file.meta().size <= MAX_EDIT_BYTES;
+            let is_editable = candidate.file.meta().size <= editable_bytes;
             Ok(match self.first_match(candidate) {
                 // The search may have missed a match in these, which the caller will look at more closely.
                 Ok((_, remarks)) if remarks.has_given_up || (remarks.has_split_line && is_editable) => {
+                    Some(Event::Found(()))
+                }
+                Ok((_, remarks)) if remarks.is_other_encoding && self.pattern.syntax().is_ascii && is_editable => {
                     Some(Event::Found(()))
                 }
                 Ok((Ending::EndOfFile, remarks)) => {
@@ -244,7 +247,7 @@ impl<'a> Selection<'a> {
 struct Files<'a, F, T> {
     selection: &'a Selection<'a>,
     pattern: &'a Pattern,
-    sieve: Option<&'a Sieve<'a>>,
+    indexed: Option<&'a IndexedSearch<'a>>,
     examine: F,
     found: PhantomData<fn() -> T>,
 }
@@ -264,15 +267,15 @@ impl<T: Weighed, F: Fn(Candidate) -> Verdict<T> + Sync> Visitor for Files<'_, F,
         self.selection.filter.rejects(entry)
     }
 
-    fn glances(&self) -> bool {
-        self.sieve.is_some_and(|sieve| sieve.lookup.can_rule_out())
+    fn has_shortcut(&self) -> bool {
+        self.indexed.is_some_and(|indexed| indexed.lookup.can_rule_out())
     }
 
-    fn glance(&self, entry: &Entry) -> Glance<T> {
-        match self.sieve.and_then(|sieve| sieve.spare(entry)) {
-            Some(Spared::NoMatch) => Glance::Enough(None),
-            Some(Spared::Skipped(reason)) => Glance::Enough(Some(Event::Skipped(reason))),
-            None => Glance::NeedsVisit,
+    fn shortcut(&self, entry: &Entry) -> Shortcut<T> {
+        match self.indexed.and_then(|indexed| indexed.spare(entry)) {
+            Some(Spared::NoMatch) => Shortcut::Enough(None),
+            Some(Spared::Skipped(reason)) => Shortcut::Enough(Some(Event::Skipped(reason))),
+            None => Shortcut::NeedsVisit,
         }
     }
 
@@ -287,7 +290,7 @@ impl<T: Weighed, F: Fn(Candidate) -> Verdict<T> + Sync> Visitor for Files<'_, F,
             Ok(Some(file)) => file,
             other => return Ok(other.err().map(Event::Skipped)),
         };
-        let lookup = self.sieve.map(|sieve| &sieve.lookup).inspect(|lookup| lookup.note(&file, entry.relative));
+        let lookup = self.indexed.map(|indexed| &indexed.lookup).inspect(|lookup| lookup.note(&file, entry.relative));
         let file = if self.selection.args.archives { self.selection.cx.policy.decompressed(file) } else { Ok(file) };
         let Ok(file) = file else { return Ok(Some(Event::Skipped(Skip::UnreadableFile))) };
         self.selection.meet(file.meta().size);

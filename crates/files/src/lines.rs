@@ -53,3 +53,7 @@ pub fn with_lf(text: &[u8]) -> Cow<'_, [u8]> {
     }
     plain.into()
 }
+
+pub fn swap(bytes: &mut [u8], from: u8, to: u8) {
+    bytes.iter_mut().filter(|byte| **byte == from).for_each(|byte| *byte = to);
+}

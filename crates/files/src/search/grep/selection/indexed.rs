@@ -7,7 +7,7 @@ use crate::search::{
     index::{Content, Lookup, Query},
 };
 
-pub(in crate::search::grep) struct Sieve<'a> {
+pub(in crate::search::grep) struct IndexedSearch<'a> {
     pub lookup: Lookup<'a>,
     selection: &'a Selection<'a>,
     /// The page before may have ended inside this file, and what has become of it since must be told.
@@ -23,7 +23,11 @@ pub(super) enum Spared {
 
 impl<'a> Selection<'a> {
     /// `None` without `--index`.
-    pub(in crate::search::grep) fn sieve(&'a self, start: &'a Key, reads_documents: bool) -> Option<Sieve<'a>> {
+    pub(in crate::search::grep) fn indexed(
+        &'a self,
+        start: &'a Key,
+        reads_documents: bool,
+    ) -> Option<IndexedSearch<'a>> {
         let indexes = self.cx.cache.indexes.as_ref()?;
         let top = match &self.top {
             FileOrFolder::Folder(top) => top.location_of("".as_ref()),
@@ -33,11 +37,11 @@ impl<'a> Selection<'a> {
         // With either of these, a file's text is not the bytes that its filter was made from.
         let searches_plain_bytes = self.args.encoding().is_none() && !self.args.archives;
         let query = searches_plain_bytes.then(|| Query::new(&self.pattern.syntax().regex, self.args.ignore_case));
-        Some(Sieve { lookup: indexes.lookup(&top, query.flatten())?, selection: self, start, reads_documents })
+        Some(IndexedSearch { lookup: indexes.lookup(&top, query.flatten())?, selection: self, start, reads_documents })
     }
 }
 
-impl Sieve<'_> {
+impl IndexedSearch<'_> {
     /// `None` if the file must be searched.
     pub(super) fn spare(&self, entry: &Entry) -> Option<Spared> {
         let meta = entry.meta().ok()?;
@@ -67,5 +71,5 @@ fn has_no_remarks(pattern: &Pattern, size: u64, is_utf8: bool, longest_line: u32
         true => size <= MAX_WHOLE_BYTES && pattern.is_quick_on(size as usize),
         false => pattern.is_quick_on(longest_line as usize),
     };
-    is_within_limits && (is_utf8 || pattern.syntax().is_ascii)
+    is_within_limits && (is_utf8 || (pattern.syntax().is_ascii && !pattern.syntax().sees_any_character))
 }

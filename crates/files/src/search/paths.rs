@@ -18,7 +18,7 @@ use crate::{Context, Form, Reply, Result, clip};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct FindArgs<'a> {
+pub struct SearchFilesArgs<'a> {
     pub path: &'a str,
     pub pattern: &'a str,
     pub exclude_patterns: Vec<&'a str>,
@@ -61,7 +61,7 @@ impl Visitor for Finder<'_> {
     }
 }
 
-pub fn find(cx: &Context, args: &FindArgs) -> Result<Reply> {
+pub fn search_files(cx: &Context, args: &SearchFilesArgs) -> Result<Reply> {
     let top = cx.policy.open_dir(args.path)?;
     let gitignore = args.gitignore.unwrap_or(cx.form == Form::Agent);
     let walk = Walk { cx, top: &top, obeys_ignore_files: gitignore };

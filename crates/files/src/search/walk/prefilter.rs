@@ -12,14 +12,14 @@ use memchr::memmem::Finder;
 const MAX_TRIES: usize = 48;
 
 #[derive(Default)]
-pub(super) struct Clues {
+pub(super) struct Prefilter {
     /// By their last byte.
     endings: BTreeMap<u8, Vec<String>>,
     name_starts: Vec<String>,
     pieces: Vec<Finder<'static>>,
 }
 
-impl Clues {
+impl Prefilter {
     pub fn add(&mut self, line: &str) {
         if line.trim_end_matches(' ').is_empty() || line.starts_with('#') {
             return;
@@ -64,13 +64,13 @@ mod tests {
 
     use super::*;
 
-    fn may_match(clues: &Clues, path: &str) -> bool {
+    fn may_match(clues: &Prefilter, path: &str) -> bool {
         clues.may_match(path.as_bytes(), path.rsplit('/').next().unwrap().as_bytes())
     }
 
     #[test]
     fn usual_rules_let_usual_files_pass() {
-        let mut clues = Clues::default();
+        let mut clues = Prefilter::default();
         "# c\n\n.*\n*.o\n*.o.*\n*.tab.[ch]\n\\#*#\n/build/\n!.mailmap\n".lines().for_each(|line| clues.add(line));
         for path in ["a/.x", "a/x.o", "x.o.d", "a/x.tab.c", "#x#", "build"] {
             assert!(may_match(&clues, path), "{path}");
@@ -99,7 +99,7 @@ mod tests {
 
     /// For a folder's path: whether the rule matches it, and whether its clue fits.
     fn verdicts(rule: &str) -> impl Fn(&str) -> (bool, bool) {
-        let (mut builder, mut clues) = (GitignoreBuilder::new("."), Clues::default());
+        let (mut builder, mut clues) = (GitignoreBuilder::new("."), Prefilter::default());
         let _ = builder.add_line(None, rule);
         clues.add(rule);
         let rules = builder.build().unwrap();

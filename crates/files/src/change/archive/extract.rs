@@ -3,15 +3,15 @@
 use std::{
     ops::ControlFlow,
     path::{Path, PathBuf},
-    sync::Arc,
 };
 
 use batas_boundary::{Dir, Error as BoundaryError, Kind, Location, Meta, Policy, ReadFile, disk::Attributes};
 use batas_documents::limits::UNPACKED_BYTES;
 
-use super::{Unpacking, content_of, no_room, scratch_for, skipped};
+use super::{content_of, no_room, scratch_for, skipped, some_of};
 use crate::{
     Error, Result,
+    archive::{Naming, Unpacking},
     change::{Planner, Spool},
     plan::{Content, Plan, Step, Stream},
 };
@@ -23,10 +23,20 @@ struct Wanted {
     file: Option<ReadFile>,
 }
 
-pub fn plan_extract(planner: &Planner, spool: &mut Spool, path: &str, destination: &str) -> Result<Plan> {
-    let (top, mut plan) = destination_folder(planner, destination)?;
-    let wanted = find_members(planner, path)?;
-    if wanted.iter().map(|member| member.meta.size).sum::<u64>() > UNPACKED_BYTES {
+pub struct Extraction<'a> {
+    pub path: &'a str,
+    pub destination: &'a str,
+    /// That of the members' names.
+    pub encoding: Option<&'a str>,
+}
+
+/// `unpacking` is shared by a call's steps, so that an archive is listed once.
+pub fn plan_extract(planner: &Planner, spool: &mut Spool, unpacking: &Unpacking, step: &Extraction) -> Result<Plan> {
+    let (top, mut plan) = destination_folder(planner, step.destination)?;
+    let naming = Naming { encoding: step.encoding.map(str::to_owned), paths: vec![step.path.to_owned()] };
+    let wanted = find_members(planner, &unpacking.policy(planner.view, naming), step.path)?;
+    let bytes = wanted.iter().map(|member| member.meta.size).sum::<u64>();
+    if bytes > UNPACKED_BYTES {
         let limit = UNPACKED_BYTES >> 30;
         return Err(Error::refused(format!("It unpacks to over the limit of {limit} GiB. Extract it in parts.")));
     }
@@ -45,15 +55,34 @@ pub fn plan_extract(planner: &Planner, spool: &mut Spool, path: &str, destinatio
         }
         made.push((target.location(), member));
     }
-    for (place, Wanted { meta, file, .. }) in made {
+    if let Some(archive) = unpacking.last() {
+        archive.expect(bytes);
+        if archive.has_backslashes_from_unix() {
+            planner.notice("Unlike for `unzip`, each backslash in a name was taken for the end of a folder's name.");
+        }
+    }
+    let mut archives = Path::new(step.path).ancestors().filter_map(|path| planner.view.original(path.to_str()?).ok());
+    let sources = Vec::from_iter(archives.find(|it| it.meta().is_some()).map(|archive| archive.location()));
+    let mut other_modes = Vec::new();
+    for (place, Wanted { path, meta, file }) in made {
         let (step, owners) = match file {
-            Some(file) => (Step::new_file(place, unpack(planner, spool, file)?), 0o600),
+            Some(file) => {
+                (Step { sources: sources.clone(), ..Step::new_file(place, unpack(planner, spool, file)?) }, 0o600)
+            }
             None => (Step::new_folder(place), 0o700),
         };
         // Its owner can always change it, and nobody else can, whatever the archive says.
         let mode = meta.mode & 0o755 | owners;
+        // The usual umask takes those two bits from what `tar` makes too.
+        other_modes.extend((mode != meta.mode & !0o022).then_some(path));
         let attributes = Attributes { mode, owner: None, modified: Some(meta.modified), extended: None };
         plan.steps.push(Step { new_attributes: Some(Box::new(attributes)), ..step });
+    }
+    if !other_modes.is_empty() {
+        let names = some_of(&other_modes);
+        planner.notice(format!(
+            "Unlike in the archive, these are writable by their owner and have no set-id bit: {names}."
+        ));
     }
     Ok(plan)
 }
@@ -68,17 +97,15 @@ fn destination_folder(planner: &Planner, destination: &str) -> Result<(Location,
 }
 
 /// In order of name, which is the order in which they are cheap to unpack.
-fn find_members(planner: &Planner, path: &str) -> Result<Vec<Wanted>> {
-    // A cancellation is noticed between members.
-    let inside = Unpacking::policy(planner.view, planner.cx.documents, &Arc::default());
-    let mut finder = Finder { planner, wanted: Vec::new(), skipped: 0 };
+fn find_members(planner: &Planner, inside: &Policy, path: &str) -> Result<Vec<Wanted>> {
+    let mut finder = Finder { planner, wanted: Vec::new(), skipped: Vec::new() };
     match planner.view.open_file(path) {
-        Ok(file) => finder.whole(&inside, path, file)?,
-        Err(BoundaryError::NotADirectory(_)) => finder.member(&inside, path)?,
+        Ok(file) => finder.whole(inside, path, file)?,
+        Err(BoundaryError::NotADirectory(_)) => finder.member(inside, path)?,
         Err(error) => return Err(error.into()),
     }
-    if finder.skipped > 0 {
-        planner.notice(skipped(finder.skipped));
+    if !finder.skipped.is_empty() {
+        planner.notice(skipped(&finder.skipped));
     }
     Ok(finder.wanted)
 }
@@ -86,7 +113,7 @@ fn find_members(planner: &Planner, path: &str) -> Result<Vec<Wanted>> {
 struct Finder<'a> {
     planner: &'a Planner<'a>,
     wanted: Vec<Wanted>,
-    skipped: usize,
+    skipped: Vec<PathBuf>,
 }
 
 impl Finder<'_> {
@@ -137,7 +164,7 @@ impl Finder<'_> {
             }
             // A member whose name would lead out is denied.
             match folder.open_file(&name) {
-                Err(BoundaryError::NotAFile(..)) => self.skipped += 1,
+                Err(BoundaryError::NotAFile(..)) => self.skipped.push(path.join(&name)),
                 file => self.file(path.join(&name), file?),
             }
         }

@@ -17,6 +17,7 @@ use crate::{
     Control, Error, Result,
     change::Planner,
     plan::{Content, Plan, Step, survey},
+    when::local_zone,
 };
 
 pub fn plan_pack(planner: &Planner, paths: &[&str], destination: &str) -> Result<Plan> {
@@ -29,10 +30,12 @@ pub fn plan_pack(planner: &Planner, paths: &[&str], destination: &str) -> Result
     let (members, size) = find_members(planner, paths)?;
     let content = match scratch_for(planner.cx, size)? {
         Some(scratch) => {
-            let written = pack(planner, &members, Packer::new(format, BufWriter::new(scratch)))?;
+            let written = pack(planner, &members, Packer::new(format, local_zone(), BufWriter::new(scratch)))?;
             content_of(planner.cx, written.into_inner().map_err(|error| no_room(error.into_error()))?)?
         }
-        None => Content::of(pack(planner, &members, Packer::new(format, Cursor::new(Vec::new())))?.into_inner()),
+        None => Content::of(
+            pack(planner, &members, Packer::new(format, local_zone(), Cursor::new(Vec::new())))?.into_inner(),
+        ),
     };
     let tops = members.iter().filter(|(name, _)| name.iter().count() == 1);
     let sources = tops.map(|(_, top)| top.place().clone()).collect();
@@ -41,7 +44,7 @@ pub fn plan_pack(planner: &Planner, paths: &[&str], destination: &str) -> Result
 
 /// Each file and folder with its name in the archive, and the size of all. The limits are those of reading an archive.
 fn find_members(planner: &Planner, paths: &[&str]) -> Result<(Vec<(PathBuf, Step)>, u64)> {
-    let (mut members, mut names, mut size, mut links) = (Vec::new(), HashSet::new(), 0_u64, 0);
+    let (mut members, mut names, mut size, mut links) = (Vec::new(), HashSet::new(), 0_u64, Vec::new());
     for path in paths {
         let top = planner.view.original(path)?;
         if !names.insert(top.name().to_owned()) {
@@ -51,7 +54,7 @@ fn find_members(planner: &Planner, paths: &[&str]) -> Result<(Vec<(PathBuf, Step
         let depth = top.location().path().iter().count();
         for entry in survey(&planner.places(), &top, planner.cx.control, &|_| true)? {
             if entry.kind == Kind::Link {
-                links += 1;
+                links.push(entry.place().path().iter().skip(depth - 1).collect());
                 continue;
             }
             size = size.saturating_add(entry.old_content().map_or(0, |content| content.size));
@@ -62,8 +65,8 @@ fn find_members(planner: &Planner, paths: &[&str]) -> Result<(Vec<(PathBuf, Step
             return Err(Error::refused(format!("An archive can take up to {limits}. Pack it in parts.")));
         }
     }
-    if links > 0 {
-        planner.notice(skipped(links));
+    if !links.is_empty() {
+        planner.notice(skipped(&links));
     }
     Ok((members, size))
 }

@@ -1,17 +1,17 @@
-//! Archives: as read-only folders for the tools that read, and the `extract` and `pack` steps.
+//! The `extract` and `pack` steps.
 
 mod extract;
-mod folders;
 mod pack;
 
-use std::{fs::File, sync::Arc};
+use std::{fs::File, path::PathBuf, sync::Arc};
 
-pub(crate) use extract::plan_extract;
-pub use folders::Unpacking;
+use batas_boundary::printable_path;
+
+pub(crate) use extract::{Extraction, plan_extract};
 pub(crate) use pack::plan_pack;
 
 use crate::{
-    Context, Error, Result,
+    Context, Error, Result, clip,
     plan::{Content, Data, Stream},
 };
 
@@ -40,7 +40,15 @@ fn no_room(cause: std::io::Error) -> Error {
     Error::refused(format!("The state folder cannot hold the new content: {cause}."))
 }
 
-fn skipped(count: usize) -> String {
-    let (what, they) = if count == 1 { ("link or special file", "it") } else { ("links or special files", "them") };
-    format!("Skipped {count} {what}, and did not follow {they}.")
+/// Such as "a, b, c and 4 more".
+fn some_of(paths: &[PathBuf]) -> String {
+    let named: Vec<_> = paths.iter().take(3).map(|path| clip(&printable_path(path), 100).to_owned()).collect();
+    let more = paths.len() - named.len();
+    named.join(", ") + &if more > 0 { format!(" and {more} more") } else { String::new() }
+}
+
+fn skipped(paths: &[PathBuf]) -> String {
+    let (what, they) =
+        if paths.len() == 1 { ("link or special file", "it") } else { ("links or special files", "them") };
+    format!("Skipped {} {what}, and did not follow {they}: {}.", paths.len(), some_of(paths))
 }
