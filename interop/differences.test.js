@@ -171,6 +171,16 @@ describe("deliberate differences", () => {
     },
   );
 
+  differ("a secret", { reference: "KEY=1", batas: { failed: "denied" } }, (twin) => {
+    fs.writeFileSync(twin.path(".env"), "KEY=1");
+    return twin.outcome("read_text_file", { path: ".env" });
+  });
+
+  differ("a start-up file", { reference: true, batas: false }, async (twin) => {
+    await twin.call("write_file", { path: ".bashrc", content: "text" });
+    return fs.existsSync(twin.path(".bashrc"));
+  });
+
   differ("the exit status for an unknown flag", { reference: 0, batas: 2 }, (twin) => {
     const [command, ...args] = twin === servers.batas ? BATAS : REFERENCE;
     return spawnSync(command, [...args, "--readonly", twin.path(".")], { input: "" }).status;
