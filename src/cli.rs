@@ -5,7 +5,7 @@ use std::{env, ffi::OsString, io, path::Path};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::{
-    commands::{explain, history, review, setup, stage},
+    commands::{checkpoint, explain, history, review, setup, stage},
     failure::Failure,
     settings::Flags,
 };
@@ -17,6 +17,7 @@ Examples:
   batas setup claude-code --write ~/project  connect a client
   batas explain ~/project --path .env        see what the options permit
   batas check                                test the boundary against the disk
+  batas run -- make install                  record what any command changes
   batas diff                                 see what the last job changed
   batas undo --job last                      take that job back";
 
@@ -41,6 +42,10 @@ pub enum Command {
     Explain(explain::ExplainArgs),
     /// Test what batas, or any other filesystem server, really permits
     Check(batas_lab::CheckArgs),
+    /// Record what has changed in a directory since the last checkpoint, whatever changed it
+    Checkpoint(checkpoint::CheckpointArgs),
+    /// Run a command between two checkpoints, so that all it changes can be undone
+    Run(checkpoint::RunArgs),
     /// List the changes or jobs made, or show one change
     History(history::HistoryArgs),
     /// Show the net effect of a job, a time or a path (default: the last job)

@@ -2,6 +2,7 @@
 
 mod archives;
 mod changes;
+mod checkpoints;
 mod commands;
 mod documents;
 mod http;

@@ -1,5 +1,6 @@
 //! What each command does.
 
+pub mod checkpoint;
 pub mod explain;
 pub mod history;
 mod http;
@@ -28,6 +29,8 @@ pub fn run(cli: Cli) -> Result<ExitCode, Failure> {
     let mut generated = Vec::new();
     match cli.command {
         None => return serve::run(&cli.flags),
+        Some(Command::Checkpoint(args)) => return checkpoint::checkpoint(&args),
+        Some(Command::Run(args)) => return checkpoint::run(&args),
         Some(Command::History(args)) => return history::show(&args),
         Some(Command::Diff(args)) => return history::diff::run(&args),
         Some(Command::Undo(args)) => return history::undo(&args),

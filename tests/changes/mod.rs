@@ -4,13 +4,13 @@
 
 mod batch;
 mod command;
-mod contents;
+pub mod contents;
 pub mod disks;
 mod entries;
 mod files;
 mod format;
 mod jobs;
-mod keeping;
+pub mod keeping;
 mod kills;
 mod limits;
 #[cfg(target_os = "linux")]

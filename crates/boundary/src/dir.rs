@@ -136,6 +136,11 @@ impl Dir {
         Ok(meta)
     }
 
+    /// Whether every write to it, or to a file on its disk, is sure to move [`Meta::changed`].
+    pub fn has_reliable_change_times(&self) -> bool {
+        matches!(&self.body, Body::Disk(handle) if crate::disk::Disk::of(handle).keeps_change_times)
+    }
+
     /// Visits the entries in no particular order, leaving out those that are denied.
     pub fn list(&self, mut visit: impl FnMut(&OsStr, Kind) -> ControlFlow<()>) -> Result<()> {
         self.list_judged(|name, judged| judged.map_or(ControlFlow::Continue(()), |kind| visit(name, kind)))

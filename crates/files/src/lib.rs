@@ -9,6 +9,7 @@ mod apply;
 pub mod archive;
 mod caller;
 pub mod change;
+pub mod checkpoint;
 pub mod commands;
 pub mod compare;
 mod context;

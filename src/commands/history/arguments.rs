@@ -118,6 +118,14 @@ impl Whose {
         })
     }
 
+    /// The same, once the calls that have reported no end are recorded. It says which checkpoints were missed.
+    pub fn up_to_date(&self) -> Result<Changes, Failure> {
+        let changes = self.existing()?;
+        let notes = changes.close_open_calls(here().as_deref()).map_err(Failure::runtime)?;
+        crate::stderr::write(notes.iter().map(|note| format!("{note}\n")).collect::<String>());
+        Ok(changes)
+    }
+
     fn configured_state_dir(&self) -> Result<Option<PathBuf>, Failure> {
         let Some(config) = self.config.as_deref().map(Config::read).transpose()? else { return Ok(None) };
         let mut table = config.table()?;

@@ -19,8 +19,6 @@ use super::{
 };
 use crate::{failure::Failure, stderr};
 
-const SCOPE: &str = "Only changes made through batas are shown, not those of a shell or an editor.";
-
 #[derive(Args)]
 pub struct DiffArgs {
     #[command(flatten)]
@@ -42,9 +40,9 @@ pub fn run(args: &DiffArgs) -> Result<ExitCode, Failure> {
     if args.staged {
         return crate::commands::stage::diff(&args.whose, args.select.selection().paths, args.stat, args.json);
     }
-    let mut diff = args.whose.existing()?.diff(&args.select.or_last_job()).map_err(Failure::runtime)?;
+    let mut diff = args.whose.up_to_date()?.diff(&args.select.or_last_job()).map_err(Failure::runtime)?;
     if diff.is_empty() {
-        diff.notes.push("Nothing differs: the changes cancel out, or have been undone.".to_owned());
+        diff.notes.insert(0, "Nothing differs: the changes cancel out, or have been undone.".to_owned());
     }
     show(diff, args.stat, args.json)
 }
@@ -71,8 +69,7 @@ pub fn show(mut diff: Diff, stat: bool, json: bool) -> Result<ExitCode, Failure>
             notes.push(format!("A patch has no folders. --stat also lists {}.", counted(diff.folders.len(), "folder")));
         }
     }
-    notes.push(SCOPE.to_owned());
-    stderr::write(notes.join("\n") + "\n");
+    stderr::write(notes.iter().map(|note| format!("{note}\n")).collect::<String>());
     Ok(ExitCode::SUCCESS)
 }
 

@@ -157,6 +157,10 @@ fn detail(change: &Summary, diff: &str) -> String {
     let (time, look) = (local_time(change.time, &TimeZone::system()), look());
     let bold = look.style(BOLD);
     let mut text = format!("{bold}Change {}: {}, {time}{}{bold:#}\n\n", change.id, change.action(), change.remark());
+    if let Some(command) = &change.command {
+        command.lines().for_each(|line| _ = writeln!(text, "$ {}", as_text(line)));
+        text.push('\n');
+    }
     for line in diff.split_terminator('\n') {
         let style = look.style(match line.as_bytes() {
             [b'-', b'-', b'-', b' ', b'/', ..] | [b'+', b'+', b'+', b' ', b'/', ..] => BOLD,

@@ -27,6 +27,9 @@ pub struct UndoArgs {
     /// Leave the files that are in conflict, and take back the rest
     #[arg(long)]
     skip_conflicts: bool,
+    /// Overwrite later work that is in the way. It is saved first, so undoing the undo brings it back
+    #[arg(long, conflicts_with = "to")]
+    force: bool,
     /// Only write the old versions into this folder, where nothing is overwritten
     #[arg(long, value_name = "DIR")]
     to: Option<PathBuf>,
@@ -35,15 +38,15 @@ pub struct UndoArgs {
 }
 
 pub fn undo(args: &UndoArgs) -> Result<ExitCode, Failure> {
-    let (changes, selection) = (args.whose.existing()?, Selection { id: args.id, ..args.select.selection() });
+    let (changes, selection) = (args.whose.up_to_date()?, Selection { id: args.id, ..args.select.selection() });
     if let Some(folder) = &args.to {
         return old_versions::write(&changes.old_versions(&selection).map_err(Failure::runtime)?, folder, args.dry_run);
     }
-    let options = UndoOptions { dry_run: args.dry_run, skip_conflicts: args.skip_conflicts };
+    let options = UndoOptions { dry_run: args.dry_run, skip_conflicts: args.skip_conflicts, force: args.force };
     let Outcome { what, detail, diff, id, notices } =
         changes.undo_selection(&selection, options).map_err(Failure::runtime)?;
     let (mut files, skipped) = (actions(&diff), conflicts(&diff));
-    let mut lines = Vec::new();
+    let mut lines = diff.notes.clone();
     match id {
         Some(id) => {
             let part = if skipped.is_empty() { "" } else { ", apart from its conflicts" };

@@ -44,7 +44,7 @@ pub fn run(Command::Review(args): Command) -> Result<ExitCode, Failure> {
         let changes = changes.ok_or_else(|| Failure::runtime(format!("Nothing is staged in {folder}.")))?;
         Review::of_stage(changes, &Scope { paths, working_dir: here }, documents())
     } else {
-        Review::of_history(args.whose.existing()?, args.select.or_last_job(), documents())
+        Review::of_history(args.whose.up_to_date()?, args.select.or_last_job(), documents())
     };
     let review = review.map_err(Failure::runtime)?;
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))

@@ -15,6 +15,7 @@ use super::{
     rig::{count, edit},
 };
 use crate::{
+    checkpoints::random::{Abilities, undo_gives_the_start_and_the_persons_edits},
     policy::refusals::{assert_denied, assert_only_readable},
     support::{Disk, Server},
 };
@@ -24,6 +25,10 @@ fn keeps_the_promises(kind: Kind) {
     every_tool_and_its_undo(&disk, &mut disk.serve(&["project"]));
     every_rule(&disk);
     random_steps(&disk, &mut disk.serve(&["project", "--no-safe"]));
+    let links_and_modes = matches!(kind, Kind::Overlay | Kind::Btrfs | Kind::Tmpfs);
+    // fusefat loses what is in a folder that is renamed.
+    let abilities = Abilities { links_and_modes, renames_folders: !matches!(kind, Kind::Fat) };
+    undo_gives_the_start_and_the_persons_edits(&disk, abilities, 0..count("BATAS_RUNS", 1));
 }
 
 fn every_tool_and_its_undo(disk: &Disk, server: &mut Server) {

@@ -65,7 +65,10 @@ pub(crate) struct Cause {
     pub tool: String,
     pub client: String,
     pub connection: u64,
+    /// The connection whose job it joins, where that is not its own.
+    pub joins: Option<u64>,
     pub undoing: Option<Undoing>,
+    pub covers_secrets: bool,
     /// The rules to record, where they are not those of the actor's policy.
     pub rules: Option<StoredRules>,
     /// The cap to count against, where it is not that of the actor's history.
@@ -78,8 +81,19 @@ pub(crate) struct Cause {
 
 impl Cause {
     pub fn new(tool: &str, client: String, connection: u64) -> Self {
-        let (undoing, rules, cap, places, has_numbered_steps) = Default::default();
-        Self { tool: tool.to_owned(), client, connection, undoing, rules, cap, places, has_numbered_steps }
+        let (joins, undoing, covers_secrets, rules, cap, places, has_numbered_steps) = Default::default();
+        Self {
+            tool: tool.to_owned(),
+            client,
+            connection,
+            joins,
+            undoing,
+            covers_secrets,
+            rules,
+            cap,
+            places,
+            has_numbered_steps,
+        }
     }
 }
 
@@ -237,6 +251,7 @@ fn intent(actor: Actor, work: &Work, cause: &Cause, plan: &Plan, script: &Script
         places: tops.into_iter().filter(|top| !work.places.is_shelved(top)).cloned().map(Place).collect(),
         rules: cause.rules.clone().unwrap_or_else(|| StoredRules::of(actor.policy.rules())),
         in_place: actor.in_place,
+        covers_secrets: cause.covers_secrets,
         built: trees.iter().map(|tree| tree.spot.clone()).chain(replacements).collect(),
         ..Intent::new(cause.tool.clone(), cause.client.clone(), cause.connection)
     }

@@ -12,12 +12,15 @@ pub fn cause(cx: &Context, tool: &str) -> Cause {
     Cause::new(tool, cx.caller.client(), cx.connection())
 }
 
-pub fn commit(cx: &Context, cause: Cause, plan: Plan, held: Option<&Locked>) -> Result<Done> {
+pub fn commit(cx: &Context, mut cause: Cause, plan: Plan, held: Option<&Locked>) -> Result<Done> {
     companions::check_plan(&cx.policy.for_many_paths(), &plan, cx.control)?;
     let own = OwnChange::of(cx, &plan);
     let done = match cx.stage {
         Some(stage) => stage.add(Actor::of(cx), &cause, plan)?,
-        None => apply(Actor::of(cx), &cause, plan, held)?,
+        None => {
+            crate::checkpoint::before_change(cx.changes, &plan, &mut cause, cx.control);
+            apply(Actor::of(cx), &cause, plan, held)?
+        }
     };
     own.made(cx);
     Ok(done)

@@ -7,7 +7,7 @@ use batas_boundary::{Kind, Policy};
 use crate::{
     Control, Error, Reply, Result,
     apply::{Actor, Cause, Done, check, refusal},
-    history::{Changes, Entry, Undoing},
+    history::{Changes, Entry, Intent, Undoing},
     plan::{Places, Plan},
     select::{Selected, Selection, Viewer},
     show::{Diff, counted, tally},
@@ -16,6 +16,8 @@ use crate::{
 };
 
 const ALREADY: &str = "Everything was already as it had been before that change.";
+
+const FORCED: &str = "\n--skip-conflicts takes back the rest.";
 
 pub(super) enum Request {
     One(u64),
@@ -29,6 +31,8 @@ pub(super) enum Request {
 pub struct UndoOptions {
     pub dry_run: bool,
     pub skip_conflicts: bool,
+    /// Overwrites later work, which the undo saves.
+    pub force: bool,
 }
 
 pub struct Outcome {
@@ -76,6 +80,12 @@ fn take_back(
     what: &str,
     client: String,
 ) -> Result<(Done, String)> {
+    if let Some(entry) = entries.iter().find(|entry| entry.intent.is_outside() && viewer.connection != Intent::PERSON) {
+        let id = entry.id;
+        return Err(Error::refused(format!(
+            "Change {id} is the user's own work. Only they can undo it: `batas undo {id}`."
+        )));
+    }
     let selected: Vec<_> = entries.iter().map(|entry| entry.id).collect();
     let effect = Effect::of(viewer, entries)?;
     let Viewer { changes, control, .. } = *viewer;
@@ -90,11 +100,13 @@ fn take_back(
     }
     let reversal = Reversal::of(viewer, effect, &|_| true)?;
     reversal.refusal(viewer, what).map_or(Ok(()), Err)?;
-    let (tally, is_already_so) = (tally(&reversal.plan), reversal.plan.steps.is_empty());
+    let (tally, remarks) = (tally(&reversal.plan), reversal.remarks(viewer));
+    let is_already_so = reversal.plan.steps.is_empty() && remarks.is_empty();
     let mut done = match staging {
         Some((stage, actor)) => stage.add(actor, &reversal.cause(viewer, client), Plan::clone(&reversal.plan))?,
         None => reversal.apply(viewer, client)?,
     };
+    done.notices.splice(0..0, remarks);
     done.notices.extend(is_already_so.then(|| ALREADY.to_owned()));
     Ok((done, tally))
 }
@@ -136,7 +148,13 @@ fn own_since(viewer: &Viewer, since: u64) -> Result<Vec<Entry>> {
 impl Changes {
     /// Takes one change back for the person, as far as a policy reaches.
     pub(crate) fn undo_within(&self, id: u64, reach: Option<&Policy>) -> Result<Reply> {
-        undo(&Viewer::new(self, reach, &Control::default())?, None, Request::One(id), String::new())
+        let control = Control::default();
+        undo(
+            &Viewer { connection: Intent::PERSON, ..Viewer::new(self, reach, &control)? },
+            None,
+            Request::One(id),
+            String::new(),
+        )
     }
 
     /// With nothing selected, the newest change still standing in the directory that the person stands in.
@@ -157,17 +175,23 @@ impl Changes {
             (None, None) => counted(selected.entries.len(), "change"),
         };
         let mut notices = std::mem::take(&mut selected.notes);
-        let mut reversal = selected.reversal(&viewer)?;
+        let mut reversal = if options.force { selected.forced_reversal(&viewer) } else { selected.reversal(&viewer) }?;
         reversal.leave_denied(&viewer)?;
         if let Some(refusal) = reversal.refusal(&viewer, &what).filter(|_| !options.skip_conflicts) {
-            return Err(refusal);
+            let message = refusal.to_string();
+            return Err(match message.rsplit_once('\n').filter(|_| options.force) {
+                Some((start, _)) => Error::refused(
+                    start.replace("later work is never overwritten", "--force cannot settle this") + FORCED,
+                ),
+                None => refusal,
+            });
         }
         let diff = Diff::of_reversal(&viewer, &reversal)?;
         let detail = summary.map_or_else(|| tally(&reversal.plan), |summary| summary.what());
         let is_idle = reversal.plan.steps.is_empty();
         // One change is marked as undone even so, or a bare `batas undo` would never get past it.
         let is_only_marked = is_idle && is_one && reversal.conflicts.is_empty();
-        notices.extend(is_only_marked.then(|| ALREADY.to_owned()));
+        notices.extend((is_only_marked && diff.notes.is_empty()).then(|| ALREADY.to_owned()));
         let mut id = None;
         if options.dry_run {
             let places = Places::new(&reversal.policy, Some(viewer.history.shelf()));

@@ -27,6 +27,7 @@ const MAGIC: u64 = u64::from_le_bytes(*b"batas-3\n");
 pub(super) const HEADER_BYTES: u64 = 15 * 8;
 const LAST_UNDO_AT: u64 = 8;
 const STORED_BYTES_AT: u64 = 40;
+const STEPS_AT: u64 = 48;
 const INTERRUPTED: u64 = 1;
 const SHELVES: u64 = 2;
 /// A shorter record would take no fewer blocks of the disk for being compressed.
@@ -141,17 +142,21 @@ impl Entry {
     }
 
     pub(super) fn mark_undone(&self, by: u64, syncs: bool) -> io::Result<()> {
-        self.set_word(LAST_UNDO_AT, by, syncs)
+        self.set_words(LAST_UNDO_AT, &[by], syncs)
     }
 
     pub(super) fn set_stored_bytes(&self, bytes: u64) -> io::Result<()> {
-        self.set_word(STORED_BYTES_AT, bytes, false)
+        self.set_words(STORED_BYTES_AT, &[bytes], false)
     }
 
-    fn set_word(&self, at: u64, word: u64, syncs: bool) -> io::Result<()> {
+    pub(super) fn set_steps(&self, span: Span) -> io::Result<()> {
+        self.set_words(STEPS_AT, &span, true)
+    }
+
+    fn set_words(&self, at: u64, words: &[u64], syncs: bool) -> io::Result<()> {
         let Steps::InFile(path, _) = &self.steps else { return Ok(()) };
         let file = private_file().open(path)?;
-        write_all_at(&file, at, &word.to_le_bytes())?;
+        write_all_at(&file, at, &bytes_of(words))?;
         file.set_modified(self.dated)?;
         if syncs { disk::sync_data(&file) } else { Ok(()) }
     }

@@ -62,9 +62,12 @@ impl History {
         &self.shelf
     }
 
-    /// The allowed directories that changes were made in.
+    /// The allowed directories that changes were made in, and those that checkpoints cover.
     pub fn directories(&self) -> io::Result<Vec<PathBuf>> {
-        Ok(Ledger::lock(self)?.directories())
+        let mut directories = Ledger::lock(self)?.directories();
+        let covered: Vec<_> = self.covered()?.into_iter().filter(|covered| !directories.contains(covered)).collect();
+        directories.extend(covered);
+        Ok(directories)
     }
 
     /// Sets ids aside for changes from elsewhere. `choose` is given the lowest free id, and gives the one after its own.

@@ -3,6 +3,7 @@
 //! The file is never synced: whenever it is in doubt, all is counted anew from the entries.
 
 use std::{
+    collections::BTreeMap,
     fs::{self, File},
     io::{self, Read},
     ops::Range,
@@ -56,6 +57,8 @@ pub(super) struct Uncounted {
     pub unswept_bytes: u64,
     pub swept: Option<Time>,
     pub reserve_bytes: u64,
+    /// At least what checkpoints hold, by the cap that they were made under.
+    pub checkpoint_bytes: BTreeMap<u64, u64>,
 }
 
 impl<'a> Ledger<'a> {
@@ -108,15 +111,19 @@ impl<'a> Ledger<'a> {
 
     /// The job of a connection's next change, which has this id. A new job takes the id of its first change.
     pub fn job_of(&mut self, connection: u64, id: u64) -> u64 {
-        if connection == Intent::PERSON {
+        if [Intent::PERSON, Intent::OUTSIDE].contains(&connection) {
             return id;
         }
         let jobs = &mut self.totals.uncounted.jobs;
-        jobs.retain(|(.., last)| SystemTime::from(*last).elapsed().unwrap_or_default() <= JOB_PAUSE);
+        jobs.retain(is_open);
         let open = jobs.iter().position(|(own, ..)| *own == connection).map(|index| jobs.remove(index).1);
         jobs.push((connection, open.unwrap_or(id), SystemTime::now().into()));
         jobs.drain(..jobs.len().saturating_sub(MAX_OPEN_JOBS));
         open.unwrap_or(id)
+    }
+
+    pub fn has_open_job(&self, connection: u64) -> bool {
+        self.totals.uncounted.jobs.iter().any(|job| job.0 == connection && is_open(job))
     }
 
     /// Moves a finished file, which takes `bytes` with its share of the store, among the entries.
@@ -200,7 +207,12 @@ impl<'a> Ledger<'a> {
         if intent.undoing.as_ref().is_some_and(|undoing| undoing.is_partial) {
             self.totals.last_partial_undo = self.totals.last_partial_undo.max(id);
         }
-        for places in intent.places.chunk_by(|a, b| a.0.directory == b.0.directory) {
+        if let Some(observed) = &intent.observed {
+            return self.note_directory(&observed.directory.as_path());
+        }
+        // The undo of a covered directory's deletion is about the folder around it, which is no allowed directory.
+        let places = if intent.covers_secrets { &[] } else { &intent.places[..] };
+        for places in places.chunk_by(|a, b| a.0.directory == b.0.directory) {
             self.note_directory(&places[0].0.directory);
         }
     }
@@ -220,6 +232,11 @@ impl<'a> Ledger<'a> {
         });
         &mut by_cap[index].1
     }
+}
+
+/// A run is one job however long it pauses.
+fn is_open((connection, _, last): &(u64, u64, Time)) -> bool {
+    Intent::is_run(*connection) || SystemTime::from(*last).elapsed().unwrap_or_default() <= JOB_PAUSE
 }
 
 /// What a file of this length takes on most disks.

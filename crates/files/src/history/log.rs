@@ -31,8 +31,8 @@ pub trait ChangeLog {
         is_undone.then_some(entry.header.last_undo)
     }
 
-    /// Whether it is a change that stands, and no undo.
+    /// Whether it is a change that stands, and neither an undo nor the person's own work.
     fn can_be_next_to_undo(&self, entry: &Entry) -> bool {
-        entry.intent.undoing.is_none() && self.undone_by(entry).is_none()
+        entry.intent.undoing.is_none() && !entry.intent.is_outside() && self.undone_by(entry).is_none()
     }
 }

@@ -10,6 +10,7 @@ mod entry;
 mod folder;
 mod ledger;
 mod log;
+mod observed;
 mod pending;
 mod record;
 mod reserve;
@@ -27,7 +28,7 @@ pub(crate) use folder::{History, Holder, KEEPS, SHELF};
 pub(crate) use log::ChangeLog;
 pub(crate) use pending::{Orphan, Pending};
 pub(crate) use record::{
-    Call, Discard, Intent, Name, Place, Script, Spot, StoredAttributes, StoredRules, Time, Undoing,
+    Call, Discard, Intent, Name, Observed, Place, Script, Spot, StoredAttributes, StoredRules, Time, Undoing,
 };
 pub(crate) use room::{Demand, KEPT_FOR};
 pub(crate) use staged::APPLY;

@@ -163,13 +163,18 @@ impl<'a> Pending<'a> {
         self.file.metadata().and_then(|found| found.modified()).is_ok_and(|dated| age(dated) > Some(KEPT_FOR))
     }
 
+    /// What it takes, with its share of the store.
+    pub(super) fn bytes(&self) -> u64 {
+        cost(self.length) + self.header.stored_bytes
+    }
+
     pub fn discard(self) {
         let _ = fs::remove_file(&self.path);
     }
 
     fn admit(&self, intent: &Intent) -> io::Result<Ledger<'a>> {
         let mut ledger = Ledger::lock(self.history)?;
-        ledger.admit(&self.path, self.id, cost(self.length) + self.header.stored_bytes, self.header.cap, intent)?;
+        ledger.admit(&self.path, self.id, self.bytes(), self.header.cap, intent)?;
         Ok(ledger)
     }
 
@@ -182,7 +187,7 @@ impl<'a> Pending<'a> {
 }
 
 /// Stores a plan one step at a time, so that a large one is not held twice.
-struct Steps<'a>(&'a Plan);
+pub(super) struct Steps<'a>(pub &'a Plan);
 
 impl Serialize for Steps<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

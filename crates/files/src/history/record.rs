@@ -1,6 +1,7 @@
 //! What history says about a change. These types are the stored format: fields and variants keep their order.
 
 use std::{
+    borrow::Cow,
     collections::BTreeSet,
     path::{Path, PathBuf},
     time::{Duration, SystemTime},
@@ -27,6 +28,22 @@ pub struct Intent {
     pub in_place: bool,
     /// The temporary names under which new things are built, which are safe to remove at any time.
     pub built: Vec<Spot>,
+    /// `None` for a change that batas has made itself.
+    pub observed: Option<Observed>,
+    /// Whether it may be about files that the rules of `--safe` hide, though nobody has lifted those.
+    pub covers_secrets: bool,
+}
+
+/// What a checkpoint knows of a change that it has found.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Observed {
+    pub directory: Name,
+    /// The cap of which checkpoints had half.
+    pub cap: u64,
+    /// The command during which it happened, for the person, and only its program's name, for tools.
+    pub command: String,
+    pub program: String,
+    pub moves_head: bool,
 }
 
 impl Intent {
@@ -35,11 +52,27 @@ impl Intent {
     pub const OVER_HTTP: u64 = 1;
     /// For a change from history's first format, which knew no connections.
     pub const UNKNOWN: u64 = 2;
+    /// The person's own work, which a checkpoint has found.
+    pub const OUTSIDE: u64 = 3;
+
+    /// The connection of a new `batas run`. That of a client has the top bit set.
+    pub fn new_run() -> u64 {
+        crate::own_files::random() >> 2 | 1 << 62
+    }
+
+    pub fn is_run(connection: u64) -> bool {
+        connection >> 62 == 1
+    }
+
+    pub fn is_outside(&self) -> bool {
+        self.connection == Self::OUTSIDE
+    }
 
     /// Dated now, and about no place yet.
     pub fn new(tool: String, client: String, connection: u64) -> Self {
         let (time, (job, undoing, places, rules, in_place, built)) = (SystemTime::now().into(), Default::default());
-        Self { time, tool, job, client, connection, undoing, places, rules, in_place, built }
+        let (observed, covers_secrets) = Default::default();
+        Self { time, tool, job, client, connection, undoing, places, rules, in_place, built, observed, covers_secrets }
     }
 
     /// The rules that the change was made under, over the directories that it was made in.
@@ -209,7 +242,7 @@ impl From<Place> for (Name, Name) {
 }
 
 /// A path's own bytes on Unix, and UTF-8 elsewhere.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Name(#[serde(with = "serde_bytes")] Vec<u8>);
 
 impl Name {
@@ -218,10 +251,14 @@ impl Name {
     }
 
     pub fn path(&self) -> PathBuf {
+        self.as_path().into_owned()
+    }
+
+    pub fn as_path(&self) -> Cow<'_, Path> {
         #[cfg(unix)]
-        return <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(&self.0).into();
+        return Path::new(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(&self.0)).into();
         #[cfg(not(unix))]
-        return String::from_utf8_lossy(&self.0).into_owned().into();
+        return PathBuf::from(String::from_utf8_lossy(&self.0).into_owned()).into();
     }
 }
 

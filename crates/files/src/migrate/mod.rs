@@ -27,7 +27,7 @@ use crate::{
 };
 
 const OLD_FORMATS: [&str; 2] = ["history-1", "history-2"];
-const HOLDERS: &[Holder] = &[crate::stage::keep_contents];
+const HOLDERS: &[Holder] = &[crate::stage::keep_contents, crate::checkpoint::keep_contents];
 const ENTRIES: &str = "entries";
 const PENDING: &str = "pending";
 /// It is only a cache, and holds the text of documents.

@@ -93,6 +93,21 @@ fn spread(pairs: impl Iterator<Item = (usize, usize)>, marked: &mut [bool]) {
 }
 
 impl Plan {
+    /// The marked steps, and then the others from where those leave things. The marked ones include all that they need.
+    pub fn in_two(self, marked: &[bool]) -> (Self, Self) {
+        let (taken, mut left) = self.split(marked);
+        let moves = taken.steps.iter().filter(|step| step.is_move);
+        let moves: HashMap<PathBuf, &Location> =
+            moves.filter_map(|it| Some((it.place().path(), it.to.as_ref()?))).collect();
+        for from in left.iter_mut().flat_map(|step| step.from.iter_mut().chain(&mut step.sources)) {
+            let path = from.path();
+            if let Some(moved) = path.ancestors().find_map(|folder| Some(carried(&path, folder, moves.get(folder)?))) {
+                *from = moved;
+            }
+        }
+        (taken, Self { steps: left })
+    }
+
     /// The marked steps, and the others. The marked ones must include all that they need.
     pub fn split(self, marked: &[bool]) -> (Self, Vec<super::Step>) {
         let (mut kept, mut others) = (Self::default(), Vec::new());

@@ -46,6 +46,8 @@ pub struct Selection {
     pub paths: Vec<PathBuf>,
     /// The real path of the folder that the person stands in.
     pub here: Option<PathBuf>,
+    /// Whether the person's own work counts even if it is not named by its id, as it does in a list.
+    pub with_outside: bool,
 }
 
 pub(crate) struct Selected {
@@ -86,6 +88,7 @@ impl Selection {
         };
         let is_wanted = |entry: &Entry| {
             job.is_none_or(|job| entry.intent.job == job)
+                && (!entry.intent.is_outside() || self.with_outside || job.is_some() || self.id.is_some())
                 && self.since.is_none_or(|since| time_of(entry) >= since)
                 && self.before.is_none_or(|before| time_of(entry) < before)
         };
@@ -168,7 +171,10 @@ fn last_job(viewer: &Viewer, directory: Option<&Path>) -> Result<Option<u64>> {
     for entry in viewer.entries(u64::MAX)? {
         let entry = entry?;
         let is_own_undo = entry.intent.connection == Intent::PERSON && entry.intent.undoing.is_some();
-        if !is_own_undo && directory.is_none_or(|directory| entry_is_in(&entry, directory)) {
+        if !is_own_undo
+            && !entry.intent.is_outside()
+            && directory.is_none_or(|directory| entry_is_in(&entry, directory))
+        {
             return viewer.check_none_damaged_after(entry.id).map(|()| Some(entry.intent.job));
         }
     }

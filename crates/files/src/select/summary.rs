@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 const PATHS_NAMED: usize = 3;
+const COMMAND_BYTES: usize = 48;
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -11,6 +12,9 @@ pub struct Summary {
     pub id: u64,
     pub time: Timestamp,
     pub tool: String,
+    /// The command or the client's tool during which a checkpoint saw it happen. It is any text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
     pub paths: Vec<String>,
     /// The newest of the changes that it takes back.
     pub undoes: Option<u64>,
@@ -33,7 +37,10 @@ impl Summary {
     pub fn action(&self) -> String {
         let part = if self.is_partial_undo { "part of " } else { "" };
         match self.undoes {
-            None => self.tool.clone(),
+            None => self
+                .command
+                .as_ref()
+                .map_or_else(|| self.tool.clone(), |text| format!("{} ({})", self.tool, brief(text))),
             Some(id) if self.undoes_count <= 1 => format!("undo of {part}{id}"),
             Some(_) => format!("undo of {part}{} changes", self.undoes_count),
         }
@@ -57,4 +64,11 @@ impl Summary {
             None => String::new(),
         }
     }
+}
+
+/// The start of a command, on one line and safe to print.
+fn brief(command: &str) -> String {
+    let line = command.split_whitespace().collect::<Vec<_>>().join(" ");
+    let start = crate::clip(&line, COMMAND_BYTES);
+    batas_boundary::printable(start.as_ref()).into_owned() + if start.len() < line.len() { "..." } else { "" }
 }

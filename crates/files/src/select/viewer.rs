@@ -106,6 +106,10 @@ impl<'a> Viewer<'a> {
             id: entry.id,
             time: time_of(entry),
             tool: entry.intent.tool.clone(),
+            command: entry.intent.observed.as_ref().and_then(|observed| {
+                let text = if self.policy.is_some() { &observed.program } else { &observed.command };
+                (!text.is_empty()).then(|| text.clone())
+            }),
             paths: entry.intent.places.iter().filter_map(|place| self.show(&place.0)).collect(),
             undoes: undone.clone().max().copied(),
             undone_by: self.log.undone_by(entry),
@@ -117,8 +121,12 @@ impl<'a> Viewer<'a> {
     }
 }
 
-/// A staged change may be withdrawn with no look at the folder, so each of its steps counts.
+/// A staged change may be withdrawn with no look at the folder, so each of its steps counts. Of what a checkpoint has
+/// found, a caller is shown the part that they may see.
 fn is_visible(entry: &Entry, policy: &Policy) -> bool {
+    if entry.intent.covers_secrets {
+        return entry.intent.places.iter().any(|place| policy.show(&place.0).is_some());
+    }
     let steps = entry.plan_at_hand().into_iter().flat_map(|plan| &plan.steps);
     let places = entry.intent.places.iter().map(|place| &place.0);
     places.chain(steps.flat_map(|step| step.from.iter().chain(&step.to))).all(|place| policy.show(place).is_some())

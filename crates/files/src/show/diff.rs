@@ -110,6 +110,9 @@ impl Diff {
 
     pub fn texts(&self, file: &ChangedFile, documents: &Parser, control: &Control) -> Texts {
         let text = |side: &Side| {
+            if file.is_secret {
+                return Err("a secret");
+            }
             if side.size() > MAX_EDIT_BYTES {
                 return Err("over 64 MiB");
             }
@@ -132,6 +135,9 @@ impl Diff {
 
     /// The bytes of `file.old` or `file.new`. Fails beyond [`MAX_EDIT_BYTES`].
     pub fn bytes(&self, file: &ChangedFile, side: &Side, control: &Control) -> Result<Vec<u8>> {
+        if file.is_secret {
+            return Err(Error::refused("The file is a secret."));
+        }
         if side.size() > MAX_EDIT_BYTES {
             return Err(Error::refused("The file is over 64 MiB."));
         }

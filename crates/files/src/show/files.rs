@@ -39,6 +39,8 @@ pub struct ChangedFile {
     pub not_text: Option<&'static str>,
     /// What is in the way. It reads well after the path.
     pub conflict: Option<String>,
+    /// Whether its content is kept out of every diff.
+    pub is_secret: bool,
 }
 
 /// Where the bytes of one version are. Those of a link are its target.
@@ -182,7 +184,18 @@ impl Lister<'_> {
         if from.is_some() || to.is_some() {
             let (old, new) = (old.unwrap_or_default(), new.unwrap_or_default());
             let conflict = conflict.map(|conflict| conflict.reason.clone());
-            self.listed.push(ChangedFile { from, to, kind, old, new, added: 0, removed: 0, not_text: None, conflict });
+            self.listed.push(ChangedFile {
+                from,
+                to,
+                kind,
+                old,
+                new,
+                added: 0,
+                removed: 0,
+                not_text: None,
+                conflict,
+                is_secret: false,
+            });
         }
     }
 }

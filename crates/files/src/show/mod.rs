@@ -13,6 +13,7 @@ pub use diff::{Diff, Texts};
 pub(crate) use files::OnDisk;
 pub use files::{ChangedFile, Side, Status};
 pub use patch::{Look, as_text};
+pub(crate) use selected::with_safe_rules;
 pub use stat::{counted, short_path};
 pub(crate) use text::{Page, preview, tally};
 

@@ -1,8 +1,12 @@
 //! Selected changes as a [`Diff`].
 
+use std::path::PathBuf;
+
+use batas_boundary::{Kind, Policy, Rules};
+
 use super::{Diff, OnDisk};
 use crate::{
-    Result,
+    Error, Result,
     plan::Places,
     select::{Selected, Viewer},
     undo::{Conflict, Reversal},
@@ -12,7 +16,8 @@ impl Selected {
     /// What it did, as far as that stands. Lines are not counted yet.
     pub fn diff(mut self, viewer: &Viewer) -> Result<Diff> {
         let (trail, notes) = (self.trail.clone(), std::mem::take(&mut self.notes));
-        let mut diff = Diff { notes, ..Diff::of_reversal(viewer, &self.reversal(viewer)?)? };
+        let mut diff = Diff::of_reversal(viewer, &self.reversal(viewer)?)?;
+        diff.notes.extend(notes);
         diff.files.retain(|file| trail.covers(file.from.as_ref(), file.to.as_ref()) || file.conflict.is_some());
         Ok(diff)
     }
@@ -24,6 +29,25 @@ impl Diff {
         let places = Places::new(&reversal.policy, Some(viewer.history.shelf()));
         let forwards = |conflict: &Conflict| Conflict { step: conflict.step.clone().inverse(), ..conflict.clone() };
         let conflicts: Vec<_> = reversal.conflicts.iter().map(forwards).collect();
-        Self::new(&places, &reversal.plan.clone().inverse(), &conflicts, OnDisk::After, viewer.control)
+        let mut diff = Self::new(&places, &reversal.plan.clone().inverse(), &conflicts, OnDisk::After, viewer.control)?;
+        diff.notes = reversal.remarks(viewer);
+        if reversal.covers_secrets() {
+            let safe = with_safe_rules(viewer.policy, diff.directories())?;
+            for file in diff.files.iter_mut().filter(|file| file.kind == Kind::File) {
+                file.is_secret = !file.from.iter().chain(&file.to).all(|place| safe.shows_past_text(place));
+            }
+        }
+        Ok(diff)
     }
+}
+
+/// What says which files are secrets: a caller's own policy, and for the person the default rules over some directories.
+/// One that has gone is reached through the nearest folder above it.
+pub(crate) fn with_safe_rules(own: Option<&Policy>, directories: Vec<PathBuf>) -> Result<Policy> {
+    if let Some(own) = own {
+        return Ok(own.clone());
+    }
+    let existing = |path: &PathBuf| path.ancestors().find_map(|folder| batas_boundary::real_directory(folder).ok());
+    let rules = Rules { dirs: directories.iter().filter_map(existing).collect(), safe: true, ..Rules::default() };
+    Policy::new(&rules).map(|(policy, _)| policy).map_err(|cause| Error::refused(cause.to_string()))
 }

@@ -60,6 +60,7 @@ impl Chosen<'_> {
         let in_place = !terms.is_empty() && terms.iter().all(|terms| terms.in_place);
         let actor = Actor { policy: &policy, control: &control, changes: self.changes, in_place };
 
+        crate::checkpoint::before_change(self.changes, &plan, &mut cause, &control);
         let prepared =
             rest::write(&self, rest::after_apply(&self)).and_then(|()| log.make_servers_reread().map_err(unwritable));
         let done = prepared.and_then(|()| apply(actor, &cause, plan, None));

@@ -95,9 +95,7 @@ impl Changes {
             Action::Discard => needs.add_dependent(&mut marked),
         }
         if let Some(policy) = &reach {
-            let is_refused = |at: &Location| {
-                policy.show(at).is_none() || matches!(policy.target_at(at), Err(batas_boundary::Error::Denied(_)))
-            };
+            let is_refused = |at| crate::undo::is_out_of_reach(policy, at);
             let mut refused: Vec<_> = plan.steps.iter().map(|step| locations(step).any(is_refused)).collect();
             needs.add_dependent(&mut refused);
             marked.iter_mut().zip(refused).for_each(|(is_marked, is_refused)| *is_marked &= !is_refused);

@@ -4,13 +4,11 @@
 //! record may fit any more, so what is left of their net effect becomes one record.
 
 use std::{
-    collections::{BTreeSet, HashMap, HashSet},
+    collections::{BTreeSet, HashSet},
     path::PathBuf,
     sync::Arc,
     time::SystemTime,
 };
-
-use batas_boundary::Location;
 
 use super::{
     Chosen,
@@ -18,12 +16,7 @@ use super::{
     log,
     record::{Head, Record, in_force, is_idle, locations},
 };
-use crate::{
-    Result,
-    history::Intent,
-    own_files::random,
-    plan::{Plan, carried},
-};
+use crate::{Result, history::Intent, own_files::random, plan::Plan};
 
 /// In place of a tool's name.
 const LEFT: &str = "left_by_the_user";
@@ -37,17 +30,7 @@ pub fn numbered(plan: &Plan) -> Plan {
 
 /// The other steps, from where the marked ones leave things. They are numbered.
 pub fn after_apply(chosen: &Chosen) -> Plan {
-    let (taken, mut left) = numbered(&chosen.plan).split(&chosen.marked);
-    let moves = taken.steps.iter().filter(|step| step.is_move);
-    let moves: HashMap<PathBuf, &Location> =
-        moves.filter_map(|it| Some((it.place().path(), it.to.as_ref()?))).collect();
-    for from in left.iter_mut().flat_map(|step| step.from.iter_mut().chain(&mut step.sources)) {
-        let path = from.path();
-        if let Some(moved) = path.ancestors().find_map(|folder| Some(carried(&path, folder, moves.get(folder)?))) {
-            *from = moved;
-        }
-    }
-    Plan { steps: left }
+    numbered(&chosen.plan).in_two(&chosen.marked).1
 }
 
 /// The other steps, as they are without the marked ones. They are numbered.

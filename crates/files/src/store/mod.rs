@@ -74,6 +74,12 @@ impl Store {
         Packed { store: self.clone(), ends: ends.collect(), chunks }
     }
 
+    /// No sweep starts while the result is held.
+    pub fn put_off_sweeps(&self) -> io::Result<File> {
+        let lock = self.lock_file()?;
+        lock.lock_shared().map(|()| lock)
+    }
+
     fn pack_path(&self, pack: u64) -> PathBuf {
         self.0.join(format!("{pack:016x}"))
     }

@@ -173,8 +173,7 @@ impl Drop for Writer {
 
 impl Tools {
     fn open(store: &Store) -> io::Result<Self> {
-        let lock = store.lock_file()?;
-        lock.lock_shared()?;
+        let lock = store.put_off_sweeps()?;
         Ok(Self { lock, index: Index::open(store)?, compressor: Compressor::new(LEVEL)?, last_read: None })
     }
 

@@ -71,7 +71,7 @@ impl Reviser<'_> {
         if [now, old, new].iter().any(|content| content.size > MAX_EDIT_BYTES) {
             return Ok(Err("has changed since, and is too large to merge".to_owned()));
         }
-        if matches!(old.data, Data::Missing) && old.size > 0 {
+        if [old, new].iter().any(|side| matches!(side.data, Data::Missing) && side.size > 0) {
             return Ok(Err("has changed since, and history lacks the text that a merge needs".to_owned()));
         }
         let read = |content: &Content| content.read(self.places, self.control);

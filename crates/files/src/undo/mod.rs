@@ -5,12 +5,14 @@
 
 mod contents;
 mod fit;
+mod force;
 mod reversal;
+mod uncopied;
 
 use std::{fs::File, thread, time::Duration};
 
 pub(crate) use fit::{Conflict, Fit, fit};
-pub(crate) use reversal::{Effect, Reversal, UNDO};
+pub(crate) use reversal::{Effect, Reversal, UNDO, is_out_of_reach};
 
 use crate::{
     Error, Result,
@@ -36,8 +38,17 @@ impl Selected {
 
     /// What taking it back would do.
     pub fn reversal(self, viewer: &Viewer) -> Result<Reversal> {
+        self.reversal_by(viewer, fit)
+    }
+
+    /// The same where later work is to be overwritten.
+    pub fn forced_reversal(self, viewer: &Viewer) -> Result<Reversal> {
+        self.reversal_by(viewer, force::fit_by_force)
+    }
+
+    fn reversal_by(self, viewer: &Viewer, fit: reversal::Fitting) -> Result<Reversal> {
         let (effect, trail) = self.effect(viewer)?;
         let chosen = trail.choose(&effect.plan);
-        Reversal::of_marked(viewer, effect, chosen)
+        Reversal::fitted_by(viewer, effect, chosen, fit)
     }
 }

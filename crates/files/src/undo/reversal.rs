@@ -11,10 +11,14 @@ use std::{
 
 use batas_boundary::{Directory, Location, Policy};
 
-use super::{Conflict, Fit, fit};
+use super::{
+    Conflict, Fit, fit,
+    uncopied::{self, Uncopied},
+};
 use crate::{
-    Error, Result,
+    Control, Error, Result,
     apply::{Actor, Cause, Done, Problem, apply, check},
+    checkpoint::before_change,
     history::{Entry, Intent, StoredRules, Undoing, unreadable},
     plan::{Needs, Net, Places, Plan, Step},
     select::Viewer,
@@ -23,6 +27,9 @@ use crate::{
 /// The tool that an undo is recorded under, whoever makes it.
 pub(crate) const UNDO: &str = "undo_change";
 const CONFLICTS_NAMED_TO_A_MODEL: usize = 20;
+const MOVED_HEAD: &str = "Git's HEAD was moved meanwhile, by a commit, a checkout or the like. An undo restores files \
+     only, and leaves the repository as it is now.";
+const HELD_BACK: &str = "Some of it is about files that the rules keep from tools, and is left out. The user can run `batas undo` for those.";
 
 /// The net effect of some changes, as far as they stand.
 pub(crate) struct Effect {
@@ -99,6 +106,8 @@ impl Effect {
     }
 }
 
+pub(super) type Fitting = fn(&Places, Plan, &Control) -> Result<Fit>;
+
 /// An undo that has been worked out, and not yet made.
 pub(crate) struct Reversal {
     pub plan: Plan,
@@ -110,6 +119,9 @@ pub(crate) struct Reversal {
     has_partial_undo: bool,
     /// The directories of its changes that are no longer there.
     gone: BTreeSet<PathBuf>,
+    uncopied: Vec<Uncopied>,
+    /// Whether a tool was kept from some of what a checkpoint has recorded.
+    is_held_back: bool,
 }
 
 impl Reversal {
@@ -120,7 +132,11 @@ impl Reversal {
     }
 
     /// As [`Self::of`], with a mark for each step of the effect.
-    pub fn of_marked(viewer: &Viewer, effect: Effect, mut chosen: Vec<bool>) -> Result<Self> {
+    pub fn of_marked(viewer: &Viewer, effect: Effect, chosen: Vec<bool>) -> Result<Self> {
+        Self::fitted_by(viewer, effect, chosen, fit)
+    }
+
+    pub(super) fn fitted_by(viewer: &Viewer, effect: Effect, mut chosen: Vec<bool>, fit: Fitting) -> Result<Self> {
         let (policy, gone) = (effect.policy(viewer)?, effect.gone_directories(viewer));
         let inverse = effect.plan.inverse();
         let mut emptied = BTreeSet::new();
@@ -132,12 +148,17 @@ impl Reversal {
             let unasked = (0..chosen.len()).filter(|index| chosen[*index] && !asked[*index]);
             emptied.extend(unasked.map(|index| inverse.steps[index].place().path()));
         }
+        let covers_secrets = effect.entries.values().any(|entry| entry.intent.covers_secrets);
+        let is_held_back = viewer.policy.is_some() && covers_secrets && hold_back(&policy, &inverse, &mut chosen);
         let (inverse, mut others) = inverse.split(&chosen);
         let gone_place =
             |step: &Step| step.from.iter().chain(&step.to).find(|at| gone.contains(&at.directory)).cloned();
         let (lost, steps): (Vec<_>, Vec<_>) = inverse.steps.into_iter().partition(|step| gone_place(step).is_some());
         let places = Places::new(&policy, Some(viewer.history.shelf()));
-        let Fit { plan, mut conflicts } = fit(&places, Plan { steps }, viewer.control)?;
+        let mut inverse = Plan { steps };
+        let mut uncopied = uncopied::take_unread(&places, &mut inverse);
+        let Fit { mut plan, mut conflicts } = fit(&places, inverse, viewer.control)?;
+        uncopied.extend(uncopied::take_given_up(&mut plan));
         // A folder that nobody asked to remove simply stays if it is not empty after all.
         let stays = |one: &mut Conflict| one.step.deleted().is_some_and(|folder| emptied.contains(&folder.path()));
         others.extend(conflicts.extract_if(.., stays).map(|conflict| conflict.step));
@@ -147,7 +168,24 @@ impl Reversal {
         }));
         let left = others.into_iter().flat_map(|step| step.causes).collect();
         let Effect { entries, has_partial_undo, .. } = effect;
-        Ok(Self { plan, conflicts, policy, left, entries, has_partial_undo, gone })
+        Ok(Self { plan, conflicts, policy, left, entries, has_partial_undo, gone, uncopied, is_held_back })
+    }
+
+    /// Whether its changes may be about secrets that nobody has asked to see.
+    pub fn covers_secrets(&self) -> bool {
+        self.entries.values().any(|entry| entry.intent.covers_secrets)
+    }
+
+    /// A sentence on each thing that it leaves as it is, other than for a conflict.
+    pub fn remarks(&self, viewer: &Viewer) -> Vec<String> {
+        let moves_head = self.entries.values().any(|it| it.intent.observed.as_ref().is_some_and(|it| it.moves_head));
+        let mut remarks = Vec::from_iter(moves_head.then(|| MOVED_HEAD.to_owned()));
+        remarks.extend(self.is_held_back.then(|| HELD_BACK.to_owned()));
+        let lines =
+            self.uncopied.iter().filter_map(|one| Some(format!("{} {}.", viewer.show(&one.place)?, one.reason)));
+        let most = if viewer.policy.is_some() { CONFLICTS_NAMED_TO_A_MODEL } else { usize::MAX };
+        remarks.extend(lines.take(most));
+        remarks
     }
 
     /// Names every path that is in the way, unless a model would get too many.
@@ -166,7 +204,10 @@ impl Reversal {
             Some(_) => {
                 "If later changes of yours did that, undo them too: pass `since`. Otherwise name an earlier change by its id."
             }
-            None => "--skip-conflicts takes back the rest, and --to DIR writes the old versions into a folder.",
+            None => {
+                "--skip-conflicts takes back the rest, --force overwrites that work once it has saved it, and --to DIR \
+                 writes the old versions into a folder."
+            }
         };
         let message =
             format!("Cannot undo {what}: later work is never overwritten. Nothing was changed.\n{lines}{way}");
@@ -175,7 +216,8 @@ impl Reversal {
 
     /// What it is recorded as.
     pub fn cause(&self, viewer: &Viewer, client: String) -> Cause {
-        Cause { undoing: Some(self.undoing(viewer)), ..Cause::new(UNDO, client, viewer.connection) }
+        let covers_secrets = self.covers_secrets();
+        Cause { undoing: Some(self.undoing(viewer)), covers_secrets, ..Cause::new(UNDO, client, viewer.connection) }
     }
 
     /// Makes all of it that is not in conflict, as one change.
@@ -193,6 +235,7 @@ impl Reversal {
             cause.rules = newest.map(|entry| entry.intent.rules.clone());
             cause.cap = newest.map(|entry| entry.header.cap);
         }
+        before_change(viewer.changes, &self.plan, &mut cause, viewer.control);
         let actor = Actor { policy: &self.policy, control: viewer.control, changes: viewer.changes, in_place };
         Ok(Done { version: None, ..viewer.history.using_reserve(|| apply(actor, &cause, self.plan.clone(), None))? })
     }
@@ -261,4 +304,19 @@ impl Reversal {
         }
         Ok(denials)
     }
+}
+
+/// Unmarks the steps that a policy would not let be made, and those that need them. Says whether there were any.
+fn hold_back(policy: &Policy, plan: &Plan, chosen: &mut [bool]) -> bool {
+    let is_refused = |step: &Step| step.from.iter().chain(&step.to).any(|at| is_out_of_reach(policy, at));
+    let mut refused: Vec<_> =
+        plan.steps.iter().zip(&*chosen).map(|(step, is_chosen)| *is_chosen && is_refused(step)).collect();
+    Needs::of(plan).add_dependent(&mut refused);
+    chosen.iter_mut().zip(&refused).for_each(|(is_chosen, is_refused)| *is_chosen &= !is_refused);
+    refused.contains(&true)
+}
+
+/// Whether a policy hides a place, or does not let it be changed.
+pub(crate) fn is_out_of_reach(policy: &Policy, place: &Location) -> bool {
+    policy.show(place).is_none() || matches!(policy.target_at(place), Err(batas_boundary::Error::Denied(_)))
 }
