@@ -3,6 +3,7 @@
 import os
 import random
 import shutil
+import struct
 import time
 from pathlib import Path
 
@@ -29,6 +30,18 @@ def downloads(top: Path) -> None:
         summer = time.mktime((dice.randrange(2020, 2025), 7, 1, 12, 0, 0, 0, 0, 0))
         path = top / f"{name}.{dice.choice(['pdf', 'jpg', 'zip'])}"
         write(path, dice.randbytes(dice.randrange(100, 3000)), summer + dice.randrange(60) * DAY)
+
+
+def photos(top: Path) -> None:
+    """1,300 photos of five years, with nothing in them but their EXIF date and some noise."""
+    dice = random.Random(4)
+    date_folder = struct.pack("<HHHIII", 1, 0x8769, 4, 1, 26, 0)
+    date_entry = struct.pack("<HHHIII", 1, 0x9003, 2, 20, 44, 0)
+    for number in range(1300):
+        taken = f"{dice.randrange(2020, 2025)}:{dice.randrange(1, 13):02}:15 12:00:00\0"
+        exif = b"Exif\0\0II*\0\x08\0\0\0" + date_folder + date_entry + taken.encode()
+        start = b"\xff\xd8\xff\xe1" + struct.pack(">H", len(exif) + 2) + exif
+        write(top / f"Pictures/IMG_{number:04}.jpg", start + b"\xff\xd9" + dice.randbytes(200))
 
 
 def home(top: Path) -> None:

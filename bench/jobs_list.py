@@ -4,6 +4,7 @@ A solution learns about the folder only through its client. It may know what the
 would, such as the name of a function, and it never makes a call that fails.
 """
 
+import base64
 import json
 import re
 import time
@@ -117,11 +118,11 @@ def lines_with(word: str, texts: dict[str, str]) -> set[tuple[str, int]]:
     return {(path, number) for path, lines in numbered for number, line in lines if word in line}
 
 
+def move_by_pattern(server: Client, dry_run: bool = False, **step: str) -> None:
+    server.call("apply_changes", changes=[{"op": "move", **step}], dryRun=dry_run)
+
+
 def move_into(server: Client, groups: dict[str, list[str]]) -> None:
-    if server.name == "batas":
-        steps = [{"op": "move", "paths": v, "destination": f"{k}/"} for k, v in groups.items()]
-        server.call("apply_changes", changes=steps)
-        return
     for folder, paths in groups.items():
         server.call("create_directory", path=server.path(folder))
         for path in paths:
@@ -131,9 +132,9 @@ def move_into(server: Client, groups: dict[str, list[str]]) -> None:
 
 def tidy_by_year(server: Client) -> None:
     if server.name == "batas":
-        years = [(when[:4], path) for path, _, when in rows(server)]
-    else:
-        years = [(str(modified(server, path).tm_year), path) for path in listed(server)]
+        move_by_pattern(server, path=".", pattern="*", destination="{modified:%Y}/")
+        return
+    years = [(str(modified(server, path).tm_year), path) for path in listed(server)]
     move_into(server, grouped(years))
 
 
@@ -144,8 +145,37 @@ def tidied(top: Path) -> Files:
     }
 
 
+def month_taken(photo: bytes) -> str:
+    year, month = re.findall(rb"(\d{4}):(\d\d):15 ", photo)[0]
+    return f"Sorted/{year.decode()}/{month.decode()}"
+
+
+def sort_photos(server: Client) -> None:
+    """batas looks first, with a dry run. The others have to fetch each photo to learn its date."""
+    if server.name == "batas":
+        for dry_run in [True, False]:
+            destination = "Sorted/{taken:%Y/%m}/"
+            move_by_pattern(
+                server, dry_run, path="Pictures", pattern="*.jpg", destination=destination
+            )
+        return
+    months = []
+    for path in search(server, "*.jpg"):
+        photo = server.result("read_media_file", path=server.path(path))["content"][0]["data"]
+        months.append((month_taken(base64.b64decode(photo)), path))
+    move_into(server, grouped(months))
+
+
+def photos_sorted(top: Path) -> Files:
+    photos = files_in(top).items()
+    return {f"{month_taken(photo)}/{Path(path).name}": photo for path, photo in photos}
+
+
 def gather_leftovers(server: Client) -> None:
-    move_into(server, {"Trash": search(server, "*.tmp")})
+    if server.name == "batas":
+        move_by_pattern(server, path=".", pattern="*.tmp", destination="Trash/")
+    else:
+        move_into(server, {"Trash": search(server, "*.tmp")})
 
 
 def gathered(top: Path) -> Files:
@@ -338,6 +368,7 @@ def generated(make: Callable[[Path], None]) -> Callable[[Path, Path], None]:
 HOME = generated(folders.home)
 JOBS = [
     Job("Sort 220 downloads by year", generated(folders.downloads), tidy_by_year, tidied),
+    Job("Sort 1,300 photos by date", generated(folders.photos), sort_photos, photos_sorted),
     Job("Gather 25 stray files", HOME, gather_leftovers, gathered),
     Job("Find duplicates among 320 files", HOME, find_duplicates, duplicates),
     Job(

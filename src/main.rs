@@ -18,6 +18,9 @@ mod workspace;
 
 use std::{env, process::ExitCode};
 
+// Where `#[derive(Declared)]` looks for it.
+use batas_files::schema;
+
 fn main() -> ExitCode {
     let mut arguments = env::args_os().skip(1);
     if arguments.next().is_some_and(|first| first == batas_documents::CHILD_ARGUMENT) {

@@ -88,7 +88,7 @@ impl ServerHandler for Handler {
         let known = tools::named(&params.name);
         let mut paths = Paths::default();
         if let Some(tool) = known.filter(|_| self.workspace.is_audited()) {
-            arguments::visit_paths(tool.arguments, &given, &mut |path| paths.add(path));
+            arguments::visit_paths(&(tool.arguments)(), &given, &mut |path| paths.add(path));
         }
         let Some(tool) = known.filter(|tool| self.offers(tool)) else {
             let summary = Summary::of_failure(known.is_some());
@@ -223,9 +223,10 @@ impl Handler {
         let naming = if tool.only_reads() { naming(tool, &mut given) } else { Naming::default() };
         let (unknown, consequence) =
             if tool.only_reads() { (Unknown::Ignore, "") } else { (Unknown::Refuse, " Nothing was changed.") };
-        let Arguments { values, notice } = arguments::normalise(tool.arguments, given, unknown).map_err(|problem| {
-            Error::refused(format!("Invalid arguments for {}: {problem}.{consequence}", tool.name))
-        })?;
+        let Arguments { values, notice } =
+            arguments::normalise(&(tool.arguments)(), given, unknown).map_err(|problem| {
+                Error::refused(format!("Invalid arguments for {}: {problem}.{consequence}", tool.name))
+            })?;
         let (values, mut limit) = (Arc::new(values), self.limit(request));
         loop {
             let (workspace, values) = (Arc::clone(&self.workspace), Arc::clone(&values));
@@ -294,7 +295,7 @@ impl Summary {
         let returned = reply.attachment.as_ref().map_or(reply.text.len(), |attachment| attachment.bytes().len());
         Self {
             outcome: if reply.partly_denied { Outcome::Denied } else { Outcome::Ok },
-            more_paths: reply.extracted.clone(),
+            more_paths: reply.unnamed_paths.clone(),
             bytes: reply.bytes_written.unwrap_or(returned as u64),
             change: reply.change(),
         }
@@ -325,8 +326,8 @@ impl Summary {
 fn naming(tool: &Tool, given: &mut JsonObject) -> Naming {
     let encoding = given.get("encoding").and_then(|label| label.as_str()).filter(|label| !label.is_empty());
     let mut naming = Naming { encoding: encoding.map(str::to_owned), paths: Vec::new() };
-    arguments::visit_paths(tool.arguments, given, &mut |path| naming.paths.push(path.to_owned()));
-    if tool.arguments.iter().all(|field| field.name != "encoding") {
+    arguments::visit_paths(&(tool.arguments)(), given, &mut |path| naming.paths.push(path.to_owned()));
+    if (tool.arguments)().iter().all(|field| field.name != "encoding") {
         given.remove("encoding");
     }
     naming

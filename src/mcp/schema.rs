@@ -1,39 +1,7 @@
-//! A tool's arguments and results, declared once. The flat JSON Schemas that every client accepts
-//! are built from these declarations, and arguments are checked against them.
+//! The flat JSON Schemas that every client accepts, built from a tool's declared arguments and results.
 
+pub use batas_files::schema::{Declared, Field, Type, fields, optional, required};
 use serde_json::{Map, Value, json};
-
-#[derive(Clone, Copy)]
-pub enum Type {
-    Text,
-    /// Text that the audit log records.
-    Path,
-    /// A path of 1 to this many characters.
-    ShortPath(usize),
-    Flag,
-    /// A whole number, with its least value.
-    Count(u64),
-    Choice(&'static [&'static str]),
-    List(&'static Type),
-    Object(&'static [Field]),
-}
-
-#[derive(Clone, Copy)]
-pub struct Field {
-    pub name: &'static str,
-    pub kind: Type,
-    pub is_required: bool,
-    /// For the model. Empty where the name says it all.
-    pub about: &'static str,
-}
-
-pub const fn required(name: &'static str, kind: Type, about: &'static str) -> Field {
-    Field { name, kind, is_required: true, about }
-}
-
-pub const fn optional(name: &'static str, kind: Type, about: &'static str) -> Field {
-    Field { name, kind, is_required: false, about }
-}
 
 pub fn object<'a>(fields: impl Iterator<Item = &'a Field> + Clone) -> Map<String, Value> {
     let properties: Map<_, _> = fields.clone().map(|field| (field.name.to_owned(), property(field))).collect();

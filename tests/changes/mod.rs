@@ -18,6 +18,7 @@ mod migration;
 mod mixed;
 mod model;
 mod models;
+mod patterns;
 mod recovery;
 mod remade;
 mod review;

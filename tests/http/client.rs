@@ -67,6 +67,14 @@ impl Client {
         pending
     }
 
+    /// A call that has begun to run and is waiting, as its first report of progress shows.
+    pub fn running(&self, tool: &str, arguments: Value) -> Pending {
+        let params = json!({"name": tool, "arguments": arguments, "_meta": {"progressToken": "p"}});
+        let mut pending = self.send(request("tools/call", params));
+        pending.0.fill_buf().unwrap();
+        pending
+    }
+
     pub fn announce(&self, body_bytes: usize) -> Pending {
         self.with("Expect", "100-continue").with("Content-Length", &body_bytes.to_string()).begin("POST /mcp")
     }
@@ -154,6 +162,13 @@ impl Reply {
     #[track_caller]
     pub fn answer(&self) -> Answer {
         assert_eq!(self.status, 200, "{}", self.body);
-        Answer(self.json())
+        match self.events().last() {
+            Some(last) => Answer(serde_json::from_str(last).unwrap()),
+            None => Answer(self.json()),
+        }
+    }
+
+    pub fn events(&self) -> impl Iterator<Item = &str> {
+        self.body.lines().filter_map(|line| line.strip_prefix("data: "))
     }
 }

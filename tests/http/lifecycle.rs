@@ -6,7 +6,7 @@ use rustix::process::Signal;
 use serde_json::json;
 
 use super::{
-    client::{Pending, call},
+    client::Pending,
     service::{ARGUMENTS, Service, eventually, hash, json_lines, user},
 };
 use crate::support::{Disk, assert_has};
@@ -23,11 +23,7 @@ fn with_a_held_write(disk: &Disk) -> (Service, Pending, File) {
     let service = Service::start(disk, &format!("audit = '../audit'\n{}", user(disk, "ana")));
     disk.write("users/ana/a.txt", "old");
     let lock = lock(disk, "users/ana/a.txt");
-    let write = call("write_file", json!({"path": "a.txt", "content": "new"}));
-    let mut pending = service.user("ana").admitted(write.len());
-    pending.send(write);
-    #[cfg(target_os = "linux")]
-    eventually(|| service.threads("batas-files").pop());
+    let pending = service.user("ana").running("write_file", json!({"path": "a.txt", "content": "new"}));
     (service, pending, lock)
 }
 
@@ -41,7 +37,8 @@ fn sigterm_finishes_the_calls_in_flight() {
     drop(lock);
 
     let reply = pending.reply();
-    assert_eq!((reply.answer().is_error(), reply.header("connection")), (false, "close"));
+    reply.answer().ok();
+    assert_eq!(std::io::read_to_string(pending.0).unwrap().trim(), "", "the connection is closed");
     assert!(service.wait().success());
     assert_eq!(
         (disk.read("users/ana/a.txt").as_str(), &service.events("stopped")[0]["drained"]),

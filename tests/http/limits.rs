@@ -113,8 +113,8 @@ fn a_user_has_few_threads_and_none_when_idle() {
     disk.write("users/ana/a.txt", "");
     let lock = super::lifecycle::lock(&disk, "users/ana/a.txt");
     let append = call("append_file", json!({"path": "a.txt", "content": "x"}));
-    let waiting: Vec<_> = (0..40).map(|_| service.user("ana").send(&append)).collect();
-    eventually(|| (threads() >= 8).then_some(()));
+    let running = (0..8).map(|_| service.user("ana").running("append_file", json!({"path": "a.txt", "content": "x"})));
+    let waiting: Vec<_> = running.chain((8..40).map(|_| service.user("ana").send(&append))).collect();
     service.user("bob").write("b.txt", "x").ok();
     assert_eq!(threads(), 9);
 

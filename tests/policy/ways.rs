@@ -67,7 +67,7 @@ pub fn all() -> Vec<Way> {
     );
     add(&["find_files"], Reads, &[Folder], |path, _| json!({"path": path, "details": true}));
     add(&["find_files"], Reads, &[Folder], |path, _| json!({"path": path, "type": "directory"}));
-    add(&["find_files"], Reads, &[Folder], |path, _| json!({"path": path, "duplicates": true}));
+    add(&["find_files"], Reads, &[Folder], |path, _| json!({"paths": [path], "duplicates": true}));
     add(&["diff_files"], Reads, &[File, Folder], |path, free| json!({"oldPath": path, "newPath": free}));
     add(&["diff_files"], Reads, &[File, Folder], |path, free| json!({"oldPath": free, "newPath": path}));
     // In a race the two ends can differ, and then it reads both.

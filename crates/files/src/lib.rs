@@ -28,6 +28,7 @@ pub mod read;
 pub mod replace;
 mod reply;
 pub mod review;
+pub mod schema;
 pub mod search;
 pub mod select;
 pub mod show;

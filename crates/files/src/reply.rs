@@ -18,8 +18,8 @@ pub struct Reply {
     pub bytes_written: Option<u64>,
     /// Whether the policy refused some of the paths asked for, though the call went on.
     pub partly_denied: bool,
-    /// For the audit log: the files that were taken out of archives, which no argument names.
-    pub extracted: Vec<String>,
+    /// For the audit log: the files that were taken out of archives or chosen by a pattern, which no argument names.
+    pub unnamed_paths: Vec<String>,
     /// What it shows of files, which counts as read once it is sent.
     pub given: Vec<Given>,
     /// A payload that is not text, in place of `text`.

@@ -13,6 +13,7 @@ mod photo;
 mod picture;
 mod text;
 mod tiff_pages;
+mod video;
 mod ycbcr;
 
 use std::ffi::OsString;

@@ -1,4 +1,4 @@
-//! The size of an image and when it was taken, from its header alone.
+//! The size of an image, and when it or a video was taken, from its header alone.
 
 use std::io::{BufRead, Seek};
 
@@ -16,7 +16,7 @@ pub(super) fn describe(input: &mut (impl BufRead + Seek)) -> Photo {
     let pixels = size.and_then(|size| Some((size.width.try_into().ok()?, size.height.try_into().ok()?)));
     Photo {
         pixels: pixels.map(|(width, height)| if is_sideways { (height, width) } else { (width, height) }),
-        taken: exif.as_ref().and_then(taken),
+        taken: exif.as_ref().and_then(taken).or_else(|| crate::video::taken(input)),
     }
 }
 

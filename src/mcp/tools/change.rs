@@ -1,25 +1,32 @@
 //! The tools that change files.
 
 use batas_files::change;
+use serde::Deserialize;
 
-use super::{ENCODING, Effect, Needs, PATH, TRUNCATED, Tool, VERSION};
-use crate::mcp::schema::{Field, Type, optional, required};
+use super::{Effect, Needs, PathArgs, TRUNCATED, Tool, VERSION, except};
+use crate::mcp::schema::{Declared, Field, Type, fields, optional};
 
 /// Its id in history.
 pub const CHANGE: Field = optional("change", Type::Count(1), "");
-const CONTENT: Field = required("content", Type::Text, "");
-const EXPECTED_VERSION: Field =
-    optional("expectedVersion", Type::Text, "From a read: refuse if the file has changed since");
-const OVERWRITE: Field = optional("overwrite", Type::Flag, "Even if it changed since, or was read only in part");
 const PARENTS: [&str; 2] = [" Missing parents are made.", " The parent directory must exist."];
-const SOURCE_AND_DESTINATION: &[Field] =
-    &[required("source", Type::Path, ""), required("destination", Type::Path, "The new path, with its name")];
-pub const VIEWS: Type = Type::Choice(&["raw", "text"]);
-pub const EDITS: Type = Type::List(&Type::Object(&[
-    required("oldText", Type::Text, ""),
-    required("newText", Type::Text, ""),
-    optional("replaceAll", Type::Flag, ""),
-]));
+
+#[derive(Deserialize, Declared)]
+struct TransferArgs<'a> {
+    #[argument(required, kind = PATH)]
+    source: &'a str,
+    /// The new path, with its name
+    #[argument(required, kind = PATH)]
+    destination: &'a str,
+}
+
+#[derive(Default, Deserialize, Declared)]
+#[serde(default)]
+struct DeleteArgs<'a> {
+    #[argument(required, kind = PATH)]
+    path: &'a str,
+    /// Needed for a directory that is not empty
+    recursive: bool,
+}
 
 pub const TOOLS: &[Tool] = &[
     Tool {
@@ -27,7 +34,7 @@ pub const TOOLS: &[Tool] = &[
                 A new .docx is made from Markdown, .xlsx from CSV.",
         about_parents: PARENTS,
         effect: Effect::Changes { idempotent: true, destructive: true },
-        arguments: &[PATH, CONTENT, ENCODING, EXPECTED_VERSION, OVERWRITE],
+        arguments: fields::<change::WriteArgs>,
         results: &[VERSION, CHANGE],
         ..Tool::new("write_file", "Write File", |call| change::write_file(call.cx, &call.arguments()?))
     },
@@ -35,7 +42,7 @@ pub const TOOLS: &[Tool] = &[
         about: "Add text to the end of a file, creating it if need be. No newline is added.",
         about_parents: [PARENTS[0], ""],
         effect: Effect::Changes { idempotent: false, destructive: false },
-        arguments: &[PATH, CONTENT, ENCODING],
+        arguments: || except(fields::<change::WriteArgs>(), &["expectedVersion", "overwrite"]),
         results: &[VERSION, CHANGE],
         ..Tool::new("append_file", "Append File", |call| change::append_file(call.cx, &call.arguments()?))
     },
@@ -44,56 +51,50 @@ pub const TOOLS: &[Tool] = &[
                 order: all or none. Each oldText must match once: exactly, else ignoring line ends, else as whole \
                 lines ignoring indentation. The file keeps its line ends and indentation.",
         effect: Effect::Changes { idempotent: false, destructive: true },
-        arguments: &[
-            PATH,
-            required("edits", EDITS, ""),
-            optional("dryRun", Type::Flag, "Only show the diff"),
-            ENCODING,
-            EXPECTED_VERSION,
-            optional("view", VIEWS, "For notebooks"),
-            optional("tracked", Type::Flag, "As Word's tracked changes"),
-        ],
+        arguments: fields::<change::EditArgs>,
         results: &[VERSION, CHANGE, TRUNCATED],
         ..Tool::new("edit_file", "Edit File", |call| change::edit_file(call.cx, &call.arguments()?))
     },
     Tool {
         about: "Create a directory and any missing parents. One that exists is left as it is.",
         effect: Effect::Changes { idempotent: true, destructive: false },
-        arguments: &[PATH],
+        arguments: fields::<PathArgs>,
         results: &[CHANGE],
         ..Tool::new("create_directory", "Create Directory", |call| {
-            change::create_directory(call.cx, call.argument("path")?)
+            change::create_directory(call.cx, call.arguments::<PathArgs>()?.path)
         })
     },
     Tool {
         about: "Move or rename a file, directory or link. Never overwrites.",
         about_parents: [PARENTS[0], ""],
         effect: Effect::Changes { idempotent: false, destructive: true },
-        arguments: SOURCE_AND_DESTINATION,
+        arguments: fields::<TransferArgs>,
         results: &[CHANGE],
         ..Tool::new("move_file", "Move File", |call| {
-            change::move_file(call.cx, call.argument("source")?, call.argument("destination")?)
+            let TransferArgs { source, destination } = call.arguments()?;
+            change::move_file(call.cx, source, destination)
         })
     },
     Tool {
         about: "Copy one file, with its permissions and modification time. Never overwrites.",
         about_parents: [PARENTS[0], ""],
         effect: Effect::Changes { idempotent: true, destructive: false },
-        arguments: SOURCE_AND_DESTINATION,
+        arguments: fields::<TransferArgs>,
         results: &[CHANGE],
         ..Tool::new("copy_file", "Copy File", |call| {
-            change::copy_file(call.cx, call.argument("source")?, call.argument("destination")?)
+            let TransferArgs { source, destination } = call.arguments()?;
+            change::copy_file(call.cx, source, destination)
         })
     },
     Tool {
         about: "Delete a file, link or directory. undo_change brings it back.",
         effect: Effect::Changes { idempotent: true, destructive: true },
         needs: Needs::History,
-        arguments: &[PATH, optional("recursive", Type::Flag, "Needed for a directory that is not empty")],
+        arguments: fields::<DeleteArgs>,
         results: &[CHANGE],
         ..Tool::new("delete_path", "Delete Path", |call| {
-            let recursive = call.argument::<Option<bool>>("recursive")?.unwrap_or(false);
-            change::delete_path(call.cx, call.argument("path")?, recursive)
+            let DeleteArgs { path, recursive } = call.arguments()?;
+            change::delete_path(call.cx, path, recursive)
         })
     },
 ];

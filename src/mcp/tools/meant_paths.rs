@@ -12,7 +12,10 @@ use serde_json::Value;
 
 use super::{Needs, Tool};
 use crate::{
-    mcp::{arguments::visit_paths, schema::Type},
+    mcp::{
+        arguments::visit_paths,
+        schema::{Field, Type},
+    },
     uri,
 };
 
@@ -22,9 +25,9 @@ const QUOTED_BYTES: usize = 200;
 
 /// The arguments with each path as it was meant, and what to tell the caller.
 pub fn mend<'a>(tool: &Tool, cx: &Context, arguments: &'a Value) -> Result<(Cow<'a, Value>, Option<String>)> {
-    let mut paths = Vec::new();
+    let (fields, mut paths) = ((tool.arguments)(), Vec::new());
     if let Some(given) = arguments.as_object().filter(|_| tool.needs != Needs::Notes) {
-        visit_paths(tool.arguments, given, &mut |path| paths.push(path.to_owned()));
+        visit_paths(&fields, given, &mut |path| paths.push(path.to_owned()));
     }
     let (mut mended, mut notice) = (HashMap::new(), None);
     let directories = cx.policy.shown_directories();
@@ -51,7 +54,7 @@ pub fn mend<'a>(tool: &Tool, cx: &Context, arguments: &'a Value) -> Result<(Cow<
         return Ok((Cow::Borrowed(arguments), None));
     }
     let mut arguments = arguments.clone();
-    replace(Type::Object(tool.arguments), &mut arguments, &mended);
+    replace_in_fields(&fields, &mut arguments, &mended);
     Ok((Cow::Owned(arguments), notice))
 }
 
@@ -140,11 +143,13 @@ fn replace(kind: Type, value: &mut Value, mended: &HashMap<String, String>) {
             }
         }
         (Type::List(item), Value::Array(items)) => items.iter_mut().for_each(|value| replace(*item, value, mended)),
-        (Type::Object(fields), Value::Object(values)) => {
-            for field in fields {
-                values.get_mut(field.name).into_iter().for_each(|value| replace(field.kind, value, mended));
-            }
-        }
+        (Type::Object(fields), values) => replace_in_fields(fields, values, mended),
         _ => {}
+    }
+}
+
+fn replace_in_fields(fields: &[Field], values: &mut Value, mended: &HashMap<String, String>) {
+    for field in fields {
+        values.get_mut(field.name).into_iter().for_each(|value| replace(field.kind, value, mended));
     }
 }

@@ -18,7 +18,7 @@ use rmcp::model::{self, ToolAnnotations};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::schema::{self, Field, Type, optional, required};
+use super::schema::{self, Declared, Field, Type, optional, required};
 use crate::{settings::Settings, workspace::Scope};
 
 /// The reference server's tools. Only these have a form of their own without `--agent`.
@@ -55,9 +55,18 @@ pub fn named(name: &str) -> Option<&'static Tool> {
     all().find(|tool| tool.name == name)
 }
 
-const PATH: Field = required("path", Type::Path, "");
-const CURSOR: Field = optional("cursor", Type::Text, "The last page's nextCursor");
-const ENCODING: Field = optional("encoding", Type::Text, "Such as windows-1251; default UTF-8");
+#[derive(Deserialize, Declared)]
+struct PathArgs<'a> {
+    #[argument(required, kind = PATH)]
+    path: &'a str,
+}
+
+/// For a tool that shares its struct with one that takes more.
+fn except(mut fields: Vec<Field>, names: &[&str]) -> Vec<Field> {
+    fields.retain(|field| !names.contains(&field.name));
+    fields
+}
+
 const TRUNCATED: Field = optional("truncated", Type::Flag, "");
 const NEXT_CURSOR: Field = optional("nextCursor", Type::Text, "");
 const VERSION: Field = optional("version", Type::Text, "");
@@ -96,7 +105,7 @@ pub struct Tool {
     pub needs: Needs,
     /// The tools whose work this one can do too. Disabling any of them disables this one.
     pub needs_tools: &'static [&'static str],
-    pub arguments: &'static [Field],
+    pub arguments: fn() -> Vec<Field>,
     pub payload: Payload,
     /// The result fields besides `content` and `notice`.
     pub results: &'static [Field],
@@ -114,7 +123,7 @@ impl Tool {
             effect: Effect::Reads,
             needs: Needs::Directories,
             needs_tools: &[],
-            arguments: &[],
+            arguments: Vec::new,
             payload: Payload::Text,
             results: &[],
             run,
@@ -177,7 +186,7 @@ impl Tool {
             .idempotent(idempotent)
             .destructive(destructive)
             .open_world(false);
-        let mut tool = model::Tool::new(self.name, about, schema::object(self.arguments.iter()))
+        let mut tool = model::Tool::new(self.name, about, schema::object((self.arguments)().iter()))
             .with_title(self.title)
             .with_annotations(hints);
         let content = if self.payload == Payload::Blocks { Type::List(&Type::Object(&[])) } else { Type::Text };
@@ -207,15 +216,6 @@ impl<'a> Call<'a> {
 
     /// The arguments as a struct. They have their declared names and types by now.
     fn arguments<T: Deserialize<'a>>(&self) -> Result<T> {
-        typed(self.arguments)
+        T::deserialize(self.arguments).map_err(|error| Error::refused(format!("Invalid arguments: {error}")))
     }
-
-    /// One argument; ask for an `Option` if it is optional.
-    fn argument<T: Deserialize<'a>>(&self, name: &str) -> Result<T> {
-        typed(&self.arguments[name])
-    }
-}
-
-fn typed<'a, T: Deserialize<'a>>(value: &'a Value) -> Result<T> {
-    T::deserialize(value).map_err(|error| Error::refused(format!("Invalid arguments: {error}")))
 }

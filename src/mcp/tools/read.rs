@@ -1,43 +1,43 @@
 //! The tools that read files, and say where they may.
 
 use batas_files::{Error, Reply, Result, read};
+use serde::Deserialize;
 
-use super::{CURSOR, Call, ENCODING, NEXT_CURSOR, Needs, PATH, Payload, TRUNCATED, Tool, VERSION};
-use crate::mcp::schema::{Field, Type, optional, required};
+use super::{Call, NEXT_CURSOR, Needs, PathArgs, Payload, TRUNCATED, Tool, VERSION};
+use crate::mcp::schema::{Declared, Field, Type, fields, optional};
 
 const SIZE: Field = optional("size", Type::Count(0), "");
 
-const TEXT_ARGUMENTS: [Field; 14] = [
-    PATH,
-    optional("head", Type::Count(0), "Only this many lines"),
-    optional("tail", Type::Count(0), "Only the last N lines"),
-    optional("startLine", Type::Count(1), "First line, from 1"),
-    optional("endLine", Type::Count(1), ""),
-    optional("offset", Type::Count(0), "As startLine"),
-    optional("limit", Type::Count(0), "As head"),
-    optional("lineNumbers", Type::Flag, ""),
-    ENCODING,
-    optional("pages", Type::Text, "Of a PDF or slides: 3-5,9"),
-    optional("sheet", Type::Text, "Shows cell addresses and formulas"),
-    optional("range", Type::Text, "Cells: B2:F40"),
-    optional("view", Type::Choice(&["raw", "text"]), "For notebooks, mail and RTF"),
-    CURSOR,
-];
+#[derive(Default, Deserialize, Declared)]
+#[serde(default)]
+struct MediaArgs<'a> {
+    #[argument(required, kind = PATH)]
+    path: &'a str,
+    /// The exact bytes, not scaled
+    original: bool,
+    /// Of a PDF or TIFF, as a picture
+    #[argument(kind = FROM_ONE)]
+    page: Option<usize>,
+}
 
-/// The old name takes the same arguments, but need not lengthen the list by explaining them again.
-const fn unexplained<const N: usize>(mut fields: [Field; N]) -> [Field; N] {
-    let mut index = 0;
-    while index < N {
-        fields[index].about = "";
-        index += 1;
-    }
-    fields
+#[derive(Deserialize, Declared)]
+struct ManyArgs<'a> {
+    #[argument(required, kind = PATHS)]
+    #[serde(borrow)]
+    paths: Vec<&'a str>,
+}
+
+#[derive(Deserialize, Declared)]
+struct NoteArgs<'a> {
+    /// Relative to the notes folder, such as archive/2025.md: 1 to 200 characters, no backslash or .. part
+    #[argument(required, kind = Type::ShortPath(200))]
+    name: &'a str,
 }
 
 const READ_TEXT: Tool = Tool {
     about: "Read a text file, or the text of a PDF, Word, PowerPoint, spreadsheet or EPUB file. Long results come in pages. \
             Any path is absolute, or relative to the first allowed directory, and may lead into an archive: a.zip/x.txt.",
-    arguments: &TEXT_ARGUMENTS,
+    arguments: fields::<read::TextArgs>,
     results: &[SIZE, VERSION, TRUNCATED, NEXT_CURSOR],
     ..Tool::new("read_text_file", "Read Text File", |call| read::text(call.cx, &call.arguments()?))
 };
@@ -47,23 +47,20 @@ pub const TOOLS: &[Tool] = &[
         name: "read_file",
         title: "Read File (Deprecated)",
         about: "Deprecated: use read_text_file.",
-        arguments: &unexplained(TEXT_ARGUMENTS),
+        // The old name need not lengthen the list by explaining them again.
+        arguments: || fields::<read::TextArgs>().into_iter().map(|field| Field { about: "", ..field }).collect(),
         ..READ_TEXT
     },
     READ_TEXT,
     Tool {
         about: "Read an image, audio or other binary file as base64. A large image is scaled down.",
-        arguments: &[
-            PATH,
-            optional("original", Type::Flag, "The exact bytes, not scaled"),
-            optional("page", Type::Count(1), "Of a PDF or TIFF, as a picture"),
-        ],
+        arguments: fields::<MediaArgs>,
         payload: Payload::Blocks,
         ..Tool::new("read_media_file", "Read Media File", media)
     },
     Tool {
         about: "Read several text files at once. They share one reply limit; one that fails does not stop the others.",
-        arguments: &[required("paths", Type::List(&Type::Path), "")],
+        arguments: fields::<ManyArgs>,
         results: &[
             TRUNCATED,
             optional(
@@ -73,15 +70,15 @@ pub const TOOLS: &[Tool] = &[
             ),
         ],
         ..Tool::new("read_multiple_files", "Read Multiple Files", |call| {
-            read::many(call.cx, &call.argument::<Vec<_>>("paths")?)
+            read::many(call.cx, &call.arguments::<ManyArgs>()?.paths)
         })
     },
     Tool {
         about: "Size, times, type, permissions, hard links and version of a file or directory; also lines, pages, sheets, \
                 or pixels and date taken.",
-        arguments: &[PATH],
+        arguments: fields::<PathArgs>,
         results: &[SIZE, VERSION],
-        ..Tool::new("get_file_info", "Get File Info", |call| read::info(call.cx, call.argument("path")?))
+        ..Tool::new("get_file_info", "Get File Info", |call| read::info(call.cx, call.arguments::<PathArgs>()?.path))
     },
     Tool {
         about: "List the directories that the other tools can reach. Start here if you do not know a path.",
@@ -90,23 +87,19 @@ pub const TOOLS: &[Tool] = &[
     Tool {
         about: "Read one note by name, up to 64 KiB of it.",
         needs: Needs::Notes,
-        arguments: &[required(
-            "name",
-            Type::ShortPath(200),
-            "Relative to the notes folder, such as archive/2025.md: 1 to 200 characters, no backslash or .. part",
-        )],
+        arguments: fields::<NoteArgs>,
         payload: Payload::Note,
         results: &[optional("name", Type::Text, ""), SIZE, optional("text", Type::Text, ""), TRUNCATED],
         ..Tool::new("note_read", "Read Note", |call| {
             let notes = call.scope.notes.as_ref().ok_or_else(|| Error::refused("This server has no notes."))?;
-            read::note(notes, call.argument("name")?)
+            read::note(notes, call.arguments::<NoteArgs>()?.name)
         })
     },
 ];
 
 fn media(call: &Call) -> Result<Reply> {
-    let (path, original) = (call.argument("path")?, call.argument::<Option<bool>>("original")?.unwrap_or(false));
-    match call.argument("page")? {
+    let MediaArgs { path, original, page } = call.arguments()?;
+    match page {
         Some(_) if original => {
             Err(Error::refused("`page` gives a picture, and `original` the file's bytes. Give only one."))
         }

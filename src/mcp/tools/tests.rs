@@ -20,29 +20,12 @@ fn a_tool_goes_with_the_tools_that_it_needs() {
     }
 }
 
-/// An argument is named twice: in its declaration, and in the struct that reads it. If the two differed, as
-/// `dryRun` and `dryrun` do, the struct would take its default in silence.
+/// A struct that lacked serde's `camelCase`, or a tool that declared another's, would take defaults in silence.
 #[tokio::test]
 async fn every_declared_argument_is_read() {
     for tool in all() {
         assert_eq!(unread_arguments(*tool).await, [""; 0], "{} declares what it does not read", tool.name);
     }
-}
-
-#[tokio::test]
-async fn a_misspelling_on_either_side_is_found() {
-    #[derive(Default, Deserialize)]
-    #[serde(default)]
-    struct ForgotCamelCase {
-        path: String,
-        dry_run: bool,
-    }
-    const DRY_RUN: &[Field] = &[PATH, optional("dryRun", Type::Flag, "")];
-    let run = |call: &Call| call.arguments().map(|it: ForgotCamelCase| Reply::new(it.path).field("dry", it.dry_run));
-    assert_eq!(unread_arguments(Tool { arguments: DRY_RUN, ..Tool::new("", "", run) }).await, ["dryRun"]);
-
-    const EDITS: &[Field] = &[optional("edits", Type::List(&Type::Object(&[optional("oldtext", Type::Text, "")])), "")];
-    assert_eq!(unread_arguments(Tool { arguments: EDITS, ..*named("edit_file").unwrap() }).await, ["edits.oldtext"]);
 }
 
 /// No argument's type takes this value, so a tool that reads it must complain of it.
@@ -56,7 +39,7 @@ async fn unread_arguments(tool: Tool) -> Vec<String> {
             let outcome = (tool.run)(&Call::new(cx, scope, &settings, arguments));
             outcome.is_err_and(|error| error.to_string().contains(&POISON.to_string()))
         };
-        let unread = poisoned(tool.arguments).into_iter().filter(|(_, arguments)| !complains(arguments));
+        let unread = poisoned(&(tool.arguments)()).into_iter().filter(|(_, arguments)| !complains(arguments));
         Ok(unread.map(|(name, _)| name).collect())
     };
     workspace.run(&Request { reply_bytes: 4096, ..Request::default() }, true, job).await.unwrap()

@@ -12,6 +12,12 @@ use crate::{
     plan::{Plan, Step, carried, identity, survey},
 };
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Transfer {
+    Move,
+    Copy,
+}
+
 pub fn create_directory(cx: &Context, path: &str) -> Result<Reply> {
     let (done, ()) = change(cx, "create_directory", |planner| Ok((plan_folder(planner, path)?, ())))?;
     Ok(done.reply(format!("Successfully created directory {}", named(cx, path))))
@@ -50,7 +56,9 @@ pub fn copy_file(cx: &Context, source: &str, destination: &str) -> Result<Reply>
 
 pub fn delete_path(cx: &Context, path: &str, recursive: bool) -> Result<Reply> {
     cx.changes.history()?;
-    let (done, ()) = change(cx, "delete_path", |planner| Ok((plan_delete(planner, path, recursive)?, ())))?;
+    let (done, ()) = change(cx, "delete_path", |planner| {
+        Ok((plan_delete(planner, &planner.view.entry_target(path)?, recursive)?, ()))
+    })?;
     Ok(done.reply(format!("Successfully deleted {}", named(cx, path))))
 }
 
@@ -91,19 +99,18 @@ pub(super) fn plan_copy(planner: &Planner, from: &Target, to: &Target) -> Result
     planner.with_parents(to, survey(&planner.places(), from, planner.cx.control, &|_| true)?.into_iter().map(copy))
 }
 
-pub(super) fn plan_delete(planner: &Planner, path: &str, recursive: bool) -> Result<Plan> {
-    let target = planner.view.entry_target(path)?;
+pub(super) fn plan_delete(planner: &Planner, target: &Target, recursive: bool) -> Result<Plan> {
     target.check_parent()?;
     match target.existing()?.kind {
-        Kind::Directory if !recursive && !is_empty(&target)? => {
+        Kind::Directory if !recursive && !is_empty(target)? => {
             let shown = target.shown();
             return Err(Error::refused(format!("{shown} is not empty. Pass recursive: true to delete all in it.")));
         }
-        Kind::Directory => planner.view.check_contents_of(&target, None, &|| planner.cx.control.advance(1).is_ok())?,
-        Kind::File => drop(planner.open(&target)?),
+        Kind::Directory => planner.view.check_contents_of(target, None, &|| planner.cx.control.advance(1).is_ok())?,
+        Kind::File => drop(planner.open(target)?),
         Kind::Link | Kind::Special => {}
     }
-    let steps = survey(&planner.places(), &target, planner.cx.control, &|_| true)?;
+    let steps = survey(&planner.places(), target, planner.cx.control, &|_| true)?;
     if !recursive && steps.len() > 1 {
         return Err(crate::apply::changed_meanwhile(&target.shown()));
     }

@@ -17,7 +17,7 @@ mod sheet;
 mod spool;
 mod write;
 
-pub use batch::{BatchArgs, OPS, apply_changes};
+pub use batch::{BatchArgs, apply_changes};
 pub use entries::{copy_file, create_directory, delete_path, move_file};
 pub(crate) use planner::Planner;
 pub use rewrite::{Planned, rewrite_all};

@@ -4,27 +4,31 @@ use batas_documents::{CellEdit, Edit, Kind, SheetEdit, ValueType};
 use serde::Deserialize;
 
 use super::document::{DocumentCall, change_document};
-use crate::{Context, Error, Reply, Result, clip};
+use crate::{Context, Error, Reply, Result, clip, schema::Declared};
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, Declared)]
 #[serde(default, rename_all = "camelCase")]
 pub struct SheetArgs<'a> {
+    #[argument(required, kind = PATH)]
     path: &'a str,
+    /// Made if missing
     sheet: &'a str,
     cells: Vec<CellArgs<'a>>,
+    /// CSV
     append_rows: &'a str,
     dry_run: bool,
     expected_version: Option<&'a str>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, Declared)]
 #[serde(default)]
 struct CellArgs<'a> {
+    #[argument(required)]
     cell: &'a str,
+    /// Text unless plainly a number, ISO date or boolean
     value: Option<&'a str>,
     formula: &'a str,
-    #[serde(rename = "type")]
-    kind: Option<ValueType>,
+    r#type: Option<ValueType>,
 }
 
 pub fn edit_sheet(cx: &Context, args: &SheetArgs) -> Result<Reply> {
@@ -55,5 +59,5 @@ fn cell_edit(args: &CellArgs) -> Result<CellEdit> {
         (None | Some(""), formula) => (None, Some(formula.to_owned())),
         _ => return Err(Error::refused(format!("{name} has both a value and a formula. Give only one."))),
     };
-    Ok(CellEdit { cell: args.cell.to_owned(), value, formula, kind: args.kind })
+    Ok(CellEdit { cell: args.cell.to_owned(), value, formula, kind: args.r#type })
 }

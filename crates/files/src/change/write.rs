@@ -19,6 +19,7 @@ use crate::{
     caller::{Acquaintance, acquaintance, note_writing},
     edit::{EditArgs, Edited, Report},
     plan::{Content, MAX_EDIT_BYTES, Plan, Revision, Step, Stream},
+    schema::Declared,
     text::HEAD_BYTES,
     version::version,
 };
@@ -26,14 +27,18 @@ use crate::{
 /// A write that loses fewer bytes than this is not remarked on, however small it leaves the file.
 const LEAST_DROPPED_BYTES: u64 = 100;
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, Declared)]
 #[serde(default, rename_all = "camelCase")]
 pub struct WriteArgs<'a> {
+    #[argument(required, kind = PATH)]
     pub path: &'a str,
+    #[argument(required)]
     pub content: &'a str,
+    /// From a read: refuse if the file has changed since
     pub expected_version: Option<&'a str>,
+    /// Such as windows-1251; default UTF-8
     pub encoding: Option<&'a str>,
-    /// Replaces a file of which the caller has not seen all that it now holds.
+    /// Even if it changed since, or was read only in part
     pub overwrite: bool,
 }
 

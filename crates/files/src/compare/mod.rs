@@ -11,6 +11,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{
     Context, Control, Error, Reply, Result,
+    schema::Declared,
     search::{Content, FileOrFolder, Key, Page},
 };
 
@@ -18,13 +19,17 @@ const DEFAULT_CONTEXT: u64 = 3;
 const MAX_CONTEXT: u64 = 100;
 const NO_DIFFERENCES: &str = "No differences";
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, Declared)]
 #[serde(default, rename_all = "camelCase")]
 pub struct DiffArgs<'a> {
+    #[argument(required, kind = PATH)]
     pub old_path: &'a str,
+    #[argument(required, kind = PATH)]
     pub new_path: &'a str,
+    /// Lines; default 3
     pub context: Option<u64>,
     pub exclude_patterns: Vec<&'a str>,
+    /// The last page's nextCursor
     pub cursor: Option<&'a str>,
 }
 

@@ -15,10 +15,10 @@ use std::{borrow::Cow, ops::Range};
 use codec::Codec;
 pub(crate) use codec::encode;
 use matching::{Found, Looseness};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use syntax::Syntax;
 
-use crate::{Control, Error, Form, Result, diff, lines, read::View};
+use crate::{Control, Error, Form, Result, diff, lines, read::View, schema::Declared};
 
 /// Each edit searches the whole file, and the file is locked meanwhile.
 const MAX_SEARCHED_BYTES: u64 = 8 << 30;
@@ -27,25 +27,32 @@ const BYTES_FOR_A_MATCH: u64 = 1024;
 const LINES_NAMED: usize = 10;
 const EDITS_REMARKED_ON: usize = 4;
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Declared)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Edit<'a> {
+    #[argument(required)]
     pub old_text: &'a str,
+    #[argument(required)]
     pub new_text: &'a str,
     pub replace_all: bool,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, Declared)]
 #[serde(default, rename_all = "camelCase")]
 pub struct EditArgs<'a> {
+    #[argument(required, kind = PATH)]
     pub path: &'a str,
+    #[argument(required)]
     pub edits: Vec<Edit<'a>>,
+    /// Only show the diff
     pub dry_run: bool,
+    /// Such as windows-1251; default UTF-8
     pub encoding: Option<&'a str>,
+    /// From a read: refuse if the file has changed since
     pub expected_version: Option<&'a str>,
-    /// Of a notebook.
+    /// For notebooks
     pub view: Option<View>,
-    /// Makes Word's tracked changes.
+    /// As Word's tracked changes
     pub tracked: bool,
 }
 

@@ -3,36 +3,47 @@
 use std::ops::RangeInclusive;
 
 use batas_documents::{Kind, Part};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result, clip};
+use crate::{Error, Result, clip, schema::Declared};
 
 /// For `pages`, `sheet` and `range`, each of which is kept with the text that it chose.
 const ADDRESS_BYTES: usize = 1024;
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, Declared)]
 #[serde(default, rename_all = "camelCase")]
 pub struct TextArgs<'a> {
+    #[argument(required, kind = PATH)]
     pub path: &'a str,
+    /// Only this many lines
     pub head: Option<u64>,
+    /// Only the last N lines
     pub tail: Option<u64>,
+    /// First line, from 1
+    #[argument(kind = FROM_ONE)]
     pub start_line: Option<u64>,
+    #[argument(kind = FROM_ONE)]
     pub end_line: Option<u64>,
-    /// What other tools call `start_line`.
+    /// As startLine
     pub offset: Option<u64>,
-    /// What other tools call `head`.
+    /// As head
     pub limit: Option<u64>,
     pub line_numbers: bool,
+    /// Such as windows-1251; default UTF-8
     pub encoding: Option<&'a str>,
+    /// Of a PDF or slides: 3-5,9
     pub pages: Option<&'a str>,
     pub sheet: Option<&'a str>,
+    /// Cells: B2:F40
     pub range: Option<&'a str>,
+    /// For notebooks, mail and RTF
     pub view: Option<View>,
+    /// The last page's nextCursor
     pub cursor: Option<&'a str>,
 }
 
 /// How to read a file that is text on disk, but has a text of its own under its markup.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Declared)]
 #[serde(rename_all = "lowercase")]
 pub enum View {
     Raw,

@@ -18,6 +18,7 @@ use std::ffi::OsStr;
 pub use arguments::{TextArgs, View};
 use batas_boundary::{ReadFile, printable_path};
 pub use details::details;
+pub(crate) use details::taken;
 pub(crate) use document::FileInput;
 pub use document::document;
 pub use info::info;

@@ -12,17 +12,22 @@ use substitute::Substitution;
 use crate::{
     Context, Error, Reply, Result,
     change::{MAX_EDIT_BYTES, Planned, rewrite_all},
+    schema::Declared,
     search::{End, Key, Selection, SelectionArgs, Skip, Skipped, counted},
 };
 
 const MAX_FILES: usize = 10_000;
 const NARROW: &str = "Nothing was changed. Narrow `path` or `include`.";
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, Declared)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ReplaceArgs<'a> {
+    /// Unless literal, ${1} is a group and $$ is $
+    #[argument(required)]
     pub replacement: &'a str,
+    /// Refuse unless there are this many matches
     pub expected_count: Option<u64>,
+    /// Only count, and show changed lines
     pub dry_run: bool,
 }
 

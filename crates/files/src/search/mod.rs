@@ -28,6 +28,7 @@ pub(crate) use filter::Filter;
 pub use grep::{GrepArgs, SelectionArgs, grep};
 pub(crate) use grep::{MatchingLine, Pattern, Selection, TooSlow, excerpt};
 pub use index::Indexes;
+pub(crate) use inventory::{ChosenFile, choose_files};
 pub use inventory::{FindFilesArgs, find_files};
 pub(crate) use key::Key;
 pub use list::{ListArgs, SizesArgs, TreeArgs, list, sizes, tree};

@@ -14,15 +14,21 @@ use super::{
     skipped::{Skip, Skipped},
     walk::{End, Entry, Event, Visitor, Walk},
 };
-use crate::{Context, Form, Reply, Result, clip};
+use crate::{Context, Form, Reply, Result, clip, schema::Declared};
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, Declared)]
 #[serde(default, rename_all = "camelCase")]
 pub struct SearchFilesArgs<'a> {
+    #[argument(required, kind = PATH)]
     pub path: &'a str,
+    /// Glob relative to path: *.ts is directly in it, **/*.ts at any depth
+    #[argument(required)]
     pub pattern: &'a str,
+    /// A name such as node_modules, at any depth, or a glob relative to path, such as **/*.log
     pub exclude_patterns: Vec<&'a str>,
+    /// Leave out .git and ignored files
     pub gitignore: Option<bool>,
+    /// The last page's nextCursor
     pub cursor: Option<&'a str>,
 }
 

@@ -26,11 +26,11 @@ use super::{
     skipped::{Skip, Skipped},
     walk::{End, Event},
 };
-use crate::{Context, Error, Reply, Result, version::fingerprint};
+use crate::{Context, Error, Reply, Result, schema::Declared, version::fingerprint};
 
 const MAX_CONTEXT: u8 = 100;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, Declared)]
 #[serde(rename_all = "lowercase")]
 pub enum Output {
     #[default]
@@ -46,12 +46,16 @@ impl Output {
     }
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, Declared)]
 #[serde(default)]
 pub struct GrepArgs<'a> {
+    /// Lines before and after
     pub context: u64,
+    /// matches: only the matched text
     pub output: Output,
+    /// Also PDF, office files and mail
     pub documents: bool,
+    /// The last page's nextCursor
     pub cursor: Option<&'a str>,
 }
 

@@ -18,6 +18,7 @@ use super::{
     MAX_ROW_BYTES, SortBy, Totals,
     query::Query,
     row::{RANK_BYTES, Row, largest_first},
+    tops,
 };
 use crate::{
     Error, Result,
@@ -119,7 +120,8 @@ impl<'a> Sizes<'a> {
                     return;
                 }
                 let key = self.key_of(*member);
-                let row = match self.query.walk.top.meta_of(&key.path()) {
+                let (top, beneath) = tops::split(self.query.tops, &key);
+                let row = match top.meta_of(&beneath.path()) {
                     Ok(meta) => Row::new(key, &meta),
                     Err(_) => Row { key, bytes: 0, modified: 0, starts_group: true },
                 };
@@ -227,7 +229,8 @@ impl SameSize<'_> {
     /// A file that has changed its size since the walk is no candidate any more.
     fn open(&mut self, member: Member) -> Option<ReadFile> {
         let key = self.sizes.key_of(member);
-        let file = open_content(self.sizes.query.walk.top, &key.path()).map_err(|reason| self.skipped.add(reason, key));
+        let (top, key) = tops::split(self.sizes.query.tops, &key);
+        let file = open_content(top, &key.path()).map_err(|reason| self.skipped.add(reason, key));
         file.ok().flatten().filter(|file| file.meta().size == self.bytes)
     }
 }

@@ -4,13 +4,16 @@
 //! first line, so its rows are gathered as records that sort as bytes. Only as many as fit in a
 //! fixed amount of memory are kept, from the cursor's place on; a page past those walks again.
 
+mod chosen;
 mod duplicates;
 mod query;
 mod row;
+mod tops;
 
 use std::{ops::ControlFlow, sync::Arc};
 
 use batas_boundary::{Dir, printable_path};
+pub(crate) use chosen::{ChosenFile, choose_files};
 use jiff::Timestamp;
 use query::Query;
 use row::Row;
@@ -27,34 +30,48 @@ use super::{
     skipped::Skipped,
     walk::End,
 };
-use crate::{Context, Error, Reply, Result, read::details};
+use crate::{Context, Error, Reply, Result, read::details, schema::Declared};
 
 /// For the sorted rows. It holds some hundreds of pages.
 const MAX_ROW_BYTES: usize = 16 << 20;
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, Declared)]
 #[serde(default, rename_all = "camelCase")]
 pub struct FindFilesArgs<'a> {
-    /// A cursor is tied to where the path leads, not to its spelling.
+    // A cursor is tied to where the path leads, not to its spelling.
+    #[argument(kind = PATH)]
     #[serde(skip_serializing)]
     pub path: &'a str,
+    /// Several folders
+    #[argument(kind = PATHS)]
+    #[serde(skip_serializing)]
+    pub paths: Vec<&'a str>,
+    /// Glob such as *.{jpg,png} or src/**, in any case; ./* for the top level only
     pub pattern: &'a str,
     pub r#type: EntryType,
+    /// Bytes
     pub min_size: Option<u64>,
     pub max_size: Option<u64>,
+    /// 2h, 7d or a date
     pub modified_after: &'a str,
     pub modified_before: &'a str,
+    /// Largest or newest first
     pub sort_by: SortBy,
+    #[argument(kind = FROM_ONE)]
     pub limit: Option<u64>,
+    /// Groups of equal content
     pub duplicates: bool,
+    /// Pages, pixels, date taken
     pub details: bool,
+    /// false: also .git and ignored files
     pub gitignore: Option<bool>,
     pub exclude_patterns: Vec<&'a str>,
+    /// The last page's nextCursor
     #[serde(skip_serializing)]
     pub cursor: Option<&'a str>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, Declared)]
 #[serde(rename_all = "lowercase")]
 pub enum EntryType {
     #[default]
@@ -62,7 +79,7 @@ pub enum EntryType {
     Directory,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, Declared)]
 #[serde(rename_all = "lowercase")]
 pub enum SortBy {
     #[default]
@@ -102,11 +119,10 @@ pub fn find_files(cx: &Context, args: &FindFilesArgs) -> Result<Reply> {
     if args.duplicates && args.r#type == EntryType::Directory {
         return Err(Error::refused("`duplicates` compares files. To compare two folders, use diff_files."));
     }
-    let top = cx.policy.open_dir(args.path)?;
-    let obeys_ignore_files = args.gitignore.unwrap_or(true);
-    let call = ("find_files", printable_path(top.shown()), args, obeys_ignore_files);
+    let tops = &tops::open(cx, args)?;
+    let call = ("find_files", tops.iter().map(|top| printable_path(top.shown())).collect::<Vec<_>>(), args);
     let order = Order::Ranking(fingerprint_of_call(&call));
-    let query = |began| Query::new(cx, &top, args, obeys_ignore_files, began);
+    let query = |began| Query::new(cx, tops, args, began);
     let seek = |sought: &Sought, tally: &Tally| seek(&query(tally.began)?, order, sought);
     let page = Page::<Tally>::open_carrying(cx, &call, args.cursor, seek)?;
     let mut tally = page.start.carried;
@@ -114,7 +130,7 @@ pub fn find_files(cx: &Context, args: &FindFilesArgs) -> Result<Reply> {
         tally.began = Timestamp::now().as_second();
     }
     let query = query(tally.began)?;
-    let mut report = Report { cx, top: &top, args, page, tally, skipped: Skipped::default(), is_at_limit: false };
+    let mut report = Report { cx, tops, args, page, tally, skipped: Skipped::default(), is_at_limit: false };
     if query.is_in_walk_order() {
         report.stream(&query)?
     } else {
@@ -168,7 +184,7 @@ fn sorted_rows(
 
 struct Report<'a> {
     cx: &'a Context<'a>,
-    top: &'a Dir,
+    tops: &'a [Dir],
     args: &'a FindFilesArgs<'a>,
     page: Page<'a, Tally>,
     tally: Tally,
@@ -181,7 +197,7 @@ impl Report<'_> {
     fn stream(&mut self, query: &Query) -> Result<()> {
         let (start, mut skipped) = (self.page.start.key.clone(), Skipped::default());
         let (mut all, mut is_full) = (Totals::default(), false);
-        let end = query.each_file(&start, &mut skipped, |row| {
+        let end = query.each_file(query.walk, &start, &mut skipped, |row| {
             all.add(&row);
             is_full = is_full || self.add(&row.key, &row).is_break();
             if is_full && !self.page.is_first { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
@@ -224,15 +240,16 @@ impl Report<'_> {
             return ControlFlow::Break(());
         }
         let gap = if self.args.duplicates && row.starts_group && self.tally.groups > 0 { "\n" } else { "" };
-        let details = if has_details { self.details(&row.key) } else { String::new() };
-        self.page.push(place, &format!("{gap}{}{details}", row.line(self.top.shown())), self.tally)?;
+        let (top, key) = tops::split(self.tops, &row.key);
+        let details = if has_details { self.details(top, &key) } else { String::new() };
+        self.page.push(place, &format!("{gap}{}{details}", row.line(&key.path_under(top.shown()))), self.tally)?;
         self.tally.groups = self.tally.groups.saturating_add(row.starts_group.into());
         self.tally.listed.add(row);
         ControlFlow::Continue(())
     }
 
-    fn details(&mut self, key: &Key) -> String {
-        match open_content(self.top, &key.path()) {
+    fn details(&mut self, top: &Dir, key: &Key) -> String {
+        match open_content(top, &key.path()) {
             Ok(Some(file)) => {
                 let details: Vec<_> =
                     details(self.cx, &file).iter().map(|(name, value)| format!("{name}: {value}")).collect();
@@ -269,7 +286,7 @@ impl Report<'_> {
             reply = reply.notice("The time ran out before all matches were counted.");
         }
         reply.notices.extend(query.ignored_match.doubt(&self.skipped));
-        reply.notices.extend(other_directories(self.cx, self.args.path));
+        reply.notices.extend(other_directories(self.cx, self.args.path).filter(|_| self.args.paths.is_empty()));
         if found_nothing {
             reply.notices.extend(query.advice());
         }

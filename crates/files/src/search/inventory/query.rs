@@ -11,6 +11,7 @@ use jiff::Timestamp;
 use super::{
     EntryType, FindFilesArgs, SortBy, Totals,
     row::{Row, timestamp},
+    tops,
 };
 use crate::{
     Context, Error, Result, clip,
@@ -25,7 +26,9 @@ use crate::{
 };
 
 pub(super) struct Query<'a> {
+    /// Of the first of `tops`.
     pub walk: Walk<'a>,
+    pub tops: &'a [Dir],
     pub args: &'a FindFilesArgs<'a>,
     pub ignored_match: IgnoredMatch,
     pattern: Filter,
@@ -39,13 +42,8 @@ pub(super) struct Query<'a> {
 
 impl<'a> Query<'a> {
     /// `now` is in seconds.
-    pub fn new(
-        cx: &'a Context<'a>,
-        top: &'a Dir,
-        args: &'a FindFilesArgs<'a>,
-        obeys_ignore_files: bool,
-        now: i64,
-    ) -> Result<Self> {
+    pub fn new(cx: &'a Context<'a>, tops: &'a [Dir], args: &'a FindFilesArgs<'a>, now: i64) -> Result<Self> {
+        let obeys_ignore_files = args.gitignore.unwrap_or(true);
         let now = Timestamp::from_second(now).unwrap_or_default();
         let moment = |text: &str| (!text.is_empty()).then(|| when::parse_at(text, now)).transpose();
         let times = moment(args.modified_after)?..moment(args.modified_before)?;
@@ -60,7 +58,8 @@ impl<'a> Query<'a> {
             return Err(Error::refused("minSize is larger than maxSize."));
         }
         Ok(Self {
-            walk: Walk { cx, top, obeys_ignore_files },
+            walk: Walk { cx, top: &tops[0], obeys_ignore_files },
+            tops,
             args,
             ignored_match: IgnoredMatch::new(obeys_ignore_files, args.pattern),
             pattern: Filter::new(&[args.pattern], &[], true)?,
@@ -73,16 +72,20 @@ impl<'a> Query<'a> {
     }
 
     pub fn is_in_walk_order(&self) -> bool {
-        self.args.r#type == EntryType::File && self.args.sort_by == SortBy::Name && !self.args.duplicates
+        self.args.r#type == EntryType::File
+            && self.args.sort_by == SortBy::Name
+            && !self.args.duplicates
+            && self.tops.len() == 1
     }
 
     pub fn each_file(
         &self,
+        walk: Walk,
         start: &Key,
         skipped: &mut Skipped,
         mut take: impl FnMut(Row) -> ControlFlow<()> + Send,
     ) -> Result<End> {
-        self.walk.run(start, &Files(self), |key, event| match event {
+        walk.run(start, &Files(self), |key, event| match event {
             Event::Found(row) => take(Row { key, ..row }),
             Event::Skipped(reason) => {
                 self.ignored_match.add(skipped, reason, key);
@@ -94,20 +97,24 @@ impl<'a> Query<'a> {
     /// Every match, in any order. It refuses if time runs out, since the order needs them all.
     pub fn each_row(&self, skipped: &mut Skipped, mut take: impl FnMut(Row) + Send) -> Result<Totals> {
         let mut totals = Totals::default();
-        let end = match self.args.r#type {
-            EntryType::Directory => self.each_folder(skipped, &mut totals, &mut take)?,
-            EntryType::File => self.each_file(&Key::default(), skipped, |row| {
-                totals.add(&row);
-                take(row);
-                ControlFlow::Continue(())
-            })?,
-        };
-        match end {
-            End::Complete => Ok(totals),
-            _ => Err(Error::refused(
-                "There is too much here to go through in time. Give a folder further down as `path`.",
-            )),
+        for (index, top) in self.tops.iter().enumerate() {
+            let walk = Walk { top, ..self.walk };
+            let mut take = |row: Row| take(Row { key: tops::key_in(self.tops, index, row.key), ..row });
+            let end = match self.args.r#type {
+                EntryType::Directory => self.each_folder(walk, skipped, &mut totals, &mut take)?,
+                EntryType::File => self.each_file(walk, &Key::default(), skipped, |row| {
+                    totals.add(&row);
+                    take(row);
+                    ControlFlow::Continue(())
+                })?,
+            };
+            if !matches!(end, End::Complete) {
+                return Err(Error::refused(
+                    "There is too much here to go through in time. Give a folder further down as `path`.",
+                ));
+            }
         }
+        Ok(totals)
     }
 
     /// Why a call may have found nothing.
@@ -151,6 +158,7 @@ impl<'a> Query<'a> {
     /// The walk gives a folder before its contents, so each is held open until the walk has left it.
     fn each_folder(
         &self,
+        walk: Walk,
         skipped: &mut Skipped,
         totals: &mut Totals,
         take: &mut (impl FnMut(Row) + Send),
@@ -175,7 +183,7 @@ impl<'a> Query<'a> {
                 *matched_above = matched_above.saturating_add(folder.matched_bytes);
             }
         };
-        let end = self.walk.run(&Key::default(), &Folders(self), |key, event| {
+        let end = walk.run(&Key::default(), &Folders(self), |key, event| {
             match event {
                 Event::Found((depth, piece)) => {
                     close_to(&mut open, depth - 1, skipped);
@@ -202,7 +210,7 @@ fn unreadable<T>(error: &batas_boundary::Error) -> Result<Option<Event<T>>> {
     Ok((!error.is_missing()).then_some(Event::Skipped(Skip::UnreadableFile)))
 }
 
-struct Files<'a>(&'a Query<'a>);
+pub(super) struct Files<'a>(pub &'a Query<'a>);
 
 impl Visitor for Files<'_> {
     /// Its key is left for the sink to fill in.

@@ -63,8 +63,8 @@ impl Row {
         }
     }
 
-    pub fn line(&self, top: &Path) -> String {
+    pub fn line(&self, shown: &Path) -> String {
         let time = Timestamp::from_second(self.modified.div_euclid(1_000_000)).unwrap_or(Timestamp::MIN);
-        format!("{}\t{}\t{time}", printable_path(&self.key.path_under(top)), self.bytes)
+        format!("{}\t{}\t{time}", printable_path(shown), self.bytes)
     }
 }

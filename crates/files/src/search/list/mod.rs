@@ -16,12 +16,17 @@ use super::{
     page::Page,
     walk::{End, Entry, Event, Visitor, Walk},
 };
-use crate::{Context, Reply, Result};
+use crate::{Context, Reply, Result, schema::Declared};
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, Declared)]
 #[serde(default)]
 pub struct ListArgs<'a> {
+    #[argument(required, kind = PATH)]
     pub path: &'a str,
+    /// Of names in a zip
+    // It takes effect where the archive is opened, before the tool runs.
+    pub encoding: Option<&'a str>,
+    /// The last page's nextCursor
     pub cursor: Option<&'a str>,
 }
 

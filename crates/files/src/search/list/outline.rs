@@ -5,7 +5,9 @@ use std::{ffi::OsStr, iter::repeat_n};
 use batas_boundary::printable;
 use serde::Deserialize;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+use crate::schema::Declared;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Declared)]
 #[serde(rename_all = "lowercase")]
 pub enum Format {
     #[default]

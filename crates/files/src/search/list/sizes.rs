@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{collate, label, say_if_empty};
 use crate::{
     Context, Error, Reply, Result,
+    schema::Declared,
     search::{
         cache::Order,
         counted,
@@ -23,11 +24,14 @@ const RANK_BYTES: usize = size_of::<u64>();
 /// After every entry's record.
 const TOTALS_KEY: [u8; RANK_BYTES] = [u8::MAX; RANK_BYTES];
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, Declared)]
 #[serde(default, rename_all = "camelCase")]
 pub struct SizesArgs<'a> {
+    #[argument(required, kind = PATH)]
     pub path: &'a str,
+    #[argument(kind = Type::Choice(&["name", "size"]))]
     pub sort_by: Option<&'a str>,
+    /// The last page's nextCursor
     pub cursor: Option<&'a str>,
 }
 

@@ -14,6 +14,7 @@ use super::{
 };
 use crate::{
     Context, Error, Form, Reply, Result,
+    schema::Declared,
     search::{
         glob::Exclusions,
         key::Key,
@@ -23,14 +24,24 @@ use crate::{
     },
 };
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, Declared)]
 #[serde(default, rename_all = "camelCase")]
 pub struct TreeArgs<'a> {
+    #[argument(required, kind = PATH)]
     pub path: &'a str,
+    /// Of names in a zip
+    // It takes effect where the archive is opened, before the tool runs.
+    pub encoding: Option<&'a str>,
+    /// A name such as node_modules, at any depth, or a glob relative to path, such as **/*.log
     pub exclude_patterns: Vec<&'a str>,
+    /// Levels to show
+    #[argument(kind = FROM_ONE)]
     pub depth: Option<usize>,
+    /// text is a far shorter outline
     pub format: Option<Format>,
+    /// Leave out .git and ignored files
     pub gitignore: Option<bool>,
+    /// The last page's nextCursor
     pub cursor: Option<&'a str>,
 }
 

@@ -24,6 +24,7 @@ use super::{
 };
 use crate::{
     Context, Result,
+    schema::Declared,
     search::{
         FileOrFolder,
         filter::Filter,
@@ -42,21 +43,30 @@ const MAX_RETRIED_BYTES: u64 = 32 << 20;
 /// Opening a file costs about as much as searching this many bytes.
 const BYTES_PER_OPENING: u64 = 8 << 10;
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, Declared)]
 #[serde(default, rename_all = "camelCase")]
 pub struct SelectionArgs<'a> {
-    /// A cursor is tied to where the path leads, not to its spelling.
+    // A cursor is tied to where the path leads, not to its spelling.
+    #[argument(kind = PATH)]
     #[serde(skip_serializing)]
     pub path: &'a str,
+    /// Regex in ripgrep's syntax
+    #[argument(required)]
     pub pattern: &'a str,
+    /// Plain text, not a regex
     pub literal: bool,
     pub ignore_case: bool,
     pub whole_word: bool,
+    /// Globs such as *.rs or src/**
     pub include: Vec<&'a str>,
     pub exclude_patterns: Vec<&'a str>,
+    /// Also .git and ignored files
     pub include_ignored: bool,
+    /// A match may span lines
     pub multiline: bool,
+    /// Also in zip, tar and .gz files
     pub archives: bool,
+    /// Such as windows-1251; default UTF-8
     pub encoding: Option<&'a str>,
 }
 
