@@ -12,7 +12,7 @@ use batas_boundary::{Policy, Rules};
 use batas_documents::Parser;
 use batas_files::{
     Context, Control, Reply, Result,
-    change::{Changes, Options},
+    change::{Recorder, Options},
     compare, read, search,
 };
 use libfuzzer_sys::fuzz_target;
@@ -21,7 +21,7 @@ use serde_json::{Value, json};
 
 const REPLY_BYTES: usize = 128;
 
-static WORLD: LazyLock<(Policy, Changes, Parser)> = LazyLock::new(|| {
+static WORLD: LazyLock<(Policy, Recorder, Parser)> = LazyLock::new(|| {
     let text = "a é\r\nb\n".repeat(30) + &"語a".repeat(90);
     let long_name = format!("p/d/{}", "n".repeat(150));
     let open = ["p/f", "p/d/f", "p/d/e/f", &long_name].map(|file| (file, text.as_str()));
@@ -30,7 +30,7 @@ static WORLD: LazyLock<(Policy, Changes, Parser)> = LazyLock::new(|| {
     symlink("../o", top.join("p/l")).unwrap();
     let rules = Rules { dirs: vec![top.join("p")], deny: vec!["x".into()], hide_paths: true, ..Rules::default() };
     let options = Options { state_dir: None, keep_history: false, history_bytes: 0, in_place: false, user: None };
-    (Policy::new(&rules).unwrap().0, Changes::open(&options), Parser::new(Default::default()))
+    (Policy::new(&rules).unwrap().0, Recorder::open(&options), Parser::new(Default::default()))
 });
 
 fuzz_target!(|data: &[u8]| {
@@ -39,10 +39,10 @@ fuzz_target!(|data: &[u8]| {
     if position.windows(6).any(|word| word == b"SECRET") {
         return;
     }
-    let (policy, changes, documents) = &*WORLD;
+    let (policy, recorder, documents) = &*WORLD;
     let (control, cache) = (&Control::default(), &search::Cache::default());
     let caller = &batas_files::Caller::default();
-    let cx = Context { policy, control, reply_bytes: REPLY_BYTES, form: batas_files::Form::Reference, makes_parents: false, caller, changes, stage: None, documents, cache };
+    let cx = Context { policy, control, reply_bytes: REPLY_BYTES, form: batas_files::Form::Reference, makes_parents: false, caller, recorder, stage: None, documents, cache };
     let mut cursor = BASE64_URL_SAFE_NO_PAD.encode([position, &[0; 3]].concat());
     // The page after the forged one starts from whatever that one carried over.
     for _ in 0..2 {

@@ -9,7 +9,7 @@ use std::{
 use batas_boundary::{printable, printable_path};
 use batas_files::{
     Control,
-    change::Changes,
+    change::Recorder,
     checkpoint::{Checkpoints, FirstCopy, Moment, Report},
     show::{Selection, counted},
 };
@@ -48,7 +48,7 @@ impl CheckpointOptions {
         let (state_dir, deny, history_bytes) = (self.state_dir.clone(), self.deny.clone(), self.history_bytes);
         let options = configured.overlaid(Options { state_dir, deny, history_bytes, ..Options::default() });
         let settings = Settings::new(options, config.map(|config| config.path)).map_err(Failure::usage)?;
-        Checkpoints::new(Changes::open(&settings.changes), settings.rules.deny, &settings.rules.private)
+        Checkpoints::new(Recorder::open(&settings.changes), settings.rules.deny, &settings.rules.private)
             .map_err(Failure::runtime)
     }
 }
@@ -131,7 +131,7 @@ fn directories(checkpoints: &Checkpoints, given: &[PathBuf]) -> Result<Vec<PathB
         return Ok(given.iter().map(|path| batas_boundary::absolute(path)).collect());
     }
     let here = here().ok_or_else(|| Failure::runtime("the current folder is gone; name the directory"))?;
-    let known = Selection { here: Some(here.clone()), ..Selection::default() }.directory(checkpoints.changes());
+    let known = Selection { here: Some(here.clone()), ..Selection::default() }.directory(checkpoints.recorder());
     Ok(vec![known.map_err(Failure::runtime)?.unwrap_or(here)])
 }
 
@@ -140,7 +140,7 @@ fn describe(checkpoints: &Checkpoints, directory: &Path, report: &Report) -> Str
     let mut lines = Vec::from_iter(report.first.iter().map(|copy| describe_copy(directory, copy)));
     for id in &report.changes {
         let selection = Selection { id: Some(*id), ..Selection::default() };
-        for mut change in checkpoints.changes().summaries(&selection, 1).unwrap_or_default() {
+        for mut change in checkpoints.recorder().summaries(&selection, 1).unwrap_or_default() {
             let start = format!("{}{}", printable_path(directory), std::path::MAIN_SEPARATOR);
             change.paths.iter_mut().for_each(|path| *path = path.strip_prefix(&start).unwrap_or(path).to_owned());
             lines.push(format!("Recorded change {id}: {}", change.what()));

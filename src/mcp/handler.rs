@@ -297,7 +297,7 @@ impl Summary {
             outcome: if reply.partly_denied { Outcome::Denied } else { Outcome::Ok },
             more_paths: reply.unnamed_paths.clone(),
             bytes: reply.bytes_written.unwrap_or(returned as u64),
-            change: reply.change(),
+            change: reply.change,
         }
     }
 

@@ -20,7 +20,7 @@ const CUT: &str = " […]";
 /// cannot be run again under a lower limit.
 pub fn cut_to_limit(tool: &Tool, mut reply: Reply, mut limit: ReplyLimit) -> Reply {
     // Many clients show a model only the text, and it needs the id to take the change back.
-    if let Some(id) = reply.change() {
+    if let Some(id) = reply.change {
         reply.notices.insert(0, format!("Change {id}."));
     }
     if tool.payload == Payload::Note {
@@ -53,6 +53,7 @@ pub fn success(tool: &Tool, reply: Reply, settings: &Settings) -> CallToolResult
         let mut fields = Map::from_iter([("content".to_owned(), content)]);
         fields.extend((!notice.is_empty()).then(|| ("notice".to_owned(), notice.as_str().into())));
         fields.extend(reply.fields);
+        fields.extend(reply.change.map(|id| ("change".to_owned(), id.into())));
         Value::Object(fields)
     });
     let second = (!notice.is_empty()).then(|| ContentBlock::text(notice));

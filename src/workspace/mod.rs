@@ -19,7 +19,7 @@ use batas_boundary::{
     wall::{self, WallError},
 };
 use batas_documents::Parser;
-use batas_files::{Caller, Context, Control, Form, PATIENCE, change::Changes, search::Indexes, stage::Stage};
+use batas_files::{Caller, Context, Control, Form, PATIENCE, change::Recorder, search::Indexes, stage::Stage};
 pub use run::Request;
 use sandbox::Wall;
 pub use scope::Scope;
@@ -54,8 +54,8 @@ impl Shared {
         })
     }
 
-    fn wall(&self, changes: &Changes, is_staging: bool) -> Option<Wall> {
-        let extras = sandbox::extras(self.parser_files.as_ref()?, changes.folder());
+    fn wall(&self, recorder: &Recorder, is_staging: bool) -> Option<Wall> {
+        let extras = sandbox::extras(self.parser_files.as_ref()?, recorder.folder());
         Some(Wall { extras, is_read_only: is_staging })
     }
 }
@@ -63,7 +63,7 @@ impl Shared {
 pub struct Workspace {
     pub settings: Settings,
     shared: Arc<Shared>,
-    changes: Changes,
+    recorder: Recorder,
     stage: Option<Stage>,
     tenant: Arc<Tenant>,
     scope: RwLock<Arc<Scope>>,
@@ -72,16 +72,16 @@ pub struct Workspace {
 impl Workspace {
     /// Starts no thread, so that the process can still be sealed whole.
     pub fn new(settings: Settings, policies: Policies, shared: Arc<Shared>, tenant: Arc<Tenant>) -> Self {
-        let changes = Changes::open(&settings.changes);
+        let recorder = Recorder::open(&settings.changes);
         if settings.stage {
             // Now, since the threads that serve a stage cannot write in the folders.
-            changes.recover(&policies.files);
+            recorder.recover(&policies.files);
         }
         let mut scope =
-            Scope::new(policies.files, policies.notes.map(Arc::new), None, shared.wall(&changes, settings.stage));
-        scope.cache.indexes = indexes(&settings, &changes, &scope.policy);
+            Scope::new(policies.files, policies.notes.map(Arc::new), None, shared.wall(&recorder, settings.stage));
+        scope.cache.indexes = indexes(&settings, &recorder, &scope.policy);
         let stage = settings.stage.then(Stage::default);
-        let workspace = Self { settings, shared, changes, stage, tenant, scope: RwLock::new(Arc::new(scope)) };
+        let workspace = Self { settings, shared, recorder, stage, tenant, scope: RwLock::new(Arc::new(scope)) };
         let _ = workspace.record(&Entry::boundary("start", &workspace.scope().policy));
         workspace
     }
@@ -91,23 +91,23 @@ impl Workspace {
     }
 
     fn wall(&self) -> Wall {
-        self.shared.wall(&self.changes, self.settings.stage).unwrap_or_default()
+        self.shared.wall(&self.recorder, self.settings.stage).unwrap_or_default()
     }
 
     /// A scope for this user on other policies. It opens files, so it may block.
     pub fn new_scope(&self, policy: Policy, notes: Option<Arc<Policy>>, roots_remark: Option<String>) -> Arc<Scope> {
         if self.settings.stage && self.settings.sandbox != Sandbox::Strict {
-            self.changes.recover(&policy);
+            self.recorder.recover(&policy);
         }
-        let mut scope = Scope::new(policy, notes, roots_remark, self.shared.wall(&self.changes, self.settings.stage));
-        scope.cache.indexes = indexes(&self.settings, &self.changes, &scope.policy);
+        let mut scope = Scope::new(policy, notes, roots_remark, self.shared.wall(&self.recorder, self.settings.stage));
+        scope.cache.indexes = indexes(&self.settings, &self.recorder, &scope.policy);
         Arc::new(scope)
     }
 
     /// The same policy on threads that may write even under `--stage`, for what the person decides in a review.
     /// It opens files, so it may block.
     pub fn scope_of_the_person(&self, scope: &Scope) -> Arc<Scope> {
-        let wall = self.shared.wall(&self.changes, false);
+        let wall = self.shared.wall(&self.recorder, false);
         Arc::new(Scope::new(scope.policy.clone(), None, None, wall))
     }
 
@@ -125,7 +125,7 @@ impl Workspace {
     }
 
     pub fn has_history(&self) -> bool {
-        self.changes.has_history()
+        self.recorder.has_history()
     }
 
     pub fn is_audited(&self) -> bool {
@@ -151,7 +151,7 @@ impl Workspace {
     fn recover_in(&self, scope: &Scope) {
         scope.recovered.get_or_init(|| {
             if !self.settings.stage {
-                self.changes.recover(&scope.policy);
+                self.recorder.recover(&scope.policy);
             }
         });
     }
@@ -170,7 +170,7 @@ impl Workspace {
             form: Form::Agent,
             makes_parents: false,
             caller,
-            changes: &self.changes,
+            recorder: &self.recorder,
             stage: self.stage.as_ref(),
             documents: &self.shared.documents,
             cache: &scope.cache,
@@ -192,8 +192,8 @@ impl Workspace {
     }
 }
 
-fn indexes(settings: &Settings, changes: &Changes, policy: &Policy) -> Option<Indexes> {
-    changes.folder().filter(|_| settings.index).map(|own| Indexes::new(own, policy))
+fn indexes(settings: &Settings, recorder: &Recorder, policy: &Policy) -> Option<Indexes> {
+    recorder.folder().filter(|_| settings.index).map(|own| Indexes::new(own, policy))
 }
 
 /// A workspace on `project` in a temporary folder, with room for so many jobs at once.

@@ -92,7 +92,7 @@ impl Workspace {
             scope.policies().for_each(batas_boundary::Policy::begin_call);
             workspace.recover_in(scope);
             through_stage(&workspace.context(scope, &its_control, &caller, reply_bytes), only_reads, |cx| {
-                let unpacking = || Unpacking::new(cx.documents, &its_control, cx.changes.folder());
+                let unpacking = || Unpacking::new(cx.documents, &its_control, cx.recorder.folder());
                 let reading = only_reads.then(|| unpacking().policy(cx.policy, naming));
                 job(&Context { policy: reading.as_ref().unwrap_or(cx.policy), ..*cx }, scope)
             })

@@ -14,7 +14,7 @@ use std::process::{Output, Stdio};
 
 use batas_files::{
     Control,
-    change::{Changes, Options},
+    change::{Options, Recorder},
     checkpoint::{Action, Call, Checkpoints, Conversation, Moment},
 };
 
@@ -64,7 +64,7 @@ impl<'a> Agent<'a> {
     fn new(disk: &'a Disk, client: &str, id: &str) -> Self {
         let state_dir = Some(disk.top.join("state").join("batas"));
         let options = Options { state_dir, keep_history: true, history_bytes: 2 << 30, in_place: false, user: None };
-        let checkpoints = Checkpoints::new(Changes::open(&options), Vec::new(), &[]).unwrap();
+        let checkpoints = Checkpoints::new(Recorder::open(&options), Vec::new(), &[]).unwrap();
         Self { disk, checkpoints, conversation: Conversation { client: client.to_owned(), id: id.to_owned() } }
     }
 

@@ -6,7 +6,7 @@ use batas_boundary::{Policy, Rules};
 use batas_documents::Parser;
 use batas_files::{
     Context, Control, Error, Reply, Result,
-    change::{Changes, Options},
+    change::{Options, Recorder},
     compare,
     search::{self, Cache},
 };
@@ -22,7 +22,7 @@ fn call(disk: &Disk, control: &Control, tool: &str, arguments: &Value) -> Result
     }
     let (policy, _) = Policy::new(&Rules { dirs: vec![disk.top.join("project")], ..Rules::default() }).unwrap();
     let options = Options { state_dir: None, keep_history: false, history_bytes: 0, in_place: false, user: None };
-    let (changes, documents, cache) = (&Changes::open(&options), &Parser::new("unused".into()), &Cache::default());
+    let (recorder, documents, cache) = (&Recorder::open(&options), &Parser::new("unused".into()), &Cache::default());
     let caller = &batas_files::Caller::default();
     let cx = &Context {
         policy: &policy,
@@ -31,7 +31,7 @@ fn call(disk: &Disk, control: &Control, tool: &str, arguments: &Value) -> Result
         form: batas_files::Form::Reference,
         makes_parents: false,
         caller,
-        changes,
+        recorder,
         stage: None,
         documents,
         cache,

@@ -3,7 +3,7 @@
 use batas_boundary::Policy;
 use batas_documents::Parser;
 
-use crate::{Caller, Control, history::Changes, search::Cache, stage::Stage};
+use crate::{Caller, Control, history::Recorder, search::Cache, stage::Stage};
 
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
@@ -15,7 +15,7 @@ pub struct Context<'a> {
     /// Whether a write, move or copy makes the folders above its destination.
     pub makes_parents: bool,
     pub caller: &'a Caller,
-    pub changes: &'a Changes,
+    pub recorder: &'a Recorder,
     /// Where changes go in place of the disk, under `--stage`.
     pub stage: Option<&'a Stage>,
     pub documents: &'a Parser,
@@ -34,7 +34,7 @@ pub enum Form {
 impl Context<'_> {
     /// Whose changes belong together: the conversation's where the client names one, and else the connection's.
     pub(crate) fn connection(&self) -> u64 {
-        self.caller.conversation_number().unwrap_or(self.changes.connection)
+        self.caller.conversation_number().unwrap_or(self.recorder.connection)
     }
 
     /// The limit on a payload, which leaves room for a notice.

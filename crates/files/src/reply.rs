@@ -14,6 +14,8 @@ pub struct Reply {
     pub notices: Vec<String>,
     /// Result fields by their public names.
     pub fields: Map<String, Value>,
+    /// The id of the change that it made, in history or in the stage.
+    pub change: Option<u64>,
     /// For a change: how many bytes it wrote.
     pub bytes_written: Option<u64>,
     /// Whether the policy refused some of the paths asked for, though the call went on.
@@ -47,11 +49,6 @@ impl Reply {
                 .field("nextCursor", cursor),
             None => reply,
         }
-    }
-
-    /// The id in history of the change that the call made.
-    pub fn change(&self) -> Option<u64> {
-        self.fields.get("change")?.as_u64()
     }
 
     #[must_use]

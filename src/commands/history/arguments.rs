@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use batas_boundary::{absolute, printable_path, real_directory};
 use batas_files::{
-    change::{self, Changes},
+    change::{self, Recorder},
     show::{Selection, WhichJob},
     when,
 };
@@ -99,31 +99,31 @@ impl Whose {
     }
 
     /// Also gives the state folder, for messages. Looking creates nothing, so there may be no history.
-    pub fn open(&self) -> Result<(Option<Changes>, String), Failure> {
+    pub fn open(&self) -> Result<(Option<Recorder>, String), Failure> {
         let options = self.options()?;
         let shown = options.state_dir.as_deref().map(printable_path).unwrap_or_default();
         if !options.has_state() {
             return Ok((None, shown));
         }
-        match Changes::open(&options) {
-            changes if changes.has_history() => Ok((Some(changes), shown)),
+        match Recorder::open(&options) {
+            recorder if recorder.has_history() => Ok((Some(recorder), shown)),
             _ => Err(Failure::runtime(format!("the history in {shown} cannot be opened"))),
         }
     }
 
-    pub fn existing(&self) -> Result<Changes, Failure> {
-        let (changes, folder) = self.open()?;
-        changes.ok_or_else(|| {
+    pub fn existing(&self) -> Result<Recorder, Failure> {
+        let (recorder, folder) = self.open()?;
+        recorder.ok_or_else(|| {
             Failure::runtime(format!("there is no such history in {folder}; see --state-dir and --user"))
         })
     }
 
     /// The same, once the calls that have reported no end are recorded. It says which checkpoints were missed.
-    pub fn up_to_date(&self) -> Result<Changes, Failure> {
-        let changes = self.existing()?;
-        let notes = changes.close_open_calls(here().as_deref()).map_err(Failure::runtime)?;
+    pub fn up_to_date(&self) -> Result<Recorder, Failure> {
+        let recorder = self.existing()?;
+        let notes = recorder.close_open_calls(here().as_deref()).map_err(Failure::runtime)?;
         crate::stderr::write(notes.iter().map(|note| format!("{note}\n")).collect::<String>());
-        Ok(changes)
+        Ok(recorder)
     }
 
     fn configured_state_dir(&self) -> Result<Option<PathBuf>, Failure> {

@@ -33,9 +33,9 @@ const BOLD: Style = Style::new().bold();
 
 pub fn changes(whose: &Whose, selection: &Selection, json: bool) -> Result<ExitCode, Failure> {
     let table = Table::new(json);
-    let (changes, folder) = whose.open()?;
-    let changes = if selection.is_everything() { changes } else { Some(whose.existing()?) };
-    let listed = changes.map(|changes| changes.summaries(selection, table.most.saturating_add(1)));
+    let (recorder, folder) = whose.open()?;
+    let recorder = if selection.is_everything() { recorder } else { Some(whose.existing()?) };
+    let listed = recorder.map(|recorder| recorder.summaries(selection, table.most.saturating_add(1)));
     match listed.transpose().map_err(Failure::runtime)?.unwrap_or_default() {
         listed if json => print_json(&listed),
         listed if listed.is_empty() => print(&format!("No changes in {folder}.\n")),
@@ -45,9 +45,9 @@ pub fn changes(whose: &Whose, selection: &Selection, json: bool) -> Result<ExitC
 
 pub fn jobs(whose: &Whose, selection: &Selection, json: bool) -> Result<ExitCode, Failure> {
     let table = Table::new(json);
-    let (changes, folder) = whose.open()?;
-    let changes = if selection.is_everything() { changes } else { Some(whose.existing()?) };
-    let jobs = changes.map(|changes| changes.jobs(selection, table.most.saturating_add(1)));
+    let (recorder, folder) = whose.open()?;
+    let recorder = if selection.is_everything() { recorder } else { Some(whose.existing()?) };
+    let jobs = recorder.map(|recorder| recorder.jobs(selection, table.most.saturating_add(1)));
     match jobs.transpose().map_err(Failure::runtime)?.unwrap_or_default() {
         jobs if json => print_json(&jobs),
         jobs if jobs.is_empty() => print(&format!("No jobs in {folder}.\n")),

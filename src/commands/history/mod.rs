@@ -55,17 +55,17 @@ pub fn show(args: &HistoryArgs) -> Result<ExitCode, Failure> {
 }
 
 fn purge(whose: &Whose, selection: &Selection) -> Result<ExitCode, Failure> {
-    let (changes, folder) = whose.open()?;
+    let (recorder, folder) = whose.open()?;
     let removed = |count| {
         // All of it, whatever was selected: it may hold the text of a document that is meant to be forgotten.
-        let had_index = changes.as_ref().and_then(|changes| changes.folder()).map_or(Ok(false), Indexes::purge);
+        let had_index = recorder.as_ref().and_then(|recorder| recorder.folder()).map_or(Ok(false), Indexes::purge);
         let had_index =
             had_index.map_err(|cause| Failure::runtime(format!("the search index cannot be removed: {cause}")))?;
         let index = if had_index { " and the search index" } else { "" };
         print(&format!("Removed {}{index} from {folder}.\n", counted(count, "change")))
     };
-    let Some(changes) = &changes else { return removed(0) };
-    let ids = (!selection.is_everything()).then(|| changes.selected_ids(selection));
+    let Some(recorder) = &recorder else { return removed(0) };
+    let ids = (!selection.is_everything()).then(|| recorder.selected_ids(selection));
     let ids = ids.transpose().map_err(Failure::runtime)?;
     let what = match &ids {
         Some(ids) if ids.is_empty() && selection.before.is_some() => return removed(0),
@@ -76,5 +76,5 @@ fn purge(whose: &Whose, selection: &Selection) -> Result<ExitCode, Failure> {
     if !terminal::agrees(&format!("Remove {what} {folder}? What is removed can never be undone."))? {
         return Err(Failure::runtime("Nothing was removed."));
     }
-    removed(changes.purge(ids.as_deref()).map_err(Failure::runtime)?)
+    removed(recorder.purge(ids.as_deref()).map_err(Failure::runtime)?)
 }

@@ -38,13 +38,17 @@ pub struct UndoArgs {
 }
 
 pub fn undo(args: &UndoArgs) -> Result<ExitCode, Failure> {
-    let (changes, selection) = (args.whose.up_to_date()?, Selection { id: args.id, ..args.select.selection() });
+    let (recorder, selection) = (args.whose.up_to_date()?, Selection { id: args.id, ..args.select.selection() });
     if let Some(folder) = &args.to {
-        return old_versions::write(&changes.old_versions(&selection).map_err(Failure::runtime)?, folder, args.dry_run);
+        return old_versions::write(
+            &recorder.old_versions(&selection).map_err(Failure::runtime)?,
+            folder,
+            args.dry_run,
+        );
     }
     let options = UndoOptions { dry_run: args.dry_run, skip_conflicts: args.skip_conflicts, force: args.force };
     let Outcome { what, detail, diff, id, notices } =
-        changes.undo_selection(&selection, options).map_err(Failure::runtime)?;
+        recorder.undo_selection(&selection, options).map_err(Failure::runtime)?;
     let (mut files, skipped) = (actions(&diff), conflicts(&diff));
     let mut lines = diff.notes.clone();
     match id {

@@ -8,7 +8,7 @@ use std::{
     process::ExitCode,
 };
 
-use batas_files::{review::Review, show::Selection, stage::Scope};
+use batas_files::{review::Review, show::Selection, stage::StagedPaths};
 use door::Door;
 
 use super::history::{Select, Whose, diff::documents};
@@ -40,9 +40,9 @@ pub struct ReviewArgs {
 pub fn run(Command::Review(args): Command) -> Result<ExitCode, Failure> {
     let review = if args.staged {
         let Selection { paths, here, .. } = args.select.selection();
-        let (changes, folder) = args.whose.open()?;
-        let changes = changes.ok_or_else(|| Failure::runtime(format!("Nothing is staged in {folder}.")))?;
-        Review::of_stage(changes, &Scope { paths, working_dir: here }, documents())
+        let (recorder, folder) = args.whose.open()?;
+        let recorder = recorder.ok_or_else(|| Failure::runtime(format!("Nothing is staged in {folder}.")))?;
+        Review::of_stage(recorder, &StagedPaths { paths, working_dir: here }, documents())
     } else {
         Review::of_history(args.whose.up_to_date()?, args.select.or_last_job(), documents())
     };

@@ -6,8 +6,8 @@ use std::{path::PathBuf, process::ExitCode};
 
 use batas_files::{
     Control,
-    change::Changes,
-    stage::{Action, Applied, Chosen, NO_REVISION, Scope},
+    change::Recorder,
+    stage::{Action, Applied, Chosen, NO_REVISION, StagedPaths},
 };
 use clap::Args;
 use serde_json::{Value, json};
@@ -52,17 +52,18 @@ pub fn run(command: Command) -> Result<ExitCode, Failure> {
         Command::Apply(args) => (&args.part, Action::Apply, args.revision.clone()),
         Command::Discard(part) => (part, Action::Discard, None),
     };
-    let (changes, folder) = part.whose.open()?;
+    let (recorder, folder) = part.whose.open()?;
     let nothing = || print(&format!("Nothing is staged for this in {folder}.\n"));
-    let Some(changes) = changes else {
+    let Some(recorder) = recorder else {
         return if revision.is_some() {
             Err(Failure::runtime(format!("there is no stage in {folder}")))
         } else {
             nothing()
         };
     };
-    let scope = Scope { paths: part.paths.iter().flat_map(|path| real_paths(path)).collect(), working_dir: here() };
-    let mut chosen = choose(&changes, &scope, action, revision.as_deref())?;
+    let scope =
+        StagedPaths { paths: part.paths.iter().flat_map(|path| real_paths(path)).collect(), working_dir: here() };
+    let mut chosen = choose(&recorder, &scope, action, revision.as_deref())?;
     if chosen.is_empty() {
         // Changes that cancel out still take up room.
         chosen.discard().map_err(Failure::runtime)?;
@@ -73,7 +74,7 @@ pub fn run(command: Command) -> Result<ExitCode, Failure> {
         // The agent may go on working meanwhile.
         drop(chosen);
         question::ask(&summary)?;
-        chosen = choose(&changes, &scope, action, Some(&shown))?;
+        chosen = choose(&recorder, &scope, action, Some(&shown))?;
     }
     match command {
         Command::Apply(args) => print(&report(&chosen.apply(args.skip_conflicts).map_err(Failure::runtime)?)),
@@ -87,13 +88,13 @@ pub fn run(command: Command) -> Result<ExitCode, Failure> {
 
 /// `batas diff --staged`.
 pub fn diff(whose: &Whose, paths: Vec<PathBuf>, stat: bool, json: bool) -> Result<ExitCode, Failure> {
-    let (changes, folder) = whose.open()?;
+    let (recorder, folder) = whose.open()?;
     let nothing = format!("Nothing is staged for this in {folder}.");
-    let Some(changes) = changes else {
+    let Some(recorder) = recorder else {
         stderr::write(nothing + "\n");
         return if json { print_listed(json!({"format": 1, "files": []}), NO_REVISION) } else { Ok(ExitCode::SUCCESS) };
     };
-    let chosen = choose(&changes, &Scope { paths, working_dir: here() }, Action::Apply, None)?;
+    let chosen = choose(&recorder, &StagedPaths { paths, working_dir: here() }, Action::Apply, None)?;
     let (mut diff, revision) = (chosen.diff().map_err(Failure::runtime)?, chosen.revision());
     diff.notes.extend(chosen.is_empty().then_some(nothing));
     // A pager must not keep the agent waiting.
@@ -112,12 +113,12 @@ fn print_listed(mut listed: Value, revision: &str) -> Result<ExitCode, Failure> 
 }
 
 fn choose<'a>(
-    changes: &'a Changes,
-    scope: &Scope,
+    recorder: &'a Recorder,
+    scope: &StagedPaths,
     action: Action,
     revision: Option<&str>,
 ) -> Result<Chosen<'a>, Failure> {
-    let chosen = changes.staged(scope, action).map_err(Failure::runtime)?;
+    let chosen = recorder.staged(scope, action).map_err(Failure::runtime)?;
     revision.map_or(Ok(()), |revision| chosen.expect_revision(revision)).map_err(Failure::runtime)?;
     Ok(chosen)
 }

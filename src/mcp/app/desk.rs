@@ -5,7 +5,7 @@
 
 use std::sync::{Arc, Weak};
 
-use batas_files::{Error, Result, change::Changes, review::Review};
+use batas_files::{Error, Result, change::Recorder, review::Review};
 use serde_json::Value;
 use tokio::sync::Mutex;
 
@@ -45,11 +45,11 @@ impl Desk {
         let (origin, is_staging) = (workspace.scope(), workspace.settings.stage);
         let (its_workspace, its_origin) = (Arc::clone(workspace), Arc::clone(&origin));
         let prepare = move || {
-            let changes = Changes::open(&its_workspace.settings.changes);
-            (changes, its_workspace.documents(), its_workspace.scope_of_the_person(&its_origin))
+            let recorder = Recorder::open(&its_workspace.settings.changes);
+            (recorder, its_workspace.documents(), its_workspace.scope_of_the_person(&its_origin))
         };
-        let (changes, documents, threads) = tokio::task::spawn_blocking(prepare).await.map_err(internal)?;
-        let opening = threads.spawn(move |scope| Review::in_chat(changes, &scope.policy, is_staging, documents));
+        let (recorder, documents, threads) = tokio::task::spawn_blocking(prepare).await.map_err(internal)?;
+        let opening = threads.spawn(move |scope| Review::in_chat(recorder, &scope.policy, is_staging, documents));
         let Some(review) = opening.await.map_err(internal)?.map_err(internal)?? else { return Ok(None) };
 
         let opened = Opened {

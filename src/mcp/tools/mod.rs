@@ -211,7 +211,7 @@ impl<'a> Call<'a> {
 
     /// Whether this user could call that tool. A step or option that does its work must ask first.
     fn is_enabled(&self, tool_name: &str) -> bool {
-        named(tool_name).is_some_and(|tool| tool.is_offered(self.settings, self.cx.changes.has_history()))
+        named(tool_name).is_some_and(|tool| tool.is_offered(self.settings, self.cx.recorder.has_history()))
     }
 
     /// The arguments as a struct. They have their declared names and types by now.

@@ -313,7 +313,7 @@ pub(super) fn rules_out_rename(cause: &Error) -> bool {
 fn check_in_place(actor: Actor, meta: &Meta, cause: &str) -> Result<()> {
     let risk = if meta.links > 1 {
         "would change its other hard links too"
-    } else if !actor.changes.has_history() {
+    } else if !actor.recorder.has_history() {
         "could lose it, since no history is kept"
     } else {
         return Ok(());

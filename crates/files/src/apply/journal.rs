@@ -27,13 +27,13 @@ pub struct Journal<'a> {
 
 impl<'a> Journal<'a> {
     pub fn begin(actor: Actor<'a>, work: &'a Work<'a>, cause: &Cause, demand: Demand) -> Result<Self> {
-        let cap = cause.cap.or(actor.changes.state.as_ref().map(|history| history.cap)).unwrap_or(0);
+        let cap = cause.cap.or(actor.recorder.state.as_ref().map(|history| history.cap)).unwrap_or(0);
         let (pending, job, spare_bytes) =
-            match actor.changes.begin(demand, cap, cause.joins.unwrap_or(cause.connection))? {
+            match actor.recorder.begin(demand, cap, cause.joins.unwrap_or(cause.connection))? {
                 Some(Begun { pending, job, spare_bytes }) => (Some(pending), job, spare_bytes),
                 None => (None, 0, 0),
             };
-        let keeps_history = actor.changes.has_history();
+        let keeps_history = actor.recorder.has_history();
         Ok(Self { work, pending, intent: None, job, keeps_history, spare_bytes, bytes_in_memory: 0 })
     }
 

@@ -38,7 +38,7 @@ use script::Obstacles;
 
 use crate::{
     Context, Control, Error, Reply, Result,
-    history::{Call, Changes, Intent, Phase, Place, Script, StoredRules, Undoing},
+    history::{Call, Intent, Phase, Recorder, Script, StoredLocation, StoredRules, Undoing},
     own_files::side_by_side,
     plan::{Places, Plan, Stamp},
     signals::ChangeInProgress,
@@ -50,13 +50,13 @@ use crate::{
 pub(crate) struct Actor<'a> {
     pub policy: &'a Policy,
     pub control: &'a Control,
-    pub changes: &'a Changes,
+    pub recorder: &'a Recorder,
     pub in_place: bool,
 }
 
 impl<'a> Actor<'a> {
     pub fn of(cx: &Context<'a>) -> Self {
-        Self { policy: cx.policy, control: cx.control, changes: cx.changes, in_place: cx.changes.in_place }
+        Self { policy: cx.policy, control: cx.control, recorder: cx.recorder, in_place: cx.recorder.in_place }
     }
 }
 
@@ -109,9 +109,9 @@ pub(crate) struct Done {
 
 impl Done {
     pub fn reply(self, text: impl Into<String>) -> Reply {
-        let mut reply = Reply { notices: self.notices, bytes_written: Some(self.bytes), ..Reply::new(text) };
+        let mut reply =
+            Reply { notices: self.notices, change: self.id, bytes_written: Some(self.bytes), ..Reply::new(text) };
         reply.fields.extend(self.version.map(|version| ("version".to_owned(), version.into())));
-        reply.fields.extend(self.id.map(|id| ("change".to_owned(), id.into())));
         reply
     }
 }
@@ -157,10 +157,10 @@ pub(crate) fn apply(actor: Actor, cause: &Cause, mut plan: Plan, held: Option<&L
         return Ok(Done::default());
     }
     let policy = actor.policy.for_many_paths();
-    let places = Places::new(&policy, actor.changes.shelf());
+    let places = Places::new(&policy, actor.recorder.shelf());
     let work = Work { places: &places, control: actor.control, held };
     refusal(check(&places, &plan, actor.control)?, &plan, cause.has_numbered_steps)?;
-    let notices = shelve::shelve_what_is_too_large(&work, actor.changes, &mut plan)?;
+    let notices = shelve::shelve_what_is_too_large(&work, actor.recorder, &mut plan)?;
     let mut obstacles = Obstacles::foreseen(&work, &plan);
     let mut in_progress = ChangeInProgress::begin("the change in progress was not made");
     loop {
@@ -248,7 +248,7 @@ fn intent(actor: Actor, work: &Work, cause: &Cause, plan: &Plan, script: &Script
     });
     Intent {
         undoing: cause.undoing.clone(),
-        places: tops.into_iter().filter(|top| !work.places.is_shelved(top)).cloned().map(Place).collect(),
+        places: tops.into_iter().filter(|top| !work.places.is_shelved(top)).cloned().map(StoredLocation).collect(),
         rules: cause.rules.clone().unwrap_or_else(|| StoredRules::of(actor.policy.rules())),
         in_place: actor.in_place,
         covers_secrets: cause.covers_secrets,

@@ -5,12 +5,12 @@ use batas_boundary::{Policy, disk::Flush};
 use super::{Work, journal::Journal, run::Runner};
 use crate::{
     Control, Error, Result,
-    history::{Changes, Intent, Orphan, Phase, unreadable},
+    history::{Intent, Orphan, Phase, Recorder, unreadable},
     plan::Places,
     signals::ChangeInProgress,
 };
 
-impl Changes {
+impl Recorder {
     /// Settles what a killed process left half-done within this policy. Runs on a sealed thread,
     /// once for each new policy, before its first call.
     pub fn recover(&self, policy: &Policy) {
@@ -19,31 +19,32 @@ impl Changes {
 }
 
 /// With no policy, each change is settled under the rules that it was made with.
-pub fn recover(changes: &Changes, policy: Option<&Policy>) {
-    let Some(store) = &changes.state else { return };
+pub fn recover(recorder: &Recorder, policy: Option<&Policy>) {
+    let Some(history) = &recorder.state else { return };
     let settle_one = |id| {
-        let Some(orphan) = store.adopt(id).map_err(unreadable)? else { return Ok(()) };
+        let Some(orphan) = history.adopt(id).map_err(unreadable)? else { return Ok(()) };
         let policy = policy.map_or_else(|| orphan.intent.policy(), |policy| Ok(policy.clone()));
         match policy.and_then(|policy| check_reach(&policy, &orphan.intent).map(|()| policy)) {
-            Ok(policy) => settle(orphan, &Places::new(&policy.for_many_paths(), Some(store.shelf()))),
+            Ok(policy) => settle(orphan, &Places::new(&policy.for_many_paths(), Some(history.shelf()))),
             Err(cause) if !orphan.pending.is_expired() => return Err(cause),
             Err(_) => orphan.pending.discard(),
         }
         Ok(())
     };
     // The newest first, since it may have been built on what an older one left.
-    for id in store.pending_ids().unwrap_or_default().into_iter().rev() {
+    for id in history.pending_ids().unwrap_or_default().into_iter().rev() {
         // One that lies outside this policy waits for a server that may change it.
         if let Some(cause) = settle_one(id).err().filter(|cause: &Error| !cause.is_denial()) {
             tracing::warn!("the interrupted change {id} cannot be settled yet: {cause}");
         }
     }
-    let _ = store.tidy();
+    let _ = history.tidy();
 }
 
 fn check_reach(policy: &Policy, intent: &Intent) -> Result<()> {
-    let denial =
-        |place: &crate::history::Place| policy.target_at(&place.0).err().map(Error::from).filter(Error::is_denial);
+    let denial = |place: &crate::history::StoredLocation| {
+        policy.target_at(&place.0).err().map(Error::from).filter(Error::is_denial)
+    };
     intent.places.iter().find_map(denial).map_or(Ok(()), Err)
 }
 

@@ -22,7 +22,7 @@ use super::{
 };
 use crate::{
     Error, Result,
-    history::{Call, Discard, Name, Place, Script, Spot, Time},
+    history::{Call, Discard, Name, Script, Spot, StoredLocation, Time},
     own_files::random,
     plan::{Plan, Step, attributes_of, carried, parent, survey},
 };
@@ -78,7 +78,7 @@ impl Obstacles {
 }
 
 pub fn spot(location: &Location, temporary: Option<u64>) -> Spot {
-    Spot { place: Place(location.clone()), temporary }
+    Spot { place: StoredLocation(location.clone()), temporary }
 }
 
 /// Also gives what has to be built before the script can run.
@@ -146,7 +146,7 @@ impl Writer<'_> {
             if folders_stay && step.kind == Kind::Directory {
                 let attributes = self.work.places.slot(step.place())?.open_dir_handle().ok();
                 let attributes = attributes.and_then(|folder| Attributes::of(&folder).ok()).map(Into::into);
-                self.script.first.push(Call::RemoveFolder { place: Place(step.place().clone()), attributes });
+                self.script.first.push(Call::RemoveFolder { place: StoredLocation(step.place().clone()), attributes });
                 continue;
             }
             let is_deleted =
@@ -159,7 +159,7 @@ impl Writer<'_> {
                 let (aside, mut entries) = (self.aside(path), contents.remove(index).unwrap_or_default());
                 entries.reverse();
                 self.script.first.push(Call::Rename { from: spot(step.place(), None), to: aside.clone(), file });
-                self.script.discards.push(Discard { spot: aside, was: Place(step.place().clone()), entries });
+                self.script.discards.push(Discard { spot: aside, was: StoredLocation(step.place().clone()), entries });
             }
         }
         Ok(())

@@ -12,14 +12,14 @@ use jiff::Timestamp;
 use super::{Work, save::destroyed_bytes};
 use crate::{
     Result,
-    history::{Changes, KEPT_FOR},
+    history::{KEPT_FOR, Recorder},
     plan::{Places, Plan, Step},
 };
 
 /// Turns the largest deletions into moves until the rest fits under the cap, and gives what the caller should know.
 /// What cannot be moved stays as it is, and is then refused for its size.
-pub fn shelve_what_is_too_large(work: &Work, changes: &Changes, plan: &mut Plan) -> Result<Vec<String>> {
-    let Ok(history) = changes.history() else { return Ok(Vec::new()) };
+pub fn shelve_what_is_too_large(work: &Work, recorder: &Recorder, plan: &mut Plan) -> Result<Vec<String>> {
+    let Ok(history) = recorder.history() else { return Ok(Vec::new()) };
     let mut bytes = plan.steps.iter().map(destroyed_bytes).fold(0, u64::saturating_add);
     if bytes <= history.cap {
         return Ok(Vec::new());

@@ -18,7 +18,7 @@ pub fn commit(cx: &Context, mut cause: Cause, plan: Plan, held: Option<&Locked>)
     let done = match cx.stage {
         Some(stage) => stage.add(Actor::of(cx), &cause, plan)?,
         None => {
-            crate::checkpoint::before_change(cx.changes, &plan, &mut cause, cx.control);
+            crate::checkpoint::before_change(cx.recorder, &plan, &mut cause, cx.control);
             apply(Actor::of(cx), &cause, plan, held)?
         }
     };

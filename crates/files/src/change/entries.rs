@@ -55,7 +55,7 @@ pub fn copy_file(cx: &Context, source: &str, destination: &str) -> Result<Reply>
 }
 
 pub fn delete_path(cx: &Context, path: &str, recursive: bool) -> Result<Reply> {
-    cx.changes.history()?;
+    cx.recorder.history()?;
     let (done, ()) = change(cx, "delete_path", |planner| {
         Ok((plan_delete(planner, &planner.view.entry_target(path)?, recursive)?, ()))
     })?;

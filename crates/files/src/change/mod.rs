@@ -28,7 +28,7 @@ pub use write::{WriteArgs, append_file, edit_file, write_file};
 pub use crate::{
     commands::{list_changes, undo_change},
     edit::EditArgs,
-    history::{Changes, Options},
+    history::{Options, Recorder},
     plan::MAX_EDIT_BYTES,
     select::Summary,
 };

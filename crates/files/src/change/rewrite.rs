@@ -35,7 +35,7 @@ pub fn rewrite_all(
     files: &[Planned],
     mut produce: impl FnMut(usize, &[u8]) -> Result<Vec<u8>>,
 ) -> Result<Reply> {
-    let (policy, mut spool, mut plan) = (cx.policy.for_many_paths(), Spool::new(cx.changes), Plan::default());
+    let (policy, mut spool, mut plan) = (cx.policy.for_many_paths(), Spool::new(cx.recorder), Plan::default());
     let mut broken = Vec::new();
     for (index, Planned { location, meta }) in files.iter().enumerate() {
         cx.control.advance(1)?;

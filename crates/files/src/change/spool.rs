@@ -9,7 +9,7 @@ use batas_boundary::disk::write_all_at;
 
 use crate::{
     Error, Result,
-    history::Changes,
+    history::Recorder,
     plan::{Content, Data},
 };
 
@@ -17,15 +17,15 @@ const MEMORY_BYTES: usize = 32 << 20;
 const MEMORY_BYTES_WITHOUT_A_FILE: usize = 256 << 20;
 
 pub struct Spool<'a> {
-    changes: &'a Changes,
+    recorder: &'a Recorder,
     in_memory: Vec<Weak<Vec<u8>>>,
     memory_bytes: usize,
     file: Option<(Arc<File>, u64)>,
 }
 
 impl<'a> Spool<'a> {
-    pub fn new(changes: &'a Changes) -> Self {
-        Self { changes, in_memory: Vec::new(), memory_bytes: 0, file: None }
+    pub fn new(recorder: &'a Recorder) -> Self {
+        Self { recorder, in_memory: Vec::new(), memory_bytes: 0, file: None }
     }
 
     pub fn keep(&mut self, content: &mut Content) -> Result<()> {
@@ -35,7 +35,7 @@ impl<'a> Spool<'a> {
             self.in_memory.retain(|bytes| bytes.strong_count() > 0);
             self.memory_bytes = self.in_memory.iter().filter_map(Weak::upgrade).map(|bytes| bytes.len()).sum();
             if self.memory_bytes > MEMORY_BYTES / 2 {
-                self.file = self.changes.scratch_file().map(|file| (Arc::new(file), 0));
+                self.file = self.recorder.scratch_file().map(|file| (Arc::new(file), 0));
             }
         }
         let Some((file, length)) = &mut self.file else {

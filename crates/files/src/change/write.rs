@@ -125,7 +125,7 @@ fn remark_on_loss(planner: &Planner, shown: &str, old: u64, new: u64, known: &Ac
     } else {
         return;
     };
-    let way_back = match planner.cx.changes.has_history() {
+    let way_back = match planner.cx.recorder.has_history() {
         true => "If that was not meant, undo_change brings it back",
         false => "This server keeps no history to bring it back from",
     };

@@ -38,13 +38,13 @@ use tree::{Terms, Tree};
 use crate::{
     Control, Error, Result,
     apply::{Cause, recover},
-    history::{Changes, History, Intent, Name, unreadable, unsaved},
+    history::{History, Intent, Name, Recorder, unreadable, unsaved},
     plan::Plan,
 };
 
 /// One user's checkpoints, for the person's commands and a client's hooks.
 pub struct Checkpoints {
-    changes: Changes,
+    recorder: Recorder,
     terms: Terms,
 }
 
@@ -83,13 +83,13 @@ pub struct Run {
 
 impl Checkpoints {
     /// What matches `deny` or lies in `private` is not copied. A directory keeps every such rule that it has been given.
-    pub fn new(changes: Changes, deny: Vec<String>, private: &[PathBuf]) -> Result<Self> {
-        let (cap, private) = (changes.history()?.cap, private.iter().map(|path| Name::of(path)).collect());
-        Ok(Self { changes, terms: Terms { deny, private, cap } })
+    pub fn new(recorder: Recorder, deny: Vec<String>, private: &[PathBuf]) -> Result<Self> {
+        let (cap, private) = (recorder.history()?.cap, private.iter().map(|path| Name::of(path)).collect());
+        Ok(Self { recorder, terms: Terms { deny, private, cap } })
     }
 
-    pub fn changes(&self) -> &Changes {
-        &self.changes
+    pub fn recorder(&self) -> &Recorder {
+        &self.recorder
     }
 
     /// The first call for a directory copies it, and advances `control` once for each file. If it fails or is abandoned,
@@ -108,7 +108,7 @@ impl Checkpoints {
     ) -> Result<(Run, Report)> {
         let (directory, connection) = (real(directory), first.map_or_else(Intent::new_run, |run| run.connection));
         self.check_can_be_covered(&directory)?;
-        let alive = Covered::create(self.changes.history()?, &directory).and_then(|it| it.hold_run(connection));
+        let alive = Covered::create(self.recorder.history()?, &directory).and_then(|it| it.hold_run(connection));
         let run = Run { directory, connection, _alive: alive.map_err(unsaved)? };
         let report = self.checkpoint(&run.directory, Event::RunBegins(connection, command), control)?;
         Ok((run, report))
@@ -120,13 +120,13 @@ impl Checkpoints {
 
     /// The next `diff`, `undo` or `review` there reports it.
     pub fn note_missed(&self, directory: &Path, why: &str) {
-        let covered = self.changes.history().ok().and_then(|history| Covered::create(history, &real(directory)).ok());
+        let covered = self.recorder.history().ok().and_then(|history| Covered::create(history, &real(directory)).ok());
         covered.iter().for_each(|covered| drop(covered.note_missed(why)));
     }
 
     /// `None` until a first checkpoint has been made there.
     pub fn coverage(&self, directory: &Path) -> Option<Coverage> {
-        let covered = Covered::of(self.changes.history().ok()?, &real(directory));
+        let covered = Covered::of(self.recorder.history().ok()?, &real(directory));
         let tree = Tree::read(&covered).ok()??;
         let (files, stored_bytes) = (tree.files().count() as u64, tree.stored_bytes());
         Some(Coverage { files, stored_bytes, last: Timestamp::try_from(covered.last_used()?).ok()? })
@@ -143,21 +143,21 @@ impl Checkpoints {
 
     /// Removes the copy, and says whether there was one. What has been recorded stays in history.
     pub fn forget(&self, directory: &Path) -> Result<bool> {
-        let history = self.changes.history()?;
+        let history = self.recorder.history()?;
         let was_there = Covered::of(history, &real(directory)).forget(&Control::default())?;
         history.sweep(true).map(|()| was_there).map_err(unreadable)
     }
 
     /// So that a slip in a name leaves no trace.
     fn check_can_be_covered(&self, directory: &Path) -> Result<()> {
-        let is_covered = Covered::of(self.changes.history()?, directory).has_tree();
+        let is_covered = Covered::of(self.recorder.history()?, directory).has_tree();
         if is_covered { Ok(()) } else { self.terms.policy(directory).map(drop) }
     }
 
     fn checkpoint(&self, directory: &Path, event: Event, control: &Control) -> Result<Report> {
-        let history = self.changes.history()?;
+        let history = self.recorder.history()?;
         if !history.pending_ids().map_err(unreadable)?.is_empty() {
-            recover(&self.changes, None);
+            recover(&self.recorder, None);
         }
         self.check_can_be_covered(directory)?;
         let covered = Covered::create(history, directory).map_err(unsaved)?;
@@ -167,7 +167,7 @@ impl Checkpoints {
     }
 }
 
-impl Changes {
+impl Recorder {
     /// For before the person looks at history or undoes: closes the calls that have reported no end, in the covered
     /// directory that they stand in or else in all. Gives a sentence on each checkpoint that was missed.
     pub fn close_open_calls(&self, here: Option<&Path>) -> Result<Vec<String>> {
@@ -200,8 +200,8 @@ impl Changes {
 
 /// For just before batas itself makes a change: records what others have done to its paths since the last checkpoint,
 /// and lets the change join the job that is open there. The change does not depend on either.
-pub(crate) fn before_change(changes: &Changes, plan: &Plan, cause: &mut Cause, control: &Control) {
-    let Ok(history) = changes.history() else { return };
+pub(crate) fn before_change(recorder: &Recorder, plan: &Plan, cause: &mut Cause, control: &Control) {
+    let Ok(history) = recorder.history() else { return };
     for covered in Covered::all(history).unwrap_or_default() {
         let beneath = |top: &&Location| Some(top.path().strip_prefix(&covered.directory).ok()?.to_owned());
         let paths: Vec<_> = plan.tops().iter().filter_map(beneath).collect();

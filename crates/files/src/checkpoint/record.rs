@@ -24,7 +24,7 @@ use super::{
 };
 use crate::{
     Control, Error, Result,
-    history::{History, Intent, Name, Observed, Place, StoredRules, unreadable, unsaved},
+    history::{History, Intent, Name, Observed, StoredLocation, StoredRules, unreadable, unsaved},
     plan::{Needs, Plan, Step, identity},
     store::Writer,
 };
@@ -254,8 +254,8 @@ impl<'a> Checkpoint<'a> {
             {
                 continue;
             }
-            let mut places: Vec<_> = plan.tops().into_iter().cloned().map(Place).collect();
-            places.extend(places.is_empty().then(|| Place(Location::new(directory.clone(), GIT.into()))));
+            let mut places: Vec<_> = plan.tops().into_iter().cloned().map(StoredLocation).collect();
+            places.extend(places.is_empty().then(|| StoredLocation(Location::new(directory.clone(), GIT.into()))));
             let observed = Observed {
                 directory: Name::of(directory),
                 cap: facts.terms.cap,

@@ -5,7 +5,7 @@ use batas_documents::Parser;
 
 use crate::{
     Control, Result,
-    history::{Changes, Entry, unreadable},
+    history::{Entry, Recorder, unreadable},
     plan::Places,
     select::{Job, Selection, Summary, Viewer, jobs},
     show::{Diff, Page, with_safe_rules},
@@ -49,7 +49,7 @@ pub(super) fn diff_of(viewer: &Viewer, entry: &Entry, policy: &Policy, documents
 }
 
 /// For the person at the terminal.
-impl Changes {
+impl Recorder {
     /// Up to `most` changes, the newest first. Fails if a selection of less than all matches none.
     pub fn summaries(&self, selection: &Selection, most: usize) -> Result<Vec<Summary>> {
         let selection = Selection { with_outside: true, ..selection.clone() };

@@ -20,7 +20,7 @@ const DAMAGED_NAMED: usize = 3;
 /// Runs a call on the folder with the stage over it, if there is one. A call that may change anything has the stage to
 /// itself from its first look to its record, which is why no file of the user's needs a lock.
 pub fn through_stage<T>(cx: &Context, only_reads: bool, call: impl FnOnce(&Context) -> Result<T>) -> Result<T> {
-    let (Some(stage), Some(history)) = (cx.stage, &cx.changes.state) else { return call(cx) };
+    let (Some(stage), Some(history)) = (cx.stage, &cx.recorder.state) else { return call(cx) };
     let turn = (!only_reads).then(|| stage::take_turn(history, cx.control)).transpose()?;
     let view = stage.view(history, cx.policy, turn.is_some(), cx.control)?;
     call(&Context { policy: &view, ..*cx })
@@ -28,7 +28,7 @@ pub fn through_stage<T>(cx: &Context, only_reads: bool, call: impl FnOnce(&Conte
 
 /// For a call that has just changed something: the policy over the stage as that has left it. `None` without a stage.
 pub(crate) fn view_afterwards(cx: &Context) -> Option<Policy> {
-    cx.stage?.view(cx.changes.state.as_ref()?, cx.policy, true, cx.control).ok()
+    cx.stage?.view(cx.recorder.state.as_ref()?, cx.policy, true, cx.control).ok()
 }
 
 /// With an `id`, that change's diff.
@@ -85,8 +85,8 @@ pub fn undo_change(cx: &Context, id: Option<u64>, since: Option<u64>) -> Result<
 
 fn viewer<'a>(cx: &Context<'a>) -> Result<Viewer<'a>> {
     let viewer = match cx.stage {
-        Some(stage) => Viewer::of(cx.changes, stage, Some(cx.policy), cx.control),
-        None => Viewer::new(cx.changes, Some(cx.policy), cx.control),
+        Some(stage) => Viewer::of(cx.recorder, stage, Some(cx.policy), cx.control),
+        None => Viewer::new(cx.recorder, Some(cx.policy), cx.control),
     };
     Ok(Viewer { connection: cx.connection(), ..viewer? })
 }

@@ -7,7 +7,7 @@ use batas_boundary::{Kind, Policy};
 use crate::{
     Control, Error, Reply, Result,
     apply::{Actor, Cause, Done, check, refusal},
-    history::{Changes, Entry, Intent, Undoing},
+    history::{Entry, Intent, Recorder, Undoing},
     plan::{Places, Plan},
     select::{Selected, Selection, Viewer},
     show::{Diff, counted, tally},
@@ -88,8 +88,9 @@ fn take_back(
     }
     let selected: Vec<_> = entries.iter().map(|entry| entry.id).collect();
     let effect = Effect::of(viewer, entries)?;
-    let Viewer { changes, control, .. } = *viewer;
-    let staging = stage.zip(viewer.policy.map(|policy| Actor { policy, control, changes, in_place: changes.in_place }));
+    let Viewer { recorder, control, .. } = *viewer;
+    let staging =
+        stage.zip(viewer.policy.map(|policy| Actor { policy, control, recorder, in_place: recorder.in_place }));
     if let Some((stage, actor)) = staging
         && let Some(ids) = stage.withdrawable(&selected, &effect.ids())
     {
@@ -145,7 +146,7 @@ fn own_since(viewer: &Viewer, since: u64) -> Result<Vec<Entry>> {
     viewer.check_none_damaged_after(since.saturating_sub(1)).map(|()| entries)
 }
 
-impl Changes {
+impl Recorder {
     /// Takes one change back for the person, as far as a policy reaches.
     pub(crate) fn undo_within(&self, id: u64, reach: Option<&Policy>) -> Result<Reply> {
         let control = Control::default();
@@ -234,7 +235,7 @@ fn select(viewer: &Viewer, selection: &Selection) -> Result<(Selected, bool)> {
     let id = match selection.id {
         None if !selection.is_everything() => return Ok((selection.some_entries(viewer)?, false)),
         None => {
-            let directory = selection.directory(viewer.changes)?;
+            let directory = selection.directory(viewer.recorder)?;
             let is_here = |entry: &Entry| {
                 let mut paths = entry.intent.places.iter().map(|place| place.0.path());
                 directory.as_ref().is_none_or(|directory| paths.any(|path| path.starts_with(directory)))

@@ -5,7 +5,6 @@
 
 #![allow(clippy::disallowed_methods, reason = "these are the server's own files, at paths that no caller chooses")]
 
-mod changes;
 mod entry;
 mod folder;
 mod ledger;
@@ -13,6 +12,7 @@ mod log;
 mod observed;
 mod pending;
 mod record;
+mod recorder;
 mod reserve;
 mod room;
 mod staged;
@@ -21,15 +21,15 @@ mod sweep;
 
 use std::io;
 
-pub(crate) use changes::Begun;
-pub use changes::{Changes, Options};
 pub(crate) use entry::{Entry, Header, Phase, Span, damaged, read_record};
 pub(crate) use folder::{History, Holder, KEEPS, SHELF};
 pub(crate) use log::ChangeLog;
 pub(crate) use pending::{Orphan, Pending};
 pub(crate) use record::{
-    Call, Discard, Intent, Name, Observed, Place, Script, Spot, StoredAttributes, StoredRules, Time, Undoing,
+    Call, Discard, Intent, Name, Observed, Script, Spot, StoredAttributes, StoredLocation, StoredRules, Time, Undoing,
 };
+pub(crate) use recorder::Begun;
+pub use recorder::{Options, Recorder};
 pub(crate) use room::{Demand, KEPT_FOR};
 pub(crate) use staged::APPLY;
 pub(crate) use steps::{StoredKind, StoredStep, chunks_of};

@@ -23,7 +23,7 @@ pub struct Intent {
     pub connection: u64,
     pub undoing: Option<Undoing>,
     /// The places that a summary names.
-    pub places: Vec<Place>,
+    pub places: Vec<StoredLocation>,
     pub rules: StoredRules,
     pub in_place: bool,
     /// The temporary names under which new things are built, which are safe to remove at any time.
@@ -169,9 +169,9 @@ pub enum Call {
     /// `file` is the size and time of what is renamed, if that is a file which is being deleted.
     Rename { from: Spot, to: Spot, file: Option<(u64, Time)> },
     /// For a folder that cannot be renamed, once it is empty.
-    RemoveFolder { place: Place, attributes: Option<StoredAttributes> },
+    RemoveFolder { place: StoredLocation, attributes: Option<StoredAttributes> },
     /// On a disk where no folder may be renamed.
-    MakeFolder { place: Place },
+    MakeFolder { place: StoredLocation },
     /// Gives the folder of a step its new attributes. Where those are the system's defaults, they are read from a folder
     /// that is made under the temporary name.
     SetAttributes { step: usize, temporary: u64 },
@@ -180,7 +180,7 @@ pub enum Call {
 /// A place, or one of its temporary siblings.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Spot {
-    pub place: Place,
+    pub place: StoredLocation,
     pub temporary: Option<u64>,
 }
 
@@ -188,7 +188,7 @@ pub struct Spot {
 pub struct Discard {
     pub spot: Spot,
     /// Where it was, and where anything goes that turns out not to be removable.
-    pub was: Place,
+    pub was: StoredLocation,
     /// Each entry beneath the spot, folders before their contents, with the size and time of a file.
     pub entries: Vec<(Name, Option<(u64, Time)>)>,
 }
@@ -226,16 +226,16 @@ impl From<StoredAttributes> for batas_boundary::disk::Attributes {
 /// Stored as an allowed directory and a path beneath it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(from = "(Name, Name)", into = "(Name, Name)")]
-pub struct Place(pub Location);
+pub struct StoredLocation(pub Location);
 
-impl From<(Name, Name)> for Place {
+impl From<(Name, Name)> for StoredLocation {
     fn from((directory, beneath): (Name, Name)) -> Self {
         Self(Location::new(directory.path(), beneath.path()))
     }
 }
 
-impl From<Place> for (Name, Name) {
-    fn from(Place(location): Place) -> Self {
+impl From<StoredLocation> for (Name, Name) {
+    fn from(StoredLocation(location): StoredLocation) -> Self {
         let name = |path: PathBuf| Name(path.into_os_string().into_encoded_bytes());
         (name(location.directory), name(location.beneath))
     }

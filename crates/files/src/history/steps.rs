@@ -5,7 +5,7 @@ use std::sync::Arc;
 use batas_boundary::Kind;
 use serde::{Deserialize, Serialize};
 
-use super::record::{Name, Place, StoredAttributes};
+use super::record::{Name, StoredAttributes, StoredLocation};
 use crate::{
     plan::{Content, Data, Plan, Revision, Step},
     store::{Chunk, Store},
@@ -13,8 +13,8 @@ use crate::{
 
 #[derive(Serialize, Deserialize)]
 pub struct StoredStep {
-    from: Option<Place>,
-    to: Option<Place>,
+    from: Option<StoredLocation>,
+    to: Option<StoredLocation>,
     is_move: bool,
     kind: StoredKind,
     link: Option<Name>,
@@ -22,7 +22,7 @@ pub struct StoredStep {
     old_attributes: Option<StoredAttributes>,
     new_attributes: Option<StoredAttributes>,
     identity: Option<u64>,
-    sources: Vec<Place>,
+    sources: Vec<StoredLocation>,
     causes: Vec<u64>,
 }
 
@@ -57,7 +57,7 @@ enum Kept {
     Nowhere,
     Inline(#[serde(with = "serde_bytes")] Vec<u8>),
     Packed(Vec<Chunk>),
-    AsCopyOf(Place),
+    AsCopyOf(StoredLocation),
 }
 
 impl StoredStep {
@@ -67,14 +67,14 @@ impl StoredStep {
             let kept = match data {
                 Data::Inline(bytes) => Kept::Inline(bytes.to_vec()),
                 Data::Packed(packed) => Kept::Packed(packed.chunks().to_vec()),
-                Data::CopyOf(original) => Kept::AsCopyOf(Place(original.clone())),
+                Data::CopyOf(original) => Kept::AsCopyOf(StoredLocation(original.clone())),
                 _ => Kept::Nowhere,
             };
             Some(StoredContent { size: *size, hash: *hash, kept })
         };
         Self {
-            from: step.from.clone().map(Place),
-            to: step.to.clone().map(Place),
+            from: step.from.clone().map(StoredLocation),
+            to: step.to.clone().map(StoredLocation),
             is_move: step.is_move,
             kind: match step.kind {
                 Kind::File => StoredKind::File,
@@ -87,7 +87,7 @@ impl StoredStep {
             old_attributes: step.old_attributes.clone().map(|attributes| (*attributes).into()),
             new_attributes: step.new_attributes.clone().map(|attributes| (*attributes).into()),
             identity: step.identity,
-            sources: step.sources.iter().cloned().map(Place).collect(),
+            sources: step.sources.iter().cloned().map(StoredLocation).collect(),
             causes: step.causes.clone(),
         }
     }
@@ -100,7 +100,7 @@ impl StoredStep {
                 Kept::Nowhere => Data::Missing,
                 Kept::Inline(bytes) => Data::Inline(Arc::new(bytes)),
                 Kept::Packed(chunks) => Data::Packed(Arc::new(store.content(chunks))),
-                Kept::AsCopyOf(Place(original)) => Data::CopyOf(original),
+                Kept::AsCopyOf(StoredLocation(original)) => Data::CopyOf(original),
             };
             Some(Content { size, hash, data })
         };

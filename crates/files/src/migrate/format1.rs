@@ -15,7 +15,7 @@ use super::{
     format2::{decode, unless_damaged},
 };
 use crate::{
-    history::{Call, Discard, Header, Intent, Name, Phase, Place, Script, Spot, Time, Undoing, damaged},
+    history::{Call, Discard, Header, Intent, Name, Phase, Script, Spot, StoredLocation, Time, Undoing, damaged},
     own_files::words,
     plan::{Content, Data, Plan, Revision, Step},
 };
@@ -29,7 +29,7 @@ struct OldIntent {
     undoes: Option<u64>,
     /// Each place's temporary sibling is named by this plus the place's index.
     token: u64,
-    places: Vec<Place>,
+    places: Vec<StoredLocation>,
 }
 
 /// Unless it says otherwise, it is about the first place.
@@ -114,7 +114,7 @@ pub fn read(file: &Arc<File>, id: u64, is_pending: bool) -> io::Result<OldEntry>
 impl OldIntent {
     /// Each change is a job of its own. `built` has every temporary name, whatever it was used for.
     fn into_intent(self, id: u64) -> Intent {
-        let spot = |(index, place): (usize, &Place)| Spot {
+        let spot = |(index, place): (usize, &StoredLocation)| Spot {
             place: place.clone(),
             temporary: Some(self.token.wrapping_add(index as u64)),
         };

@@ -8,8 +8,8 @@ use serde::{Deserialize, de::DeserializeOwned};
 use super::entries::OldEntry;
 use crate::{
     history::{
-        Header, Intent, Name, Phase, Place, Script, Span, Spot, StoredAttributes, StoredKind, StoredRules, Time,
-        Undoing, damaged, read_record,
+        Header, Intent, Name, Phase, Script, Span, Spot, StoredAttributes, StoredKind, StoredLocation, StoredRules,
+        Time, Undoing, damaged, read_record,
     },
     own_files::{is_damage, words},
     plan::{Content, Data, Plan, Revision, Step},
@@ -25,7 +25,7 @@ struct OldIntent {
     client: String,
     connection: u64,
     undoing: Option<Undoing>,
-    places: Vec<Place>,
+    places: Vec<StoredLocation>,
     rules: StoredRules,
     in_place: bool,
     built: Vec<Spot>,
@@ -34,8 +34,8 @@ struct OldIntent {
 /// The stage's first format has these too.
 #[derive(Deserialize)]
 pub struct OldStep {
-    from: Option<Place>,
-    to: Option<Place>,
+    from: Option<StoredLocation>,
+    to: Option<StoredLocation>,
     is_move: bool,
     kind: StoredKind,
     link: Option<Name>,
@@ -57,7 +57,7 @@ enum Kept {
     Nowhere,
     /// At this offset in the same file.
     Here(u64),
-    AsCopyOf(Place),
+    AsCopyOf(StoredLocation),
 }
 
 pub fn read(file: &Arc<File>, _id: u64, is_pending: bool) -> io::Result<OldEntry> {
@@ -95,7 +95,7 @@ impl OldStep {
             let data = match old.kept {
                 Kept::Nowhere => Data::Missing,
                 Kept::Here(at) => Data::Open(Arc::clone(file), at),
-                Kept::AsCopyOf(Place(original)) => Data::CopyOf(original),
+                Kept::AsCopyOf(StoredLocation(original)) => Data::CopyOf(original),
             };
             Content { size: old.size, hash: old.hash, data }
         };

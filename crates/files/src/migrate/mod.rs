@@ -22,7 +22,7 @@ use batas_boundary::disk;
 
 use crate::{
     Result,
-    history::{Changes, History, Holder, Options, SHELF, unreadable},
+    history::{History, Holder, Options, Recorder, SHELF, unreadable},
     own_files::{if_present, make_private, numbers_in, private_file, remove},
 };
 
@@ -41,7 +41,7 @@ impl Options {
     }
 }
 
-impl Changes {
+impl Recorder {
     /// Runs on an unsealed thread. If history cannot be opened, it warns and goes without.
     pub fn open(options: &Options) -> Self {
         Self::with(options, |folder| {

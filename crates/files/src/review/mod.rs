@@ -28,9 +28,9 @@ use serde_json::{Value, json};
 
 use crate::{
     Control, Error, Result,
-    history::{Changes, Intent},
+    history::{Intent, Recorder},
     show::{Diff, Selection, Viewer, WhichJob, jobs},
-    stage::{Action, Scope},
+    stage::{Action, StagedPaths},
     undo::take_turn,
 };
 
@@ -41,7 +41,7 @@ const MAX_PICTURE_BYTES_IN_A_CHAT: usize = 2 << 20;
 
 /// One person's review of history, or of the stage.
 pub struct Review {
-    changes: Changes,
+    recorder: Recorder,
     documents: Parser,
     /// In a chat, the server's policy, beyond which nothing is shown or changed.
     reach: Option<Policy>,
@@ -55,7 +55,7 @@ pub struct Review {
 #[derive(Clone)]
 enum Subject {
     History(Selection),
-    Stage(Scope),
+    Stage(StagedPaths),
 }
 
 #[derive(Default)]
@@ -68,58 +68,63 @@ struct State {
 
 impl Review {
     /// Fails if the selection matches no change.
-    pub fn of_history(changes: Changes, selection: Selection, documents: Parser) -> Result<Self> {
-        Self::of_history_within(changes, selection, documents, None)
+    pub fn of_history(recorder: Recorder, selection: Selection, documents: Parser) -> Result<Self> {
+        Self::of_history_within(recorder, selection, documents, None)
     }
 
     /// Fails if nothing is staged there.
-    pub fn of_stage(changes: Changes, scope: &Scope, documents: Parser) -> Result<Self> {
-        let scope = changes.staged(scope, Action::Apply)?.scope();
+    pub fn of_stage(recorder: Recorder, scope: &StagedPaths, documents: Parser) -> Result<Self> {
+        let scope = recorder.staged(scope, Action::Apply)?.scope();
         let scope = scope.ok_or_else(|| Error::refused("Nothing is staged for this."))?;
-        Ok(Self::new(changes, Subject::Stage(scope), documents, None))
+        Ok(Self::new(recorder, Subject::Stage(scope), documents, None))
     }
 
     /// For the person in a server's chat: the stage, if that server stages and there is something in it, or else the last
     /// job. It is listed at once, so that it has a revision. `None` if there is neither.
-    pub fn in_chat(mut changes: Changes, policy: &Policy, is_staging: bool, documents: Parser) -> Result<Option<Self>> {
-        changes.connection = Intent::PERSON;
+    pub fn in_chat(
+        mut recorder: Recorder,
+        policy: &Policy,
+        is_staging: bool,
+        documents: Parser,
+    ) -> Result<Option<Self>> {
+        recorder.connection = Intent::PERSON;
         let paths = policy.directories().into_iter().map(|directory| directory.real).collect();
-        let (scope, reach) = (Scope { paths, working_dir: None }, Some(policy.clone()));
-        let review = if is_staging && !changes.staged_within(&scope, Action::Apply, Some(policy))?.is_empty() {
-            Self::new(changes, Subject::Stage(scope), documents, reach)
+        let (scope, reach) = (StagedPaths { paths, working_dir: None }, Some(policy.clone()));
+        let review = if is_staging && !recorder.staged_within(&scope, Action::Apply, Some(policy))?.is_empty() {
+            Self::new(recorder, Subject::Stage(scope), documents, reach)
         } else {
             let last = Selection { job: Some(WhichJob::Last), ..Selection::default() };
-            if last.entries(&Viewer::new(&changes, Some(policy), &Control::default())?)?.entries.is_empty() {
+            if last.entries(&Viewer::new(&recorder, Some(policy), &Control::default())?)?.entries.is_empty() {
                 return Ok(None);
             }
-            Self::of_history_within(changes, last, documents, reach)?
+            Self::of_history_within(recorder, last, documents, reach)?
         };
         review.list(None, &Control::default())?;
         Ok(Some(review))
     }
 
     fn of_history_within(
-        changes: Changes,
+        recorder: Recorder,
         mut selection: Selection,
         documents: Parser,
         reach: Option<Policy>,
     ) -> Result<Self> {
         let (mut notes, control) = (Vec::new(), Control::default());
-        let selected = selection.some_entries(&Viewer::new(&changes, reach.as_ref(), &control)?)?;
+        let selected = selection.some_entries(&Viewer::new(&recorder, reach.as_ref(), &control)?)?;
         // A job that starts during the review must not take the place of the one on the page.
         if selection.job == Some(WhichJob::Last) {
             selection.job = selected.job.map(WhichJob::Id);
             if !selected.notes.is_empty() {
-                selection.paths.extend(selection.directory(&changes)?);
+                selection.paths.extend(selection.directory(&recorder)?);
                 notes = selected.notes;
             }
         }
-        Ok(Self { notes, ..Self::new(changes, Subject::History(selection), documents, reach) })
+        Ok(Self { notes, ..Self::new(recorder, Subject::History(selection), documents, reach) })
     }
 
-    fn new(changes: Changes, subject: Subject, documents: Parser, reach: Option<Policy>) -> Self {
+    fn new(recorder: Recorder, subject: Subject, documents: Parser, reach: Option<Policy>) -> Self {
         let (notes, state, is_finished) = Default::default();
-        Self { changes, documents, reach, subject, notes, state, is_finished }
+        Self { recorder, documents, reach, subject, notes, state, is_finished }
     }
 
     /// A failure is `{"error": "..."}`. Several requests may be under way at once.
@@ -152,7 +157,8 @@ impl Review {
         let shown_at = |revision: &str| shown.clone().filter(|(listing, _)| listing.revision == revision);
         match request {
             Request::Jobs => {
-                let mut jobs = jobs(&Viewer::new(&self.changes, reach, &control)?, &Selection::default(), JOBS_LISTED)?;
+                let mut jobs =
+                    jobs(&Viewer::new(&self.recorder, reach, &control)?, &Selection::default(), JOBS_LISTED)?;
                 jobs.retain(|job| !job.is_own_undo);
                 Ok(json!({"jobs": jobs}))
             }
@@ -167,7 +173,7 @@ impl Review {
             }
             Request::TakeBack { revision, files, anyway } => {
                 let Some((listing, Subject::History(selection))) = shown_at(&revision) else { return Ok(stale) };
-                let viewer = Viewer::new(&self.changes, reach, &control)?;
+                let viewer = Viewer::new(&self.recorder, reach, &control)?;
                 let _turn = take_turn(&viewer)?;
                 let order = take_back::Order { listing: &listing, choices: &files, anyway };
                 let outcome = order.carry_out(&viewer, &selection, &self.documents)?;
@@ -178,7 +184,7 @@ impl Review {
             }
             Request::Decide { revision, action, file, anyway } => {
                 let Some((listing, Subject::Stage(scope))) = shown_at(&revision) else { return Ok(stale) };
-                let chosen = self.changes.staged_within(&scope, Action::Apply, reach)?;
+                let chosen = self.recorder.staged_within(&scope, Action::Apply, reach)?;
                 let decision = decide::Decision { shown: &listing, action, choice: file, anyway };
                 Ok(self.conclude(&decision.carry_out(chosen, &self.documents)?))
             }
@@ -186,8 +192,8 @@ impl Review {
                 if !self.state().made.contains(&change) {
                     return Err(Error::refused(format!("Change {change} was not made by this review.")));
                 }
-                let reply = self.changes.undo_within(change, reach)?;
-                let change = reply.fields.get("change").and_then(Value::as_u64);
+                let reply = self.recorder.undo_within(change, reach)?;
+                let change = reply.change;
                 Ok(self.conclude(&Outcome::Done { change, skipped: 0, notices: Vec::new() }))
             }
             Request::Finish => {
@@ -211,10 +217,10 @@ impl Review {
         };
         let (listing, whole_job) = match &subject {
             Subject::Stage(scope) => {
-                (decide::listing_of(&self.changes.staged_within(scope, Action::Apply, self.reach.as_ref())?)?, None)
+                (decide::listing_of(&self.recorder.staged_within(scope, Action::Apply, self.reach.as_ref())?)?, None)
             }
             Subject::History(selection) => {
-                let viewer = Viewer::new(&self.changes, self.reach.as_ref(), control)?;
+                let viewer = Viewer::new(&self.recorder, self.reach.as_ref(), control)?;
                 let selected = selection.some_entries(&viewer)?;
                 let whole_job = selected.job.filter(|_| selection.since.is_none() && selection.paths.is_empty());
                 // Beside the selected paths, this lists whatever would have to be taken back with them.

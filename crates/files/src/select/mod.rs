@@ -22,7 +22,7 @@ use viewer::time_of;
 
 use crate::{
     Error, Result,
-    history::{Changes, Entry, Intent},
+    history::{Entry, Intent, Recorder},
 };
 
 /// A change gets its id a moment before its time, so times are only nearly in the order of ids.
@@ -71,15 +71,15 @@ impl Selection {
     }
 
     /// The innermost directory that history knows and that the person stands in.
-    pub fn directory(&self, changes: &Changes) -> Result<Option<PathBuf>> {
+    pub fn directory(&self, recorder: &Recorder) -> Result<Option<PathBuf>> {
         let Some(here) = &self.here else { return Ok(None) };
-        let around = changes.directories()?.into_iter().filter(|directory| here.starts_with(directory));
+        let around = recorder.directories()?.into_iter().filter(|directory| here.starts_with(directory));
         Ok(around.max_by_key(|directory| directory.as_os_str().len()))
     }
 
     pub(crate) fn entries(&self, viewer: &Viewer) -> Result<Selected> {
         let (mut paths, mut notes) = (self.paths.clone(), Vec::new());
-        let directory = if self.job == Some(WhichJob::Last) { self.directory(viewer.changes)? } else { None };
+        let directory = if self.job == Some(WhichJob::Last) { self.directory(viewer.recorder)? } else { None };
         let job = match self.job {
             None => None,
             Some(WhichJob::Id(id)) => Some(id),
@@ -154,7 +154,7 @@ impl Selection {
         let selected = self.entries(viewer)?;
         let message = match (self.job, selected.job) {
             _ if !selected.entries.is_empty() => return Ok(selected),
-            (Some(WhichJob::Last), Some(0)) => match self.directory(viewer.changes)? {
+            (Some(WhichJob::Last), Some(0)) => match self.directory(viewer.recorder)? {
                 Some(directory) => format!("History has no job in {}.", printable_path(&directory)),
                 None => "History has no job.".to_owned(),
             },

@@ -9,11 +9,11 @@ use super::Summary;
 use crate::{
     Control, Error, Result,
     apply::recover,
-    history::{ChangeLog, Changes, Entry, History, unreadable},
+    history::{ChangeLog, Entry, History, Recorder, unreadable},
 };
 
 pub struct Viewer<'a> {
-    pub changes: &'a Changes,
+    pub recorder: &'a Recorder,
     pub history: &'a History,
     /// That history, or the stage.
     pub log: &'a dyn ChangeLog,
@@ -28,19 +28,19 @@ pub struct Viewer<'a> {
 
 impl<'a> Viewer<'a> {
     /// Settles what killed processes left first, so that history agrees with the disk.
-    pub fn new(changes: &'a Changes, policy: Option<&'a Policy>, control: &'a Control) -> Result<Self> {
-        recover(changes, policy);
-        Self::of(changes, changes.history()?, policy, control)
+    pub fn new(recorder: &'a Recorder, policy: Option<&'a Policy>, control: &'a Control) -> Result<Self> {
+        recover(recorder, policy);
+        Self::of(recorder, recorder.history()?, policy, control)
     }
 
     pub fn of(
-        changes: &'a Changes,
+        recorder: &'a Recorder,
         log: &'a dyn ChangeLog,
         policy: Option<&'a Policy>,
         control: &'a Control,
     ) -> Result<Self> {
-        let (history, connection) = (changes.history()?, changes.connection);
-        Ok(Self { changes, history, log, policy, control, connection, damaged: RefCell::default() })
+        let (history, connection) = (recorder.history()?, recorder.connection);
+        Ok(Self { recorder, history, log, policy, control, connection, damaged: RefCell::default() })
     }
 
     /// The entries that may be seen, from `newest` back.

@@ -66,7 +66,7 @@ pub(crate) struct Page<'a> {
     documents: &'a Parser,
     /// `None` for a path that the reader may not see.
     name: &'a dyn Fn(&Location) -> Option<String>,
-    is_for_model: bool,
+    withholds_secrets: bool,
     limit: usize,
     text: String,
 }
@@ -77,10 +77,10 @@ impl<'a> Page<'a> {
         control: &'a Control,
         documents: &'a Parser,
         name: &'a dyn Fn(&Location) -> Option<String>,
-        is_for_model: bool,
+        withholds_secrets: bool,
         limit: usize,
     ) -> Self {
-        Self { places, control, documents, name, is_for_model, limit, text: String::new() }
+        Self { places, control, documents, name, withholds_secrets, limit, text: String::new() }
     }
 
     pub fn finish(mut self) -> (String, bool) {
@@ -105,7 +105,7 @@ impl<'a> Page<'a> {
                     match (step.kind, &step.link) {
                         _ if step.is_move => format!("{verb} {} {name}, too large to show\n", step.kind),
                         (Kind::Directory, _) => format!("{verb} directory {name}\n"),
-                        (_, Some(_)) if self.is_for_model => format!("{verb} link {name}\n"),
+                        (_, Some(_)) if self.withholds_secrets => format!("{verb} link {name}\n"),
                         (_, Some(target)) => format!("{verb} link {name} -> {}\n", printable_path(target)),
                         _ => String::new(),
                     }
@@ -151,7 +151,8 @@ impl<'a> Page<'a> {
         if content.size > MAX_EDIT_BYTES {
             return Err("it is over 64 MiB");
         }
-        if self.is_for_model && !step.from.iter().chain(&step.to).all(|at| self.places.policy.shows_past_text(at)) {
+        if self.withholds_secrets && !step.from.iter().chain(&step.to).all(|at| self.places.policy.shows_past_text(at))
+        {
             return Err("a rule may cover it");
         }
         let read = |content: &Content| content.read(self.places, self.control);

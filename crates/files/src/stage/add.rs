@@ -55,8 +55,8 @@ impl Stage {
     }
 
     fn append(&self, actor: Actor, cause: &Cause, mut plan: Plan, withdraws: Vec<u64>) -> Result<Done> {
-        let Actor { policy, control, changes, in_place } = actor;
-        let history = changes.state.as_ref().ok_or_else(|| {
+        let Actor { policy, control, recorder, in_place } = actor;
+        let history = recorder.state.as_ref().ok_or_else(|| {
             Error::refused(
                 "Changes are to be staged, but the state folder cannot be opened. Nothing was changed. \
                  The user can choose another --state-dir.",

@@ -58,9 +58,9 @@ impl Chosen<'_> {
         cause.rules = terms.first().map(|first| first.rules.clone()).filter(|it| terms.iter().all(|t| t.rules == *it));
         cause.cap = terms.iter().map(|terms| terms.cap).max();
         let in_place = !terms.is_empty() && terms.iter().all(|terms| terms.in_place);
-        let actor = Actor { policy: &policy, control: &control, changes: self.changes, in_place };
+        let actor = Actor { policy: &policy, control: &control, recorder: self.recorder, in_place };
 
-        crate::checkpoint::before_change(self.changes, &plan, &mut cause, &control);
+        crate::checkpoint::before_change(self.recorder, &plan, &mut cause, &control);
         let prepared =
             rest::write(&self, rest::after_apply(&self)).and_then(|()| log.make_servers_reread().map_err(unwritable));
         let done = prepared.and_then(|()| apply(actor, &cause, plan, None));

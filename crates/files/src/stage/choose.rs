@@ -20,7 +20,7 @@ use super::{
 use crate::{
     Control, Error, Result,
     apply::recover,
-    history::{Changes, History},
+    history::{History, Recorder},
     own_files::bytes_of,
     plan::{Needs, Plan, Step},
     show::{short_path, tally},
@@ -31,7 +31,7 @@ pub const NO_REVISION: &str = "0000000000000000";
 
 /// Which part of the stage a command is about. Paths are absolute and real.
 #[derive(Clone, Debug, Default)]
-pub struct Scope {
+pub struct StagedPaths {
     /// A folder covers what is in it.
     pub paths: Vec<PathBuf>,
     /// With no paths, the known directory around this is meant.
@@ -49,7 +49,7 @@ pub enum Action {
 
 /// A part of the stage. Nothing else can change the stage while this is held.
 pub struct Chosen<'a> {
-    pub(super) changes: &'a Changes,
+    pub(super) recorder: &'a Recorder,
     pub(super) history: &'a History,
     pub(super) log: Option<Log>,
     /// The net effect of the whole stage. Each step's causes are the ids of its records.
@@ -67,14 +67,19 @@ pub struct Chosen<'a> {
     _turn: File,
 }
 
-impl Changes {
+impl Recorder {
     /// Settles what a killed process left first, so that the stage agrees with the disk.
-    pub fn staged(&self, scope: &Scope, action: Action) -> Result<Chosen<'_>> {
+    pub fn staged(&self, scope: &StagedPaths, action: Action) -> Result<Chosen<'_>> {
         self.staged_within(scope, action, None)
     }
 
     /// The same, without the steps that a policy would not let be made, and those that need them.
-    pub(crate) fn staged_within(&self, scope: &Scope, action: Action, reach: Option<&Policy>) -> Result<Chosen<'_>> {
+    pub(crate) fn staged_within(
+        &self,
+        scope: &StagedPaths,
+        action: Action,
+        reach: Option<&Policy>,
+    ) -> Result<Chosen<'_>> {
         let history = self.history()?;
         let turn = live::lock(history, &Control::default())?;
         recover(self, reach);
@@ -101,7 +106,7 @@ impl Changes {
             marked.iter_mut().zip(refused).for_each(|(is_marked, is_refused)| *is_marked &= !is_refused);
         }
         Ok(Chosen {
-            changes: self,
+            recorder: self,
             history,
             log,
             plan,
@@ -154,12 +159,12 @@ impl Chosen<'_> {
     }
 
     /// A scope that goes on meaning the same paths, whatever else is staged later; `None` if nothing is chosen.
-    pub(crate) fn scope(&self) -> Option<Scope> {
+    pub(crate) fn scope(&self) -> Option<StagedPaths> {
         let paths = match &self.paths[..] {
             [] => directories(self.plan.steps.iter().flat_map(locations)).into_iter().collect(),
             paths => paths.to_vec(),
         };
-        (!self.is_empty()).then_some(Scope { paths, working_dir: None })
+        (!self.is_empty()).then_some(StagedPaths { paths, working_dir: None })
     }
 
     /// Such as "2 files made, 1 folder moved".

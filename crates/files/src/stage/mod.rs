@@ -21,7 +21,7 @@ mod withdraw;
 use std::io;
 
 pub use approve::Applied;
-pub use choose::{Action, Chosen, NO_REVISION, Scope};
+pub use choose::{Action, Chosen, NO_REVISION, StagedPaths};
 pub use live::Stage;
 pub(crate) use live::take_turn;
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Control,
-    history::{Entry, Header, Intent, Place, StoredRules, StoredStep, Time, Undoing},
+    history::{Entry, Header, Intent, StoredLocation, StoredRules, StoredStep, Time, Undoing},
     plan::{Content, Net, Plan, Revision, Stamp, Step, Stream, is_same},
     store::Store,
 };
@@ -63,7 +63,7 @@ impl Record {
     /// As a log of changes lists it. Each staged change is a job of its own.
     pub fn entry(self: &Arc<Self>, last_undo: u64) -> Entry {
         let Head { id, time, tool, client, connection, undoing, .. } = self.head.clone();
-        let places = self.plan.tops().into_iter().cloned().map(Place).collect();
+        let places = self.plan.tops().into_iter().cloned().map(StoredLocation).collect();
         let intent = Intent { time, job: id, undoing, places, ..Intent::new(tool, client, connection) };
         Entry::in_memory(id, Header { last_undo, ..Header::default() }, intent, Arc::<Self>::clone(self))
     }

@@ -226,7 +226,7 @@ impl Reversal {
         if self.plan.steps.is_empty() {
             cause.places = newest.iter().flat_map(|entry| &entry.intent.places).map(|place| place.0.clone()).collect();
         }
-        let mut in_place = viewer.changes.in_place;
+        let mut in_place = viewer.recorder.in_place;
         if viewer.policy.is_none() {
             self.denials(viewer)?.into_iter().next().map_or(Ok(()), |denial| Err(denial.error))?;
             // The person has no flag to say it with, and would want a hard link to stay whole again.
@@ -235,8 +235,8 @@ impl Reversal {
             cause.rules = newest.map(|entry| entry.intent.rules.clone());
             cause.cap = newest.map(|entry| entry.header.cap);
         }
-        before_change(viewer.changes, &self.plan, &mut cause, viewer.control);
-        let actor = Actor { policy: &self.policy, control: viewer.control, changes: viewer.changes, in_place };
+        before_change(viewer.recorder, &self.plan, &mut cause, viewer.control);
+        let actor = Actor { policy: &self.policy, control: viewer.control, recorder: viewer.recorder, in_place };
         Ok(Done { version: None, ..viewer.history.using_reserve(|| apply(actor, &cause, self.plan.clone(), None))? })
     }
 

@@ -21,7 +21,7 @@ const MOST_BYTES_WITHOUT_A_FILE: u64 = 256 << 20;
 
 /// A file of the server's own, for new content that is too large for memory.
 fn scratch_for(cx: &Context, size: u64) -> Result<Option<File>> {
-    let file = (size > SMALL_BYTES).then(|| cx.changes.scratch_file()).flatten();
+    let file = (size > SMALL_BYTES).then(|| cx.recorder.scratch_file()).flatten();
     if file.is_none() && size > MOST_BYTES_WITHOUT_A_FILE {
         return Err(Error::refused(
             "Without a state folder, at most 256 MiB can be packed or extracted. The user can give one with --state-dir.",

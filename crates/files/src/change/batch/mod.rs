@@ -145,9 +145,9 @@ impl<'a> Batch<'a> {
             makes_parents,
             view: cx.policy.for_many_paths(),
             net: Net::unbroken(),
-            spool: Spool::new(cx.changes),
+            spool: Spool::new(cx.recorder),
             // A cancellation is noticed between members.
-            unpacking: Unpacking::new(cx.documents, &Arc::default(), cx.changes.folder()),
+            unpacking: Unpacking::new(cx.documents, &Arc::default(), cx.recorder.folder()),
             notices: Vec::new(),
             unnamed_paths: Vec::new(),
             entries: 0,

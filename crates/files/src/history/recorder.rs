@@ -42,7 +42,7 @@ impl Options {
 }
 
 /// What a user's changes are made and recorded through. On stdio there is one for each connection.
-pub struct Changes {
+pub struct Recorder {
     /// Without history it still records temporary files, so that a kill leaves no litter.
     pub(crate) state: Option<History>,
     keep_history: bool,
@@ -58,7 +58,7 @@ pub(crate) struct Begun<'a> {
     pub spare_bytes: u64,
 }
 
-impl Changes {
+impl Recorder {
     /// If history cannot be opened, it warns and goes without.
     pub(crate) fn with(options: &Options, open: impl FnOnce(PathBuf) -> io::Result<History>) -> Self {
         let state = options.folder().and_then(|folder| {
