@@ -142,7 +142,7 @@ fn a_web_page_keeps_what_its_formatting_says() {
         ("<table><tr><td>frame<table><tr><td>x<td>y</table></table>", "frame\n| x | y |\n"),
         (
             "<math><mfrac><mn>1</mn><mn>2</mn></mfrac><msup><mi>x</mi><mn>2</mn></msup></math><pre>a\n  b</pre>",
-            "(1/2)x^(2)\na\n  b\n",
+            "(1/2)x^2\na\n  b\n",
         ),
     ] {
         assert_eq!(html_mail(page), text, "{page}");
@@ -163,7 +163,7 @@ fn rtf_is_decoded_by_font_and_keeps_what_its_formatting_says() {
             "| a<br>b |  | c |\n| wide |  | d |\n\n# End\n",
         ),
         (r#"{\field{\*\fldinst HYPERLINK "https://example.com"}{\fldrslt here}}"#, "here (https://example.com)\n"),
-        (r"{\field{\*\fldinst FORMCHECKBOX {\*\formfield{\ffres1}}}{\fldrslt}} paid", "[x] paid\n"),
+        (r"{\field{\*\fldinst FORMCHECKBOX {\*\formfield{\ffres1}}}{\fldrslt}} paid", "☒ paid\n"),
         (
             r"{\header Draft}sum{\super\chftn{\footnote\pard\chftn net}}{\*\unknown junk}",
             "sum[^1]\n\nHeader: Draft\n[^1]: net\n",
@@ -172,7 +172,7 @@ fn rtf_is_decoded_by_font_and_keeps_what_its_formatting_says() {
             r"{\*\shppict{\pict{\*\picprop{\sp{\sn wzDescription}{\sv a barn}}}\bin2 }}}}{\nonshppict{\pict 00}}",
             "[Picture: a barn]\n",
         ),
-        (r"{\mmath{\*\moMath{\mf{\mfPr}{\mnum{\mr 1}}{\mden{\mr 2}}}{\msSup{\me x}{\msup 2}}}}", "((1)/(2))x^(2)\n"),
+        (r"{\mmath{\*\moMath{\mf{\mfPr}{\mnum{\mr 1}}{\mden{\mr 2}}}{\msSup{\me x}{\msup 2}}}}", "(1/2)x^2\n"),
         (r"cut {short", "cut short\n[The file ends too early.]\n"),
     ] {
         assert_eq!(rtf(body), text, "{body}");

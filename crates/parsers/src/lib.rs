@@ -7,12 +7,14 @@ mod csv;
 mod edit;
 mod fax;
 mod markup;
+mod math;
+mod numerals;
 mod office;
 mod pdf;
 mod photo;
 mod picture;
-mod text;
 mod tiff_pages;
+mod tree;
 mod video;
 mod ycbcr;
 

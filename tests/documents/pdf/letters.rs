@@ -13,7 +13,7 @@ fn with_scripts(parts: &[&str]) -> Vec<String> {
 
 #[test]
 fn raised_and_lowered_figures_are_marked() {
-    assert_eq!(with_scripts(&["10", "^6", " and 10", "^-3", " of H", "_2", "O"]), ["10^6 and 10^(-3) of H_2O"]);
+    assert_eq!(with_scripts(&["10", "^6", " and 10", "^-3", " of H", "_2", "O"]), ["10^6 and 10^-3 of H_2O"]);
     assert_eq!(with_scripts(&["^1", "Costs of 250", "^12", " on the 1", "^st"]), ["^1Costs of 250^12 on the 1st"]);
     assert_eq!(with_scripts(&["2", "^3", "4"]), ["2^(3)4"]);
     assert_eq!(lines("BT /F 10 Tf 50 700 Td (10) Tj 4 Ts (6) Tj ET"), ["10^6"]);

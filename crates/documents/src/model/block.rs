@@ -30,6 +30,7 @@ pub enum Block {
         label: String,
         content: Vec<Block>,
     },
+    SpeakerNotes(Vec<Block>),
     Note(Note),
     Comment(Comment),
     /// What the page does not show, or not if a condition holds.
@@ -65,6 +66,18 @@ impl Block {
         Self::Labelled { label: label.into(), content }
     }
 
+    /// A paragraph as a heading, an item, or neither.
+    pub fn of_role(paragraph: Paragraph, level: Option<usize>, item: Option<(usize, Option<Marker>)>) -> Self {
+        let paragraph = Self::Paragraph(paragraph);
+        match (level, item) {
+            (Some(level), item) => {
+                Self::Heading { level, marker: item.and_then(|(_, marker)| marker), content: vec![paragraph] }
+            }
+            (None, Some((depth, marker))) => Self::Item { depth, marker, content: vec![paragraph] },
+            (None, None) => paragraph,
+        }
+    }
+
     /// Whether it shows nothing.
     pub fn is_blank(&self) -> bool {
         match self {
@@ -76,6 +89,7 @@ impl Block {
             Self::Gap => true,
             Self::Quote(content)
             | Self::Group(content)
+            | Self::SpeakerNotes(content)
             | Self::Labelled { content, .. }
             | Self::Note(Note { content, .. })
             | Self::Hidden { content, .. }

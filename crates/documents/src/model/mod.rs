@@ -11,6 +11,7 @@ mod block;
 mod chart;
 mod font;
 mod format;
+mod math;
 mod sheet;
 mod span;
 
@@ -19,5 +20,6 @@ pub use block::{Block, Comment, Division, Marker, Note, Paragraph, Row, TableCel
 pub use chart::{Chart, Points, Series};
 pub use font::Font;
 pub use format::{Format, clock, general};
+pub use math::Math;
 pub use sheet::{Cell, Formula, Layout, Run, Sheet, SheetSink, Style, Value};
 pub use span::{Element, Inline, Look, NoteName, Origin, Script, Span, Spans, one_line};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Block, Font, are_blank};
+use super::{Block, Font, Math, are_blank};
 
 /// An element of a file's markup, as its reader numbers them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -88,6 +88,7 @@ pub enum Inline {
     /// A check box, and whether it is ticked.
     Tick(bool),
     Reference(NoteName),
+    Equation(Math),
     /// Where the text before it links to.
     Address(String),
 }
@@ -131,6 +132,13 @@ impl Span {
 pub struct Spans(Vec<Span>);
 
 impl Spans {
+    /// A check box and its label.
+    pub fn ticked(is_ticked: bool, label: &str) -> Self {
+        let mut spans = Self::from(Inline::Tick(is_ticked));
+        spans.push(format!(" {}", one_line(label)).trim_end(), Look::default());
+        spans
+    }
+
     pub fn push(&mut self, text: &str, look: Look) {
         match self.0.last_mut() {
             _ if text.is_empty() => {}

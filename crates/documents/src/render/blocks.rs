@@ -48,6 +48,7 @@ impl Lines {
             Block::Division(division) => return self.division(division),
             Block::Group(content) => self.apart(content)?,
             Block::Labelled { label, content } => labelled(label, self.trimmed(content)?, ""),
+            Block::SpeakerNotes(content) => labelled("Notes", self.trimmed(content)?, ""),
             Block::Note(Note { name, author, is_resolved, content }) => {
                 let label = author.iter().fold(reference(name), |name, author| format!("{name}: {author}"));
                 labelled(&label, self.trimmed(content)?, if *is_resolved { " [resolved]" } else { "" })
@@ -140,17 +141,17 @@ impl Lines {
     }
 
     fn item(&self, depth: usize, marker: Option<&Marker>, content: &[Block]) -> Result<Mapped> {
-        let (first, rest) = content.split_at(content.iter().position(|it| !it.is_blank()).map_or(0, |first| first + 1));
-        let mut item = self.apart(&first[first.len().saturating_sub(1)..])?;
+        let content = &content[content.iter().position(|block| !block.is_blank()).unwrap_or(content.len())..];
+        // What follows an item's first paragraph lies under it.
+        let (first, rest) = content.split_at(usize::from(matches!(content.first(), Some(Block::Paragraph(_)))));
+        let (mut item, mut rest) = (self.apart(first)?, self.apart(rest)?);
+        if !item.text.is_empty() && !rest.text.is_empty() {
+            rest = rest.between("\n", "");
+        }
+        rest.replace(|c| (c == '\n').then_some("\n  "));
+        item.append(rest);
         if item.text.is_empty() {
             return Ok(marker.filter(|marker| marker.says_something()).map(spelled).unwrap_or_default().into());
-        }
-        // What follows an item's first paragraph lies under it.
-        let mut rest = self.apart(rest)?;
-        if !rest.text.is_empty() {
-            rest = rest.between("\n", "");
-            rest.replace(|c| (c == '\n').then_some("\n  "));
-            item.append(rest);
         }
         let marker = marker.map_or_else(|| " ".to_owned(), spelled);
         Ok(with_lead(&format!("{}{marker} ", "  ".repeat(depth.min(MAX_DEPTH))), item))

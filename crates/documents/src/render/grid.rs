@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::blocks::{Lines, escape, hidden_if, push_cell};
+use super::blocks::{escape, hidden_if, push_cell};
 use super::inline::mark;
 use super::map::Mapped;
-use super::{Renderer, Result};
+use super::{Renderer, Result, line_of};
 use crate::limits::TEXT_BYTES;
 use crate::model::{
     Address, Area, Block, Cell, Division, Formula, Layout, Look, MAX_COLUMNS, Sheet, SheetSink, Spans, Value, letters,
@@ -186,18 +186,16 @@ impl SheetSink for Grid<'_> {
 /// A cell's value as a spreadsheet program displays it, in the notation of all text.
 pub fn shown(cell: &Cell) -> String {
     let (format, look) = (&cell.style.format, cell.style.look);
-    // Only a table within an inset can be too large, and a cell has none.
-    let spelled = |spans: &Spans| Lines::default().spans(spans).map(|line| line.text).unwrap_or_default();
     let struck = |text: String| {
         if !look.is_struck {
             return text;
         }
         let mut spans = Spans::default();
         spans.push(&text, Look { is_struck: true, ..Look::default() });
-        spelled(&spans)
+        line_of(&spans)
     };
     let (displayed, value) = match (cell.displayed, cell.value) {
-        (Some(displayed), _) => return spelled(displayed),
+        (Some(displayed), _) => return line_of(displayed),
         (_, Value::NotCalculated) => return mark("not calculated", ""),
         (_, Value::Object) => return mark("Picture or linked data, not shown", ""),
         (_, Value::Number(number)) => match format.show(number, cell.is_1904) {
@@ -207,7 +205,7 @@ pub fn shown(cell: &Cell) -> String {
         (_, Value::Text(runs)) => {
             let words = match runs {
                 [run] if run.look.unwrap_or(look) == Look::default() && run.text.is_ascii() => run.text.clone(),
-                _ => spelled(&runs.iter().fold(Spans::default(), |mut spans, run| {
+                _ => line_of(&runs.iter().fold(Spans::default(), |mut spans, run| {
                     spans.push(&run.text, run.look.unwrap_or(look));
                     spans
                 })),

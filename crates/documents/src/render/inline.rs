@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::Result;
 use super::blocks::Lines;
 use super::map::{Mapped, Shows, Splice, Stretch};
+use super::{Result, math};
 use crate::model::{Font, Inline, Look, NoteName, Origin, Script, Spans};
 
 /// Text that looks alike, before it has any notation.
@@ -21,6 +21,7 @@ impl Lines {
                 Inline::Inset { kind, content } => drop(line.append(inset(kind, self.trimmed(content)?))),
                 Inline::Tick(is_ticked) => line.text.push(if *is_ticked { '☒' } else { '☐' }),
                 Inline::Reference(name) => line.text += &reference(name),
+                Inline::Equation(equation) => line.text += &math::spelled(equation),
                 Inline::Address(address) => {
                     let space = if line.text.is_empty() || line.text.ends_with([' ', '\n']) { "" } else { " " };
                     line.text.extend([space, "(", address, ")"]);
@@ -138,6 +139,8 @@ fn stands_alone(text: &str, next: Option<char>) -> bool {
     let digits = text.strip_prefix(['-', '−']).unwrap_or(text);
     if !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()) {
         !next.is_some_and(char::is_numeric)
+    } else if text.starts_with(['(', '[']) && text.find([')', ']']) == Some(text.len() - 1) {
+        true
     } else {
         text.chars().count() == 1 && !next.is_some_and(char::is_alphanumeric)
     }

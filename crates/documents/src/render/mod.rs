@@ -9,6 +9,7 @@ mod chart;
 mod grid;
 mod inline;
 mod map;
+mod math;
 #[cfg(test)]
 mod tests;
 
@@ -16,7 +17,7 @@ pub use blocks::CELL_BREAK;
 pub use grid::{Grid, shown};
 pub use map::{Map, MappedCell, MappedParagraph, MappedRow, Shows, Stretch};
 
-use crate::model::{Block, Division};
+use crate::model::{Block, Division, Spans};
 use crate::{Extract, Place, Problem};
 use blocks::Lines;
 
@@ -92,6 +93,12 @@ impl Renderer {
             self.places.push((start, place));
         }
     }
+}
+
+/// What some spans read as.
+pub fn line_of(spans: &Spans) -> String {
+    // Only the blocks in an inset can be too large, and then the document is refused when they are pushed.
+    Lines::default().spans(spans).map(|line| line.text).unwrap_or_default()
 }
 
 /// What some blocks read as by themselves, without space around it.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use batas_documents::{Extract, Replacement};
+use batas_documents::{Extract, Place, Replacement};
 
 use super::{EditArgs, Moved, apply_all, codec::Codec};
 use crate::{Control, Result};
@@ -23,12 +23,12 @@ pub(crate) fn replacements(text: &[u8], args: &EditArgs, control: &Control) -> R
 pub(crate) fn without_outputs(notebook: &Extract) -> Vec<u8> {
     let mut text = notebook.text.clone().into_bytes();
     let ends = notebook.places.iter().skip(1).map(|(start, _)| *start).chain([text.len()]);
-    for ((start, _), end) in notebook.places.iter().zip(ends) {
-        let cell = notebook.text.get(*start..end).unwrap_or_default();
-        let titles = ["\n--- Output ---\n", "\n--- Output (stderr) ---\n", "\n--- Error ---\n"];
-        if let Some(output) = titles.iter().filter_map(|title| Some(cell.find(title)? + title.len())).min() {
-            text[start + output..end].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = BLANK);
-        }
+    for ((start, _), end) in
+        notebook.places.iter().zip(ends).filter(|((_, place), _)| matches!(place, Place::Output(_)))
+    {
+        // Its title stays.
+        let printed = text.get_mut(*start..end).unwrap_or_default().iter_mut().skip_while(|byte| **byte != b'\n');
+        printed.filter(|byte| **byte != b'\n').for_each(|byte| *byte = BLANK);
     }
     text
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
-use batas_documents::{Edited, Problem, Replacement};
+use batas_documents::{Edited, Place, Problem, Replacement};
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
@@ -25,7 +25,8 @@ pub(super) fn edit(bytes: &[u8], replacements: &[Replacement]) -> Outcome<Edited
     let (Some(cells), Some(list)) = (notebook["cells"].as_array_mut(), member(json, json.find('{'), "cells")) else {
         return refuse(format!("It is in a format from before version 4. {USE_RAW}"));
     };
-    let starts: Vec<_> = before.places.iter().map(|(start, _)| *start).collect();
+    let starts: Vec<_> =
+        before.places.iter().filter(|(_, place)| matches!(place, Place::Cell(_))).map(|(start, _)| *start).collect();
     let replacements = whole_lines(&before.text, replacements)?;
     let stored = values(json, list.start).ok_or(Problem::Damaged)?;
     let (mut new, mut passed, mut remarks) = (String::new(), 0, Vec::new());

@@ -3,14 +3,15 @@
 use std::io::{Cursor, Read};
 
 use batas_documents::limits::PART_BYTES;
-use batas_documents::{Extract, Part, Place, Problem};
+use batas_documents::model::{Block, Division};
+use batas_documents::render::Renderer;
+use batas_documents::{Extract, Part, Problem};
 use percent_encoding::percent_decode_str;
 use roxmltree::{Document, Node, ParsingOptions};
 use zip::ZipArchive;
 use zip::result::ZipError;
 
 use super::html::{self, Styles, Syntax};
-use crate::text::Text;
 use crate::{Result, damaged};
 
 pub(crate) fn read(bytes: &[u8], part: &Part) -> Result<Extract> {
@@ -23,10 +24,10 @@ pub(crate) fn read(bytes: &[u8], part: &Part) -> Result<Extract> {
     let location = |item: Node| resolve(path, item.attribute("href").unwrap_or_default());
     let encrypted = book.encrypted_files()?;
 
-    let mut text = Text::default();
+    let mut text = Renderer::default();
     for (label, name) in [("Title", "title"), ("Author", "creator")] {
         for value in named(&package, name).filter_map(|node| node.text()) {
-            text.line(&format!("{label}: {}", value.trim()))?;
+            text.push(&Block::labelled(label, vec![Block::of(value)]))?;
         }
     }
     let mut styles = Styles::default();
@@ -36,12 +37,10 @@ pub(crate) fn read(bytes: &[u8], part: &Part) -> Result<Extract> {
     let items: std::collections::HashMap<_, _> =
         named(&package, "item").map(|item| (item.attribute("id"), item)).collect();
     for (entry, number) in named(&package, "itemref").zip(1..) {
-        if part.lines.is_some_and(|lines| text.lines() > lines) {
-            return Ok(Extract { is_cut: true, ..text.into_extract() });
+        if text.has_more_than(part.lines) {
+            return Ok(Extract { is_cut: true, ..text.finish() });
         }
-        text.gap();
-        text.place(Place::Section(number));
-        text.mark(&format!("Section {number}"))?;
+        text.push(&Block::Division(Division::Section(number)))?;
         let item = items.get(&entry.attribute("idref"));
         let name = item.map(|item| location(*item)).unwrap_or_default();
         if encrypted.contains(&name) {
@@ -51,12 +50,12 @@ pub(crate) fn read(bytes: &[u8], part: &Part) -> Result<Extract> {
             .and_then(|item| item.attribute("media-type"))
             .is_some_and(|mime| mime.starts_with("image/") && !mime.ends_with("xml"));
         match book.file(&name)? {
-            _ if is_picture => text.line("[Picture]")?,
-            Some(page) => html::write(&page, Syntax::Xhtml, &mut styles, &mut text)?,
-            None => text.line("[This section is missing from the file.]")?,
+            _ if is_picture => text.push(&Block::mark("Picture", ""))?,
+            Some(page) => text.extend(&html::blocks(&page, Syntax::Xhtml, &mut styles))?,
+            None => text.push(&Block::mark("This section is missing from the file.", ""))?,
         }
     }
-    Ok(text.into_extract())
+    Ok(text.finish())
 }
 
 struct Book<'a>(ZipArchive<Cursor<&'a [u8]>>);

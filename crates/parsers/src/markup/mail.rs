@@ -1,11 +1,12 @@
 //! A mail as its reader sees it: who and when, the names of its attachments, and its body.
 
+use batas_documents::model::{Block, Division};
+use batas_documents::render::Renderer;
 use batas_documents::{Extract, Problem};
 use mail_parser::{Addr, Address, Message, MessageParser, MessagePart, MimeHeaders, PartType};
 
 use super::html::{self, Styles, Syntax};
 use crate::Result;
-use crate::text::Text;
 
 /// How deep a mail that is attached to a mail is still shown.
 const MAX_DEPTH: usize = 8;
@@ -16,54 +17,54 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Extract> {
     let mended: Option<Vec<u8>> =
         (!bytes.contains(&b'\n')).then(|| bytes.iter().map(|&byte| if byte == b'\r' { b'\n' } else { byte }).collect());
     let message = MessageParser::default().parse(mended.as_deref().unwrap_or(bytes)).ok_or(Problem::Damaged)?;
-    let mut text = Text::default();
+    let mut text = Renderer::default();
     write(&message, 0, &mut text)?;
-    Ok(text.into_extract())
+    Ok(text.finish())
 }
 
-fn write(message: &Message, depth: usize, text: &mut Text) -> Result<()> {
+fn write(message: &Message, depth: usize, text: &mut Renderer) -> Result<()> {
     write_headers(message, text)?;
     // The parser takes a body that is cut short for an attachment.
     let (loose_texts, attachments): (Vec<_>, Vec<_>) =
         message.attachments().partition(|part| part.is_text() && part.attachment_name().is_none());
     let is_body = |part: &MessagePart| message.html_bodies().any(|body| std::ptr::eq(body, part));
     for attachment in attachments {
-        text.line(&format!("Attachment: {}", describe(attachment)))?;
+        text.push(&Block::labelled("Attachment", vec![Block::of(&*describe(attachment))]))?;
         if attachment.message().is_none() || depth == MAX_DEPTH {
             text.remark("Attachments are named, but their content is not shown.");
         }
     }
-    text.gap();
+    text.push(&Block::Gap)?;
     let is_sealed = |kind, format| message.root_part().is_content_type(kind, format);
     if is_sealed("multipart", "encrypted")
         || is_sealed("application", "pkcs7-mime")
         || is_sealed("application", "x-pkcs7-mime")
     {
-        text.line("[The body is encrypted, or sealed in its signature, and is not shown.]")?;
+        text.push(&Block::mark("The body is encrypted, or sealed in its signature, and is not shown.", ""))?;
     }
     // Where there is both, mail programs show the page. The plain text is often a stub, and has no tables.
     for part in message.html_bodies().chain(loose_texts.into_iter().filter(|part| !is_body(part))) {
         match &part.body {
-            PartType::Html(page) => html::write(page, Syntax::Html, &mut Styles::default(), text)?,
-            PartType::Text(body) => text.line(body)?,
-            _ => text.line(&format!("[{}]", describe(part)))?,
+            PartType::Html(page) => text.extend(&html::blocks(page, Syntax::Html, &mut Styles::default()))?,
+            PartType::Text(body) => text.push(&Block::of(&**body))?,
+            _ => text.push(&Block::mark(describe(part), ""))?,
         }
         if part.text_contents().is_some_and(|body| body.contains(char::REPLACEMENT_CHARACTER)) {
             text.remark("Some bytes are not valid in the mail's character set, and show as U+FFFD.");
         }
     }
     if message.parts.iter().any(|part| part.is_encoding_problem) {
-        text.line("[A part of this mail is damaged or cut short, and may be shown wrongly.]")?;
+        text.push(&Block::mark("A part of this mail is damaged or cut short, and may be shown wrongly.", ""))?;
     }
     for attached in message.attachments().filter_map(MessagePart::message).filter(|_| depth < MAX_DEPTH) {
-        text.mark("Attached mail")?;
+        text.push(&Block::Division(Division::Titled("Attached mail".to_owned())))?;
         write(attached, depth + 1, text)?;
-        text.mark("End of the attached mail")?;
+        text.push(&Block::Division(Division::Titled("End of the attached mail".to_owned())))?;
     }
     Ok(())
 }
 
-fn write_headers(message: &Message, text: &mut Text) -> Result<()> {
+fn write_headers(message: &Message, text: &mut Renderer) -> Result<()> {
     let date = message.date().filter(|date| date.is_valid()).map(|date| date.to_rfc3339());
     for (name, value) in [
         ("From", people(message.from())),
@@ -74,9 +75,7 @@ fn write_headers(message: &Message, text: &mut Text) -> Result<()> {
         ("Date", date.unwrap_or_else(|| message.header_raw("Date").unwrap_or_default().to_owned())),
         ("Subject", message.subject().unwrap_or_default().to_owned()),
     ] {
-        if !value.trim().is_empty() {
-            text.line(&format!("{name}: {}", one_line(&value)))?;
-        }
+        text.push(&Block::labelled(name, vec![Block::of(&*one_line(&value))]))?;
     }
     Ok(())
 }

@@ -5,4 +5,3 @@ mod html;
 pub(super) mod mail;
 pub(super) mod notebook;
 pub(super) mod rtf;
-mod spans;

@@ -1,20 +1,19 @@
 //! The zip archive of an office file, and the links between its parts.
 
-use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::io::{Cursor, Read};
+use std::ops::Range;
 use std::rc::Rc;
 
 use batas_documents::Problem;
 use batas_documents::limits::PART_BYTES;
+use batas_documents::model::{Element, Origin};
 use roxmltree::Node;
 use zip::ZipArchive;
 use zip::read::ZipFile;
 use zip::result::ZipError;
 
-use super::sheets::xlsx::plotted::Values;
 use super::stream::Stream;
-use super::trace::Trace;
 use super::xml;
 use crate::{Result, damaged};
 
@@ -24,8 +23,6 @@ pub(crate) struct Package<'a> {
     archive: ZipArchive<Cursor<&'a [u8]>>,
     /// Each entry's index, by its [`key`].
     entries: Rc<HashMap<String, usize>>,
-    /// Is filled in by a read for the editor.
-    pub trace: Option<Rc<RefCell<Trace>>>,
 }
 
 impl<'a> Package<'a> {
@@ -33,7 +30,7 @@ impl<'a> Package<'a> {
         let archive = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
         let names = archive.file_names().enumerate();
         let entries = names.filter_map(|(index, name)| Some((key(&name.ok()?), index))).collect();
-        Ok(Self { archive, entries: Rc::new(entries), trace: None })
+        Ok(Self { archive, entries: Rc::new(entries) })
     }
 
     fn entry(&mut self, name: &str) -> Result<Option<ZipFile<'_, Cursor<&'a [u8]>>>> {
@@ -45,6 +42,11 @@ impl<'a> Package<'a> {
             Err(ZipError::UnsupportedArchive(ZipError::PASSWORD_REQUIRED)) => Err(Problem::Encrypted),
             Err(_) => Err(Problem::Damaged),
         }
+    }
+
+    /// The name of an [`Element`]'s part.
+    pub(crate) fn name_of(&self, part: u32) -> Option<String> {
+        Some(self.archive.file_names().nth(part as usize)?.ok()?.to_string())
     }
 
     /// A part of any size, to be read piece by piece.
@@ -100,7 +102,8 @@ impl<'a> Package<'a> {
         };
         let name = resolve(folder, &format!("_rels/{file}.rels"));
         let links = self.parsed(&name, |root| Ok(root.children().filter_map(link).collect()))?;
-        Ok(Source { package: self.clone(), name: part.to_owned(), links: links.unwrap_or_default(), cells: None })
+        let index = self.entries.get(&key(part)).copied().unwrap_or_default() as u32;
+        Ok(Source { package: self.clone(), name: part.to_owned(), index, links: links.unwrap_or_default() })
     }
 }
 
@@ -113,15 +116,22 @@ struct Link {
 pub(crate) struct Source<'a> {
     pub package: Package<'a>,
     pub name: String,
+    /// Its place in the archive.
+    index: u32,
     links: BTreeMap<String, Link>,
-    /// Only a drawing in a workbook has them.
-    pub(super) cells: Option<ChartCells<'a>>,
 }
 
-/// Gives the cells that a chart's reference names, with or without the hidden ones.
-pub(super) type ChartCells<'a> = &'a dyn Fn(&str, bool) -> Option<Values>;
-
 impl Source<'_> {
+    /// What the model calls a node of this part.
+    pub(crate) fn element(&self, node: Node) -> Element {
+        Element { part: self.index, node: node.id().get() }
+    }
+
+    /// Of these bytes of a node's text.
+    pub(crate) fn origin(&self, node: Node, bytes: Range<usize>) -> Option<Origin> {
+        Some(Origin { element: self.element(node), bytes })
+    }
+
     pub(crate) fn target(&self, id: &str) -> Option<&str> {
         Some(&self.links.get(id)?.target)
     }

@@ -1,17 +1,19 @@
-//! The text of a .pptx file, slide by slide in the order shown.
+//! A .pptx file, slide by slide in the order shown.
 
 use std::collections::{HashMap, HashSet};
 
+use batas_documents::model::{Block, Comment, Division};
+use batas_documents::render::Renderer;
 use batas_documents::{Extract, Part, Problem};
 use roxmltree::Node;
 
+use super::drawing::{self, Drawing};
 use super::package::{Package, Source};
+use super::selection::each_slide;
 use super::xml::{self, attribute, characters_at, content, descendants, find, is_false, name};
-use super::{comment, drawing};
 use crate::Result;
-use crate::text::Text;
 
-pub(super) fn read(package: &Package, main: &str, part: &Part) -> Result<Extract> {
+pub(super) fn read(package: &Package, main: &str, part: &Part, text: &mut Renderer) -> Result<Extract> {
     let presentation = package.source(main)?;
     let slides = package.parsed(main, |root| {
         let entries = find(root, &["sldIdLst"]).into_iter().flat_map(content);
@@ -26,10 +28,10 @@ pub(super) fn read(package: &Package, main: &str, part: &Part) -> Result<Extract
             Ok(())
         })?;
     }
-    super::each_slide(slides.len(), part, |number, text| {
+    each_slide(slides.len(), part, text, |number| {
         let slide = slides[number - 1].ok_or(Problem::Damaged)?;
         let source = package.source(slide)?;
-        package.parsed(slide, |root| reader.slide(&source, root, number, text))?.ok_or(Problem::Damaged)
+        package.parsed(slide, |root| reader.slide(&source, root, number))?.ok_or(Problem::Damaged)
     })
 }
 
@@ -42,25 +44,25 @@ struct Reader {
 }
 
 impl Reader {
-    fn slide(&mut self, source: &Source, root: Node, number: usize, text: &mut Text) -> Result<()> {
-        super::slide_mark(number, is_false(attribute(root, "show")), text)?;
-        drawing::shapes(source, root, text)?;
-        drawing::connections(source, root, text)?;
-        self.layout(source, root, "slideLayout", text)?;
+    fn slide(&mut self, source: &Source, root: Node, number: usize) -> Result<Vec<Block>> {
+        let mut blocks =
+            vec![Block::Division(Division::Slide { number, is_hidden: is_false(attribute(root, "show")) })];
+        blocks.extend(Drawing::editable(source).shapes(root));
+        blocks.extend(Drawing::new(source).connections(root));
+        self.layout(source, root, "slideLayout", &mut blocks)?;
         for part in source.targets("notesSlide") {
             let source = source.package.source(part)?;
-            let notes =
-                source.package.parsed(part, |root| Text::nested(|text| drawing::shapes(&source, root, text)))?;
-            text.item(0, "Notes:", &notes.unwrap_or_default())?;
+            let notes = source.package.parsed(part, |root| Ok(Drawing::editable(&source).shapes(root)))?;
+            blocks.extend(notes.map(Block::SpeakerNotes));
         }
         for part in source.targets("comments") {
-            source.package.parsed(part, |root| self.comments(source, root, text))?;
+            blocks.extend(source.package.parsed(part, |root| Ok(self.comments(source, root)))?.unwrap_or_default());
         }
-        Ok(())
+        Ok(blocks)
     }
 
     /// Text that a layout or its master puts on slides, such as "Draft". It is given with the first of them.
-    fn layout(&mut self, source: &Source, user: Node, kind: &str, text: &mut Text) -> Result<()> {
+    fn layout(&mut self, source: &Source, user: Node, kind: &str, to: &mut Vec<Block>) -> Result<()> {
         let Some(part) = source.targets(kind).next() else { return Ok(()) };
         if is_false(attribute(user, "showMasterSp")) || !self.layouts.insert(part.to_owned()) {
             return Ok(());
@@ -69,32 +71,28 @@ impl Reader {
         let read = |root: Node| {
             for shape in descendants(root, "sp").filter(|shape| drawing::placeholder(*shape).is_none()) {
                 if descendants(shape, "r").next().is_some() {
-                    text.item(
-                        0,
-                        "From the layout:",
-                        &Text::nested(|text| drawing::body(&source, shape, false, text))?,
-                    )?;
+                    to.push(Block::labelled("From the layout", Drawing::editable(&source).body(shape, false)));
                 }
             }
-            self.layout(&source, root, "slideMaster", text)
+            self.layout(&source, root, "slideMaster", to)
         };
         source.package.parsed(part, read).map(drop)
     }
 
-    fn comments(&self, source: &Source, root: Node, text: &mut Text) -> Result<()> {
-        for first in descendants(root, "cm") {
-            for node in std::iter::once(first).chain(descendants(first, "reply")) {
-                let author = attribute(node, "authorId").and_then(|id| self.authors.get(id));
-                let words =
-                    characters_at(node, &["text"]) + &Text::nested(|text| drawing::body(source, node, false, text))?;
-                let lead = match (name(node), attribute(node, "status")) {
-                    ("reply", _) => "Reply",
-                    (_, Some("resolved" | "closed")) => "Comment (resolved)",
-                    _ => "Comment",
-                };
-                text.line(&comment(lead, author.map_or("", String::as_str), &words))?;
-            }
-        }
-        Ok(())
+    fn comments(&self, source: &Source, root: Node) -> Vec<Block> {
+        let comment = |node: Node| {
+            let mut content = Drawing::new(source).body(node, false);
+            content.insert(0, Block::of(&*characters_at(node, &["text"])));
+            Block::Comment(Comment {
+                on: None,
+                author: attribute(node, "authorId").and_then(|id| self.authors.get(id)).cloned().unwrap_or_default(),
+                is_reply: name(node) == "reply",
+                is_resolved: matches!(attribute(node, "status"), Some("resolved" | "closed")),
+                content,
+            })
+        };
+        let threads =
+            descendants(root, "cm").flat_map(|first| std::iter::once(first).chain(descendants(first, "reply")));
+        threads.map(comment).collect()
     }
 }

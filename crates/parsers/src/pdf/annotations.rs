@@ -3,6 +3,8 @@
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
+use batas_documents::model::Inline;
+use batas_documents::render::line_of;
 use hayro_interpret::RectExt;
 use hayro_interpret::hayro_syntax::object::{self, Dict, Object};
 use hayro_interpret::hayro_syntax::page::Page;
@@ -20,9 +22,9 @@ const NOT_SHOWN: u32 = 1 << 1 | 1 << 5;
 #[derive(Default)]
 pub(super) struct Annotations {
     /// Marks that stand in the text, where their rectangles are.
-    pub inline: Vec<(Rect, String)>,
+    pub inline: Vec<(Rect, Inline)>,
     /// Marks that follow the page's text.
-    pub notes: Vec<String>,
+    pub notes: Vec<Inline>,
 }
 
 /// Also strikes out the glyphs of `canvas`, and puts addresses among them. `appearances` draws
@@ -59,17 +61,23 @@ pub(super) fn read(page: &Page, canvas: &mut Canvas, appearances: impl FnOnce() 
             "Popup" | "PrinterMark" | "TrapNet" => {}
             "Link" => links.extend(address(&annotation).map(|address| (covered(&annotation), rect, address))),
             "Widget" if is_hidden || rect.area() == 0.0 => {
-                let field = fields::describe(&annotation, String::new).filter(|field| !field.ends_with(": empty]"));
-                found.notes.extend(field.map(|field| format!("[Hidden field: {}", &field[1..])));
+                let field = fields::describe(&annotation, String::new).filter(|(_, state)| state != fields::EMPTY);
+                found
+                    .notes
+                    .extend(field.map(|(label, state)| Inline::mark("Hidden field", &format!("{label}: {state}"))));
             }
-            "Widget" => found.inline.extend(fields::describe(&annotation, shown).map(|field| (rect, field))),
+            "Widget" => found
+                .inline
+                .extend(fields::describe(&annotation, shown).map(|(label, state)| (rect, Inline::mark(label, &state)))),
             "FreeText" | "Stamp" | "Watermark" if !is_hidden => {
                 let name = if kind == "FreeText" { "Added text" } else { &kind };
                 let text = Some(shown()).filter(|text| !text.is_empty() && !text.contains('\u{FFFD}'));
                 let text = text.or_else(|| comment(&annotation)).or_else(|| words(&annotation, "Name"));
                 if text.is_some() || kind != "FreeText" {
-                    let text = text.map(|text| format!(": {text}")).unwrap_or_default();
-                    found.inline.push((rect, format!("[{name}{}{text}]", author(&annotation))));
+                    found.inline.push((
+                        rect,
+                        Inline::mark(format!("{name}{}", author(&annotation)), &text.unwrap_or_default()),
+                    ));
                 }
             }
             _ => {
@@ -127,7 +135,7 @@ fn words_before(glyphs: &[Glyph], rect: Rect) -> Vec<usize> {
     (from..=to).collect()
 }
 
-fn note(annotation: &Dict, kind: &str, quote: &str, relation: &str) -> Option<String> {
+fn note(annotation: &Dict, kind: &str, quote: &str, relation: &str) -> Option<Inline> {
     let mut text = comment(annotation);
     let name = match kind {
         "Text" if annotation.contains_key("IRT") => "Reply",
@@ -144,15 +152,16 @@ fn note(annotation: &Dict, kind: &str, quote: &str, relation: &str) -> Option<St
             let file = annotation.get::<Object>("FS").as_ref().and_then(file_name);
             let text = text.filter(|text| Some(text) != file.as_ref()).map(|text| format!(" ({text})"));
             let file = file.as_deref().unwrap_or("no name");
-            return Some(format!("[Attached file, not shown: {file}{}]", text.unwrap_or_default()));
+            return Some(Inline::mark("Attached file, not shown", &format!("{file}{}", text.unwrap_or_default())));
         }
-        "Sound" | "Movie" | "Screen" | "RichMedia" | "3D" => return Some("[Sound, video or model, not shown]".into()),
+        "Sound" | "Movie" | "Screen" | "RichMedia" | "3D" => {
+            return Some(Inline::mark("Sound, video or model, not shown", ""));
+        }
         _ => "Annotation",
     };
     text = text.or_else(|| words(annotation, "State"));
     let quote = if quote.is_empty() { String::new() } else { format!(" {relation} \"{}\"", shortened(quote)) };
-    let text = text.map(|text| format!(": {text}")).unwrap_or_default();
-    Some(format!("[{name}{}{quote}{text}]", author(annotation)))
+    Some(Inline::mark(format!("{name}{}{quote}", author(annotation)), &text.unwrap_or_default()))
 }
 
 /// The page has the whole of a long quotation already.
@@ -199,8 +208,8 @@ fn add_addresses(links: Vec<(Vec<usize>, Rect, String)>, glyphs: &mut Vec<Glyph>
         let bare = ["https://", "http://", "mailto:"].iter().find_map(|scheme| address.strip_prefix(scheme));
         match covered.last() {
             _ if text.contains(bare.unwrap_or(address).trim_end_matches('/')) => {}
-            Some(last) => drop(after.insert(*last, format!(" ({address})"))),
-            None => found.inline.push((*rect, format!("[Link: {address}]"))),
+            Some(last) => drop(after.insert(*last, format!(" {}", line_of(&Inline::Address(address.clone()).into())))),
+            None => found.inline.push((*rect, Inline::mark("Link", address))),
         }
     }
     if !after.is_empty() {

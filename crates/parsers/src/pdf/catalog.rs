@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use batas_documents::model::Block;
 use hayro_interpret::hayro_syntax::object::{Array, Dict, MaybeRef, Name, Object};
 use hayro_interpret::hayro_syntax::page::Page;
 use hayro_interpret::hayro_syntax::xref::XRef;
@@ -9,12 +10,13 @@ use hayro_interpret::hayro_syntax::xref::XRef;
 use super::objects::{DEEPEST, catalog, chain, dicts, file_name, members, words};
 
 /// A mark for each thing that no page shows.
-pub(super) fn marks(xref: &XRef) -> Vec<String> {
+pub(super) fn marks(xref: &XRef) -> Vec<Block> {
     let catalog = catalog(xref);
-    let files = attachments(&catalog, xref).into_iter().map(|name| format!("[Attached file, not shown: {name}]"));
-    let layers = hidden_layers(&catalog, xref).into_iter().map(|name| format!("[Hidden layer, not shown: {name}]"));
+    let files = attachments(&catalog, xref).into_iter().map(|name| Block::mark("Attached file, not shown", &name));
+    let layers = hidden_layers(&catalog, xref).into_iter().map(|name| Block::mark("Hidden layer, not shown", &name));
     let has_xfa = catalog.get::<Dict>("AcroForm").is_some_and(|form| form.contains_key("XFA"));
-    let xfa = has_xfa.then(|| "[XFA form, not shown: it may hold fields and values that these pages lack.]".to_owned());
+    let xfa =
+        has_xfa.then(|| Block::mark("XFA form, not shown", "it may hold fields and values that these pages lack."));
     files.chain(layers).chain(xfa).collect()
 }
 

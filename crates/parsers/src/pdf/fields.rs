@@ -8,8 +8,11 @@ const PASSWORD: u32 = 1 << 13;
 const RADIO: u32 = 1 << 15;
 const PUSH_BUTTON: u32 = 1 << 16;
 
-/// `shown` gives the text that the field draws, which is all there is of a value in some files.
-pub(super) fn describe(widget: &Dict, shown: impl FnOnce() -> String) -> Option<String> {
+/// The state of a field with no value.
+pub(super) const EMPTY: &str = "empty";
+
+/// A label and a state. `shown` gives the text that the field draws, which is all there is of a value in some files.
+pub(super) fn describe(widget: &Dict, shown: impl FnOnce() -> String) -> Option<(String, String)> {
     let family: Vec<Dict> = chain(widget, "Parent").collect();
     let inherited = |key: &str| family.iter().find_map(|field| field.get::<Object>(key));
     let flags = family.iter().find_map(|field| field.get::<u32>("Ff")).unwrap_or(0);
@@ -19,7 +22,7 @@ pub(super) fn describe(widget: &Dict, shown: impl FnOnce() -> String) -> Option<
     let value = inherited("V");
     let state = match inherited("FT").as_ref().and_then(text).as_deref() {
         Some("Btn") if flags & PUSH_BUTTON != 0 => {
-            return words(&widget.get("MK")?, "CA").map(|caption| format!("[Button: {caption}]"));
+            return words(&widget.get("MK")?, "CA").map(|caption| ("Button".to_owned(), caption));
         }
         Some("Btn") => {
             let choice = own_state(widget);
@@ -48,10 +51,10 @@ pub(super) fn describe(widget: &Dict, shown: impl FnOnce() -> String) -> Option<
             };
             let values: Vec<_> = values.iter().filter_map(text).map(|value| displayed(value, &options)).collect();
             let value = Some(one_line(&values.join(", "))).filter(|value| !value.is_empty()).unwrap_or_else(shown);
-            if value.is_empty() { "empty".to_owned() } else { value }
+            if value.is_empty() { EMPTY.to_owned() } else { value }
         }
     };
-    Some(format!("[{}: {state}]", label.as_deref().unwrap_or("Field").trim_end_matches(':')))
+    Some((label.as_deref().unwrap_or("Field").trim_end_matches(':').to_owned(), state))
 }
 
 /// The last part of a field's name. A part that is only a number needs the one before it.

@@ -2,6 +2,7 @@
 
 use std::cell::LazyCell;
 
+use batas_documents::model::Inline;
 use hayro_interpret::hayro_syntax::page::Page;
 use hayro_interpret::kurbo::Rect;
 
@@ -22,9 +23,9 @@ const REACH: f64 = 10.0;
 const NET: f64 = 200.0;
 /// A page with more letters than this has its picture as a background.
 const MOST_IN_A_STAMP: usize = 500;
-const NO_TEXT: &str = "[This page is an image with no text.]";
+const NO_TEXT: &str = "This page is an image with no text.";
 
-pub(super) fn find(page: &Page, canvas: &Canvas) -> Vec<(Rect, String)> {
+pub(super) fn find(page: &Page, canvas: &Canvas) -> Vec<(Rect, Inline)> {
     if canvas.shapes.is_empty() {
         return Vec::new();
     }
@@ -51,7 +52,7 @@ pub(super) fn find(page: &Page, canvas: &Canvas) -> Vec<(Rect, String)> {
         Bands::new(canvas.bounds, described.iter().map(|(rect, _)| (rect.inflate(1.0, 1.0), rect.inflate(1.0, 1.0))));
     let is_untold = |shape: &&Shape| !told.at(shape.rect.center()).any(|rect| rect.contains_rect(shape.rect));
     let shapes: Vec<&Shape> = canvas.shapes.iter().filter(is_untold).collect();
-    let mut marks: Vec<_> = described.iter().map(|(rect, text)| (*rect, format!("[Picture: {text}]"))).collect();
+    let mut marks: Vec<_> = described.iter().map(|(rect, text)| (*rect, Inline::mark("Picture", text))).collect();
 
     let pictures: Vec<&Shape> = shapes.iter().copied().filter(|shape| shape.kind == Kind::Picture).collect();
     for (rect, _) in
@@ -59,18 +60,18 @@ pub(super) fn find(page: &Page, canvas: &Canvas) -> Vec<(Rect, String)> {
     {
         let is_scan = rect.area() > 0.7 * canvas.bounds.area();
         let mark = match letters.touching(rect).any(|glyph| glyph.ink == Ink::None) {
-            true => "[Scanned image. Its text was recognised by a program, and may be wrong.]",
+            true => "Scanned image. Its text was recognised by a program, and may be wrong.",
             false if is_scan && canvas.glyphs.is_empty() => NO_TEXT,
             false if is_scan && canvas.glyphs.len() < MOST_IN_A_STAMP => {
-                "[A picture fills this page, as in a scan. Any text in it is not shown.]"
+                "A picture fills this page, as in a scan. Any text in it is not shown."
             }
-            false => "[Picture]",
+            false => "Picture",
         };
-        marks.push((rect, mark.to_owned()));
+        marks.push((rect, Inline::mark(mark, "")));
     }
 
     if canvas.glyphs.is_empty() && marks.is_empty() && !pictures.is_empty() {
-        marks.push((canvas.bounds, NO_TEXT.to_owned()));
+        marks.push((canvas.bounds, Inline::mark(NO_TEXT, "")));
     }
 
     let beside = |rect: Rect, reach: f64| letters.touching(rect.inflate(reach, 0.0)).next();
@@ -94,7 +95,7 @@ pub(super) fn find(page: &Page, canvas: &Canvas) -> Vec<(Rect, String)> {
         }
     }
     let drawn = Bands::new(canvas.bounds, drawings.iter().map(|rect| (*rect, ())));
-    marks.extend(drawings.iter().map(|rect| (*rect, "[Chart or drawing]".to_owned())));
+    marks.extend(drawings.iter().map(|rect| (*rect, Inline::mark("Chart or drawing", ""))));
 
     // What is left over is small, and means something if it stands in a line of text.
     let is_small = |shape: &&Shape| shape.rect.height() <= LINE_HIGH && drawn.at(shape.rect.center()).next().is_none();
@@ -104,7 +105,7 @@ pub(super) fn find(page: &Page, canvas: &Canvas) -> Vec<(Rect, String)> {
             && let Some(neighbour) = beside(rect, 3.0 * LINE_HIGH).or_else(|| beside(rect, canvas.bounds.width()))
         {
             let is_near = beside(rect, LINE_HIGH).is_some();
-            marks.extend(sign(rect, &members, neighbour, is_near).map(|sign| (rect, sign.to_owned())));
+            marks.extend(sign(rect, &members, neighbour, is_near).map(|sign| (rect, sign)));
         }
     }
     marks
@@ -153,7 +154,7 @@ fn is_diagram(shapes: &[&Shape]) -> bool {
     boxes.len() >= 2 && shapes.iter().any(|shape| is_arrow(&shape))
 }
 
-fn sign(rect: Rect, members: &[&Shape], neighbour: &Glyph, is_near: bool) -> Option<&'static str> {
+fn sign(rect: Rect, members: &[&Shape], neighbour: &Glyph, is_near: bool) -> Option<Inline> {
     let (width, height) = (rect.width() / neighbour.size, rect.height() / neighbour.size);
     let is_square = (0.55..1.9).contains(&height) && (width - height).abs() < 0.35;
     let is_figure = |shape: &&Shape| matches!(shape.kind, Kind::Figure { .. });
@@ -162,16 +163,16 @@ fn sign(rect: Rect, members: &[&Shape], neighbour: &Glyph, is_near: bool) -> Opt
     if is_square && members.iter().any(|shape| shape.kind == Kind::Frame) {
         let is_ticked = members.iter().any(|shape| is_figure(shape) || is_inner(shape));
         let is_coloured = members.iter().any(|shape| shape.kind == Kind::Block);
-        return (is_ticked || (is_near && !is_coloured)).then_some(if is_ticked { "☒" } else { "☐" });
+        return (is_ticked || (is_near && !is_coloured)).then_some(Inline::Tick(is_ticked));
     }
     if members.iter().all(|shape| shape.kind == Kind::Block && shape.is_dark()) && height > 0.6 && width > 1.2 {
-        return Some("[Black box]");
+        return Some(Inline::mark("Black box", ""));
     }
     let is_dot =
         matches!(members, [Shape { kind: Kind::Figure { is_filled: true, .. }, .. }]) && width.max(height) < 0.5;
     match () {
-        () if is_dot => (is_near && width.min(height) > 0.2).then_some("•"),
-        () => (members.iter().any(is_figure) && width.min(height) > 0.4).then_some("[Symbol]"),
+        () if is_dot => (is_near && width.min(height) > 0.2).then(|| Inline::Text("•".to_owned(), None)),
+        () => (members.iter().any(is_figure) && width.min(height) > 0.4).then(|| Inline::mark("Symbol", "")),
     }
 }
 

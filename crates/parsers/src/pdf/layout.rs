@@ -5,6 +5,7 @@
 //! read by their rows, a value drawn later joins the line of its label, and a block that was
 //! drawn late moves up before those that stand under it.
 
+use batas_documents::model::{self, Block, Inline, TableCell};
 use hayro_interpret::kurbo::Rect;
 
 use super::canvas::Canvas;
@@ -13,16 +14,15 @@ use super::pieces::{Piece, Pieces, Row, share};
 use super::shapes::Bands;
 use super::spell::{self, LINE_STEP};
 use super::table::Table;
+use super::words::Words;
 use super::{aligned, columns, ruled};
-use crate::Result;
-use crate::text::Text;
 
 /// In font sizes.
 const PARAGRAPH_STEP: f64 = 1.7;
 /// Moving blocks takes time by their square, and a page with more is a map.
 const MOST_BLOCKS: usize = 2000;
-const DOUBTFUL_TABLE: &str = "[The columns of this table are uncertain. Look at it with read_media_file and page.]";
-const FORMULAS: &str = "[Formulas on this page are set on several levels, which the text does not show.]";
+const DOUBTFUL_TABLE: &str = "The columns of this table are uncertain. Look at it with read_media_file and page.";
+const FORMULAS: &str = "Formulas on this page are set on several levels, which the text does not show.";
 
 /// Pieces that are written as one line.
 struct Line {
@@ -33,17 +33,17 @@ struct Line {
 enum Content {
     Lines(Vec<Line>),
     Table(Table),
-    Mark(String),
+    Mark(Inline),
 }
 
-struct Block {
+struct Passage {
     rect: Rect,
     order: usize,
     content: Content,
 }
 
 /// `marks` stand between the blocks of text. Returns whether the layout left any doubt.
-pub(super) fn write(canvas: &Canvas, marks: Vec<(Rect, String)>, text: &mut Text) -> Result<bool> {
+pub(super) fn write(canvas: &Canvas, marks: Vec<(Rect, Inline)>, to: &mut Vec<Block>) -> bool {
     let mut pieces = Pieces::of(canvas);
     let mut free: Vec<usize> = (0..pieces.all.len()).collect();
     let mut tables = ruled::tables(canvas, &pieces, &mut free);
@@ -61,7 +61,7 @@ pub(super) fn write(canvas: &Canvas, marks: Vec<(Rect, String)>, text: &mut Text
     // The labels of a chart line up too, with little between them.
     tables.retain(|table| {
         let is_on_figure = marks.iter().any(|(rect, _)| rect.intersect(table.rect).area() > 0.5 * table.rect.area());
-        !is_on_figure || share(table.rows.iter().flatten(), |cell| cell.is_empty()) < 0.6 || table.is_ruled
+        !is_on_figure || share(table.rows.iter().flatten(), |cell| cell.letters.is_empty()) < 0.6 || table.is_ruled
     });
     // Only rules can tell which column a heading on its side belongs to.
     for table in tables.iter_mut().filter(|table| !table.is_ruled) {
@@ -84,22 +84,21 @@ pub(super) fn write(canvas: &Canvas, marks: Vec<(Rect, String)>, text: &mut Text
     let mut blocks = paragraphs(&pieces, lines);
     blocks.extend(tables.into_iter().map(|table| {
         let order = table.pieces.iter().map(|id| pieces.all[*id].order).min().unwrap_or(0);
-        Block { rect: table.rect, order, content: Content::Table(table) }
+        Passage { rect: table.rect, order, content: Content::Table(table) }
     }));
     // A mark comes before the labels that are on its figure.
     let top = |rect: Rect| Rect { y1: rect.y0, ..rect };
-    blocks.extend(marks.into_iter().map(|(rect, mark)| Block {
+    blocks.extend(marks.into_iter().map(|(rect, mark)| Passage {
         rect: top(rect),
         order: usize::MAX,
         content: Content::Mark(mark),
     }));
     blocks.sort_by_key(|block| block.order);
-    write_blocks(&pieces, &in_reading_order(blocks), text)?;
+    write_blocks(&pieces, in_reading_order(blocks), to);
     if has_formulas {
-        text.gap();
-        text.line(FORMULAS)?;
+        to.extend([Block::Gap, Block::mark(FORMULAS, "")]);
     }
-    Ok(is_doubtful)
+    is_doubtful
 }
 
 fn ends<'a>(pieces: &Pieces<'a>, id: usize) -> (&'a Glyph, &'a Glyph) {
@@ -190,7 +189,7 @@ fn join_late_text(pieces: &Pieces, rows: &[Row], lines: &mut Vec<Line>) {
     lines.retain(|line| !line.pieces.is_empty());
 }
 
-fn paragraphs(pieces: &Pieces, lines: Vec<Line>) -> Vec<Block> {
+fn paragraphs(pieces: &Pieces, lines: Vec<Line>) -> Vec<Passage> {
     // Single signs above a line are parts of a formula.
     let is_above = |line: &Line, last: &Line| {
         let (a, b) = (line.first(pieces), last.last(pieces));
@@ -199,15 +198,15 @@ fn paragraphs(pieces: &Pieces, lines: Vec<Line>) -> Vec<Block> {
             && a.content.length.min(b.content.length) > 3
             && !changes_level(pieces, last, line)
     };
-    let mut blocks: Vec<Block> = Vec::new();
+    let mut blocks: Vec<Passage> = Vec::new();
     for line in lines {
-        if let Some(Block { rect, content: Content::Lines(lines), .. }) = blocks.last_mut()
+        if let Some(Passage { rect, content: Content::Lines(lines), .. }) = blocks.last_mut()
             && lines.last().is_some_and(|last| last.step(&line, pieces) <= PARAGRAPH_STEP && !is_above(&line, last))
         {
             *rect = rect.union(line.rect);
             lines.push(line);
         } else {
-            blocks.push(Block {
+            blocks.push(Passage {
                 rect: line.rect,
                 order: line.first(pieces).order,
                 content: Content::Lines(vec![line]),
@@ -217,27 +216,27 @@ fn paragraphs(pieces: &Pieces, lines: Vec<Line>) -> Vec<Block> {
     blocks
 }
 
-fn in_reading_order(mut drawn: Vec<Block>) -> Vec<Block> {
+fn in_reading_order(mut drawn: Vec<Passage>) -> Vec<Passage> {
     if drawn.len() > MOST_BLOCKS {
         return drawn;
     }
     // Many writers start with the foot of the page.
-    let bottom = |blocks: &[Block]| blocks.iter().map(|block| block.rect.y1).fold(f64::MIN, f64::max);
+    let bottom = |blocks: &[Passage]| blocks.iter().map(|block| block.rect.y1).fold(f64::MIN, f64::max);
     for index in (0..drawn.len().min(4)).rev() {
         if drawn[index].rect.center().y > bottom(&drawn[index + 1..]) {
             drawn[index..].rotate_left(1);
         }
     }
-    let mut blocks: Vec<Block> = Vec::with_capacity(drawn.len());
+    let mut blocks: Vec<Passage> = Vec::with_capacity(drawn.len());
     let mut next = 0;
     for block in drawn {
         let Rect { x0, x1, y0, y1 } = block.rect;
-        let is_in_line = |other: &Block| other.rect.x0 < x1 && x0 < other.rect.x1;
-        let is_under = |other: &Block| other.rect.y0 >= y1 - 1.0;
+        let is_in_line = |other: &Passage| other.rect.x0 < x1 && x0 < other.rect.x1;
+        let is_under = |other: &Passage| other.rect.y0 >= y1 - 1.0;
         // It still follows the top of its own column, and the columns to its left.
         let above =
             blocks.iter().rposition(|other| other.rect.x0 < x1 && !is_under(other)).map_or(0, |index| index + 1);
-        let first = |test: &dyn Fn(&Block) -> bool| (above..blocks.len()).find(|index| test(&blocks[*index]));
+        let first = |test: &dyn Fn(&Passage) -> bool| (above..blocks.len()).find(|index| test(&blocks[*index]));
         let is_mark = matches!(block.content, Content::Mark(_));
         // What goes on from a block that has moved up moves with it.
         let goes_on =
@@ -248,7 +247,7 @@ fn in_reading_order(mut drawn: Vec<Block>) -> Vec<Block> {
             .unwrap_or(blocks.len());
         // A short heading belongs with the text under it.
         let is_heading =
-            |other: &Block| is_under(other) && matches!(&other.content, Content::Lines(lines) if lines.len() == 1);
+            |other: &Passage| is_under(other) && matches!(&other.content, Content::Lines(lines) if lines.len() == 1);
         let place = place - usize::from(place > above && place < blocks.len() && is_heading(&blocks[place - 1]));
         blocks.insert(place, block);
         next = place + 1;
@@ -256,40 +255,35 @@ fn in_reading_order(mut drawn: Vec<Block>) -> Vec<Block> {
     blocks
 }
 
-fn write_blocks(pieces: &Pieces, blocks: &[Block], text: &mut Text) -> Result<()> {
-    for (index, block) in blocks.iter().enumerate() {
-        if index > 0 {
-            text.gap();
-        }
-        match &block.content {
-            Content::Lines(lines) => write_paragraph(pieces, lines, text)?,
-            Content::Mark(mark) => text.line(mark)?,
+fn write_blocks(pieces: &Pieces, passages: Vec<Passage>, to: &mut Vec<Block>) {
+    for passage in passages {
+        to.push(Block::Gap);
+        match passage.content {
+            Content::Lines(lines) => write_paragraph(pieces, &lines, to),
+            Content::Mark(mark) => to.push(Block::of(mark)),
             Content::Table(table) => {
-                if table.is_doubtful {
-                    text.line(DOUBTFUL_TABLE)?;
-                }
-                table.rows.iter().try_for_each(|row| text.row(row))?;
+                to.extend(table.is_doubtful.then(|| Block::mark(DOUBTFUL_TABLE, "")));
+                let cells = |row: &Vec<Words>| row.iter().map(|cell| TableCell::of(vec![Block::of(cell)])).collect();
+                to.push(Block::Table(
+                    table.rows.iter().map(|row| model::Row { cells: cells(row), element: None }).collect(),
+                ));
             }
         }
     }
-    Ok(())
 }
 
-fn write_paragraph(pieces: &Pieces, lines: &[Line], text: &mut Text) -> Result<()> {
-    let mut pending = String::new();
+/// Each line of the page stays a line, except that a broken word is made whole on its first.
+fn write_paragraph(pieces: &Pieces, lines: &[Line], to: &mut Vec<Block>) {
+    let mut pending = Words::default();
     for line in lines {
-        let line = spell::line(&pieces.line(&line.pieces));
-        let mut rest = line.as_str();
-        if spell::is_broken_word(&pending, &line) {
-            let (ending, after) = line.split_once([' ', '\t']).unwrap_or((&line, ""));
-            pending.pop();
-            pending += ending;
-            rest = after;
+        let mut line = spell::line(&pieces.line(&line.pieces));
+        if spell::is_broken_word(&pending.letters, &line.letters) {
+            let rest = line.split_off(line.letters.find([' ', '\t']).unwrap_or(line.letters.len()));
+            spell::append(&mut pending, &std::mem::replace(&mut line, rest.trimmed()));
         }
-        if !rest.is_empty() {
-            text.line(&pending)?;
-            rest.clone_into(&mut pending);
+        if !line.letters.is_empty() {
+            to.push(Block::of(&std::mem::replace(&mut pending, line)));
         }
     }
-    text.line(&pending)
+    to.push(Block::of(&pending));
 }

@@ -2,7 +2,7 @@
 //!
 //! A PDF holds only glyphs and shapes at positions. `canvas` records them; `overlay`, `figures`
 //! and `annotations` find what they mean beyond their letters; `layout` finds columns and tables;
-//! and `spell` writes each line. What the text cannot show leaves a mark in square brackets.
+//! and `spell` writes each line. What the text cannot show leaves a mark.
 //! A page's text depends on no other page, so any part reads as it does in the whole.
 
 mod aligned;
@@ -26,16 +26,18 @@ mod shapes;
 mod spell;
 mod symbols;
 mod table;
+mod words;
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
-use batas_documents::{Extract, Outline, Part, Place, Problem};
+use batas_documents::model::{Block, Division};
+use batas_documents::render::Renderer;
+use batas_documents::{Extract, Outline, Part, Problem};
 use hayro_interpret::InterpreterCache;
 use hayro_interpret::hayro_syntax::{LoadPdfError, Pdf};
 
 use super::Result;
-use super::text::Text;
 use collections::Collections;
 
 const LOOK: &str =
@@ -56,34 +58,32 @@ pub(super) fn read(bytes: Vec<u8>, part: &Part) -> Result<Extract> {
     let is_wanted = |number: &usize| part.pages.is_empty() || part.pages.iter().any(|range| range.contains(number));
     let cache = InterpreterCache::new();
     let collections = Collections::new(&pdf);
-    let mut text = Text::default();
+    let mut text = Renderer::default();
     let (mut known, mut unknown) = (0, 0);
     let (mut damaged, mut is_cut) = (false, false);
     for number in (1..=count).filter(is_wanted) {
         // Only the whole file can show that it has no text, so reading goes on until there is some.
-        if known > 0 && unknown <= 9 * known && part.lines.is_some_and(|lines| text.lines() > lines) {
+        if known > 0 && unknown <= 9 * known && text.has_more_than(part.lines) {
             is_cut = true;
             break;
         }
-        text.gap();
-        text.place(Place::Page(number));
-        text.mark(&format!("Page {number}"))?;
+        text.push(&Block::Division(Division::Page(number)))?;
         if number == 1 {
-            catalog::marks(pdf.xref()).iter().try_for_each(|mark| text.line(mark))?;
+            text.extend(&catalog::marks(pdf.xref()))?;
         }
         // A damaged page should not cost the reader the others.
         let read = AssertUnwindSafe(|| page::read(&pdf.pages()[number - 1], &cache, &collections));
         let page = match panic::catch_unwind(read) {
             Ok(Err(Problem::Damaged)) | Err(_) => {
                 damaged = true;
-                text.line("[This page is damaged.]")?;
+                text.push(&Block::mark("This page is damaged.", ""))?;
                 continue;
             }
             Ok(page) => page?,
         };
         known += page.known;
         unknown += page.unknown;
-        text.line(&page.text)?;
+        text.push(&Block::Group(page.blocks))?;
         let remarks = [(page.unknown > 0, UNKNOWN), (page.has_guessed_letters, GUESSED), (page.needs_a_look, LOOK)];
         remarks.into_iter().filter(|(holds, _)| *holds).for_each(|(_, remark)| text.remark(remark));
     }
@@ -91,7 +91,7 @@ pub(super) fn read(bytes: Vec<u8>, part: &Part) -> Result<Extract> {
         _ if unknown > 9 * known => Err(Problem::UnknownLetters),
         0 if damaged => Err(Problem::Damaged),
         0 if part.pages.is_empty() => Err(Problem::NoText),
-        _ => Ok(Extract { outline, is_cut, ..text.into_extract() }),
+        _ => Ok(Extract { outline, is_cut, ..text.finish() }),
     }
 }
 

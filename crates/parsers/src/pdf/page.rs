@@ -1,6 +1,8 @@
 //! One page, from its drawing to its text.
 
 use batas_documents::Problem;
+use batas_documents::model::{Block, Inline};
+use batas_documents::render::line_of;
 use hayro_interpret::hayro_syntax::page::Page;
 use hayro_interpret::kurbo::Rect;
 use hayro_interpret::{InterpreterCache, RenderContent};
@@ -12,11 +14,10 @@ use super::glyphs::Glyph;
 use super::shapes::Bands;
 use super::{annotations, layout, overlay, spell};
 use crate::Result;
-use crate::text::Text;
 
 #[derive(Default)]
 pub(super) struct Reading {
-    pub text: String,
+    pub blocks: Vec<Block>,
     /// How many glyphs have, and lack, a known letter. A field or a comment counts as known.
     pub known: usize,
     pub unknown: usize,
@@ -50,26 +51,22 @@ pub(super) fn read<'a>(
     // A field's own mark tells its state, whatever box is printed under it.
     let fields = Bands::new(canvas.bounds, annotations.inline.iter().map(|(rect, _)| (*rect, ())));
     figures.retain(|(rect, _)| rect.height() > LINE_HIGH || fields.at(rect.center()).next().is_none());
-    let has_figures = figures.iter().any(|(_, mark)| mark.starts_with('['));
+    let has_figures = figures.iter().any(|(_, mark)| matches!(mark, Inline::Mark { .. }));
     let known = known + annotations.inline.len() + annotations.notes.len();
     let (small, large): (Vec<_>, Vec<_>) = figures.into_iter().partition(|(rect, _)| rect.height() <= LINE_HIGH);
     put_in_text(small.into_iter().chain(annotations.inline).collect(), &mut canvas);
 
-    let mut is_doubtful = false;
-    let text = Text::nested(|text| {
-        is_doubtful = layout::write(&canvas, large, text)?;
-        text.gap();
-        if !hidden.is_empty() {
-            text.line(&format!("[Hidden text, which the page does not show: {hidden}]"))?;
-        }
-        annotations.notes.iter().try_for_each(|note| text.line(note))
-    })?;
+    let mut blocks = Vec::new();
+    let is_doubtful = layout::write(&canvas, large, &mut blocks);
+    blocks.push(Block::Gap);
+    blocks.extend((!hidden.is_empty()).then(|| Block::mark("Hidden text, which the page does not show", &hidden)));
+    blocks.extend(annotations.notes.into_iter().map(Block::of));
     let needs_a_look = is_doubtful || has_figures;
-    Ok(Reading { text, known, unknown, needs_a_look, has_guessed_letters: canvas.has_guessed_letters })
+    Ok(Reading { blocks, known, unknown, needs_a_look, has_guessed_letters: canvas.has_guessed_letters })
 }
 
 /// Adds marks as glyphs, each on the baseline of the text that is nearest beside it.
-fn put_in_text(mut marks: Vec<(Rect, String)>, canvas: &mut Canvas) {
+fn put_in_text(mut marks: Vec<(Rect, Inline)>, canvas: &mut Canvas) {
     if marks.is_empty() {
         return;
     }
@@ -89,6 +86,6 @@ fn put_in_text(mut marks: Vec<(Rect, String)>, canvas: &mut Canvas) {
             Some(nearest) => Glyph::mark(rect, nearest.start.y, nearest.size),
             None => Glyph::mark(rect, line.center().y + 3.0, 10.0),
         };
-        canvas.glyphs.extend(glyph.spelling(&mark));
+        canvas.glyphs.extend(glyph.spelling(&line_of(&mark.into())));
     }
 }

@@ -11,6 +11,7 @@ use super::canvas::Canvas;
 use super::pieces::{Phrase, Piece, Pieces, extent, share};
 use super::shapes::{Kind, Sets};
 use super::table::{self, Entry, Line, Table};
+use super::words::Words;
 
 /// Lines this many points apart meet, or are the same line.
 const NEAR: f64 = 2.5;
@@ -245,12 +246,12 @@ impl Grid {
         }
     }
 
-    fn read(&self, pieces: &Pieces, inside: &[usize]) -> Option<Vec<Vec<String>>> {
+    fn read(&self, pieces: &Pieces, inside: &[usize]) -> Option<Vec<Vec<Words>>> {
         let (places, merged) = self.bands(pieces, inside);
         let (bands, used) = self.lines(pieces, inside, &places)?;
         let columns = self.columns.cells();
         let all_lines: usize = bands.values().map(Vec::len).sum();
-        let mut rows: Vec<Vec<String>> = Vec::new();
+        let mut rows: Vec<Vec<Words>> = Vec::new();
         for (band, lines) in &bands {
             let first_row = rows.len();
             let (stacked, values) = table::stacks(lines);
@@ -267,8 +268,8 @@ impl Grid {
                 rows.extend(rows_within.into_iter().map(|row| table::cells(row, columns)));
             }
             for (column, _) in merged.iter().filter(|(_, (first, last))| first < band && band <= last) {
-                for row in rows[first_row..].iter_mut().filter(|row| row[*column].is_empty()) {
-                    row[*column] = AS_ABOVE.to_owned();
+                for row in rows[first_row..].iter_mut().filter(|row| row[*column].letters.is_empty()) {
+                    row[*column] = AS_ABOVE.to_owned().into();
                 }
             }
         }
@@ -276,7 +277,7 @@ impl Grid {
             let mut used = used.iter();
             row.retain(|_| used.next() == Some(&true));
         }
-        let is_shared = |row: &Vec<String>| row.iter().filter(|cell| !cell.is_empty()).count() >= 2;
+        let is_shared = |row: &Vec<Words>| row.iter().filter(|cell| !cell.letters.is_empty()).count() >= 2;
         let used = used.iter().filter(|is_used| **is_used).count();
         let is_filled = 2 * used >= self.columns.roomy_cells() || 2 * bands.len() > self.rows.roomy_cells();
         (rows.len() >= 2 && rows.iter().any(is_shared) && is_filled).then_some(rows)

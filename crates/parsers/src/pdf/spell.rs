@@ -2,11 +2,14 @@
 
 use std::ops::Range;
 
+use batas_documents::model::{Look, Script};
+use batas_documents::render::line_of;
 use unicode_bidi::{BidiClass, ParagraphBidiInfo, bidi_class};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::{compose, decompose_compatible};
 
 use super::glyphs::{Glyph, Ink};
+use super::words::Words;
 
 // Distances, in font sizes.
 pub(super) const WORD_GAP: f64 = 0.12;
@@ -24,24 +27,24 @@ pub(super) const OVERPRINT_REACH: usize = 256;
 /// A longer run of small text is no exponent or footnote mark.
 const LONGEST_SCRIPT: usize = 24;
 
-/// Glyphs from any number of lines, as one.
+/// Glyphs from any number of lines, as one, to be quoted in a mark.
 pub(super) fn passage(glyphs: &[Glyph]) -> String {
-    let mut text = String::new();
+    let mut text = Words::default();
     for drawn in glyphs.chunk_by(|a, b| a.step(b) < LINE_STEP) {
-        append(&mut text, &line(drawn).replace('\t', " "));
+        append(&mut text, &line(drawn).without_tabs());
     }
-    text
+    line_of(&(&text).into())
 }
 
 /// Adds the next line of a passage that was wrapped.
-pub(super) fn append(text: &mut String, line: &str) {
-    let are_ideographs = text.ends_with(is_ideograph) && line.starts_with(is_ideograph);
-    if is_broken_word(text, line) {
-        text.pop();
-    } else if !text.is_empty() && !line.is_empty() && !are_ideographs {
-        text.push(' ');
+pub(super) fn append(text: &mut Words, line: &Words) {
+    let are_ideographs = text.letters.ends_with(is_ideograph) && line.letters.starts_with(is_ideograph);
+    if is_broken_word(&text.letters, &line.letters) {
+        text.letters.pop();
+    } else if !text.letters.is_empty() && !line.letters.is_empty() && !are_ideographs {
+        return text.append_after(' ', line);
     }
-    *text += line;
+    text.append(line);
 }
 
 /// A word is joined so that a search finds it, unless it looks like an option or a compound.
@@ -59,15 +62,17 @@ pub(super) fn is_right_to_left(letter: char) -> bool {
     letter >= '\u{590}' && matches!(bidi_class(letter), BidiClass::R | BidiClass::AL)
 }
 
-pub(super) fn line(drawn: &[Glyph]) -> String {
+pub(super) fn line(drawn: &[Glyph]) -> Words {
     let drawn = without_overprints(drawn);
     let line = if drawn.iter().any(|glyph| is_right_to_left(glyph.letter)) {
-        with_brackets_turned(spell(&in_reading_order(&drawn), |a, b| a.gap(b).max(b.gap(a))))
+        let mut line = spell(&in_reading_order(&drawn), |a, b| a.gap(b).max(b.gap(a)));
+        line.letters = with_brackets_turned(line.letters);
+        line
     } else {
         let spacing = letter_spacing(&drawn);
         spell(&drawn, |a, b| a.gap(b) - spacing)
     };
-    line.trim().to_owned()
+    line.trimmed()
 }
 
 /// The room that most letters of a line have after them, if its words are parted by real spaces.
@@ -148,12 +153,14 @@ fn in_reading_order(drawn: &[Glyph]) -> Vec<Glyph> {
     order.into_iter().flat_map(whole).map(widened).collect()
 }
 
-fn spell(glyphs: &[Glyph], gap: impl Fn(&Glyph, &Glyph) -> f64) -> String {
-    let mut line = String::with_capacity(glyphs.len() + 16);
+fn spell(glyphs: &[Glyph], gap: impl Fn(&Glyph, &Glyph) -> f64) -> Words {
+    let mut words = Words::default();
+    words.letters.reserve(glyphs.len() + 16);
     let mut scripts = scripts(glyphs).into_iter().peekable();
-    let mut is_struck = false;
+    let mut look = Look::default();
     let mut head = 0;
     for (index, glyph) in glyphs.iter().enumerate() {
+        let line = &mut words.letters;
         if index > 0 && !glyph.is_tail {
             let last = &glyphs[index - 1];
             let gap = gap(last, glyph);
@@ -180,37 +187,33 @@ fn spell(glyphs: &[Glyph], gap: impl Fn(&Glyph, &Glyph) -> f64) -> String {
                 line.truncate(line.trim_end().len());
                 line.push('\t');
             } else if gap > word_gap || gap < -COLUMN_GAP || is_mark {
-                push(&mut line, ' ');
+                push(line, ' ');
             }
             head = index;
         }
-        if !glyph.is_tail && !glyph.letter.is_whitespace() && glyph.is_struck != is_struck {
-            is_struck = glyph.is_struck;
-            line.insert_str(if is_struck { line.len() } else { line.trim_end().len() }, "~~");
+        if !glyph.is_tail && !glyph.letter.is_whitespace() {
+            look.is_struck = glyph.is_struck;
         }
-        if let Some(script) = scripts.peek().filter(|script| script.glyphs.start == index) {
-            line.push(script.sign);
-            line.extend(script.has_brackets.then_some('('));
+        if let Some(run) = scripts.peek().filter(|run| run.glyphs.start == index) {
+            look.script = run.script;
         }
-        push(&mut line, glyph.letter);
-        if let Some(script) = scripts.next_if(|script| script.glyphs.end <= index + 1) {
-            line.extend(script.has_brackets.then_some(')'));
+        words.set_look(look);
+        push(&mut words.letters, glyph.letter);
+        if scripts.next_if(|run| run.glyphs.end <= index + 1).is_some() {
+            look.script = Script::Level;
+            words.set_look(look);
         }
     }
-    if is_struck {
-        line.insert_str(line.trim_end().len(), "~~");
-    }
-    line
+    words
 }
 
 /// A run of raised or lowered glyphs.
-struct Script {
+struct ScriptRun {
     glyphs: Range<usize>,
-    sign: char,
-    has_brackets: bool,
+    script: Script,
 }
 
-fn scripts(glyphs: &[Glyph]) -> Vec<Script> {
+fn scripts(glyphs: &[Glyph]) -> Vec<ScriptRun> {
     let mut scripts = Vec::new();
     if glyphs.windows(2).all(|pair| pair[0].start.y == pair[1].start.y) {
         return scripts;
@@ -228,13 +231,13 @@ fn scripts(glyphs: &[Glyph]) -> Vec<Script> {
         let earlier = before.filter(|(_, last)| last.gap(glyph) < 0.7).map(|(base, _)| base);
         // A footnote, or an isotope, starts with its mark.
         let later = || glyphs[start..].iter().take(8).filter(is_letter).find(|next| next.size > 1.1 * glyph.size);
-        let found = earlier.or_else(later).and_then(|base| Some((base, sign(base, glyph)?)));
-        let Some((base, own)) = found.filter(|(_, sign)| earlier.is_some() || *sign == '^') else {
+        let found = earlier.or_else(later).and_then(|base| Some((base, script_of(base, glyph)?)));
+        let Some((base, own)) = found.filter(|(_, script)| earlier.is_some() || *script == Script::Raised) else {
             before = Some((glyph, glyph));
             continue;
         };
         let goes_on = |pair: &&[Glyph]| {
-            let is_same = pair[1].letter.is_whitespace() || sign(base, &pair[1]) == Some(own);
+            let is_same = pair[1].letter.is_whitespace() || script_of(base, &pair[1]) == Some(own);
             pair[1].ink != Ink::Mark && (pair[1].is_tail || (is_same && pair[0].gap(&pair[1]) < 0.7))
         };
         index += glyphs[start..].windows(2).take_while(goes_on).count();
@@ -258,27 +261,22 @@ fn scripts(glyphs: &[Glyph]) -> Vec<Script> {
             _ => !text.contains(|c: char| c.is_ascii_alphanumeric() || c.is_lowercase() || "+-−".contains(c)),
         };
         if !is_plain && (!is_full_size || (is_number && is_touching)) {
-            let next = glyphs.get(end).filter(|next| last.gap(next) < WORD_GAP).map_or(' ', |next| next.letter);
-            let is_one_word = text.chars().all(char::is_alphabetic) || run.len() == 1;
-            let is_closed = text.starts_with(['(', '[']) && text.find([')', ']']) == Some(text.len() - 1);
-            let is_clear =
-                if is_number { !next.is_ascii_digit() } else { is_closed || (is_one_word && !next.is_alphanumeric()) };
-            scripts.push(Script { glyphs: start..end, sign: own, has_brackets: !is_clear });
+            scripts.push(ScriptRun { glyphs: start..end, script: own });
         }
     }
     scripts
 }
 
-/// How `glyph` is written if it is raised or lowered from the line of `base`.
-fn sign(base: &Glyph, glyph: &Glyph) -> Option<char> {
+/// Whether `glyph` is raised or lowered from the line of `base`.
+fn script_of(base: &Glyph, glyph: &Glyph) -> Option<Script> {
     let (rise, scale) = (base.rise(glyph) / base.size, glyph.size / base.size);
     // Recognised text wanders up and down with the scan.
     let is_exact = |glyph: &Glyph| !matches!(glyph.ink, Ink::None | Ink::Mark);
     match rise {
         _ if !is_exact(base) || !is_exact(glyph) || !(0.4..1.05).contains(&scale) => None,
         _ if scale > 0.92 && !glyph.letter.is_ascii_digit() => None,
-        _ if rise > RAISED => Some('^'),
-        _ if rise < if scale > 0.92 { -RAISED } else { -LOWERED } => Some('_'),
+        _ if rise > RAISED => Some(Script::Raised),
+        _ if rise < if scale > 0.92 { -RAISED } else { -LOWERED } => Some(Script::Lowered),
         _ => None,
     }
 }

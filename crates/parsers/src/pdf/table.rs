@@ -5,11 +5,12 @@ use hayro_interpret::kurbo::Rect;
 use super::glyphs::Glyph;
 use super::pieces::{Content, drawn_apart, extent};
 use super::spell;
+use super::words::Words;
 
 pub(super) struct Table {
     pub pieces: Vec<usize>,
     pub rect: Rect,
-    pub rows: Vec<Vec<String>>,
+    pub rows: Vec<Vec<Words>>,
     pub is_ruled: bool,
     /// Some text could not be given to one cell.
     pub is_doubtful: bool,
@@ -18,7 +19,7 @@ pub(super) struct Table {
 /// Text on one line of one cell.
 pub(super) struct Entry {
     pub column: usize,
-    pub text: String,
+    pub text: Words,
     pub content: Content,
     /// The first and last place of its pieces in the order of reading.
     pub order: (usize, usize),
@@ -28,7 +29,7 @@ pub(super) struct Entry {
 
 impl Entry {
     pub(super) fn new(column: usize, glyphs: &[Glyph], order: (usize, usize)) -> Self {
-        Self { column, text: spell::line(glyphs).replace('\t', " "), content: Content::of(glyphs), order, spans: false }
+        Self { column, text: spell::line(glyphs).without_tabs(), content: Content::of(glyphs), order, spans: false }
     }
 }
 
@@ -125,23 +126,24 @@ fn goes_on(row: &[Line], next: &[Line]) -> bool {
 }
 
 /// The cells of one row.
-pub(super) fn cells(row: &[Line], columns: usize) -> Vec<String> {
-    let mut cells = vec![String::new(); columns];
+pub(super) fn cells(row: &[Line], columns: usize) -> Vec<Words> {
+    let mut cells = vec![Words::default(); columns];
     let mut ends_in_value = vec![false; columns];
     for line in row {
         for parts in line.entries.chunk_by(|a, b| a.column == b.column) {
             let column = parts[0].column;
-            let mut words: Vec<&str> = parts.iter().map(|entry| entry.text.as_str()).collect();
-            if words.iter().all(|word| word.contains(spell::is_right_to_left)) {
-                words.reverse();
+            let mut entries: Vec<_> = parts.iter().map(|entry| &entry.text).collect();
+            if entries.iter().all(|entry| entry.letters.contains(spell::is_right_to_left)) {
+                entries.reverse();
             }
+            let mut words = entries[0].clone();
+            entries[1..].iter().for_each(|entry| words.append_after(' ', entry));
             // Two numbers, one above the other, must not look like one.
             let is_value = parts.iter().all(|entry| entry.content.is_value());
             if std::mem::replace(&mut ends_in_value[column], is_value) && is_value {
-                cells[column].push('\n');
-                cells[column] += &words.join(" ");
+                cells[column].append_after('\n', &words);
             } else {
-                spell::append(&mut cells[column], &words.join(" "));
+                spell::append(&mut cells[column], &words);
             }
         }
     }

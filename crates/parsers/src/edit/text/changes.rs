@@ -3,7 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use batas_documents::model::Element;
 use roxmltree::NodeId;
+
+pub(super) fn node_id(element: Element) -> NodeId {
+    NodeId::new(element.node)
+}
 
 /// In new text, this ends a paragraph, and a line feed is a line break within one.
 pub(super) const PARAGRAPH_END: char = '\r';

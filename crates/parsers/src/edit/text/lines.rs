@@ -6,10 +6,12 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use batas_documents::model::Element;
+use batas_documents::render::MappedParagraph;
 use roxmltree::NodeId;
 
+use super::changes::node_id;
 use super::plan::Planner;
-use crate::office::trace::Spot;
 use crate::office::xml::setting;
 
 const MAX_LEAD_BYTES: usize = 48;
@@ -21,34 +23,34 @@ pub(super) struct Line {
     pub lead: Range<usize>,
     /// That of its paragraph's lead.
     pub shape: String,
-    pub paragraph: Option<(Range<usize>, Spot)>,
+    pub paragraph: Option<MappedParagraph>,
     pub is_row: bool,
 }
 
 impl Line {
-    pub(super) fn spot(&self) -> Option<Spot> {
-        self.paragraph.as_ref().map(|(_, spot)| *spot)
+    pub(super) fn element(&self) -> Option<Element> {
+        self.paragraph.as_ref().map(|own| own.element)
     }
 
     /// It does not follow a line break within its paragraph.
     pub(super) fn is_first(&self) -> bool {
-        self.paragraph.as_ref().is_some_and(|(own, _)| own.start >= self.range.start)
+        self.paragraph.as_ref().is_some_and(|own| own.range.start >= self.range.start)
     }
 
     pub(super) fn is_last(&self) -> bool {
-        self.paragraph.as_ref().is_some_and(|(own, _)| own.end <= self.range.end)
+        self.paragraph.as_ref().is_some_and(|own| own.range.end <= self.range.end)
     }
 }
 
 /// Where a paragraph may serve as a model: in a part, and perhaps only among the children of one element.
-type Scope = (usize, Option<NodeId>);
+type Reach = (u32, Option<NodeId>);
 
 #[derive(Default)]
 pub(super) struct Lines {
     pub all: Vec<Line>,
     shapes: HashSet<String>,
     /// The indexes of the lines of each kind, rising.
-    kinds: HashMap<(Scope, String), Vec<usize>>,
+    kinds: HashMap<(Reach, String), Vec<usize>>,
 }
 
 impl Lines {
@@ -60,15 +62,14 @@ impl Lines {
             if range.is_empty() {
                 continue;
             }
-            let is_row = text.starts_with('|') && map.stretch_at(range.start).is_none();
+            let is_row = map.row_at(&range).is_some();
             let paragraph = map.paragraph_in(&range).filter(|_| !is_row).cloned();
-            let body = paragraph.as_ref().map_or(range.start, |(own, _)| own.start.max(range.start));
-            let label = map.text[range.start..body].rfind(": ").map_or(0, |colon| colon + 2);
-            let lead = range.start + label..body;
+            let lead = paragraph.as_ref().map_or(0..0, |own| own.lead..own.range.start);
+            let lead = lead.start.max(range.start)..lead.end.max(range.start);
             let mut line = Line { shape: shape(&map.text[lead.clone()]), range, lead, paragraph, is_row };
-            match (line.spot(), lines.all.last()) {
+            match (line.element(), lines.all.last()) {
                 (Some(_), Some(above)) if !line.is_first() => line.shape = above.shape.clone(),
-                (Some(spot), _) => lines.index(planner, spot, &line.shape),
+                (Some(element), _) => lines.index(planner, element, &line.shape),
                 (None, _) => {}
             }
             lines.all.push(line);
@@ -76,11 +77,11 @@ impl Lines {
         lines
     }
 
-    fn index(&mut self, planner: &Planner, spot: Spot, shape: &str) {
+    fn index(&mut self, planner: &Planner, element: Element, shape: &str) {
         self.shapes.insert(shape.to_owned());
         // The title reads like a heading, but a second one is hardly ever meant.
-        if setting(planner.node(spot), &["pPr", "pStyle"]) != Some("Title") {
-            self.kinds.entry((scope(planner, spot, shape), shape.to_owned())).or_default().push(self.all.len());
+        if setting(planner.node(element), &["pPr", "pStyle"]) != Some("Title") {
+            self.kinds.entry((reach(planner, element, shape), shape.to_owned())).or_default().push(self.all.len());
         }
     }
 
@@ -92,21 +93,21 @@ impl Lines {
     }
 
     /// The paragraph of a shape that is nearest to the gap before the line `at`, and would fit in beside `neighbour`.
-    pub(super) fn model(&self, planner: &Planner, neighbour: Spot, shape: &str, at: usize) -> Option<NodeId> {
-        let lines = self.kinds.get(&(scope(planner, neighbour, shape), shape.to_owned()))?;
+    pub(super) fn model(&self, planner: &Planner, neighbour: Element, shape: &str, at: usize) -> Option<NodeId> {
+        let lines = self.kinds.get(&(reach(planner, neighbour, shape), shape.to_owned()))?;
         let (above, below) = lines.split_at(lines.partition_point(|line| *line < at));
         let nearest = match (above.last(), below.first()) {
             (Some(above), Some(below)) if below + 1 - at < at - above => below,
             (above, below) => above.or(below)?,
         };
-        Some(self.all[*nearest].spot()?.node)
+        self.all[*nearest].element().map(node_id)
     }
 }
 
 /// Word's headings and lists look the same everywhere. Other paragraphs owe their look to the cell or shape they are in.
-fn scope(planner: &Planner, spot: Spot, shape: &str) -> Scope {
-    let parent = planner.node(spot).parent().filter(|_| shape.is_empty() || !planner.is_word);
-    (spot.part, parent.map(|parent| parent.id()))
+fn reach(planner: &Planner, element: Element, shape: &str) -> Reach {
+    let parent = planner.node(element).parent().filter(|_| shape.is_empty() || !planner.is_word);
+    (element.part, parent.map(|parent| parent.id()))
 }
 
 /// A lead with each of its numbers made the first of its kind: `3.2 ` and `1.1 ` have one shape, as `c) ` and `a) ` do.

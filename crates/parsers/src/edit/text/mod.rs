@@ -2,7 +2,7 @@
 //!
 //! The caller has seen only the text, so an edit comes as replacements in that. Four steps lead back to the file:
 //!
-//! 1. `map` reads the document with the same reader, and learns where each byte of the text is stored.
+//! 1. `map` reads the document, and has the renderer's map of where each byte of the text is stored.
 //! 2. `plan` pairs old lines with new ones, `words` finds the words that differ, and `rows` does so cell by cell. They
 //!    note what has to go from each element and what has to come, or refuse.
 //! 3. `markup` writes the parts again. An element in which nothing changes is copied byte for byte.
@@ -17,17 +17,15 @@ mod plan;
 mod rows;
 mod words;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
-use batas_documents::{Edited, Part, Problem, TextEdit};
+use batas_documents::{Edited, Problem, TextEdit};
 
 use super::rewrite::Rewrite;
 use super::{Outcome, exact_part, open, refuse};
 use crate::Result;
-use crate::office;
 use crate::office::package::{Package, Source};
 use crate::office::xml::{self, attribute, children, find, is_true, setting, switch};
-use changes::Changes;
 use map::Map;
 use markup::Revisions;
 use plan::Planner;
@@ -39,40 +37,43 @@ pub(super) fn edit(bytes: &[u8], edit: &TextEdit) -> Outcome<Edited> {
     let is_word = !main.name.to_ascii_lowercase().starts_with("ppt/");
     let remarks = check_allowed(&package, &main, is_word, edit.tracked_at.is_some())?;
 
-    let before = office::read(bytes, &Part::default())?.text;
     let map = Map::read(bytes)?;
-    if map.text[..map.shown_bytes] != before {
-        return refuse("Its text cannot be traced back to its markup, so it can be changed only in Office.");
+    let before = map.text[..map.shown_bytes].to_owned();
+    let mut parts = BTreeMap::new();
+    for part in map.parts() {
+        let name = package.name_of(part).ok_or(Problem::Damaged)?;
+        parts.insert(part, (exact_part(&package, &name)?, name));
     }
-    let sources = map.parts.iter().map(|part| exact_part(&package, part)).collect::<Outcome<Vec<_>>>()?;
-    let trees = sources.iter().map(|source| xml::parse(source)).collect::<Result<Vec<_>>>()?;
+    let trees =
+        parts.iter().map(|(part, (source, _))| Ok((*part, xml::parse(source)?))).collect::<Result<BTreeMap<_, _>>>()?;
     let mut planner = Planner {
         map: &map,
         trees: &trees,
-        changes: trees.iter().map(|_| Changes::default()).collect(),
+        changes: BTreeMap::new(),
         is_word,
         is_tracked: edit.tracked_at.is_some(),
         heading_styles: heading_styles(&main)?,
         is_in_cell: false,
-        letters: map.letters.clone(),
+        letters: map.letters(),
         remarks,
     };
     planner.plan(&[edit.replacements.clone(), map.repeated(&edit.replacements)].concat())?;
     let Planner { changes, letters, mut remarks, .. } = planner;
 
     let (mut rewrite, mut is_changed) = (Rewrite::of(bytes), false);
-    let mut revisions = Revisions::new(&trees, edit.tracked_at.as_deref());
-    for (index, changes) in changes.iter().enumerate().filter(|(_, changes)| changes.nodes().next().is_some()) {
-        let markup = markup::write(&trees[index], changes, is_word, &mut revisions)?;
-        is_changed |= markup != sources[index];
-        rewrite.put(&map.parts[index], markup);
+    let mut revisions = Revisions::new(trees.values(), edit.tracked_at.as_deref());
+    for (part, changes) in changes.iter().filter(|(_, changes)| changes.nodes().next().is_some()) {
+        let markup = markup::write(&trees[part], changes, is_word, &mut revisions)?;
+        let (source, name) = &parts[part];
+        is_changed |= markup != *source;
+        rewrite.put(name, markup);
     }
     if !is_changed {
         remarks.push("Empty lines, spaces at the ends of lines, and the numbers of a list are not stored text.".into());
         return Ok(Edited { bytes: None, after: before.clone(), before, remarks });
     }
     let new = rewrite.finish()?;
-    let Some(mut after) = Map::read(&new).ok().filter(|after| after.letters == letters) else {
+    let Some(mut after) = Map::read(&new).ok().filter(|after| after.letters() == letters) else {
         return refuse(
             "The result did not read back as it should, perhaps since the text is in a symbol font or a field.",
         );

@@ -1,12 +1,13 @@
 //! From changes to a document's text to changes to its paragraphs.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 use batas_documents::Replacement;
+use batas_documents::model::Element;
 use roxmltree::{Document, Node};
 
-use super::changes::{Changes, Format, New, PARAGRAPH_END};
+use super::changes::{Changes, Format, New, PARAGRAPH_END, node_id};
 use super::lines::{Line, Lines, heading_level, shape};
 use super::map::{Map, Tally};
 use super::pairing::{self, Group, Rules};
@@ -14,16 +15,16 @@ use super::rows::is_row;
 use super::words::check_editable;
 use crate::edit::replacements::whole_lines;
 use crate::edit::{Outcome, refuse};
-use crate::office::trace::Spot;
 use crate::office::xml::{attribute, characters, find, name};
 
 const QUOTED_BYTES: usize = 80;
+const CONNECTOR: &str = "[Connector: ";
 
 pub(super) struct Planner<'a> {
     pub map: &'a Map,
-    /// These two are in the order of [`Map::parts`].
-    pub trees: &'a [Document<'a>],
-    pub changes: Vec<Changes>,
+    /// These two are by part.
+    pub trees: &'a BTreeMap<u32, Document<'a>>,
+    pub changes: BTreeMap<u32, Changes>,
     pub is_word: bool,
     pub is_tracked: bool,
     /// The ids of Word's styles for headings, by level.
@@ -35,9 +36,13 @@ pub(super) struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub(super) fn node(&self, spot: Spot) -> Node<'a, 'a> {
-        let tree = &self.trees[spot.part];
-        tree.get_node(spot.node).unwrap_or_else(|| tree.root())
+    pub(super) fn node(&self, element: Element) -> Node<'a, 'a> {
+        let tree = &self.trees[&element.part];
+        tree.get_node(node_id(element)).unwrap_or_else(|| tree.root())
+    }
+
+    pub(super) fn changes_in(&mut self, element: Element) -> &mut Changes {
+        self.changes.entry(element.part).or_default()
     }
 
     pub(super) fn plan(&mut self, replacements: &[Replacement]) -> Outcome<()> {
@@ -54,11 +59,14 @@ impl<'a> Planner<'a> {
         let text = &self.map.text;
         let new: Vec<_> = new.iter().map(|line| line.trim_end()).filter(|line| !line.is_empty()).collect();
         // A connector's line only quotes two shapes, and follows them by itself.
-        let quote = |line: &'_ str| !self.is_word && line.starts_with("[Connector: ");
-        let old = lines.all[which.clone()].iter().map(|line| &text[line.range.clone()]);
-        let [old, compared] = [old.collect(), new.clone()].map(|lines: Vec<&str>| {
-            lines.into_iter().map(|it| if quote(it) { "[Connector]" } else { it }).collect::<Vec<_>>()
-        });
+        let is_quotation = |line: &Line| self.map.is_quotation(&line.range);
+        let old: Vec<_> = lines.all[which.clone()]
+            .iter()
+            .map(|it| if is_quotation(it) { CONNECTOR } else { &text[it.range.clone()] })
+            .collect();
+        let has_quotation = lines.all[which.clone()].iter().any(is_quotation);
+        let compared: Vec<_> =
+            new.iter().map(|it| if has_quotation && it.starts_with(CONNECTOR) { CONNECTOR } else { it }).collect();
         let rules = Passage { planner: self, lines, old: &lines.all[which.clone()], new: &new };
         for Group { old, new: taken } in pairing::groups(&old, &compared, &rules) {
             let (old, new) = (which.start + old.start..which.start + old.end, &new[taken]);
@@ -92,20 +100,20 @@ impl<'a> Planner<'a> {
     fn change(&mut self, lines: &Lines, which: Range<usize>, new: &[&str]) -> Outcome<()> {
         let old = &lines.all[which.clone()];
         let (first, last) = (&old[0], &old[old.len() - 1]);
-        let (Some(spot), Some((lead, mut body))) = (first.spot(), self.divided(lines, first, new[0])) else {
+        let (Some(element), Some((lead, mut body))) = (first.element(), self.divided(lines, first, new[0])) else {
             return self.refuse_mark(first.range.start..first.lead.end);
         };
         if first.is_first() && shape(lead) != first.shape {
             if !self.is_word && first.shape.starts_with('#') {
                 return refuse("A slide's title stays its title. Keep the # at the start of its line.");
             }
-            let mut format = self.format(lines, spot, lead, which.start);
+            let mut format = self.format(lines, element, lead, which.start);
             if format.is_none() {
                 body = &new[0][new[0].len() - body.len() - lead.len()..];
-                format = (!first.shape.is_empty()).then(|| self.plain_format(lines, spot, which.start));
+                format = (!first.shape.is_empty()).then(|| self.plain_format(lines, element, which.start));
                 self.remark_on_marker(body);
             }
-            self.changes[spot.part].paragraphs.entry(spot.node).or_default().format = format;
+            self.changes_in(element).paragraphs.entry(node_id(element)).or_default().format = format;
         }
         let mut words = body.to_owned();
         for line in &new[1..] {
@@ -115,15 +123,15 @@ impl<'a> Planner<'a> {
         let mut ends = Vec::new();
         for pair in old.windows(2).filter(|pair| pair[0].is_last()) {
             ends.push(pair[0].range.end..pair[1].lead.end);
-            if let Some(spot) = pair[0].spot() {
-                self.changes[spot.part].paragraphs.entry(spot.node).or_default().joins_next = true;
+            if let Some(element) = pair[0].element() {
+                self.changes_in(element).paragraphs.entry(node_id(element)).or_default().joins_next = true;
             }
         }
         self.reword(first.lead.end..last.range.end, &ends, &words)
     }
 
     /// How a paragraph with this lead should look beside `neighbour`. `None` if the document has nothing of the kind.
-    fn format(&self, lines: &Lines, neighbour: Spot, lead: &str, at: usize) -> Option<Format> {
+    fn format(&self, lines: &Lines, neighbour: Element, lead: &str, at: usize) -> Option<Format> {
         if lead.is_empty() {
             return Some(self.plain_format(lines, neighbour, at));
         }
@@ -131,7 +139,7 @@ impl<'a> Planner<'a> {
         lines.model(self, neighbour, &shape(lead), at).map(Format::Like).or_else(style)
     }
 
-    fn plain_format(&self, lines: &Lines, neighbour: Spot, at: usize) -> Format {
+    fn plain_format(&self, lines: &Lines, neighbour: Element, at: usize) -> Format {
         lines.model(self, neighbour, "", at).map_or(Format::Plain, Format::Like)
     }
 
@@ -162,21 +170,24 @@ impl<'a> Planner<'a> {
             let after = above.and_then(|line| self.block_of(line));
             let before = below.filter(|line| line.lead.start == line.range.start).and_then(|line| self.block_of(line));
             is_below = before.is_some() && (is_below || after.is_none() || (is_beside(below) && !is_beside(above)));
-            let Some(spot) = (if is_below { before } else { after }) else {
+            let Some(element) = (if is_below { before } else { after }) else {
                 return refuse(format!(
                     "{} has no place to go. A new paragraph goes next to one that is there, and not into a slide's title.",
                     quoted(line)
                 ));
             };
-            check_editable(self.node(spot), line)?;
-            let (format, words) = match self.format(lines, spot, lead, at) {
+            check_editable(self.node(element), line)?;
+            let (format, words) = match self.format(lines, element, lead, at) {
                 Some(format) => (format, &line[lead.len()..]),
-                None => (self.plain_format(lines, spot, at), *line),
+                None => (self.plain_format(lines, element, at), *line),
             };
             self.remark_on_marker(words);
             let new = New::Paragraph(format, self.stored_form(words)?);
-            let changes = &mut self.changes[spot.part];
-            (if is_below { &mut changes.before } else { &mut changes.after }).entry(spot.node).or_default().push(new);
+            let changes = self.changes_in(element);
+            (if is_below { &mut changes.before } else { &mut changes.after })
+                .entry(node_id(element))
+                .or_default()
+                .push(new);
         }
         Ok(())
     }
@@ -193,27 +204,27 @@ impl<'a> Planner<'a> {
     }
 
     /// The paragraph or table of a line, if a new paragraph can go beside it.
-    fn block_of(&self, line: &Line) -> Option<Spot> {
+    fn block_of(&self, line: &Line) -> Option<Element> {
         if !line.is_row {
-            return line.spot().filter(|_| self.is_word || !line.shape.starts_with('#'));
+            return line.element().filter(|_| self.is_word || !line.shape.starts_with('#'));
         }
-        let row = self.map.row_in(&line.range).filter(|_| self.is_word)?.spot;
-        Some(Spot { node: self.node(row).ancestors().find(|above| name(*above) == "tbl")?.id(), ..row })
+        let row = self.map.row_element(&line.range).filter(|_| self.is_word)?;
+        Some(Element { node: self.node(row).ancestors().find(|above| name(*above) == "tbl")?.id().get(), ..row })
     }
 
     fn remove(&mut self, lines: &Lines, which: Range<usize>) -> Outcome<()> {
         let mut index = which.start;
-        for own in lines.all[which].chunk_by(|a, b| a.spot().is_some() && a.spot() == b.spot()) {
+        for own in lines.all[which].chunk_by(|a, b| a.element().is_some() && a.element() == b.element()) {
             let (first, last) = (&own[0], &own[own.len() - 1]);
-            match first.spot() {
+            match first.element() {
                 None if first.is_row => self.remove_row(first)?,
                 None => return self.refuse_mark(first.range.clone()),
                 // Some lines of a paragraph go with the break after them, or else the one before.
                 Some(_) if !last.is_last() => self.cut(first.lead.end..lines.all[index + own.len()].range.start)?,
                 Some(_) if !first.is_first() => self.cut(lines.all[index - 1].range.end..last.range.end)?,
-                Some(spot) => {
+                Some(element) => {
                     self.cut(first.lead.end..last.range.end)?;
-                    self.remove_paragraph(spot);
+                    self.remove_paragraph(element);
                 }
             }
             index += own.len();
@@ -222,8 +233,8 @@ impl<'a> Planner<'a> {
     }
 
     /// Cuts what the text does not show. Whatever is left then, such as a page break, keeps the paragraph in place.
-    fn remove_paragraph(&mut self, spot: Spot) {
-        let paragraph = self.node(spot);
+    fn remove_paragraph(&mut self, element: Element) {
+        let paragraph = self.node(element);
         let is_own = |node: &Node| {
             let mut between = node.ancestors().skip(1).take_while(|above| *above != paragraph);
             between.all(|above| matches!(name(above), "r" | "hyperlink" | "ins" | "moveTo" | "smartTag" | "fldSimple"))
@@ -236,7 +247,7 @@ impl<'a> Planner<'a> {
             Some("end") => open.checked_sub(1),
             _ => Some(open),
         });
-        let changes = &mut self.changes[spot.part];
+        let changes = self.changes_in(element);
         for node in own {
             let is_cut = match name(node) {
                 "t" | "tab" | "cr" | "softHyphen" | "lastRenderedPageBreak" => true,
@@ -248,7 +259,7 @@ impl<'a> Planner<'a> {
                 changes.cuts.entry(node.id()).or_default().push(0..characters(node).len());
             }
         }
-        changes.removed.insert(spot.node);
+        changes.removed.insert(node_id(element));
     }
 }
 
@@ -289,14 +300,14 @@ impl Rules for Passage<'_, '_> {
         {
             return (old.is_row && is_row(new)).then_some(true);
         }
-        old.spot()?;
+        old.element()?;
         let divided = self.planner.divided(self.lines, old, new);
         Some(divided.is_some_and(|(lead, _)| !old.is_first() || shape(lead) == old.shape))
     }
 
     fn can_join(&self, old: usize) -> bool {
-        let (Some(own), Some(next)) = (self.old[old].spot(), self.old[old + 1].spot()) else { return false };
-        let [first, second] = [own, next].map(|spot| self.planner.node(spot));
+        let (Some(own), Some(next)) = (self.old[old].element(), self.old[old + 1].element()) else { return false };
+        let [first, second] = [own, next].map(|element| self.planner.node(element));
         let ends_section = |paragraph| find(paragraph, &["pPr", "sectPr"]).is_some();
         own == next || (first.next_sibling_element() == Some(second) && !ends_section(first) && !ends_section(second))
     }

@@ -2,22 +2,22 @@
 
 use std::ops::Range;
 
+use batas_documents::model::Element;
+use batas_documents::render::{CELL_BREAK, MappedCell};
 use roxmltree::Node;
 
-use super::changes::{New, PARAGRAPH_END};
+use super::changes::{New, PARAGRAPH_END, node_id};
 use super::lines::{Line, Lines, shape};
-use super::map::{CELL_BREAK, Row};
 use super::plan::{Planner, quoted};
 use super::words::check_editable;
 use crate::edit::{Outcome, refuse};
-use crate::office::trace::Spot;
 use crate::office::xml::{attribute, children, descendants, find, name};
 
 pub(super) fn is_row(line: &str) -> bool {
     line.len() > 1 && line.starts_with('|') && line.ends_with('|')
 }
 
-/// The text between each two bars, without the spaces around it.
+/// The text between each two bars of a new row, without the spaces around it.
 fn cells(row: &str) -> Vec<Range<usize>> {
     let bars: Vec<_> = row.match_indices('|').map(|(at, _)| at).filter(|at| !row[..*at].ends_with('\\')).collect();
     let trimmed = |bars: &[usize]| {
@@ -28,9 +28,13 @@ fn cells(row: &str) -> Vec<Range<usize>> {
 }
 
 impl<'a> Planner<'a> {
+    fn cells_of(&self, row: &Line) -> &'a [MappedCell] {
+        self.map.row_at(&row.range).map_or(&[], |row| &row.cells)
+    }
+
     /// The cells of an old row, each with the text of a new row's cell in that column.
-    fn columns<'t>(&self, old: &Line, new: &'t str) -> Outcome<Vec<(Range<usize>, &'t str)>> {
-        let (own, given) = (cells(&self.map.text[old.range.clone()]), cells(new));
+    fn columns<'t>(&self, old: &Line, new: &'t str) -> Outcome<Vec<(&'a MappedCell, &'t str)>> {
+        let (own, given) = (self.cells_of(old), cells(new));
         if own.len() != given.len() {
             return refuse(format!(
                 "The row {} has {} cells, where the table has {}. Columns cannot be added or removed, and a bar within \
@@ -40,13 +44,12 @@ impl<'a> Planner<'a> {
                 own.len()
             ));
         }
-        let shifted = |cell: Range<usize>| old.range.start + cell.start..old.range.start + cell.end;
-        Ok(own.into_iter().map(shifted).zip(given.into_iter().map(|cell| &new[cell])).collect())
+        Ok(own.iter().zip(given.into_iter().map(|cell| &new[cell])).collect())
     }
 
     /// Refuses a row that only shows the figures of a chart.
     fn check_stored(&self, row: &Line) -> Outcome<()> {
-        match self.map.row_in(&row.range).is_some() || self.map.paragraph_in(&row.range).is_some() {
+        match self.map.row_element(&row.range).is_some() || self.map.paragraph_in(&row.range).is_some() {
             true => Ok(()),
             false => self.refuse_mark(row.range.clone()),
         }
@@ -54,11 +57,11 @@ impl<'a> Planner<'a> {
 
     pub(super) fn change_row(&mut self, old: &Line, new: &str) -> Outcome<()> {
         self.check_stored(old)?;
-        for (column, (cell, words)) in self.columns(old, new)?.into_iter().enumerate() {
-            if cell.is_empty() && !words.is_empty() {
-                self.fill(self.map.row_in(&old.range), column, words)?;
-            } else if self.map.text[cell.clone()] != *words {
-                self.change_cell(cell, words)?;
+        for (cell, words) in self.columns(old, new)? {
+            if cell.range.is_empty() && !words.is_empty() {
+                self.fill(cell.element, words)?;
+            } else if self.map.text[cell.range.clone()] != *words {
+                self.change_cell(cell.range.clone(), words)?;
             }
         }
         Ok(())
@@ -77,8 +80,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Writes into a cell that is empty.
-    fn fill(&mut self, row: Option<&Row>, column: usize, words: &str) -> Outcome<()> {
-        let cell = row.and_then(|row| Some(Spot { node: (*row.cells.get(column)?)?, ..row.spot }));
+    fn fill(&mut self, cell: Option<Element>, words: &str) -> Outcome<()> {
         let shown = cell.filter(|cell| !continues_merge(self.node(*cell)));
         let Some((cell, paragraph)) = shown.and_then(|cell| Some((cell, descendants(self.node(cell), "p").next()?)))
         else {
@@ -86,18 +88,17 @@ impl<'a> Planner<'a> {
         };
         check_editable(paragraph, words)?;
         let words = self.cell_text(words)?;
-        self.changes[cell.part].paragraphs.entry(paragraph.id()).or_default().end = words;
+        self.changes_in(cell).paragraphs.entry(paragraph.id()).or_default().end = words;
         Ok(())
     }
 
     pub(super) fn add_row(&mut self, above: Option<&Line>, below: Option<&Line>, new: &str) -> Outcome<()> {
         let map = self.map;
-        let [above, below] = [above, below]
-            .map(|line| Some((line?, map.row_in(&line?.range).filter(|_| line.is_some_and(|it| it.is_row))?)));
+        let [above, below] = [above, below].map(|line| Some((line?, map.row_element(&line?.range)?)));
         let Some((_, beside)) = above.or(below) else {
             return refuse(format!("{} is next to no table's row, and a new table cannot be added.", quoted(new)));
         };
-        let row = self.node(beside.spot);
+        let row = self.node(beside);
         check_editable(row, new)?;
         let next = if above.is_some() { row.next_sibling_element() } else { Some(row) };
         if next.is_some_and(|next| children(next, "tc").any(continues_merge)) {
@@ -105,32 +106,32 @@ impl<'a> Planner<'a> {
         }
         // The first row is mostly one of titles, and looks like no other.
         let is_first = !row.prev_siblings().skip(1).any(|other| name(other) == "tr");
-        let second = below.filter(|(_, other)| is_first && self.node(other.spot).parent() == row.parent());
+        let second = below.filter(|(_, other)| is_first && self.node(*other).parent() == row.parent());
         let Some((line, model)) = second.or(above).or(below) else { return Ok(()) };
         let mut cells = Vec::new();
-        for ((own, words), cell) in self.columns(line, new)?.into_iter().zip(&model.cells) {
-            match cell {
-                Some(cell) => cells.push((*cell, self.cell_text(self.without_lead(own, words))?)),
+        for (own, words) in self.columns(line, new)? {
+            match own.element {
+                Some(cell) => cells.push((node_id(cell), self.cell_text(self.without_lead(own.range.clone(), words))?)),
                 None if words.is_empty() => {}
                 None => return refuse_covered(words),
             }
         }
-        let changes = &mut self.changes[beside.spot.part];
+        let changes = self.changes_in(beside);
         let side = if above.is_some() { &mut changes.after } else { &mut changes.before };
-        side.entry(beside.spot.node).or_default().push(New::Row { model: model.spot.node, cells });
+        side.entry(node_id(beside)).or_default().push(New::Row { model: node_id(model), cells });
         Ok(())
     }
 
     /// A new cell is numbered like its model, so a number at its start is not stored as well.
     fn without_lead<'t>(&self, model: Range<usize>, words: &'t str) -> &'t str {
-        let own = &self.map.text[model.start..self.map.paragraph_in(&model).map_or(model.end, |(own, _)| own.start)];
+        let own = &self.map.text[model.start..self.map.paragraph_in(&model).map_or(model.end, |own| own.range.start)];
         let end = words.find(' ').map_or(words.len(), |space| space + 1);
         if !own.is_empty() && shape(words[..end].trim_end()) == shape(own.trim_end()) { &words[end..] } else { words }
     }
 
     pub(super) fn remove_row(&mut self, old: &Line) -> Outcome<()> {
         self.check_stored(old)?;
-        let row = self.map.row_in(&old.range).map(|row| row.spot);
+        let row = self.map.row_element(&old.range);
         let is_merged = |row: Node| children(row, "tc").any(continues_merge);
         if row.is_some_and(|row| {
             self.node(row).next_sibling_element().is_some_and(is_merged) || is_merged(self.node(row))
@@ -140,15 +141,14 @@ impl<'a> Planner<'a> {
                 quoted(&self.map.text[old.range.clone()])
             ));
         }
-        for cell in cells(&self.map.text[old.range.clone()]) {
-            let cell = old.range.start + cell.start..old.range.start + cell.end;
+        for cell in self.cells_of(old).iter().map(|cell| cell.range.clone()) {
             // A cell that holds only its number has no stored text.
             if self.map.paragraph_in(&cell).is_some() || self.map.text[cell.clone()].contains('[') {
                 self.change_cell(cell, "")?;
             }
         }
         if let Some(row) = row {
-            self.changes[row.part].removed.insert(row.node);
+            self.changes_in(row).removed.insert(node_id(row));
         }
         Ok(())
     }

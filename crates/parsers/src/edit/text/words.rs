@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
+use batas_documents::model::Origin;
+use batas_documents::render::{MappedParagraph, Shows, Stretch};
 use roxmltree::Node;
 
-use super::map::Stretch;
+use super::changes::node_id;
 use super::plan::{Planner, quoted};
 use crate::edit::{Outcome, check_storable, differing, refuse};
-use crate::office::trace::{Origin, Spot};
 use crate::office::xml::{attribute, children, find, name};
 
 /// Shorter notation, such as `^`, could as well be text.
@@ -50,7 +51,7 @@ impl Planner<'_> {
             }
             let (level_at, level) = (old.end..old.end, self.after_script(&old, words));
             words = &words[..words.len() - level.len()];
-            if !self.is_tracked && pieces.iter().all(|(_, it)| it.is_some_and(|it| it.origin.is_verbatim(&it.range))) {
+            if !self.is_tracked && pieces.iter().all(|(_, it)| it.is_some_and(Stretch::is_verbatim)) {
                 (old, words) = narrowed(&self.map.text, old, words);
             }
             let mut at = old.start;
@@ -131,18 +132,14 @@ impl Planner<'_> {
     pub(super) fn cut(&mut self, range: Range<usize>) -> Outcome<()> {
         for (range, stretch) in self.map.pieces(range) {
             let shown = &self.map.text[range.clone()];
-            let Some(stretch) =
-                stretch.filter(|it| it.range == range || !is_stored(it) || it.origin.is_verbatim(&it.range))
-            else {
+            let Some(stretch) = stretch.filter(|it| it.range == range || !is_stored(it) || it.is_verbatim()) else {
                 return self.refuse_mark(range);
             };
-            if let Origin::Stored { node, bytes, .. } = stretch.origin.narrowed(&stretch.range, &range) {
-                let element = self.node(Spot { part: stretch.part, node });
-                check_editable(element, shown)?;
-                if shown != super::map::CELL_BREAK || bytes.len() == shown.len() {
-                    self.letters.add(shown, -1);
-                }
-                self.changes[stretch.part].cuts.entry(node).or_default().push(bytes);
+            let piece = stretch.narrowed(range);
+            if let Some(Origin { element, bytes }) = piece.origin().cloned() {
+                check_editable(self.node(element), shown)?;
+                self.letters.add(self.map.stored_letters(&piece), -1);
+                self.changes_in(element).cuts.entry(node_id(element)).or_default().push(bytes);
             }
         }
         Ok(())
@@ -170,23 +167,20 @@ impl Planner<'_> {
         // Words beside a link, a field or a superscript do not become a part of it.
         let plain = [before, after].into_iter().flatten().find(|(stretch, _)| self.is_plain(stretch));
         let paragraph = self.map.paragraph_in(&(old.start.saturating_sub(1)..old.end + 1));
-        let edge = paragraph.filter(|(own, _)| own.start == old.start || own.end == old.end);
+        let edge = paragraph.filter(|own| own.range.start == old.start || own.range.end == old.end);
         match (replaced.or(plain), edge, before.or(after)) {
             (Some((stretch, at)), ..) | (None, None, Some((stretch, at))) => {
-                let Origin::Stored { node, bytes, .. } = &stretch.origin else { return self.refuse_mark(old) };
-                check_editable(
-                    self.node(Spot { part: stretch.part, node: *node }),
-                    &self.map.text[stretch.range.clone()],
-                )?;
+                let Some(Origin { element, bytes }) = stretch.origin().cloned() else { return self.refuse_mark(old) };
+                check_editable(self.node(element), &self.map.text[stretch.range.clone()])?;
                 let offset = match at - stretch.range.start {
-                    passed if passed == 0 || stretch.origin.is_verbatim(&stretch.range) => bytes.start + passed,
+                    passed if passed == 0 || stretch.is_verbatim() => bytes.start + passed,
                     _ => bytes.end.max(1),
                 };
-                self.changes[stretch.part].inserts.entry(*node).or_default().push((offset, words));
+                self.changes_in(element).inserts.entry(node_id(element)).or_default().push((offset, words));
             }
-            (None, Some((own, spot)), _) => {
-                check_editable(self.node(*spot), &self.map.text[own.clone()])?;
-                let change = self.changes[spot.part].paragraphs.entry(spot.node).or_default();
+            (None, Some(MappedParagraph { range: own, element, .. }), _) => {
+                check_editable(self.node(*element), &self.map.text[own.clone()])?;
+                let change = self.changes_in(*element).paragraphs.entry(node_id(*element)).or_default();
                 *(if own.end == old.end { &mut change.end } else { &mut change.start }) += &words;
             }
             (None, None, None) => {
@@ -204,15 +198,14 @@ impl Planner<'_> {
     }
 
     fn run_of(&self, stretch: &Stretch) -> Option<Node<'_, '_>> {
-        let Origin::Stored { node, .. } = stretch.origin else { return None };
-        self.node(Spot { part: stretch.part, node }).parent().filter(|run| name(*run) == "r")
+        self.node(stretch.origin()?.element).parent().filter(|run| name(*run) == "r")
     }
 
     fn is_plain(&self, stretch: &Stretch) -> bool {
         let has_step = |run: Option<Node>, step| {
             run.is_some_and(|run| children(run, "fldChar").any(|it| attribute(it, "fldCharType") == Some(step)))
         };
-        matches!(stretch.origin, Origin::Stored { is_plain: true, .. })
+        matches!(stretch.shows, Shows::Stored { is_plain: true, .. })
             && self.run_of(stretch).is_some_and(|run| {
                 run.parent().is_some_and(|parent| matches!(name(parent), "p" | "ins" | "moveTo"))
                     && find(run, &["rPr", "hlinkClick"]).is_none()
@@ -223,7 +216,7 @@ impl Planner<'_> {
 }
 
 fn is_stored(stretch: &Stretch) -> bool {
-    matches!(stretch.origin, Origin::Stored { .. })
+    stretch.origin().is_some()
 }
 
 /// Leaves out what both start and end with. One old character stays in, for the new ones to look like.

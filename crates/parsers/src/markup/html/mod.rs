@@ -1,16 +1,16 @@
 //! The text of a web page, as in a mail or a book.
 
-mod math;
+mod parse;
 mod styles;
 mod table;
-mod tree;
 
-use super::spans::{Look, Spans};
-use crate::Result;
-use crate::text::Text;
+use batas_documents::model::{Block, Inline, Look, Marker, NoteName, Spans, push_row};
+
+use crate::math;
+use crate::numerals::Numerals;
+use crate::tree::{Element, Node};
+pub(super) use parse::Syntax;
 pub(super) use styles::Styles;
-pub(super) use tree::Syntax;
-use tree::{Element, Node};
 
 const BLOCKS: [&str; 26] = [
     "address",
@@ -42,12 +42,10 @@ const BLOCKS: [&str; 26] = [
 ];
 
 /// The page's own style sheets are added to `styles`.
-pub(super) fn write(page: &str, syntax: Syntax, styles: &mut Styles, text: &mut Text) -> Result<()> {
-    let root = tree::parse(page, syntax);
+pub(super) fn blocks(page: &str, syntax: Syntax, styles: &mut Styles) -> Vec<Block> {
+    let root = parse::parse(page, syntax);
     add_sheets(&root, styles);
-    let mut writer = Writer { styles, text, spans: Spans::default() };
-    writer.children(&root, Setting::default())?;
-    writer.end_paragraph()
+    Reader::read(styles, |reader| reader.children(&root, Setting::default()))
 }
 
 fn add_sheets(element: &Element, styles: &mut Styles) {
@@ -64,21 +62,27 @@ struct Setting {
     keeps_spaces: bool,
 }
 
-struct Writer<'a> {
+struct Reader<'a> {
     styles: &'a Styles,
-    text: &'a mut Text,
+    blocks: Vec<Block>,
     spans: Spans,
 }
 
-impl Writer<'_> {
-    fn children(&mut self, element: &Element, setting: Setting) -> Result<()> {
+impl<'a> Reader<'a> {
+    fn read(styles: &'a Styles, read: impl FnOnce(&mut Self)) -> Vec<Block> {
+        let mut reader = Self { styles, blocks: Vec::new(), spans: Spans::default() };
+        read(&mut reader);
+        reader.end_paragraph();
+        reader.blocks
+    }
+
+    fn children(&mut self, element: &Element, setting: Setting) {
         for child in &element.children {
             match child {
                 Node::Text(words) => self.words(words, setting),
-                Node::Element(element) => self.element(element, self.setting(element, setting))?,
+                Node::Element(element) => self.element(element, self.setting(element, setting)),
             }
         }
-        Ok(())
     }
 
     fn setting(&self, element: &Element, inherited: Setting) -> Setting {
@@ -90,7 +94,7 @@ impl Writer<'_> {
         // Soft hyphens, and the invisible characters with which newsletters pad their previews.
         let words = words.replace(['\u{ad}', '\u{34f}', '\u{200b}', '\u{feff}'], "").replace('\u{a0}', " ");
         if keeps_spaces {
-            return self.spans.push(&words, look);
+            return self.spans.push(if self.spans.is_empty() { words.trim_start_matches('\n') } else { &words }, look);
         }
         for (index, word) in words.split(|c: char| c.is_ascii_whitespace()).enumerate() {
             if index > 0 && !self.spans.ends_in_space() {
@@ -100,66 +104,65 @@ impl Writer<'_> {
         }
     }
 
-    fn element(&mut self, element: &Element, setting: Setting) -> Result<()> {
+    fn element(&mut self, element: &Element, setting: Setting) {
         let look = setting.look;
         match element.name.as_str() {
             "title" | "script" | "style" | "template" | "rp" | "xml" => {}
+            "br" if self.spans.is_empty() => {}
             "br" => self.spans.push("\n", look),
-            "math" => self.spans.mark(&math::formula(element), look),
-            "a" => self.link(element, setting)?,
-            "q" => self.between("“", "”", element, setting)?,
-            "rt" => self.between("(", ")", element, setting)?,
-            "ul" | "ol" => self.list(element, setting)?,
-            "table" => self.table(element, setting)?,
+            "math" => self.spans.add(math::mathml(element), look),
+            "a" => self.link(element, setting),
+            "q" => self.between("“", "”", element, setting),
+            "rt" => self.between("(", ")", element, setting),
+            "ul" | "ol" => self.list(element, setting),
+            "table" => self.table(element, setting),
             "blockquote" => {
-                self.end_paragraph()?;
-                let quoted = self.nested(element, setting)?;
-                quoted.lines().try_for_each(|line| self.text.line(&format!("> {line}")))?;
+                self.end_paragraph();
+                self.blocks.push(Block::Quote(self.nested(element, setting)));
             }
             name @ ("h1" | "h2" | "h3" | "h4" | "h5" | "h6") => {
-                self.end_paragraph()?;
-                let title = self.nested(element, setting)?;
-                self.text.heading(name[1..].parse().unwrap_or(1), &title)?;
+                self.end_paragraph();
+                let level = name[1..].parse().unwrap_or(1);
+                self.blocks.push(Block::Heading { level, marker: None, content: self.nested(element, setting) });
             }
-            name if name == "pre" || BLOCKS.contains(&name) => self.block(element, setting)?,
+            name if name == "pre" || BLOCKS.contains(&name) => self.block(element, setting),
+            // Mail is full of pictures of one pixel, which space things out or count readers.
+            "img" if ["width", "height"].iter().any(|side| element.number(side).is_some_and(|pixels| pixels <= 1)) => {}
+            "input" if element.attribute("type") == Some("hidden") => {}
             _ => match stand_in(element) {
-                Some(mark) => self.spans.mark(&mark, look),
-                None => self.children(element, setting)?,
+                Some(mark) => self.spans.add(mark, look),
+                None => self.children(element, setting),
             },
         }
-        Ok(())
     }
 
-    fn block(&mut self, element: &Element, setting: Setting) -> Result<()> {
-        self.end_paragraph()?;
-        self.children(element, setting)?;
+    fn block(&mut self, element: &Element, setting: Setting) {
+        self.end_paragraph();
+        self.children(element, setting);
         self.end_paragraph()
     }
 
-    fn between(&mut self, open: &str, close: &str, element: &Element, setting: Setting) -> Result<()> {
-        self.spans.mark(open, setting.look);
-        self.children(element, setting)?;
-        self.spans.mark(close, setting.look);
-        Ok(())
+    fn between(&mut self, open: &str, close: &str, element: &Element, setting: Setting) {
+        self.spans.push(open, setting.look.level());
+        self.children(element, setting);
+        self.spans.push(close, setting.look.level());
     }
 
-    fn link(&mut self, link: &Element, setting: Setting) -> Result<()> {
+    fn link(&mut self, link: &Element, setting: Setting) {
         if ["epub:type", "role"].iter().any(|name| link.attribute(name).is_some_and(|kind| kind.contains("noteref"))) {
-            self.spans.mark(&format!("[^{}]", link.words().trim()), setting.look);
-            return Ok(());
+            return self.spans.add(Inline::Reference(NoteName::Footnote(link.words().trim().to_owned())), setting.look);
         }
-        self.children(link, setting)?;
+        self.children(link, setting);
         // An address without a scheme leads to another place in the same book.
         if let Some(address) =
             link.attribute("href").filter(|address| address.contains(':') && !address.starts_with("data:"))
         {
-            self.spans.address(address, setting.look);
+            self.spans.link(address);
         }
-        Ok(())
     }
 
-    fn list(&mut self, list: &Element, setting: Setting) -> Result<()> {
-        self.end_paragraph()?;
+    fn list(&mut self, list: &Element, setting: Setting) {
+        self.end_paragraph();
         let mut number = list.number("start").unwrap_or(1);
         for child in &list.children {
             let item = match child {
@@ -169,88 +172,77 @@ impl Writer<'_> {
                     continue;
                 }
             };
-            self.end_paragraph()?;
+            self.end_paragraph();
             let setting = self.setting(item, setting);
             if item.name != "li" {
                 // Mail programs put a nested list beside the item, not in it.
-                let lines = self.written(|writer| writer.element(item, setting))?;
-                lines.lines().try_for_each(|line| self.text.line(&format!("  {line}")))?;
+                let content = Self::read(self.styles, |reader| reader.element(item, setting));
+                self.blocks.push(Block::Item { depth: 0, marker: None, content });
                 continue;
             }
             number = item.number("value").unwrap_or(number);
-            let content = self.nested(item, setting)?.replace('\n', "\n  ");
-            self.text.item(0, &marker(list, number), &content)?;
+            self.blocks.push(Block::Item {
+                depth: 0,
+                marker: Some(marker(list, number)),
+                content: self.nested(item, setting),
+            });
             number = number.saturating_add(1);
         }
         self.end_paragraph()
     }
 
-    fn table(&mut self, table: &Element, setting: Setting) -> Result<()> {
+    fn table(&mut self, table: &Element, setting: Setting) {
         let Some(rows) = table::data_rows(table) else { return self.block(table, setting) };
-        self.end_paragraph()?;
+        self.end_paragraph();
         if let Some(caption) = table.find("caption") {
-            self.block(caption, setting)?;
+            self.block(caption, setting);
         }
         let mut columns = table::Columns::default();
         for row in rows {
             let setting = self.setting(row, setting);
-            let cells = columns.row(row, |cell| self.nested(cell, self.setting(cell, setting)))?;
-            self.text.row(&cells)?;
+            let row = columns.row(row, |cell| self.nested(cell, self.setting(cell, setting)));
+            push_row(&mut self.blocks, row);
         }
-        Ok(())
     }
 
     /// An element's content, apart from the text around it.
-    fn nested(&self, element: &Element, setting: Setting) -> Result<String> {
-        self.written(|writer| writer.children(element, setting))
+    fn nested(&self, element: &Element, setting: Setting) -> Vec<Block> {
+        Self::read(self.styles, |reader| reader.children(element, setting))
     }
 
-    fn written(&self, write: impl FnOnce(&mut Writer) -> Result<()>) -> Result<String> {
-        Text::nested(|text| {
-            let mut writer = Writer { styles: self.styles, text, spans: Spans::default() };
-            write(&mut writer)?;
-            writer.end_paragraph()
-        })
-    }
-
-    fn end_paragraph(&mut self) -> Result<()> {
-        self.text.line(self.spans.take().trim_start_matches('\n'))
+    fn end_paragraph(&mut self) {
+        let spans = std::mem::take(&mut self.spans);
+        if !spans.is_blank() {
+            self.blocks.push(Block::of(spans));
+        }
     }
 }
 
-fn marker(list: &Element, number: usize) -> String {
-    match list.attribute("type") {
-        _ if list.name == "ul" => "-".to_owned(),
-        Some(first @ ("a" | "A")) if (1..=26).contains(&number) => {
-            format!("{}.", char::from(first.as_bytes()[0] + number as u8 - 1))
-        }
-        _ => format!("{number}."),
-    }
+fn marker(list: &Element, number: usize) -> Marker {
+    let numerals = match list.attribute("type") {
+        _ if list.name == "ul" => return Marker::Bullet,
+        Some("a") => Numerals::LowerLetter,
+        Some("A") => Numerals::UpperLetter,
+        Some("i") => Numerals::LowerRoman,
+        Some("I") => Numerals::UpperRoman,
+        _ => Numerals::Decimal,
+    };
+    Marker::Number(numerals.spell(number) + ".")
 }
 
 /// The mark for an element that is not text.
-fn stand_in(element: &Element) -> Option<String> {
-    let named = |what: &str, about: Option<&str>| match about.map(str::trim).filter(|about| !about.is_empty()) {
-        Some(about) => format!("[{what}: {}]", about.split_whitespace().collect::<Vec<_>>().join(" ")),
-        None => format!("[{what}]"),
-    };
+fn stand_in(element: &Element) -> Option<Inline> {
     let about = ["alt", "title", "aria-label"].into_iter().find_map(|name| element.attribute(name));
     Some(match element.name.as_str() {
-        // Mail is full of pictures of one pixel, which space things out or count readers.
-        "img" if ["width", "height"].iter().any(|side| element.number(side).is_some_and(|pixels| pixels <= 1)) => {
-            String::new()
+        "img" => Inline::mark("Picture", about.unwrap_or_default()),
+        "svg" => Inline::mark("Picture", about.unwrap_or(&element.words())),
+        "audio" => Inline::mark("Audio", about.unwrap_or_default()),
+        "video" => Inline::mark("Video", about.unwrap_or_default()),
+        "iframe" | "embed" | "object" | "canvas" => Inline::mark("Embedded content", about.unwrap_or(&element.words())),
+        "input" if matches!(element.attribute("type"), Some("checkbox" | "radio")) => {
+            Inline::Tick(element.attribute("checked").is_some())
         }
-        "img" => named("Picture", about),
-        "svg" => named("Picture", about.or(Some(&element.words()))),
-        "audio" => named("Audio", about),
-        "video" => named("Video", about),
-        "iframe" | "embed" | "object" | "canvas" => named("Embedded content", about.or(Some(&element.words()))),
-        "input" => match element.attribute("type") {
-            Some("checkbox" | "radio") if element.attribute("checked").is_some() => "[x]".to_owned(),
-            Some("checkbox" | "radio") => "[ ]".to_owned(),
-            Some("hidden") => String::new(),
-            _ => format!("[{}]", element.attribute("value").unwrap_or_default()),
-        },
+        "input" => Inline::mark(element.attribute("value").unwrap_or_default(), ""),
         _ => return None,
     })
 }

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::tree::Element;
-use crate::markup::spans::{Look, Script};
+use batas_documents::model::{Look, Script};
+
+use crate::tree::Element;
 
 /// What style sheets declare for each class.
 #[derive(Default)]

@@ -1,7 +1,8 @@
 //! Tables of data, a row to a line. Mail uses most of its tables only to lay itself out.
 
-use super::tree::Element;
-use crate::Result;
+use batas_documents::model::{Block, Row, TableCell};
+
+use crate::tree::Element;
 
 /// The standard's own limit on a cell's span.
 const MAX_SPAN: usize = 1000;
@@ -35,24 +36,20 @@ pub(super) struct Columns {
 }
 
 impl Columns {
-    pub(super) fn row(
-        &mut self,
-        row: &Element,
-        mut content: impl FnMut(&Element) -> Result<String>,
-    ) -> Result<Vec<String>> {
+    pub(super) fn row(&mut self, row: &Element, mut content: impl FnMut(&Element) -> Vec<Block>) -> Row {
         let mut cells = Vec::new();
         for cell in row.elements() {
             while self.covered.get(cells.len()).is_some_and(|rows| *rows > 0) {
-                cells.push(String::new());
+                cells.push(TableCell::default());
             }
             let span = |name| cell.number(name).unwrap_or(1).clamp(1, MAX_SPAN);
             let columns = cells.len()..cells.len() + span("colspan");
-            cells.push(content(cell)?);
-            cells.resize(columns.end, String::new());
+            cells.push(TableCell::of(content(cell)));
+            cells.resize(columns.end, TableCell::default());
             self.covered.resize(self.covered.len().max(columns.end), 0);
             self.covered[columns].fill(span("rowspan"));
         }
         self.covered.iter_mut().for_each(|rows| *rows = rows.saturating_sub(1));
-        Ok(cells)
+        Row { cells, element: None }
     }
 }

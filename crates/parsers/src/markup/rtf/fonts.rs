@@ -1,12 +1,7 @@
 //! What a byte of text means depends on its font.
 
+use batas_documents::model;
 use encoding_rs::Encoding;
-
-/// What the Symbol font draws for the bytes from 0x20 to 0x7E, and from 0xA1 to 0xE5.
-const SYMBOL_LOW: &str =
-    " !∀#∃%&∋()∗+,−./0123456789:;<=>?≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_‾αβχδεφγηιϕκλµνοπθρστυϖωξψζ{|}∼";
-const SYMBOL_HIGH: &str = "ϒ′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…⏐⎯↵ℵℑℜ℘⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓◊〈®©™∑";
-const UNKNOWN: &str = "[symbol]";
 
 #[derive(Clone, Default)]
 pub(super) struct Font {
@@ -42,24 +37,15 @@ impl Font {
         self.name.trim() == "Symbol" || self.name.contains("dings")
     }
 
-    /// What a pictorial font draws for a byte.
-    pub(super) fn draws(&self, byte: u8) -> String {
-        let drawn = match (self.name.trim(), byte) {
-            (_, b' ' | b'\t') => Some(char::from(byte)),
-            ("Symbol", 0x20..=0x7E) => SYMBOL_LOW.chars().nth(usize::from(byte - 0x20)),
-            ("Symbol", 0xA1..) => SYMBOL_HIGH.chars().nth(usize::from(byte - 0xA1)),
-            ("Symbol", _) => None,
-            ("Wingdings", b'o' | b'q' | 0xA8) => Some('☐'),
-            ("Wingdings", 0xFE) => Some('☑'),
-            ("Wingdings", b'x' | 0xFD) => Some('☒'),
-            ("Wingdings", 0xFC) => Some('✓'),
-            ("Wingdings", 0xFB) => Some('✗'),
-            ("Wingdings", 0xE0 | 0xE8) => Some('→'),
-            ("Wingdings", b'l' | b'n' | b'v' | 0x9F | 0xA7 | 0xD8) => Some('•'),
-            _ => None,
-        };
-        drawn.map_or_else(|| UNKNOWN.to_owned(), String::from)
+    /// Its symbols, for a [`Look`](model::Look).
+    pub(super) fn symbols(&self) -> model::Font {
+        model::Font::named(self.name.trim())
     }
+}
+
+/// The private character that Office has for a pictorial font's byte.
+pub(super) fn symbol(byte: u8) -> char {
+    char::from_u32(0xF000 + u32::from(byte)).filter(|_| byte >= b' ').unwrap_or(char::from(byte))
 }
 
 pub(super) fn encoding_of(page: i32) -> Option<&'static Encoding> {

@@ -6,21 +6,23 @@
 
 mod field;
 mod fonts;
+mod formula;
 mod story;
 mod tokens;
 
 use std::collections::HashMap;
 
+use batas_documents::model::{self, Block, Inline, Look, Note, NoteName, Script};
+use batas_documents::render::Renderer;
 use batas_documents::{Extract, Problem};
 use encoding_rs::{Encoding, MACINTOSH, WINDOWS_1252};
 
-use super::spans::{Look, Script};
-use crate::Result;
-use crate::text::Text;
+use crate::{Result, math};
 use field::Field;
 use fonts::Font;
-use story::{Paragraph, Story};
-use tokens::{Token, Tokens};
+use formula::Formula;
+use story::{Role, Story};
+use tokens::{Token, Tokens, characters};
 
 /// Real files nest a dozen deep.
 const MAX_DEPTH: usize = 1000;
@@ -45,7 +47,7 @@ const SKIPPED: [&str; 14] = [
     "nonesttables",
 ];
 /// Groups that start with `\*`, and whose content is wanted all the same.
-const ENTERED: [&str; 5] = ["shppict", "shpinst", "picprop", "do", "moMath"];
+const ENTERED: [&str; 4] = ["shppict", "shpinst", "picprop", "do"];
 
 /// Where a group's text goes.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -70,8 +72,7 @@ enum Ending {
     #[default]
     Nothing,
     Field,
-    /// Closes a part of a formula.
-    Bracket(&'static str),
+    FormulaPart,
     /// A story, which goes after the body under its label.
     Note(&'static str),
     TextBox,
@@ -86,7 +87,7 @@ struct Group {
     look: Look,
     is_deleted: bool,
     font: Option<i32>,
-    paragraph: Paragraph,
+    paragraph: Role,
     /// How many characters follow each `\u`, for readers that do not know it.
     fallback_length: usize,
 }
@@ -110,7 +111,8 @@ struct Reader {
     property: String,
     /// The alternative text of the picture or shape that is being read.
     description: String,
-    notes: Vec<String>,
+    formula: Formula,
+    notes: Vec<Block>,
     footnotes: usize,
     comments: usize,
     has_changes: bool,
@@ -131,7 +133,7 @@ impl Reader {
             Token::Open | Token::Close => {
                 self.flush();
                 (self.fallback_left, self.is_optional) = (0, false);
-                return if matches!(token, Token::Open) { self.open() } else { self.close() };
+                if matches!(token, Token::Open) { self.open()? } else { self.close() }
             }
             _ if self.group.target == Target::Skipped => {}
             _ if self.fallback_left > 0 => self.fallback_left -= 1,
@@ -150,7 +152,7 @@ impl Reader {
             Token::Word(word, number) => {
                 self.flush();
                 let is_optional = std::mem::replace(&mut self.is_optional, word == "*");
-                let is_known = self.redirect(word) || self.set(word, number) || self.write(word)?;
+                let is_known = self.redirect(word) || self.set(word, number) || self.write(word);
                 if is_optional && !is_known && !ENTERED.contains(&word) {
                     self.group.target = Target::Skipped;
                 }
@@ -168,8 +170,8 @@ impl Reader {
         Ok(())
     }
 
-    fn close(&mut self) -> Result<()> {
-        let Some(outer) = self.outer_groups.pop() else { return Ok(()) };
+    fn close(&mut self) {
+        let Some(outer) = self.outer_groups.pop() else { return };
         match std::mem::replace(&mut self.group, outer).ending {
             Ending::Nothing => {}
             Ending::Field => {
@@ -177,37 +179,38 @@ impl Reader {
                     field.finish(&mut self.story.spans, self.group.look);
                 }
             }
-            Ending::Bracket(bracket) => self.mark(bracket),
+            Ending::FormulaPart => {
+                if let Some(whole) = self.formula.close() {
+                    self.mark(math::office(&whole));
+                }
+            }
             Ending::Shape if self.description.is_empty() => {}
             ending @ (Ending::Picture | Ending::Shape) => {
                 let what = if matches!(ending, Ending::Picture) { "Picture" } else { "Drawing" };
-                let mark = match std::mem::take(&mut self.description).trim() {
-                    "" => format!("[{what}]"),
-                    description => format!("[{what}: {description}]"),
-                };
+                let mark = Inline::mark(what, &std::mem::take(&mut self.description));
                 // A shape's picture lies among its settings.
                 if !self.group.is_deleted {
-                    self.story.spans.mark(&mark, self.group.look);
+                    self.story.spans.add(mark, self.group.look);
                 }
             }
             Ending::TextBox => {
-                let content = self.end_story()?;
-                self.story.spans.mark(&format!("[Text box: {content}]"), self.group.look);
+                let content = self.end_story();
+                self.story.spans.add(Inline::inset("Text box", content), self.group.look);
             }
             Ending::Note(label) => {
-                let content = self.end_story()?;
+                let content = self.end_story();
+                let note = |name, content| Block::Note(Note { name, author: None, is_resolved: false, content });
                 let note = match label {
-                    "footnote" => format!("[^{}]: {content}", self.footnotes),
-                    "comment" => format!("[^comment {}]: {content}", self.comments),
-                    _ => format!("{label}: {content}"),
+                    "footnote" => note(NoteName::Footnote(self.footnotes.to_string()), content),
+                    "comment" => note(NoteName::Comment(self.comments.to_string()), content),
+                    _ => Block::labelled(label, content),
                 };
                 // Each section repeats its header.
-                if !content.is_empty() && !self.notes.iter().rev().take(8).any(|earlier| *earlier == note) {
+                if !note.is_blank() && !self.notes.iter().rev().take(8).any(|earlier| *earlier == note) {
                     self.notes.push(note);
                 }
             }
         }
-        Ok(())
     }
 
     /// Words that say where the group's text goes.
@@ -233,18 +236,18 @@ impl Reader {
             "pict" | "NeXTGraphic" => (self.group.target, self.group.ending) = (Target::Settings, Ending::Picture),
             "shp" | "shpgrp" => self.group.ending = Ending::Shape,
             "object" => {
-                self.mark("[Embedded object, not shown]");
+                self.mark(Inline::mark("Embedded object, not shown", ""));
                 self.group.target = Target::Skipped;
             }
             "footnote" => {
                 self.footnotes += 1;
-                self.mark(&format!("[^{}]", self.footnotes));
+                self.mark(Inline::Reference(NoteName::Footnote(self.footnotes.to_string())));
                 self.start_story(Ending::Note("footnote"));
             }
             "annotation" => {
                 self.comments += 1;
                 let look = Look { is_hidden: false, ..self.group.look };
-                self.story.spans.mark(&format!("[^comment {}]", self.comments), look);
+                self.story.spans.add(Inline::Reference(NoteName::Comment(self.comments.to_string())), look);
                 self.start_story(Ending::Note("comment"));
             }
             "header" | "headerl" | "headerr" | "headerf" => self.start_story(Ending::Note("Header")),
@@ -252,32 +255,10 @@ impl Reader {
             "shptxt" | "dptxbxtext" => self.start_story(Ending::TextBox),
             "sn" => (self.group.target, self.property) = (Target::Property, String::new()),
             "sv" if self.property.trim() == "wzDescription" => self.group.target = Target::Description,
-            _ => return self.start_formula_part(word),
-        }
-        true
-    }
-
-    /// A formula is a tree of groups, named as in Word's XML with an `m` before.
-    fn start_formula_part(&mut self, word: &str) -> bool {
-        let (open, close) = match word {
-            "mf" | "mnum" | "md" => ("(", ")"),
-            "mden" => ("/(", ")"),
-            "msup" => ("^(", ")"),
-            "msub" | "mlim" => ("_(", ")"),
-            "mrad" => ("√(", ")"),
-            "mdeg" => ("[", "]"),
-            "mnary" | "macc" | "mbar" | "mm" | "meqArr" | "msPre" | "mgroupChr" => {
-                ("[Formula, layout not shown: ", "]")
-            }
-            "mmr" => ("", ";"),
-            _ if word.starts_with('m') && word.ends_with("Pr") => {
-                self.group.target = Target::Skipped;
-                return true;
-            }
+            "mmathPr" => self.group.target = Target::Skipped,
+            _ if self.formula.open(word) => self.group.ending = Ending::FormulaPart,
             _ => return false,
-        };
-        self.mark(open);
-        self.group.ending = Ending::Bracket(close);
+        }
         true
     }
 
@@ -297,7 +278,7 @@ impl Reader {
             "nosupersub" => group.look.script = Script::Level,
             "deleted" => (group.is_deleted, self.has_changes) = (is_on, true),
             "revised" => self.has_changes = true,
-            "pard" => group.paragraph = Paragraph::default(),
+            "pard" => group.paragraph = Role::default(),
             "trowd" if group.target == Target::Story => self.story.edges.clear(),
             "cellx" if group.target == Target::Story => self.story.edges.push(value),
             "intbl" => group.paragraph.is_in_table = true,
@@ -316,43 +297,20 @@ impl Reader {
     }
 
     /// Words that stand for characters, or end something.
-    fn write(&mut self, word: &str) -> Result<bool> {
-        let characters = match word {
-            "par" | "sect" | "cell" | "row" if self.group.target != Target::Story => "",
-            "par" | "sect" if self.group.is_deleted => "",
-            "par" | "sect" => self.story.end_paragraph(self.group.paragraph).map(|()| "")?,
-            "row" => {
-                self.story.end_row();
-                ""
-            }
-            "cell" => {
-                self.story.end_cell();
-                ""
-            }
-            "nestrow" => {
-                self.story.spans.mark("\n", Look::default());
-                ""
-            }
-            "nestcell" => " | ",
-            "line" | "page" | "column" => "\n",
-            "tab" => "\t",
-            "~" | "emspace" | "enspace" | "qmspace" => " ",
-            "_" => "-",
-            "emdash" => "—",
-            "endash" => "–",
-            "bullet" => "•",
-            "lquote" => "‘",
-            "rquote" => "’",
-            "ldblquote" => "“",
-            "rdblquote" => "”",
-            "zwj" => "\u{200d}",
-            "zwnj" => "\u{200c}",
-            "chpgn" => "[page number]",
-            "chdate" | "chdpl" | "chdpa" => "[today's date]",
-            _ => return Ok(false),
-        };
-        self.add(characters);
-        Ok(true)
+    fn write(&mut self, word: &str) -> bool {
+        match word {
+            "par" | "sect" | "cell" | "row" if self.group.target != Target::Story => {}
+            "par" | "sect" if self.group.is_deleted => {}
+            "par" | "sect" => self.story.end_paragraph(self.group.paragraph),
+            "row" => self.story.end_row(),
+            "cell" => self.story.end_cell(),
+            "nestrow" => self.story.end_inner_row(),
+            "nestcell" => self.story.end_inner_cell(),
+            "chpgn" => self.mark(Inline::mark("page number", "")),
+            "chdate" | "chdpl" | "chdpa" => self.mark(Inline::mark("today's date", "")),
+            _ => return characters(word).map(|characters| self.add(characters, self.group.look)).is_some(),
+        }
+        true
     }
 
     fn start_story(&mut self, ending: Ending) {
@@ -360,9 +318,8 @@ impl Reader {
         self.group = Group { ending, fallback_length: self.group.fallback_length, ..Group::default() };
     }
 
-    fn end_story(&mut self) -> Result<String> {
-        let story = std::mem::replace(&mut self.story, self.outer_stories.pop().unwrap_or_default());
-        Ok(story.finish()?.into_extract().text.trim().to_owned())
+    fn end_story(&mut self) -> Vec<Block> {
+        std::mem::replace(&mut self.story, self.outer_stories.pop().unwrap_or_default()).finish()
     }
 
     fn change_field(&mut self, change: impl FnOnce(&mut Field)) {
@@ -386,30 +343,28 @@ impl Reader {
         }
         let (bytes, encoding) = (std::mem::take(&mut self.bytes), self.encoding.unwrap_or(WINDOWS_1252));
         let is_text = self.group.target == Target::Story;
-        let font = self.font();
-        let text = if is_text && font.is_pictorial() {
-            bytes.iter().map(|byte| font.draws(*byte)).collect()
-        } else {
-            font.encoding.unwrap_or(encoding).decode_without_bom_handling(&bytes).0.into_owned()
-        };
-        self.add(&text);
+        let (look, font) = (self.group.look, self.font());
+        if is_text && font.is_pictorial() {
+            let look = Look { font: font.symbols(), ..look };
+            return self.add(&bytes.into_iter().map(fonts::symbol).collect::<String>(), look);
+        }
+        let text = font.encoding.unwrap_or(encoding).decode_without_bom_handling(&bytes).0;
+        self.add(&text, look);
     }
 
     fn flush_units(&mut self) {
         for character in String::from_utf16_lossy(&std::mem::take(&mut self.units)).chars() {
-            // Word stores a pictorial font's bytes in this private block.
-            let text = match u32::from(character) {
-                code @ 0xF020..=0xF0FF => self.font().draws(code as u8),
-                _ => character.to_string(),
-            };
-            self.add(&text);
+            let font = if model::Font::is_private(character) { self.font().symbols() } else { model::Font::Letters };
+            self.add(character.encode_utf8(&mut [0; 4]), Look { font, ..self.group.look });
         }
     }
 
-    fn add(&mut self, text: &str) {
+    fn add(&mut self, text: &str, look: Look) {
         match self.group.target {
             Target::Story if !self.group.is_deleted => {
-                self.story.spans.push(text, self.group.look);
+                if !self.formula.add(text) {
+                    self.story.spans.push(text, look);
+                }
                 self.change_field(|field| field.has_result |= !text.is_empty());
             }
             Target::FontTable => self.font().name += text.trim_end_matches(';'),
@@ -427,9 +382,9 @@ impl Reader {
         self.group.target == Target::Story && !self.group.is_deleted
     }
 
-    fn mark(&mut self, mark: &str) {
+    fn mark(&mut self, mark: Inline) {
         if self.is_shown() {
-            self.story.spans.mark(mark, self.group.look);
+            self.story.spans.add(mark, self.group.look);
         }
     }
 
@@ -437,17 +392,18 @@ impl Reader {
         self.flush();
         let is_cut_short = !self.outer_groups.is_empty();
         while !self.outer_groups.is_empty() {
-            self.close()?;
+            self.close();
         }
-        let mut text: Text = self.story.finish()?;
+        let mut text = Renderer::default();
+        text.extend(&self.story.finish())?;
         if is_cut_short {
-            text.line("[The file ends too early.]")?;
+            text.push(&Block::mark("The file ends too early.", ""))?;
         }
-        text.gap();
-        self.notes.iter().try_for_each(|note| text.line(note))?;
+        text.push(&Block::Gap)?;
+        text.extend(&self.notes)?;
         if self.has_changes {
             text.remark("The document has tracked changes, which are shown as accepted.");
         }
-        Ok(text.into_extract())
+        Ok(text.finish())
     }
 }

@@ -1,8 +1,6 @@
 //! One flow of paragraphs and tables: the body, a footnote, a header or a text box.
 
-use crate::Result;
-use crate::markup::spans::Spans;
-use crate::text::Text;
+use batas_documents::model::{Block, Paragraph, Row, Spans, TableCell, push_row};
 
 /// In twips. Edges of cells that lie closer than this are those of one column.
 const SAME_EDGE: u32 = 40;
@@ -10,7 +8,7 @@ const SAME_EDGE: u32 = 40;
 const MAX_COLUMNS: usize = 64;
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Paragraph {
+pub(super) struct Role {
     pub is_in_table: bool,
     pub heading_level: Option<usize>,
 }
@@ -18,35 +16,44 @@ pub(super) struct Paragraph {
 #[derive(Default)]
 pub(super) struct Story {
     pub spans: Spans,
-    text: Text,
+    blocks: Vec<Block>,
     /// The finished cells of the row, and the finished paragraphs of the next one.
-    cells: Vec<String>,
-    cell: Vec<String>,
+    cells: Vec<TableCell>,
+    cell: Vec<Block>,
+    /// The finished cells of a row within that cell.
+    inner_cells: Vec<TableCell>,
     /// The right edge of each cell in the row.
     pub edges: Vec<i32>,
     /// The table's finished rows, with their edges.
-    rows: Vec<(Vec<String>, Vec<i32>)>,
+    rows: Vec<(Vec<TableCell>, Vec<i32>)>,
 }
 
 impl Story {
-    pub(super) fn end_paragraph(&mut self, paragraph: Paragraph) -> Result<()> {
-        let line = self.spans.take();
+    pub(super) fn end_paragraph(&mut self, role: Role) {
+        let paragraph = Paragraph { spans: std::mem::take(&mut self.spans), element: None };
         // Some writers mark only a cell's last paragraph as part of the table.
-        if paragraph.is_in_table || !self.cells.is_empty() {
-            self.cell.push(line);
-            return Ok(());
+        if role.is_in_table || !self.cells.is_empty() {
+            return self.cell.push(Block::Paragraph(paragraph));
         }
-        self.end_table()?;
-        self.text.line(&std::mem::take(&mut self.cell).join("\n"))?;
-        match paragraph.heading_level {
-            Some(level) => self.text.heading(level, &line),
-            None => self.text.line(&line),
-        }
+        self.end_table();
+        self.blocks.append(&mut self.cell);
+        self.blocks.push(Block::of_role(paragraph, role.heading_level, None));
     }
 
     pub(super) fn end_cell(&mut self) {
-        self.cell.push(self.spans.take());
-        self.cells.push(std::mem::take(&mut self.cell).join("\n").trim().to_owned());
+        self.end_inner_row();
+        self.cell.push(Block::of(std::mem::take(&mut self.spans)));
+        self.cells.push(TableCell::of(std::mem::take(&mut self.cell)));
+    }
+
+    pub(super) fn end_inner_cell(&mut self) {
+        self.inner_cells.push(TableCell::of(vec![Block::of(std::mem::take(&mut self.spans))]));
+    }
+
+    pub(super) fn end_inner_row(&mut self) {
+        if !self.inner_cells.is_empty() {
+            push_row(&mut self.cell, Row { cells: std::mem::take(&mut self.inner_cells), element: None });
+        }
     }
 
     pub(super) fn end_row(&mut self) {
@@ -55,7 +62,7 @@ impl Story {
     }
 
     /// A merged cell is only a wide one, so the cells after it are put in their columns by their edges.
-    fn end_table(&mut self) -> Result<()> {
+    fn end_table(&mut self) {
         let mut columns: Vec<i32> = self.rows.iter().flat_map(|(_, edges)| edges).copied().collect();
         columns.sort_unstable();
         columns.dedup_by(|later, earlier| later.abs_diff(*earlier) < SAME_EDGE);
@@ -64,19 +71,19 @@ impl Story {
             for (index, cell) in cells.into_iter().enumerate() {
                 row.push(cell);
                 if let Some(edge) = edges.get(index).filter(|_| columns.len() <= MAX_COLUMNS) {
-                    row.resize(row.len().max(columns.partition_point(|column| column <= edge)), String::new());
+                    row.resize(row.len().max(columns.partition_point(|column| column <= edge)), TableCell::default());
                 }
             }
-            self.text.row(&row)?;
+            push_row(&mut self.blocks, Row { cells: row, element: None });
         }
-        Ok(())
     }
 
-    pub(super) fn finish(mut self) -> Result<Text> {
+    pub(super) fn finish(mut self) -> Vec<Block> {
+        self.end_inner_row();
         self.end_row();
-        self.end_table()?;
-        self.cell.push(self.spans.take());
-        self.text.line(&self.cell.join("\n"))?;
-        Ok(self.text)
+        self.end_table();
+        self.blocks.append(&mut self.cell);
+        self.blocks.push(Block::of(self.spans));
+        self.blocks
     }
 }

@@ -57,3 +57,23 @@ impl<'a> Iterator for Tokens<'a> {
         }
     }
 }
+
+/// What a control word stands for, if that is only characters.
+pub(super) fn characters(word: &str) -> Option<&'static str> {
+    Some(match word {
+        "line" | "page" | "column" => "\n",
+        "tab" => "\t",
+        "~" | "emspace" | "enspace" | "qmspace" => " ",
+        "_" => "-",
+        "emdash" => "—",
+        "endash" => "–",
+        "bullet" => "•",
+        "lquote" => "‘",
+        "rquote" => "’",
+        "ldblquote" => "“",
+        "rdblquote" => "”",
+        "zwj" => "\u{200d}",
+        "zwnj" => "\u{200c}",
+        _ => return None,
+    })
+}

@@ -4,8 +4,7 @@
 //! them in. But someone who makes all the labels first and the values afterwards leaves nothing in
 //! that order to pair them. So boxes of one line that form rows and columns are written as rows.
 
-use crate::Result;
-use crate::text::Text;
+use batas_documents::model::{Block, Row, TableCell, push_row};
 
 #[derive(Clone, Copy)]
 pub(in crate::office) struct Rectangle {
@@ -16,7 +15,7 @@ pub(in crate::office) struct Rectangle {
 }
 
 pub(in crate::office) struct Item {
-    pub words: String,
+    pub content: Vec<Block>,
     /// Given for a text box that may be a cell.
     pub rectangle: Option<Rectangle>,
 }
@@ -24,9 +23,8 @@ pub(in crate::office) struct Item {
 /// An item's index, and where it lies.
 type Placed = (usize, Rectangle);
 
-pub(in crate::office) fn write(items: &[Item], text: &mut Text) -> Result<()> {
-    let is_one_line = |item: &Item| !item.words.is_empty() && !item.words.contains('\n');
-    let boxes = items.iter().enumerate().filter(|(_, item)| is_one_line(item));
+pub(in crate::office) fn blocks(mut items: Vec<Item>) -> Vec<Block> {
+    let boxes = items.iter().enumerate().filter(|(_, item)| is_one_line(&item.content));
     let boxes = boxes.filter_map(|(index, item)| Some((index, item.rectangle?))).collect();
     let mut rows = bands(boxes, |it| (it.top, it.height));
     rows.retain(|row| row.len() > 1);
@@ -38,21 +36,31 @@ pub(in crate::office) fn write(items: &[Item], text: &mut Text) -> Result<()> {
             boxes.iter().for_each(|(index, _)| column_of[*index] = Some(column));
         }
     }
-    for (item, column) in items.iter().zip(&column_of) {
+    let mut blocks = Vec::new();
+    let mut take = |index: usize| std::mem::take(&mut items[index].content);
+    for (index, column) in column_of.iter().enumerate() {
         if column.is_none() {
-            text.line(&item.words)?;
+            blocks.push(Block::Group(take(index)));
             continue;
         }
         for row in rows.drain(..) {
-            let mut cells = vec![String::new(); columns.len()];
-            for (index, _) in row {
-                let cell = &mut cells[column_of[index].unwrap_or_default()];
-                *cell = format!("{cell} {}", items[index].words).trim().to_owned();
-            }
-            text.row(&cells)?;
+            let mut cells = vec![TableCell::default(); columns.len()];
+            row.iter().for_each(|(index, _)| cells[column_of[*index].unwrap_or_default()].content.extend(take(*index)));
+            push_row(&mut blocks, Row { cells, element: None });
         }
     }
-    Ok(())
+    blocks
+}
+
+fn is_one_line(blocks: &[Block]) -> bool {
+    let mut shown = blocks.iter().filter(|block| !block.is_blank());
+    match (shown.next(), shown.next()) {
+        (Some(Block::Paragraph(only)), None) => !only.spans.letters().trim_end().contains('\n'),
+        (Some(Block::Group(content) | Block::Item { content, .. } | Block::Hidden { content, .. }), None) => {
+            is_one_line(content)
+        }
+        _ => false,
+    }
 }
 
 /// Groups the boxes whose middles lie within each other along one axis. `span` gives a start and a length.

@@ -1,84 +1,36 @@
-//! A chart as a mark and a table, from the copy of its data that the file keeps for drawing it. In a workbook,
+//! A chart, from the copy of its data that the file keeps for drawing it. In a workbook,
 //! the cells themselves take the place of that copy.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use batas_documents::model::Format;
+use batas_documents::model::{Chart, Format, Points, Series, one_line};
 use roxmltree::Node;
 
-use super::titled;
-use crate::Result;
-use crate::office::package::ChartCells;
-use crate::office::sheets::xlsx::plotted::{POINTS_READ, Values};
-use crate::office::sheets::xlsx::stored::Held;
 use crate::office::xml::{attribute, characters, characters_at, children, descendants, find, name, number, switch};
-use crate::office::{mark, one_line};
-use crate::text::Text;
 
-/// Beyond this a chart is a curve, and its numbers would bury the document.
-const MAX_POINTS: usize = 1000;
+/// Well over what is shown of a chart.
+pub(in crate::office) const POINTS_READ: usize = 4000;
 
-/// Values by their position, which may have gaps.
-pub(in crate::office) type Points = BTreeMap<usize, String>;
-
-#[derive(Default)]
-pub(in crate::office) struct Series {
-    pub name: String,
-    pub categories: Points,
-    pub values: Points,
-    /// The cells that it draws, for a file that keeps no copy of them.
-    pub cells: String,
+/// What a cell that a chart draws holds.
+pub(in crate::office) enum Point {
+    Number(f64),
+    Text(String),
+    /// Such as an error. Unlike text, it is shown among numbers too.
+    Word(String),
 }
 
-#[derive(Default)]
-pub(in crate::office) struct Chart {
-    /// Such as "bar".
-    pub kinds: Vec<String>,
-    pub title: String,
-    pub axes: Vec<String>,
-    pub series: Vec<Series>,
-}
+/// By their position in a row or column. Empty cells are left out.
+pub(in crate::office) type Values = BTreeMap<usize, Point>;
 
-impl Chart {
-    pub(in crate::office) fn write(mut self, described: &str, text: &mut Text) -> Result<()> {
-        self.kinds.dedup();
-        let kind =
-            if self.kinds.is_empty() { "Chart".to_owned() } else { format!("Chart ({})", self.kinds.join(", ")) };
-        text.line(&mark(&kind, &titled(&self.title, described)))?;
-        self.axes.retain(|axis| !axis.is_empty());
-        if !self.axes.is_empty() {
-            text.line(&format!("Axes: {}", self.axes.join("; ")))?;
-        }
-        let (kept, missing): (Vec<_>, Vec<_>) = self.series.iter().partition(|series| !series.values.is_empty());
-        for group in kept.chunk_by(|a, b| a.categories == b.categories) {
-            let names = group.iter().map(|series| series.name.clone());
-            text.row(&std::iter::once(String::new()).chain(names).collect::<Vec<_>>())?;
-            let positions: BTreeSet<_> = group.iter().flat_map(|series| series.values.keys()).collect();
-            for position in positions.iter().take(MAX_POINTS) {
-                let category = match &group[0].categories {
-                    categories if categories.is_empty() => position.saturating_add(1).to_string(),
-                    categories => categories.get(position).cloned().unwrap_or_default(),
-                };
-                let values = group.iter().map(|series| series.values.get(position).cloned().unwrap_or_default());
-                text.row(&std::iter::once(category).chain(values).collect::<Vec<_>>())?;
-            }
-            if positions.len() > MAX_POINTS {
-                text.line(&format!("[{} more points, not shown]", positions.len() - MAX_POINTS))?;
-            }
-        }
-        for series in missing {
-            text.line(&mark("Series, values not shown", &format!("{} {}", series.name, series.cells)))?;
-        }
-        Ok(())
-    }
-}
+/// Gives the cells that a chart's reference names, with or without the hidden ones.
+pub(in crate::office) type ChartCells<'a> = &'a dyn Fn(&str, bool) -> Option<Values>;
 
 /// From a `chartSpace`, of the first kind or of the one that Office 2016 added.
 pub(super) fn office(root: Node, workbook: Option<ChartCells>) -> Chart {
     let skips_hidden = switch(root, &["chart", "plotVisOnly"]) == Some(true);
     let current = |data: Node| workbook?(&cells(data), skips_hidden);
     let label = |owner: Node| match find(owner, &["tx"]).and_then(current).as_ref().and_then(Values::first_key_value) {
-        Some((_, Held::Text(text) | Held::Word(text))) if !label(owner).is_empty() => one_line(text),
+        Some((_, Point::Text(text) | Point::Word(text))) if !label(owner).is_empty() => one_line(text),
         _ => label(owner),
     };
     let is_1904 = switch(root, &["date1904"]) == Some(true);
@@ -168,13 +120,11 @@ fn points(data: Node, is_1904: bool, current: &dyn Fn(Node) -> Option<Values>) -
     }
     for (position, held) in values {
         let shown = match held {
-            Held::Text(_) if holds_numbers => continue,
-            Held::Nothing => continue,
-            Held::Number(value) if holds_numbers => show(value),
+            Point::Text(_) if holds_numbers => continue,
+            Point::Number(value) if holds_numbers => show(value),
             // As a label, a number shows in its cell's format, which only the copy has.
-            Held::Number(value) => copy.remove(&position).unwrap_or_else(|| show(value)),
-            Held::Truth(truth) => truth.to_string().to_uppercase(),
-            Held::Text(text) | Held::Word(text) => text,
+            Point::Number(value) => copy.remove(&position).unwrap_or_else(|| show(value)),
+            Point::Text(text) | Point::Word(text) => text,
         };
         points.insert(position, shown);
     }

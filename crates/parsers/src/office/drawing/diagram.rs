@@ -2,36 +2,40 @@
 
 use std::collections::{HashMap, HashSet};
 
+use batas_documents::model::{Block, Marker};
+use batas_documents::render::text_of;
 use roxmltree::Node;
 
-use super::paragraphs;
-use crate::Result;
-use crate::office::package::Source;
+use super::Drawing;
 use crate::office::xml::{attribute, children, descendants, number};
-use crate::text::Text;
 
-pub(super) fn write(source: &Source, model: Node, text: &mut Text) -> Result<()> {
-    let points: Vec<_> =
-        descendants(model, "pt").filter_map(|point| Some((attribute(point, "modelId")?, point))).collect();
-    let by_id: HashMap<_, _> = points.iter().copied().collect();
-    let mut below: HashMap<&str, Vec<(Option<usize>, &str)>> = HashMap::new();
-    for link in descendants(model, "cxn").filter(|link| attribute(*link, "type").is_none_or(|kind| kind == "parOf")) {
-        if let (Some(parent), Some(child)) = (attribute(link, "srcId"), attribute(link, "destId")) {
-            below.entry(parent).or_default().push((number(link, "srcOrd"), child));
+impl Drawing<'_> {
+    pub(super) fn diagram(self, model: Node) -> Vec<Block> {
+        let points: Vec<_> =
+            descendants(model, "pt").filter_map(|point| Some((attribute(point, "modelId")?, point))).collect();
+        let by_id: HashMap<_, _> = points.iter().copied().collect();
+        let mut below: HashMap<&str, Vec<(Option<usize>, &str)>> = HashMap::new();
+        for link in descendants(model, "cxn").filter(|link| attribute(*link, "type").is_none_or(|kind| kind == "parOf"))
+        {
+            if let (Some(parent), Some(child)) = (attribute(link, "srcId"), attribute(link, "destId")) {
+                below.entry(parent).or_default().push((number(link, "srcOrd"), child));
+            }
         }
+        // The root comes first. Points that it does not lead to, such as the labels of arrows, follow.
+        let mut waiting: Vec<_> = points.iter().rev().map(|(id, _)| (*id, 0)).collect();
+        waiting.extend(
+            points.iter().filter(|(_, point)| attribute(*point, "type") == Some("doc")).map(|(id, _)| (*id, 0)),
+        );
+        let (mut seen, mut blocks) = (HashSet::new(), Vec::new());
+        while let Some((id, depth)) = waiting.pop() {
+            let Some(point) = by_id.get(id).filter(|_| seen.insert(id)) else { continue };
+            let own = children(*point, "t").flat_map(|body| children(body, "p"));
+            let words = text_of(&self.paragraphs(own, false)).unwrap_or_default().replace('\n', " ");
+            blocks.push(Block::Item { depth, marker: Some(Marker::Bullet), content: vec![Block::of(&*words)] });
+            let mut next = below.remove(id).unwrap_or_default();
+            next.sort();
+            waiting.extend(next.into_iter().rev().map(|(_, child)| (child, depth + usize::from(!words.is_empty()))));
+        }
+        blocks
     }
-    // The root comes first. Points that it does not lead to, such as the labels of arrows, follow.
-    let mut waiting: Vec<_> = points.iter().rev().map(|(id, _)| (*id, 0)).collect();
-    waiting.extend(points.iter().filter(|(_, point)| attribute(*point, "type") == Some("doc")).map(|(id, _)| (*id, 0)));
-    let mut seen = HashSet::new();
-    while let Some((id, depth)) = waiting.pop() {
-        let Some(point) = by_id.get(id).filter(|_| seen.insert(id)) else { continue };
-        let own = children(*point, "t").flat_map(|body| children(body, "p"));
-        let words = Text::nested(|text| paragraphs::write(source, own, false, text))?;
-        text.item(depth, "-", &words.replace('\n', " "))?;
-        let mut next = below.remove(id).unwrap_or_default();
-        next.sort();
-        waiting.extend(next.into_iter().rev().map(|(_, child)| (child, depth + usize::from(!words.is_empty()))));
-    }
-    Ok(())
 }

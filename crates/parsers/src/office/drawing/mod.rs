@@ -7,148 +7,194 @@ mod paragraphs;
 
 use std::collections::HashMap;
 
+use batas_documents::model::{Block, Chart, Inline, Row, TableCell};
+use batas_documents::render::text_of;
 use roxmltree::Node;
 
 use super::package::Source;
-use super::trace::SLIDE_PARTS;
 use super::xml::{self, attribute, children, content, descendants, find, is_true, name};
-use super::{mark, one_line};
-use crate::Result;
-use crate::text::Text;
 use arrange::{Item, Rectangle};
+use chart::ChartCells;
 
-/// The shapes of a slide, a group, or a drawing on a sheet.
-pub(super) fn shapes(source: &Source, parent: Node, text: &mut Text) -> Result<()> {
-    let mut items = Vec::new();
-    for node in content(parent) {
-        let words = Text::nested_lines(|text| shape(source, node, text))?;
-        let is_box = name(node) == "sp" && placeholder(node).is_none() && has_words(node);
-        items.push(Item { words, rectangle: rectangle(node).filter(|_| is_box) });
-    }
-    arrange::write(&items, text)
+/// Reads what is drawn in one part.
+#[derive(Clone, Copy)]
+pub(super) struct Drawing<'a> {
+    source: &'a Source<'a>,
+    /// Only a drawing in a workbook has them.
+    cells: Option<ChartCells<'a>>,
+    /// Its text has origins. Charts and diagrams keep second copies of theirs, so it has none there.
+    is_editable: bool,
 }
 
-fn shape(source: &Source, node: Node, text: &mut Text) -> Result<()> {
-    if !properties(node).is_some_and(|properties| is_true(attribute(properties, "hidden"))) {
-        return shown_shape(source, node, text);
+impl<'a> Drawing<'a> {
+    pub(super) fn new(source: &'a Source<'a>) -> Self {
+        Self::on_sheet(source, None)
     }
-    // Excel keeps a hidden stand-in for each form control, which is read from its own part.
-    if descendants(node, "compatExt").next().is_some() {
-        return Ok(());
-    }
-    match Text::nested(|text| shown_shape(source, node, text))? {
-        words if words.is_empty() => Ok(()),
-        words => text.line(&format!("[hidden: {words}]")),
-    }
-}
 
-fn shown_shape(source: &Source, node: Node, text: &mut Text) -> Result<()> {
-    let described = properties(node).map(description).unwrap_or_default();
-    match name(node) {
-        "sp" => match placeholder(node) {
-            Some("title" | "ctrTitle") => text.heading(1, &Text::nested(|text| body(source, node, false, text))?)?,
-            Some("sldNum" | "sldImg") => {}
-            kind => {
-                if find(node, &["spPr", "blipFill"]).is_some() {
-                    text.line(&mark("Picture", &described))?;
-                } else if !described.is_empty() {
-                    text.line(&mark("Drawing", &described))?;
+    pub(super) fn editable(source: &'a Source<'a>) -> Self {
+        Self { is_editable: true, ..Self::new(source) }
+    }
+
+    pub(super) fn on_sheet(source: &'a Source<'a>, cells: Option<ChartCells<'a>>) -> Self {
+        Self { source, cells, is_editable: false }
+    }
+
+    /// The shapes of a slide, a group, or a drawing on a sheet.
+    pub(super) fn shapes(self, parent: Node) -> Vec<Block> {
+        let item = |node| {
+            let is_box = name(node) == "sp" && placeholder(node).is_none() && has_words(node);
+            Item { content: self.shape(node), rectangle: rectangle(node).filter(|_| is_box) }
+        };
+        arrange::blocks(content(parent).map(item).collect())
+    }
+
+    fn shape(self, node: Node) -> Vec<Block> {
+        if !properties(node).is_some_and(|properties| is_true(attribute(properties, "hidden"))) {
+            self.shown_shape(node)
+        } else if descendants(node, "compatExt").next().is_some() {
+            // Excel keeps a hidden stand-in for each form control, which is read from its own part.
+            Vec::new()
+        } else {
+            vec![Block::Hidden { condition: None, content: self.shown_shape(node) }]
+        }
+    }
+
+    fn shown_shape(self, node: Node) -> Vec<Block> {
+        let described = properties(node).map(description).unwrap_or_default();
+        let mark = |kind| vec![Block::mark(kind, &described)];
+        let after_description =
+            |content| if described.is_empty() { content } else { [mark("Drawing"), content].concat() };
+        let has = |wanted| descendants(node, wanted).next().is_some();
+        let mut blocks = match name(node) {
+            "sp" => match placeholder(node) {
+                Some("title" | "ctrTitle") => {
+                    vec![Block::Heading { level: 1, marker: None, content: self.body(node, false) }]
                 }
-                body(source, node, kind == Some("obj"), text)?;
-            }
-        },
-        "pic" => {
-            let has = |wanted| descendants(node, wanted).next().is_some();
-            let is_sound = has("audioFile") || has("wavAudioFile");
-            let kind = if has("videoFile") {
-                "Video"
-            } else if is_sound {
-                "Sound"
-            } else {
-                "Picture"
-            };
-            text.line(&mark(kind, &described))?;
-        }
-        "graphicFrame" => match find(node, &["graphic", "graphicData"]) {
-            Some(data) => graphic(source, data, &described, text)?,
-            None => text.line(&mark("Drawing", &described))?,
-        },
-        "contentPart" => text.line(&mark("Ink", &described))?,
-        "control" => text.line(&mark("Form control, not shown", attribute(node, "name").unwrap_or_default()))?,
-        "bg" if descendants(node, "blip").next().is_some() => text.line(&mark("Background picture", ""))?,
-        "p" => paragraphs::write(source, std::iter::once(node), false, text)?,
-        "timing" | "extLst" => {}
-        _ => {
-            if !described.is_empty() {
-                text.line(&mark("Drawing", &described))?;
-            }
-            shapes(source, node, text)?;
-        }
+                Some("sldNum" | "sldImg") => Vec::new(),
+                kind if find(node, &["spPr", "blipFill"]).is_some() => {
+                    [mark("Picture"), self.body(node, kind == Some("obj"))].concat()
+                }
+                kind => after_description(self.body(node, kind == Some("obj"))),
+            },
+            "pic" if has("videoFile") => mark("Video"),
+            "pic" if has("audioFile") || has("wavAudioFile") => mark("Sound"),
+            "pic" => mark("Picture"),
+            "graphicFrame" => match find(node, &["graphic", "graphicData"]) {
+                Some(data) => self.graphic(data, &described),
+                None => mark("Drawing"),
+            },
+            "contentPart" => mark("Ink"),
+            "control" => vec![Block::mark("Form control, not shown", attribute(node, "name").unwrap_or_default())],
+            "bg" if has("blip") => vec![Block::mark("Background picture", "")],
+            "p" => self.paragraphs(std::iter::once(node), false),
+            "timing" | "extLst" => Vec::new(),
+            _ => after_description(self.shapes(node)),
+        };
+        let address = properties(node).and_then(|properties| self.source.address(find(properties, &["hlinkClick"])?));
+        blocks.extend(address.map(|address| Block::mark("Link", address)));
+        blocks
     }
-    match properties(node).and_then(|properties| source.address(find(properties, &["hlinkClick"])?)) {
-        Some(address) => text.line(&mark("Link", address)),
-        None => Ok(()),
+
+    /// The text in a shape or a table's cell.
+    pub(super) fn body(self, shape: Node, is_bulleted: bool) -> Vec<Block> {
+        self.paragraphs(children(shape, "txBody").flat_map(|body| children(body, "p")), is_bulleted)
     }
-}
 
-/// The text in a shape or a table's cell.
-pub(super) fn body(source: &Source, shape: Node, is_bulleted: bool, text: &mut Text) -> Result<()> {
-    let paragraphs = children(shape, "txBody").flat_map(|body| children(body, "p"));
-    paragraphs::write(source, paragraphs, is_bulleted, text)
-}
-
-/// A table, chart, diagram or embedded object, from its `graphicData`.
-pub(super) fn graphic(source: &Source, data: Node, described: &str, text: &mut Text) -> Result<()> {
-    if let Some(table) = find(data, &["tbl"]) {
-        for row in children(table, "tr") {
+    /// A table, chart, diagram or embedded object, from its `graphicData`.
+    pub(super) fn graphic(self, data: Node, described: &str) -> Vec<Block> {
+        if let Some(table) = find(data, &["tbl"]) {
+            let element = |node| self.is_editable.then(|| self.source.element(node));
             // A cell that a merged one covers may still hold the text that it had before.
             let cell = |cell| match is_true(attribute(cell, "hMerge")) || is_true(attribute(cell, "vMerge")) {
-                true => Ok((String::new(), None)),
-                false => Ok((Text::nested(|text| body(source, cell, false, text))?, Some(cell.id()))),
+                true => TableCell::default(),
+                false => TableCell { content: self.body(cell, false), element: element(cell) },
             };
-            text.row(&source.row(row, children(row, "tc").map(cell).collect::<Result<_>>()?, SLIDE_PARTS))?;
+            let row = |row| Row { cells: children(row, "tc").map(cell).collect(), element: element(row) };
+            vec![Block::Table(children(table, "tr").map(row).collect())]
+        } else if let Some(chart) = find(data, &["chart"]) {
+            self.linked(xml::link_id(chart), "Chart", described, |own, root| {
+                let shapes = own.source.linked("chartUserShapes", |root| Ok(own.shapes(root))).ok()?;
+                Some(
+                    [vec![described_chart(chart::office(root, self.cells), described)], shapes.unwrap_or_default()]
+                        .concat(),
+                )
+            })
+        } else if let Some(ids) = find(data, &["relIds"]) {
+            self.linked(attribute(ids, "dm"), "Diagram", described, |own, root| {
+                Some([vec![Block::mark("Diagram", described)], own.diagram(root)].concat())
+            })
+        } else if let Some(object) = descendants(data, "oleObj").next() {
+            vec![Block::of(embedded(attribute(object, "progId").unwrap_or_default(), described))]
+        } else {
+            vec![Block::mark("Drawing", described)]
         }
-        Ok(())
-    } else if let Some(chart) = find(data, &["chart"]) {
-        let cells = source.cells;
-        linked(source, xml::link_id(chart), "Chart", described, text, |source, root, text| {
-            chart::office(root, cells).write(described, text)?;
-            source.linked("chartUserShapes", |root| shapes(source, root, text)).map(drop)
-        })
-    } else if let Some(ids) = find(data, &["relIds"]) {
-        linked(source, attribute(ids, "dm"), "Diagram", described, text, |source, root, text| {
-            text.line(&mark("Diagram", described))?;
-            diagram::write(source, root, text)
-        })
-    } else if let Some(object) = descendants(data, "oleObj").next() {
-        text.line(&embedded(attribute(object, "progId").unwrap_or_default(), described))
-    } else {
-        text.line(&mark("Drawing", described))
     }
-}
 
-/// Something that has a part of its own. If that is damaged, the rest of the document is still good.
-fn linked(
-    source: &Source,
-    id: Option<&str>,
-    kind: &str,
-    described: &str,
-    text: &mut Text,
-    write: impl FnOnce(&Source, Node, &mut Text) -> Result<()>,
-) -> Result<()> {
-    let lines = id.and_then(|id| source.target(id)).and_then(|part| {
-        let source = source.package.source(part).ok()?;
-        source.package.parsed(part, |root| Text::nested(|text| write(&source, root, text))).ok()?
-    });
-    text.line(&lines.unwrap_or_else(|| mark(&format!("{kind}, not shown"), described)))
+    /// Something that has a part of its own. If that is damaged, the rest of the document is still good.
+    fn linked(
+        self,
+        id: Option<&str>,
+        kind: &str,
+        described: &str,
+        read: impl FnOnce(Drawing, Node) -> Option<Vec<Block>>,
+    ) -> Vec<Block> {
+        let blocks = id.and_then(|id| self.source.target(id)).and_then(|part| {
+            let source = self.source.package.source(part).ok()?;
+            source.package.parsed(part, |root| Ok(read(Drawing::new(&source), root))).ok()??
+        });
+        blocks.unwrap_or_else(|| vec![Block::mark(format!("{kind}, not shown"), described)])
+    }
+
+    /// The lines that join shapes with text, and a count of the shapes that say nothing.
+    pub(super) fn connections(self, root: Node) -> Vec<Block> {
+        let all = || descendants(root, "sp").filter(|shape| !shape.ancestors().any(|above| name(above) == "Fallback"));
+        let labelled: HashMap<_, _> = all()
+            .filter(|shape| has_words(*shape))
+            .filter_map(|shape| Some((attribute(properties(shape)?, "id")?, shape)))
+            .collect();
+        let is_silent = |shape: &Node| {
+            let is_marked = find(*shape, &["spPr", "blipFill"]).is_some()
+                || properties(*shape).is_some_and(|it| is_true(attribute(it, "hidden")) || !description(it).is_empty());
+            let is_text_box = find(*shape, &["nvSpPr", "cNvSpPr"]).is_some_and(|it| is_true(attribute(it, "txBox")));
+            !has_words(*shape) && placeholder(*shape).is_none() && !is_marked && !is_text_box
+        };
+        let (mut blocks, mut silent) = (Vec::new(), all().filter(is_silent).count());
+        for connector in descendants(root, "cxnSp") {
+            let end = |wanted| {
+                let shape = labelled.get(attribute(descendants(connector, wanted).next()?, "id")?)?;
+                text_of(&self.body(*shape, false)).ok()
+            };
+            let has_head = |wanted| {
+                let kind = find(connector, &["spPr", "ln", wanted]).and_then(|end| attribute(end, "type"));
+                kind.is_some_and(|kind| kind != "none")
+            };
+            match (end("stCxn"), end("endCxn")) {
+                (Some(from), Some(to)) => {
+                    blocks.push(Block::Connector { ends: [from, to], heads: ["headEnd", "tailEnd"].map(has_head) })
+                }
+                _ => silent += 1,
+            }
+        }
+        blocks.extend(silent_shapes(silent));
+        blocks
+    }
 }
 
 /// The mark for another program's object. `program` is such as `Excel.Sheet.12`.
-pub(super) fn embedded(program: &str, described: &str) -> String {
+pub(super) fn embedded(program: &str, described: &str) -> Inline {
     match program.starts_with("Equation") {
-        true => mark("Equation, not shown", described),
-        false => mark("Embedded object, not shown", &format!("{program} {described}")),
+        true => Inline::mark("Equation, not shown", described),
+        false => Inline::mark("Embedded object, not shown", &format!("{program} {described}")),
     }
+}
+
+pub(super) fn described_chart(chart: Chart, described: &str) -> Block {
+    Block::Chart(Box::new(Chart { title: titled(&chart.title, described), ..chart }))
+}
+
+pub(super) fn silent_shapes(count: usize) -> Option<Block> {
+    let shapes = if count == 1 { "shape" } else { "shapes" };
+    (count > 0).then(|| Block::mark("Drawing", &format!("{count} {shapes} without text")))
 }
 
 /// The alternative text, from a `cNvPr` or `docPr` element.
@@ -162,56 +208,6 @@ pub(super) fn titled(title: &str, more: &str) -> String {
         (title, more) if more.starts_with(title) => more.to_owned(),
         (title, "") => title.to_owned(),
         (title, more) => format!("{}. {more}", title.trim_end_matches('.')),
-    }
-}
-
-/// The lines that join shapes with text, and a count of the shapes that say nothing.
-pub(super) fn connections(source: &Source, root: Node, text: &mut Text) -> Result<()> {
-    let all = || descendants(root, "sp").filter(|shape| !shape.ancestors().any(|above| name(above) == "Fallback"));
-    let labelled: HashMap<_, _> = all()
-        .filter(|shape| has_words(*shape))
-        .filter_map(|shape| Some((attribute(properties(shape)?, "id")?, shape)))
-        .collect();
-    let is_silent = |shape: &Node| {
-        let is_marked = find(*shape, &["spPr", "blipFill"]).is_some()
-            || properties(*shape).is_some_and(|it| is_true(attribute(it, "hidden")) || !description(it).is_empty());
-        let is_text_box = find(*shape, &["nvSpPr", "cNvSpPr"]).is_some_and(|it| is_true(attribute(it, "txBox")));
-        !has_words(*shape) && placeholder(*shape).is_none() && !is_marked && !is_text_box
-    };
-    let mut silent = all().filter(is_silent).count();
-    for connector in descendants(root, "cxnSp") {
-        let end = |wanted| {
-            let shape = labelled.get(attribute(descendants(connector, wanted).next()?, "id")?)?;
-            Text::nested(|text| body(source, *shape, false, text)).ok()
-        };
-        let has_head = |wanted| {
-            find(connector, &["spPr", "ln", wanted])
-                .and_then(|end| attribute(end, "type"))
-                .is_some_and(|it| it != "none")
-        };
-        match (end("stCxn"), end("endCxn")) {
-            (Some(from), Some(to)) => text.line(&connection(&from, has_head("headEnd"), has_head("tailEnd"), &to))?,
-            _ => silent += 1,
-        }
-    }
-    silent_shapes(silent, text)
-}
-
-pub(super) fn connection(from: &str, points_back: bool, points_on: bool, to: &str) -> String {
-    let sign = match (points_back, points_on) {
-        (false, false) => '—',
-        (false, true) => '→',
-        (true, false) => '←',
-        (true, true) => '↔',
-    };
-    mark("Connector", &format!("{} {sign} {}", one_line(from), one_line(to)))
-}
-
-pub(super) fn silent_shapes(count: usize, text: &mut Text) -> Result<()> {
-    match count {
-        0 => Ok(()),
-        1 => text.line(&mark("Drawing", "1 shape without text")),
-        _ => text.line(&mark("Drawing", &format!("{count} shapes without text"))),
     }
 }
 

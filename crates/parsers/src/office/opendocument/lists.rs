@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use batas_documents::model::Font;
+use batas_documents::model::{Font, Marker};
 use roxmltree::Node;
 
 use super::styles::Styles;
-use crate::office::counting::Numerals;
+use crate::numerals::Numerals;
 use crate::office::xml::{attribute, content, find, is_true, name, number};
 
 const DEPTHS: usize = 10;
@@ -15,7 +15,7 @@ type Counters = [Option<usize>; DEPTHS];
 
 #[derive(Default)]
 struct Level {
-    bullet: Option<String>,
+    bullet: Option<Marker>,
     numerals: Numerals,
     prefix: String,
     suffix: String,
@@ -38,8 +38,7 @@ impl ListStyle {
                 .and_then(|it| attribute(it, "font-name").or(attribute(it, "font-family")));
             let is_bullet = matches!(name(node), "list-level-style-bullet" | "list-level-style-image");
             *level = Some(Level {
-                bullet: is_bullet
-                    .then(|| crate::office::line::bullet(given("bullet-char"), Font::named(font.unwrap_or_default()))),
+                bullet: is_bullet.then(|| Marker::bullet(given("bullet-char"), Font::named(font.unwrap_or_default()))),
                 numerals: match given("num-format") {
                     "" => Numerals::None,
                     "a" => Numerals::LowerLetter,
@@ -59,7 +58,7 @@ impl ListStyle {
     }
 
     /// Counts one more item and returns its marker, which may be empty.
-    fn next(&self, counters: &mut Counters, depth: usize, restart: Option<usize>) -> Option<String> {
+    fn next(&self, counters: &mut Counters, depth: usize, restart: Option<usize>) -> Option<Marker> {
         let level = self.0.get(depth)?.as_ref()?;
         counters[depth] = Some(restart.unwrap_or(counters[depth].map_or(level.start, |count| count.saturating_add(1))));
         counters[depth + 1..].fill(None);
@@ -73,7 +72,7 @@ impl ListStyle {
             numbers.extend(above.as_ref().map(|above| above.numerals.spell(*counter.get_or_insert(above.start))));
         }
         numbers.retain(|number| !number.is_empty());
-        Some(format!("{}{}{}", level.prefix, numbers.join("."), level.suffix).trim().to_owned())
+        Some(Marker::Number(format!("{}{}{}", level.prefix, numbers.join("."), level.suffix).trim().to_owned()))
     }
 }
 
@@ -125,21 +124,21 @@ impl Lists {
     }
 
     /// Counts a paragraph or a heading, and returns its depth and marker if it shows one.
-    pub(super) fn marker(&mut self, paragraph: Node, styles: &Styles) -> Option<(usize, String)> {
+    pub(super) fn marker(&mut self, paragraph: Node, styles: &Styles) -> Option<(usize, Option<Marker>)> {
         let (depth, marker) = match (paragraph.parent().filter(|parent| name(*parent) == "list-item"), self.open.last())
         {
             (Some(item), Some(list)) => {
                 let depth = self.open.len() - 1;
                 if paragraph.prev_siblings().skip(1).any(|before| matches!(name(before), "p" | "h" | "list")) {
                     // An item's later paragraphs have no number of their own.
-                    return (name(paragraph) == "p").then(|| (depth, " ".to_owned()));
+                    return (name(paragraph) == "p").then_some((depth, None));
                 }
                 let style = attribute(item, "style-override").or(list.style.as_deref()).or(styles.list_of(paragraph));
                 let style = style.and_then(|style| styles.lists.get(style));
                 let style = style.or(styles.outline.as_ref().filter(|_| name(paragraph) == "h"));
                 let counters = &mut self.counters[list.counters];
                 let marker = style.and_then(|style| style.next(counters, depth, number(item, "start-value")));
-                (depth, marker.unwrap_or_else(|| "-".to_owned()))
+                (depth, marker.unwrap_or(Marker::Bullet))
             }
             _ if name(paragraph) != "h" || is_true(attribute(paragraph, "is-list-header")) => return None,
             _ if styles.list_of(paragraph) == Some("") => return None,
@@ -150,6 +149,6 @@ impl Lists {
                 (depth, styles.outline.as_ref()?.next(&mut self.headings, depth, restart)?)
             }
         };
-        (!marker.is_empty()).then_some((depth, marker))
+        (marker != Marker::Number(String::new())).then_some((depth, Some(marker)))
     }
 }

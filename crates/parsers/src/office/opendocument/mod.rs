@@ -7,25 +7,30 @@ pub(super) mod styles;
 
 use std::collections::{HashMap, HashSet};
 
+use batas_documents::limits::TEXT_BYTES;
+use batas_documents::model::{
+    Address, Block, Comment, Division, Note, Paragraph, Row, Spans, TableCell, are_blank, push_row,
+};
+use batas_documents::render::{Renderer, text_of};
 use batas_documents::{Extract, Part, Problem};
 use roxmltree::Node;
 
 use super::drawing::arrange::{self, Item};
 use super::package::Package;
+use super::selection::{each_slide, whole_text};
+use super::tracked::Tracked;
 use super::xml::{
     self, attribute, characters_at, children, content, descendants, find, is_false, is_true, name, number,
 };
-use super::{Tracked, comment};
 use crate::Result;
-use crate::text::Text;
 use lists::Lists;
-use spans::Paragraph;
+use spans::Inside;
 use styles::Styles;
 
 /// A repeat count is only a number in the file, and must not become that much memory.
 const MAX_REPEAT: usize = 256;
 
-pub(super) fn read(package: &Package, part: &Part) -> Result<Extract> {
+pub(super) fn read(package: &Package, part: &Part, text: &mut Renderer) -> Result<Extract> {
     let source = package.part("content.xml")?;
     let document = xml::parse_with_doctype(&source)?;
     let body = find(document.root_element(), &["body"]).ok_or(Problem::Damaged)?;
@@ -39,20 +44,19 @@ pub(super) fn read(package: &Package, part: &Part) -> Result<Extract> {
     if let Some(presentation) = find(body, &["presentation"]) {
         let slides: Vec<_> = children(presentation, "page").collect();
         let mut masters: HashMap<_, _> = masters.iter().map(|master| (attribute(*master, "name"), *master)).collect();
-        return super::each_slide(slides.len(), part, |number, text| {
+        return each_slide(slides.len(), part, text, |number| {
             let slide = slides[number - 1];
-            reader.slide(slide, number, masters.remove(&attribute(slide, "master-page-name")), text)
+            reader.slide(slide, number, masters.remove(&attribute(slide, "master-page-name")))
         });
     }
-    super::flowing_text(part, || {
-        let mut text = Text::default();
-        reader.blocks(body, &mut text)?;
+    whole_text(part, text, |text| {
+        text.extend(&reader.content(body)?)?;
         // Each of the two parts has automatic styles of its own, under the same names.
         shared.into_iter().for_each(|root| reader.styles.add(root));
-        reader.margins(&masters, &mut text)?;
+        reader.margins(&masters, text)?;
         let count = |kind| descendants(body, "changed-region").filter(|it| find(*it, &[kind]).is_some()).count();
-        Tracked { insertions: count("insertion"), deletions: count("deletion") }.remark(&mut text);
-        Ok(text)
+        Tracked { insertions: count("insertion"), deletions: count("deletion") }.remark(text);
+        Ok(())
     })
 }
 
@@ -61,10 +65,12 @@ pub(super) struct Reader<'a> {
     pub styles: Styles,
     lists: Lists,
     /// What each control of a form shows, by its id.
-    controls: HashMap<String, String>,
+    controls: HashMap<String, Spans>,
     /// Within a deletion that LibreOffice has left in the text.
     is_deleted: bool,
     deletions: HashSet<String>,
+    /// How much text the repeats of cells and rows have made.
+    repeated_bytes: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -76,93 +82,105 @@ impl<'a> Reader<'a> {
             controls: HashMap::new(),
             is_deleted: false,
             deletions: HashSet::new(),
+            repeated_bytes: 0,
         }
     }
 
     /// `master` is given with the first slide that uses it.
-    fn slide(&mut self, slide: Node, number: usize, master: Option<Node>, text: &mut Text) -> Result<()> {
-        super::slide_mark(number, self.styles.is_hidden("drawing-page", attribute(slide, "style-name")), text)?;
-        self.shapes(slide, text)?;
-        objects::connections(slide, &self.styles, text)?;
+    fn slide(&mut self, slide: Node, number: usize, master: Option<Node>) -> Result<Vec<Block>> {
+        let is_hidden = self.styles.is_hidden("drawing-page", attribute(slide, "style-name"));
+        let mut blocks = vec![Block::Division(Division::Slide { number, is_hidden })];
+        blocks.extend(self.shapes(slide)?);
+        objects::connections(slide, &self.styles, &mut blocks);
         for kind in ["header", "footer"] {
             let used = attribute(slide, &format!("use-{kind}-name"));
             let declared = slide.parent().and_then(|all| {
                 children(all, &format!("{kind}-decl")).find(|it| attribute(*it, "name") == used)?.text()
             });
-            text.line(declared.unwrap_or_default())?;
+            blocks.extend(declared.map(Block::of));
         }
         for shape in master.into_iter().flat_map(content).filter(|it| name(*it) != "notes") {
             let is_own = matches!(attribute(shape, "class"), None | Some("header" | "footer"));
             if is_own && descendants(shape, "page-number").next().is_none() && !objects::words(shape).is_empty() {
-                self.labelled("From the layout:", shape, text)?;
+                blocks.push(Block::labelled("From the layout", self.content(shape)?));
             }
         }
-        children(slide, "notes").try_for_each(|notes| self.labelled("Notes:", notes, text))?;
-        children(slide, "annotation").try_for_each(|node| self.comment("Comment", node, text))
+        for notes in children(slide, "notes") {
+            blocks.push(Block::SpeakerNotes(self.content(notes)?));
+        }
+        for comment in children(slide, "annotation") {
+            blocks.push(self.comment(None, comment)?);
+        }
+        Ok(blocks)
     }
 
-    fn shapes(&mut self, parent: Node, text: &mut Text) -> Result<()> {
+    fn shapes(&mut self, parent: Node) -> Result<Vec<Block>> {
         let mut items = Vec::new();
         for node in content(parent).filter(|node| !matches!(name(*node), "notes" | "annotation")) {
-            let words = Text::nested_lines(|text| self.block(node, text))?;
             let is_box = attribute(node, "class").is_none() && !objects::words(node).is_empty();
-            items.push(Item { words, rectangle: objects::rectangle(node).filter(|_| is_box) });
+            items.push(Item { content: self.of(node)?, rectangle: objects::rectangle(node).filter(|_| is_box) });
         }
-        arrange::write(&items, text)
+        Ok(arrange::blocks(items))
     }
 
     /// The headers and footers of pages.
-    fn margins(&mut self, masters: &[Node], text: &mut Text) -> Result<()> {
+    fn margins(&mut self, masters: &[Node], text: &mut Renderer) -> Result<()> {
         for (kind, title) in [("header", "Page header"), ("footer", "Page footer")] {
             let mut seen = HashSet::new();
             for margin in masters.iter().flat_map(Node::children).filter(|it| name(*it).starts_with(kind)) {
-                let passage = Text::nested(|text| self.blocks(margin, text))?;
-                if passage.is_empty() || is_false(attribute(margin, "display")) || !seen.insert(passage.clone()) {
+                let content = self.content(margin)?;
+                if are_blank(&content) || is_false(attribute(margin, "display")) || !seen.insert(text_of(&content)?) {
                     continue;
                 }
                 if seen.len() == 1 {
-                    text.mark(title)?;
+                    text.push(&Block::Division(Division::Titled(title.to_owned())))?;
                 }
-                text.line(&passage)?;
+                text.push(&Block::Repeated { content, copies: Vec::new() })?;
             }
         }
         Ok(())
     }
 
-    pub(super) fn blocks(&mut self, parent: Node, text: &mut Text) -> Result<()> {
-        content(parent).try_for_each(|node| self.block(node, text))
+    /// The blocks that an element is.
+    pub(super) fn of(&mut self, node: Node) -> Result<Vec<Block>> {
+        let mut blocks = Vec::new();
+        self.block(node, &mut blocks).map(|()| blocks)
     }
 
-    pub(super) fn block(&mut self, node: Node, text: &mut Text) -> Result<()> {
+    /// The blocks that an element holds.
+    fn content(&mut self, parent: Node) -> Result<Vec<Block>> {
+        let mut blocks = Vec::new();
+        self.blocks(parent, &mut blocks).map(|()| blocks)
+    }
+
+    fn blocks(&mut self, parent: Node, to: &mut Vec<Block>) -> Result<()> {
+        content(parent).try_for_each(|node| self.block(node, to))
+    }
+
+    fn block(&mut self, node: Node, to: &mut Vec<Block>) -> Result<()> {
         match name(node) {
-            "p" | "h" => self.paragraph(node, text)?,
+            "p" | "h" => self.paragraph(node, to)?,
             "list" => {
                 self.lists.enter(node);
-                self.blocks(node, text)?;
+                self.blocks(node, to)?;
                 self.lists.leave();
             }
-            "table-row" => {
-                let mut cells = Vec::new();
-                for cell in content(node) {
-                    let is_covered = name(cell) == "covered-table-cell";
-                    let value = if is_covered { String::new() } else { Text::nested(|text| self.blocks(cell, text))? };
-                    cells.extend(std::iter::repeat_n(value, repeats(cell, "number-columns-repeated")));
-                }
-                (0..repeats(node, "number-rows-repeated")).try_for_each(|_| text.row(&cells))?;
-            }
+            "table-row" => self.row(node, to)?,
             "section" if attribute(node, "display").is_some_and(|display| display != "true") => {
                 let is_hidden = attribute(node, "display") == Some("none") || is_true(attribute(node, "is-hidden"));
                 let condition = attribute(node, "condition").unwrap_or_default().trim_start_matches("ooow:");
-                let lead = if is_hidden { "hidden".to_owned() } else { format!("hidden if {condition}") };
-                text.line(&format!("[{lead}: {}]", Text::nested(|text| self.blocks(node, text))?))?;
+                to.push(Block::Hidden {
+                    condition: (!is_hidden).then(|| condition.to_owned()),
+                    content: self.content(node)?,
+                });
             }
             "frame" if attribute(node, "class") == Some("title") => {
-                text.heading(1, &Text::nested(|text| self.blocks(node, text))?)?;
+                to.push(Block::Heading { level: 1, marker: None, content: self.content(node)? });
             }
             "frame" if attribute(node, "class") == Some("page-number") => {}
-            "g" => self.shapes(node, text)?,
+            "g" => to.extend(self.shapes(node)?),
             "forms" => self.controls.extend(objects::controls(node)),
-            "annotation" => self.comment("Comment", node, text)?,
+            "annotation" => to.push(self.comment(None, node)?),
             "tracked-changes" => {
                 let is_left_in_text =
                     |region: &Node| find(*region, &["deletion"]).is_some_and(|it| find(it, &["p"]).is_none());
@@ -171,53 +189,61 @@ impl<'a> Reader<'a> {
             }
             _ if objects::is_shape(node) => {
                 let (mark, has_more) = self.shape_mark(node);
-                text.line(&mark)?;
+                to.push(Block::of(mark));
                 if has_more {
-                    self.shape_content(node, text)?;
+                    self.shape_content(node, to)?;
                 }
             }
-            _ => self.blocks(node, text)?,
+            _ => self.blocks(node, to)?,
         }
         Ok(())
     }
 
-    /// Lists in a note or a text box are apart from the list around it.
-    fn labelled(&mut self, label: &str, node: Node, text: &mut Text) -> Result<()> {
-        let around = self.lists.suspend();
-        text.item(0, label, &Text::nested(|text| self.blocks(node, text))?)?;
-        self.lists.resume(around);
+    fn row(&mut self, row: Node, to: &mut Vec<Block>) -> Result<()> {
+        let (mut cells, rows) = (Vec::new(), repeats(row, "number-rows-repeated"));
+        for cell in content(row) {
+            let columns = repeats(cell, "number-columns-repeated");
+            let mut content = if name(cell) == "covered-table-cell" { Vec::new() } else { self.content(cell)? };
+            content.retain(|block| !block.is_blank());
+            if rows * columns > 1 {
+                self.repeated_bytes += rows * columns * (text_of(&content)?.len() + 1);
+            }
+            if self.repeated_bytes > TEXT_BYTES {
+                return Err(Problem::Expands);
+            }
+            cells.extend(std::iter::repeat_n(TableCell::of(content), columns));
+        }
+        if cells.iter().any(|cell| !cell.content.is_empty()) {
+            std::iter::repeat_n(Row { cells, element: None }, rows).for_each(|row| push_row(to, row));
+        }
         Ok(())
     }
 
-    pub(super) fn comment(&mut self, lead: &str, node: Node, text: &mut Text) -> Result<()> {
-        let words = Text::nested(|text| self.labelled("", node, text))?;
-        let state = if is_true(attribute(node, "resolved")) { " (resolved)" } else { "" };
-        text.line(&comment(&format!("{lead}{state}"), &characters_at(node, &["creator"]), &words))
+    pub(super) fn comment(&mut self, on: Option<Address>, node: Node) -> Result<Block> {
+        let (author, is_resolved) = (characters_at(node, &["creator"]), is_true(attribute(node, "resolved")));
+        Ok(Block::Comment(Comment { on, author, is_reply: false, is_resolved, content: self.content(node)? }))
     }
 
-    fn paragraph(&mut self, node: Node, text: &mut Text) -> Result<()> {
-        let mut paragraph = Paragraph::default();
+    fn paragraph(&mut self, node: Node, to: &mut Vec<Block>) -> Result<()> {
+        let mut inside = Inside::default();
         let cell = node.parent().filter(|parent| name(*parent) == "table-cell");
         let look = self.styles.look("table-cell", cell.and_then(|it| attribute(it, "style-name")), Default::default());
         let mut look = self.styles.look("paragraph", attribute(node, "style-name"), look);
         look.is_hidden |= children(node, "hidden-paragraph").any(|field| is_true(attribute(field, "is-hidden")));
-        self.spans(node, look, &mut paragraph);
-        let line = paragraph.line.finish();
-        let marker = self.lists.marker(node, &self.styles);
-        match (name(node), marker) {
-            ("h", Some((_, marker))) if marker != "-" && !line.trim().is_empty() => {
-                text.heading(number(node, "outline-level").unwrap_or(1), &format!("{marker} {line}"))?;
-            }
-            ("h", _) => text.heading(number(node, "outline-level").unwrap_or(1), &line)?,
-            (_, Some((depth, marker))) => super::item(depth, &marker, &line, text)?,
-            (_, None) => text.line(&line)?,
-        }
+        self.spans(node, look, &mut inside);
+        let level = (name(node) == "h").then(|| number(node, "outline-level").unwrap_or(1));
+        let item = self.lists.marker(node, &self.styles);
+        to.push(Block::of_role(Paragraph { spans: inside.spans, element: None }, level, item));
+        // Lists in a note or a text box are apart from the list around it.
         let around = self.lists.suspend();
-        for aside in paragraph.asides {
+        for aside in inside.asides {
             match name(aside) {
-                "note" => self.labelled(&format!("{}:", spans::citation(aside)), aside, text)?,
-                _ if objects::is_shape(aside) => self.shape_content(aside, text)?,
-                _ => self.block(aside, text)?,
+                "note" => {
+                    let (name, content) = (spans::note_name(aside), self.content(aside)?);
+                    to.push(Block::Note(Note { name, author: None, is_resolved: false, content }));
+                }
+                _ if objects::is_shape(aside) => self.shape_content(aside, to)?,
+                _ => self.block(aside, to)?,
             }
         }
         self.lists.resume(around);

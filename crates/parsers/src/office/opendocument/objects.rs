@@ -2,21 +2,18 @@
 
 use std::collections::HashMap;
 
-use batas_documents::model::general;
+use batas_documents::model::{Block, Chart, Inline, Points, Series, Spans, general, one_line};
 use roxmltree::Node;
 
 use super::styles::Styles;
 use super::{Reader, repeats};
-use crate::Result;
 use crate::office::drawing::arrange::Rectangle;
-use crate::office::drawing::chart::{Chart, Points, Series};
 use crate::office::drawing::{self, titled};
 use crate::office::package::resolve;
 use crate::office::xml::{
     self, attribute, characters, characters_at, children, content, descendants, find, is_true, name,
 };
-use crate::office::{mark, math, one_line, tick};
-use crate::text::Text;
+use crate::{Result, math};
 
 pub(super) fn is_shape(node: Node) -> bool {
     let shapes =
@@ -34,14 +31,15 @@ fn description(shape: Node) -> String {
 }
 
 enum Object {
-    Equation(String),
+    Equation(Inline),
     Chart(Chart),
     Other,
 }
 
 impl Reader<'_> {
     /// What stands for a shape in its line, and whether [`Self::shape_content`] has more to say.
-    pub(super) fn shape_mark(&self, shape: Node) -> (String, bool) {
+    pub(super) fn shape_mark(&self, shape: Node) -> (Spans, bool) {
+        let mark = |kind, about: &str| Spans::from(Inline::mark(kind, about));
         let described = description(shape);
         if name(shape) == "control" {
             let shown = attribute(shape, "control").and_then(|id| self.controls.get(id));
@@ -51,9 +49,9 @@ impl Reader<'_> {
         let first = content(shape).next().filter(|_| name(shape) == "frame");
         match first.map(name) {
             Some("object" | "object-ole") => match self.object(shape) {
-                Object::Equation(equation) => (equation, false),
-                Object::Chart(_) => (String::new(), true),
-                Object::Other => (drawing::embedded("", &described), false),
+                Object::Equation(equation) => (equation.into(), false),
+                Object::Chart(_) => (Spans::default(), true),
+                Object::Other => (drawing::embedded("", &described).into(), false),
             },
             Some("image") => (mark("Picture", &described), true),
             Some("plugin" | "applet" | "floating-frame") => {
@@ -64,20 +62,21 @@ impl Reader<'_> {
             None if words(shape).is_empty() && !shape.ancestors().any(|above| name(above) == "page") => {
                 (mark("Drawing", ""), false)
             }
-            _ => (String::new(), true),
+            _ => (Spans::default(), true),
         }
     }
 
-    pub(super) fn shape_content(&mut self, shape: Node, text: &mut Text) -> Result<()> {
+    pub(super) fn shape_content(&mut self, shape: Node, to: &mut Vec<Block>) -> Result<()> {
         match self.object(shape) {
-            Object::Chart(chart) => chart.write(&description(shape), text),
-            _ => self.blocks(shape, text),
+            Object::Chart(chart) => to.push(drawing::described_chart(chart, &description(shape))),
+            _ => self.blocks(shape, to)?,
         }
+        Ok(())
     }
 
     fn object(&self, frame: Node) -> Object {
         let read = |root: Node| match (name(root), find(root, &["body", "chart", "chart"])) {
-            ("math", _) => Object::Equation(math::mathml(root)),
+            ("math", _) => Object::Equation(math::mathml(&root.into())),
             (_, Some(found)) => Object::Chart(chart(found)),
             _ => Object::Other,
         };
@@ -136,15 +135,15 @@ fn chart(node: Node) -> Chart {
 }
 
 /// What each control of a `forms` element shows, by its id.
-pub(super) fn controls(forms: Node) -> impl Iterator<Item = (String, String)> {
+pub(super) fn controls(forms: Node) -> impl Iterator<Item = (String, Spans)> {
     forms.descendants().filter_map(|node| {
         let label = attribute(node, "label").unwrap_or_default();
-        let ticked = |is_ticked| format!("{} {label}", tick(is_ticked)).trim_end().to_owned();
+        let ticked = |is_ticked| Spans::ticked(is_ticked, label);
         let shown = match name(node) {
             "checkbox" => ticked(attribute(node, "current-state") == Some("checked")),
             "radio" => ticked(is_true(attribute(node, "current-selected"))),
-            "fixed-text" | "frame" => label.to_owned(),
-            "button" => mark("Button", label),
+            "fixed-text" | "frame" => label.into(),
+            "button" => Inline::mark("Button", label).into(),
             "grid" | "image" | "image-frame" | "password" | "generic-control" => return None,
             kind => {
                 let chosen = children(node, "option").filter(|it| is_true(attribute(*it, "current-selected")));
@@ -154,8 +153,12 @@ pub(super) fn controls(forms: Node) -> impl Iterator<Item = (String, String)> {
                         .or(attribute(node, "value"))
                         .map_or_else(|| words(node), str::to_owned),
                 };
-                let value = if value.is_empty() { mark("not filled in", "") } else { value };
-                mark(attribute(node, "name").unwrap_or("Field"), &value)
+                let value = if value.is_empty() {
+                    Block::of(Inline::unfilled(Vec::new()))
+                } else {
+                    Block::of(&*one_line(&value))
+                };
+                Inline::inset(attribute(node, "name").unwrap_or("Field"), vec![value]).into()
             }
         };
         Some((attribute(node, "id")?.to_owned(), shown))
@@ -163,7 +166,7 @@ pub(super) fn controls(forms: Node) -> impl Iterator<Item = (String, String)> {
 }
 
 /// The lines that join a slide's shapes with text, and a count of the shapes that say nothing.
-pub(super) fn connections(slide: Node, styles: &Styles, text: &mut Text) -> Result<()> {
+pub(super) fn connections(slide: Node, styles: &Styles, to: &mut Vec<Block>) {
     let is_drawn = |node: &Node| is_shape(*node) && !node.ancestors().any(|above| name(above) == "notes");
     let shapes: Vec<_> = slide.descendants().filter(is_drawn).collect();
     let by_id: HashMap<_, _> = shapes.iter().filter_map(|shape| Some((attribute(*shape, "id")?, *shape))).collect();
@@ -171,14 +174,11 @@ pub(super) fn connections(slide: Node, styles: &Styles, text: &mut Text) -> Resu
     for shape in shapes.into_iter().filter(|shape| !matches!(name(*shape), "frame" | "control")) {
         let end = |wanted| Some(words(*by_id.get(attribute(shape, wanted)?)?)).filter(|words| !words.is_empty());
         match (end("start-shape"), end("end-shape")) {
-            (Some(from), Some(to)) => {
-                let [points_back, points_on] = styles.heads(shape);
-                text.line(&drawing::connection(&from, points_back, points_on, &to))?;
-            }
+            (Some(start), Some(end)) => to.push(Block::Connector { ends: [start, end], heads: styles.heads(shape) }),
             _ => silent += usize::from(words(shape).is_empty() && description(shape).is_empty()),
         }
     }
-    drawing::silent_shapes(silent, text)
+    to.extend(drawing::silent_shapes(silent));
 }
 
 pub(super) fn rectangle(shape: Node) -> Option<Rectangle> {

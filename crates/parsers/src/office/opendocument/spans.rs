@@ -1,29 +1,27 @@
 //! What is in an OpenDocument paragraph.
 
-use batas_documents::model::Look;
+use batas_documents::model::{Block, Inline, Look, NoteName, Spans, one_line};
 use roxmltree::Node;
 
 use super::{Reader, objects, repeats};
-use crate::office::line::Line;
 use crate::office::xml::{attribute, characters, characters_at, children, is_false, is_true, name};
-use crate::office::{mark, tick};
 
 #[derive(Default)]
-pub(super) struct Paragraph<'a, 'i> {
-    pub line: Line,
+pub(super) struct Inside<'a, 'i> {
+    pub spans: Spans,
     /// Notes, comments and the content of frames, which follow their paragraph.
     pub asides: Vec<Node<'a, 'i>>,
 }
 
 impl Reader<'_> {
     /// A paragraph in a cell of a sheet.
-    pub(in crate::office) fn cell_paragraph(&mut self, node: Node, look: Look) -> String {
-        let mut paragraph = Paragraph::default();
+    pub(in crate::office) fn cell_paragraph(&mut self, node: Node, look: Look) -> Spans {
+        let mut paragraph = Inside::default();
         self.spans(node, look, &mut paragraph);
-        paragraph.line.finish()
+        paragraph.spans
     }
 
-    pub(super) fn spans<'a, 'i>(&mut self, parent: Node<'a, 'i>, look: Look, to: &mut Paragraph<'a, 'i>) {
+    pub(super) fn spans<'a, 'i>(&mut self, parent: Node<'a, 'i>, look: Look, to: &mut Inside<'a, 'i>) {
         for node in parent.children() {
             match name(node) {
                 edge @ ("change-start" | "change-end") => {
@@ -32,36 +30,36 @@ impl Reader<'_> {
                     }
                 }
                 _ if self.is_deleted => {}
-                _ if node.is_text() => to.line.push(&node.text().unwrap_or_default().replace('\n', " "), look),
+                _ if node.is_text() => to.spans.push(&node.text().unwrap_or_default().replace('\n', " "), look),
                 "span" => self.spans(node, self.styles.look("text", attribute(node, "style-name"), look), to),
-                "s" => to.line.push(&" ".repeat(repeats(node, "c")), look),
-                "tab" => to.line.mark("\t", look),
-                "line-break" => to.line.mark("\n", Look::default()),
+                "s" => to.spans.push(&" ".repeat(repeats(node, "c")), look),
+                "tab" => to.spans.push("\t", look.level()),
+                "line-break" => to.spans.push("\n", Look::default()),
                 "note" => {
-                    to.line.mark(&citation(node), look);
+                    to.spans.add(Inline::Reference(note_name(node)), look);
                     to.asides.push(node);
                 }
                 "annotation" | "g" => to.asides.push(node),
                 "a" => {
                     self.spans(node, look, to);
                     if let Some(address) = attribute(node, "href").filter(|to| !to.is_empty() && !to.starts_with('#')) {
-                        to.line.address(address);
+                        to.spans.link(address);
                     }
                 }
                 "hidden-text" => {
                     let is_hidden = !is_false(attribute(node, "is-hidden"));
                     let stored = attribute(node, "string-value").map_or_else(|| characters(node), str::to_owned);
-                    to.line.push(&stored, Look { is_hidden, ..look });
+                    to.spans.push(&stored, Look { is_hidden, ..look });
                 }
-                "placeholder" => to.line.mark(&mark("not filled in", &characters(node)), look),
+                "placeholder" => to.spans.add(Inline::unfilled(vec![Block::of(&*one_line(&characters(node)))]), look),
                 "content-control" if is_true(attribute(node, "showing-place-holder")) => {
-                    to.line.mark(&mark("not filled in", &characters(node)), look);
+                    to.spans.add(Inline::unfilled(vec![Block::of(&*one_line(&characters(node)))]), look);
                 }
-                "fieldmark" => to.line.mark(&field_state(node), look),
+                "fieldmark" => to.spans.add(field_state(node), look),
                 "ruby-text" | "number" | "script" | "title" | "desc" => {}
                 _ if objects::is_shape(node) => {
                     let (mark, has_more) = self.shape_mark(node);
-                    to.line.mark(&mark, look);
+                    mark.iter().for_each(|span| to.spans.add(span.content.clone(), look));
                     to.asides.extend(has_more.then_some(node));
                 }
                 _ => self.spans(node, look, to),
@@ -70,20 +68,20 @@ impl Reader<'_> {
     }
 }
 
-pub(super) fn citation(note: Node) -> String {
-    format!("[^{}]", characters_at(note, &["note-citation"]))
+pub(super) fn note_name(note: Node) -> NoteName {
+    NoteName::Footnote(characters_at(note, &["note-citation"]))
 }
 
 /// A check box or a list of a form that came from Word.
-fn field_state(field: Node) -> String {
+fn field_state(field: Node) -> Inline {
     let values = |wanted: &'static str| {
         children(field, "param")
             .filter(move |it| attribute(*it, "name") == Some(wanted))
             .filter_map(|it| attribute(it, "value"))
     };
     if attribute(field, "type").is_some_and(|kind| kind.ends_with("FORMCHECKBOX")) {
-        return tick(is_true(values("Checkbox_Checked").next())).to_owned();
+        return Inline::Tick(is_true(values("Checkbox_Checked").next()));
     }
     let chosen = values("Dropdown_Selected").next().and_then(|index| index.parse().ok());
-    values("Dropdown_ListEntry").nth(chosen.unwrap_or(0)).unwrap_or_default().to_owned()
+    Inline::Text(values("Dropdown_ListEntry").nth(chosen.unwrap_or(0)).unwrap_or_default().to_owned(), None)
 }

@@ -6,7 +6,7 @@ use batas_documents::model::{Font, Look, Script};
 use roxmltree::Node;
 
 use super::lists::ListStyle;
-use crate::office::line::Settings;
+use crate::office::look::Settings;
 use crate::office::xml::{attribute, content, find, is_false, name};
 
 /// Styles may inherit in a circle.

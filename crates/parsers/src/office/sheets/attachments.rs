@@ -2,15 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
-use batas_documents::model::{Address, Area};
+use batas_documents::model::{Address, Area, Block, Comment, Inline, Spans, one_line};
 use roxmltree::Node;
 
 use super::reading::Reading;
 use crate::Result;
-use crate::office::package::{ChartCells, Source};
+use crate::office::drawing::chart::ChartCells;
+use crate::office::drawing::{self, Drawing};
+use crate::office::package::Source;
 use crate::office::xml::{self, attribute, characters, characters_at, children, descendants, find, is_true, number};
-use crate::office::{comment, drawing, mark, one_line, tick};
-use crate::text::Text;
 
 /// The names of those who wrote threaded comments, by their ids.
 pub(super) type People = HashMap<String, String>;
@@ -30,14 +30,10 @@ pub(super) fn read(
 ) -> Result<()> {
     comments(sheet, people, reading)?;
     for part in sheet.targets("drawing") {
-        let mut source = sheet.package.source(part)?;
-        source.cells = cells;
-        let write = |root: Node, text: &mut Text| {
-            drawing::shapes(&source, root, text)?;
-            drawing::connections(&source, root, text)
-        };
-        let lines = sheet.package.parsed(part, |root| Text::nested(|text| write(root, text)));
-        reading.note(None, lines.ok().flatten().unwrap_or_else(|| mark("Drawing, not shown", "")));
+        let source = sheet.package.source(part)?;
+        let drawing = Drawing::on_sheet(&source, cells);
+        let blocks = sheet.package.parsed(part, |root| Ok([drawing.shapes(root), drawing.connections(root)].concat()));
+        reading.attach(None, blocks.ok().flatten().unwrap_or_else(|| vec![Block::mark("Drawing, not shown", "")]));
     }
     for part in sheet.targets("vmlDrawing") {
         // Excel writes this part as HTML would have it.
@@ -49,16 +45,16 @@ pub(super) fn read(
                 descendants(document.root(), "ClientData").for_each(|data| control(data, &mut ticks, reading));
             }
             Err(_) if sheet.targets("ctrlProp").next().is_some() => {
-                reading.note(None, mark("Form control, not shown", ""))
+                reading.attach_one(Block::mark("Form control, not shown", ""))
             }
             Err(_) => {}
         }
     }
     for _ in sheet.targets("oleObject").chain(sheet.targets("package")) {
-        reading.note(None, drawing::embedded("", ""));
+        reading.attach_one(Block::of(drawing::embedded("", "")));
     }
     for _ in sheet.targets("control") {
-        reading.note(None, mark("Form control, not shown", ""));
+        reading.attach_one(Block::mark("Form control, not shown", ""));
     }
     Ok(())
 }
@@ -69,20 +65,18 @@ fn comments(sheet: &Source, people: &People, reading: &mut Reading) -> Result<()
     let mut threaded = HashSet::new();
     sheet.linked("threadedComment", |root| {
         for (at, node) in root.children().filter_map(|node| Some((cell(node)?, node))) {
-            let lead = match attribute(node, "parentId") {
-                Some(_) => format!("Reply on {at}"),
-                None if is_true(attribute(node, "done")) => format!("Comment on {at} (resolved)"),
-                None => format!("Comment on {at}"),
-            };
             let author = attribute(node, "personId").and_then(|id| people.get(id)).map_or("", String::as_str);
-            reading.note(Some(at), comment(&lead, author, &characters_at(node, &["text"])));
+            let (is_reply, is_resolved) = (attribute(node, "parentId").is_some(), is_true(attribute(node, "done")));
+            let comment =
+                Comment { is_reply, is_resolved, ..comment(at.first, author, &characters_at(node, &["text"])) };
+            reading.attach(Some(at), vec![Block::Comment(comment)]);
             threaded.insert(at.first);
         }
         Ok(())
     })?;
     for part in sheet.targets("comments") {
         if part.ends_with(".bin") {
-            let mut notes = super::xlsb::comments(&sheet.package, part)?;
+            let mut notes = super::xlsb_records::comments(&sheet.package, part)?;
             notes.retain(|(at, ..)| !threaded.contains(at));
             notes.iter().for_each(|(at, author, words)| note(*at, author, words, reading));
             continue;
@@ -103,7 +97,13 @@ fn comments(sheet: &Source, people: &People, reading: &mut Reading) -> Result<()
 }
 
 pub(super) fn note(at: Address, author: &str, words: &str, reading: &mut Reading) {
-    reading.note(Some(Area::of(at)), comment(&format!("Comment on {at}"), author, words));
+    reading.attach(Some(Area::of(at)), vec![Block::Comment(comment(at, author, words))]);
+}
+
+fn comment(at: Address, author: &str, words: &str) -> Comment {
+    // Excel starts a note with its author's name.
+    let words = words.strip_prefix(&format!("{}:", author.trim())).unwrap_or(words);
+    Comment { on: Some(at), author: author.to_owned(), content: vec![Block::of(words)], ..Comment::default() }
 }
 
 fn control(data: Node, ticks: &mut std::slice::Iter<bool>, reading: &mut Reading) {
@@ -114,25 +114,25 @@ fn control(data: Node, ticks: &mut std::slice::Iter<bool>, reading: &mut Reading
     let at = anchor.first().zip(anchor.get(2)).map(|(column, row)| Address { row: *row, column: *column });
     let shown = match attribute(data, "ObjectType").unwrap_or_default() {
         "Checkbox" | "Radio" => {
-            ticked(ticks.next() == Some(&true) || characters_at(data, &["Checked"]).trim() == "1", &label)
+            Spans::ticked(ticks.next() == Some(&true) || characters_at(data, &["Checked"]).trim() == "1", &label)
         }
         "Drop" | "List" => {
             let [chosen, list] = ["Sel", "FmlaRange"].map(|wanted| characters_at(data, &[wanted]));
-            mark("List", &format!("item {chosen} of {list}"))
+            Inline::mark("List", &format!("item {chosen} of {list}")).into()
         }
-        "Button" => mark("Button", &label),
-        "Label" | "GBox" => one_line(&label),
+        "Button" => Inline::mark("Button", &label).into(),
+        "Label" | "GBox" => Spans::from(&*one_line(&label)),
         _ => return,
     };
-    control_at(at, &shown, reading);
+    control_at(at, shown, reading);
 }
 
-pub(super) fn ticked(is_ticked: bool, label: &str) -> String {
-    format!("{} {}", tick(is_ticked), one_line(label))
-}
-
-pub(super) fn control_at(at: Option<Address>, shown: &str, reading: &mut Reading) {
-    reading.note(at.map(Area::of), at.map_or_else(|| shown.to_owned(), |at| format!("Control at {at}: {shown}")));
+pub(super) fn control_at(at: Option<Address>, shown: Spans, reading: &mut Reading) {
+    match at {
+        Some(at) => reading
+            .attach(Some(Area::of(at)), vec![Block::labelled(format!("Control at {at}"), vec![Block::of(shown)])]),
+        None => reading.attach_one(Block::of(shown)),
+    }
 }
 
 /// The words of a header or footer, without its codes such as `&C`, `&P` and `&"Arial,Bold"`.

@@ -9,6 +9,7 @@ mod ods;
 mod reading;
 mod xls;
 mod xlsb;
+mod xlsb_records;
 pub(crate) mod xlsx;
 
 use batas_documents::model::SheetSink;
@@ -39,9 +40,8 @@ pub(crate) fn cells(file: &Container, part: &Part, sink: &mut dyn SheetSink) -> 
     Ok(reading.workbook)
 }
 
-pub(super) fn text(file: &Container, part: &Part) -> Result<Extract> {
-    let mut text = Renderer::default();
-    let Workbook { sheets, is_cut, refusal } = cells(file, part, &mut Grid::new(&mut text, part.lines))?;
+pub(super) fn grid(file: &Container, part: &Part, text: &mut Renderer) -> Result<Extract> {
+    let Workbook { sheets, is_cut, refusal } = cells(file, part, &mut Grid::new(text, part.lines))?;
     let sheets = sheets.into_iter().map(|sheet| (sheet.name, sheet.used.map(|used| used.to_string())));
     Ok(Extract { outline: Outline { pages: None, sheets: sheets.collect() }, is_cut, refusal, ..text.finish() })
 }

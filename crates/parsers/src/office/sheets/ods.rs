@@ -9,6 +9,7 @@ use batas_documents::Problem;
 use batas_documents::limits::PART_BYTES;
 use batas_documents::model::{
     Address, Area, Cell, Formula, Layout, Look, MAX_COLUMNS, MAX_ROWS, Run, Sheet, Spans, Style, Value, clock, general,
+    one_line,
 };
 use memchr::memmem::Finder;
 use quick_xml::Reader;
@@ -16,11 +17,10 @@ use quick_xml::escape::escape;
 use quick_xml::events::{BytesStart, Event};
 
 use super::reading::Reading;
+use crate::office::opendocument;
 use crate::office::package::Package;
 use crate::office::stream::{self, Stream, attribute, number};
 use crate::office::xml::{self, content, descendants, is_true, name};
-use crate::office::{one_line, opendocument};
-use crate::text::Text;
 use crate::{Result, damaged};
 
 const CONTENT: &str = "content.xml";
@@ -171,8 +171,7 @@ impl<R: BufRead> Table<'_, '_, R> {
                 }
                 "shapes" | "forms" => {
                     let markup = copy(&tag, &mut self.events)?;
-                    reading
-                        .note(None, Text::nested(|text| self.rich.block(xml::parse(&markup)?.root_element(), text))?);
+                    reading.attach(None, self.rich.of(xml::parse(&markup)?.root_element())?);
                 }
                 _ => {}
             }
@@ -227,7 +226,7 @@ impl<R: BufRead> Table<'_, '_, R> {
         }
         reading.merge(Area { first: at, last });
         cell.style.look.is_struck = look.is_struck;
-        cell.displayed.push(&self.content(at, Look { is_struck: false, ..look }, reading)?, cell.style.look);
+        cell.displayed = self.content(at, look, reading)?;
         match cell.held {
             // A library may store only the value and its kind.
             Held::Number(number) if cell.displayed.is_empty() => {
@@ -248,31 +247,31 @@ impl<R: BufRead> Table<'_, '_, R> {
     }
 
     /// The text of the cell that has just started. What else it holds follows the rows.
-    fn content(&mut self, at: Address, look: Look, reading: &mut Reading) -> Result<String> {
-        let mut paragraphs = Vec::new();
+    fn content(&mut self, at: Address, look: Look, reading: &mut Reading) -> Result<Spans> {
+        let (mut spans, mut is_first) = (Spans::default(), true);
         loop {
             self.buffer.clear();
             let (is_paragraph, markup) = match self.events.read_event_into(&mut self.buffer).map_err(damaged)? {
                 Event::Start(tag) => (tag.local_name().into_inner() == "p", copy(&tag, &mut self.events)?),
-                Event::End(_) => return Ok(paragraphs.join("\n")),
+                Event::End(_) => return Ok(spans),
                 Event::Eof => return Err(Problem::Damaged),
                 _ => continue,
             };
+            if is_paragraph && !std::mem::take(&mut is_first) {
+                spans.push("\n", look.level());
+            }
             let inside = markup.strip_prefix("<p>").and_then(|rest| rest.strip_suffix("</p>"));
-            match inside.filter(|inside| !inside.contains(['<', '&']) && inside.is_ascii() && look == Look::default()) {
-                Some(plain) => paragraphs.push(plain.to_owned()),
-                None => {
-                    let document = xml::parse(&markup)?;
-                    let node = document.root_element();
-                    if is_paragraph {
-                        paragraphs.push(self.rich.cell_paragraph(node, look));
-                    } else if name(node) == "annotation" {
-                        let line = Text::nested(|text| self.rich.comment(&format!("Comment on {at}"), node, text))?;
-                        reading.note(Some(Area::of(at)), line);
-                    } else {
-                        reading.note(None, Text::nested(|text| self.rich.block(node, text))?);
-                    }
+            if let Some(plain) = inside.filter(|inside| !inside.contains(['<', '&', '\n', '\r'])) {
+                spans.push(plain, look);
+                continue;
+            }
+            let document = xml::parse(&markup)?;
+            match document.root_element() {
+                node if is_paragraph => spans.append(self.rich.cell_paragraph(node, look)),
+                node if name(node) == "annotation" => {
+                    reading.attach(Some(Area::of(at)), vec![self.rich.comment(Some(at), node)?])
                 }
+                node => reading.attach(None, self.rich.of(node)?),
             }
         }
     }

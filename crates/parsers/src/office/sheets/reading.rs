@@ -112,8 +112,9 @@ impl<'a> Reading<'a> {
         }
     }
 
-    pub(super) fn note(&mut self, about: Option<Area>, lines: String) {
-        self.attach(about, vec![Block::of(&*lines)]);
+    /// A mark or the like that is about no cell.
+    pub(super) fn attach_one(&mut self, block: Block) {
+        self.attach(None, vec![block]);
     }
 
     pub(super) fn link(&mut self, cells: Area, address: &str) {

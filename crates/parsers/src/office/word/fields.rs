@@ -1,12 +1,9 @@
 //! Word's fields and content controls: links, and both generations of forms.
 
-use batas_documents::model::{Font, Look};
+use batas_documents::model::{Block, Font, Inline, Look, Spans, are_blank};
 use roxmltree::Node;
 
-use crate::office::line::Line;
-use crate::office::trace::untagged;
 use crate::office::xml::{attribute, characters, children, find, name, numeric_setting, setting, switch};
-use crate::office::{mark, tick};
 
 /// An instruction, such as `HYPERLINK "…"`, and mostly a result that is stored as ordinary runs.
 #[derive(Default)]
@@ -16,7 +13,7 @@ pub(super) struct Field {
     /// It lies within another field's instruction.
     is_inner: bool,
     /// The state of a check box or a list, which no run holds.
-    state: Option<String>,
+    state: Option<Inline>,
 }
 
 impl Field {
@@ -24,11 +21,12 @@ impl Field {
         let state = find(node, &["ffData"]).and_then(|data| {
             if let Some(check_box) = find(data, &["checkBox"]) {
                 let is_ticked = switch(check_box, &["checked"]).or_else(|| switch(check_box, &["default"]));
-                return Some(tick(is_ticked == Some(true)).to_owned());
+                return Some(Inline::Tick(is_ticked == Some(true)));
             }
             let list = find(data, &["ddList"])?;
             let chosen = numeric_setting(list, &["result"]).or_else(|| numeric_setting(list, &["default"]));
-            attribute(children(list, "listEntry").nth(chosen.unwrap_or(0))?, "val").map(str::to_owned)
+            attribute(children(list, "listEntry").nth(chosen.unwrap_or(0))?, "val")
+                .map(|entry| Inline::Text(entry.to_owned(), None))
         });
         Self { is_inner: outer.is_some_and(|outer| outer.is_inner || !outer.has_result), state, ..Self::default() }
     }
@@ -43,28 +41,28 @@ impl Field {
     }
 
     /// Adds what the result does not say.
-    pub(super) fn end(self, look: Look, line: &mut Line) {
+    pub(super) fn end(self, look: Look, spans: &mut Spans) {
         let words = words(&self.instruction);
         let option = |wanted| words.iter().skip_while(|word| **word != wanted).nth(1).copied();
         let Some((kind, arguments)) = words.split_first().filter(|_| !self.is_inner) else { return };
         match (kind.to_ascii_uppercase().as_str(), arguments) {
-            _ if let Some(state) = &self.state => line.mark(state, look),
+            _ if let Some(state) = &self.state => spans.add(state.clone(), look),
             ("HYPERLINK", [address, ..]) if !address.starts_with('\\') || address.starts_with("\\\\") => {
                 let address = address.replace("\\\\", "\\");
-                line.address(&option("\\l").map_or_else(|| address.clone(), |anchor| format!("{address}#{anchor}")));
+                spans.link(&option("\\l").map_or_else(|| address.clone(), |anchor| format!("{address}#{anchor}")));
             }
             _ if self.has_result => {}
             ("SYMBOL", [code, ..]) => {
                 let code = code.strip_prefix("0x").map_or_else(|| code.parse(), |hex| u32::from_str_radix(hex, 16));
                 let stored = code.ok().and_then(char::from_u32).unwrap_or(char::REPLACEMENT_CHARACTER);
-                line.push(&stored.to_string(), Look { font: option("\\f").map_or(look.font, Font::named), ..look });
+                spans.push(&stored.to_string(), Look { font: option("\\f").map_or(look.font, Font::named), ..look });
             }
-            ("MACROBUTTON" | "GOTOBUTTON", [_, shown @ ..]) => line.mark(&shown.join(" "), look),
+            ("MACROBUTTON" | "GOTOBUTTON", [_, shown @ ..]) => spans.push(&shown.join(" "), look.level()),
             // These put nothing on the page, or only its number.
             ("XE" | "TC" | "TA" | "RD" | "SET" | "ASK" | "ADVANCE" | "PRIVATE" | "ADDIN" | "NEXT", _) => {}
             ("SEQ", _) if arguments.contains(&"\\h") => {}
             ("PAGE" | "NUMPAGES" | "FORMTEXT" | "HYPERLINK", _) => {}
-            _ => line.mark(&mark("Field", &self.instruction), look),
+            _ => spans.add(Inline::mark("Field", &self.instruction), look),
         }
     }
 }
@@ -103,16 +101,25 @@ impl<'a> Control<'a> {
     }
 
     /// The control's value, with its title unless the text around it has that already.
-    pub(super) fn around(&self, value: &str, node: Node) -> String {
+    pub(super) fn around(&self, value: Vec<Block>, node: Node, look: Look) -> Vec<Block> {
         let row = node.ancestors().find(|above| name(*above) == "tr");
         let around = row.or_else(|| node.ancestors().find(|above| name(*above) == "p")).unwrap_or(node);
         let title = self.title.filter(|title| !characters(around).to_lowercase().contains(&title.to_lowercase()));
-        let plain = untagged(value);
-        let value = match self.is_ticked {
-            Some(is_ticked) if plain.trim().chars().count() <= 1 || plain == "[symbol]" => tick(is_ticked).to_owned(),
-            _ if self.is_unfilled || value.trim().is_empty() => mark("not filled in", value),
-            _ => value.to_owned(),
+        let alone = |content| {
+            let mut spans = Spans::default();
+            spans.add(content, look);
+            vec![Block::of(spans)]
         };
-        title.map_or_else(|| value.clone(), |title| format!("[{title}: {value}]"))
+        let is_one_sign =
+            |block: &Block| matches!(block, Block::Paragraph(it) if it.spans.letters().trim().chars().count() <= 1);
+        let value = match self.is_ticked {
+            Some(is_ticked) if value.len() <= 1 && value.iter().all(is_one_sign) => alone(Inline::Tick(is_ticked)),
+            _ if self.is_unfilled || are_blank(&value) => alone(Inline::unfilled(value)),
+            _ => value,
+        };
+        match title {
+            Some(title) => alone(Inline::inset(title, value)),
+            None => value,
+        }
     }
 }

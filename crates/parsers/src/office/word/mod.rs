@@ -7,27 +7,26 @@ mod numbering;
 mod runs;
 mod styles;
 
-use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 
 use batas_documents::Problem;
-use roxmltree::{Node, NodeId};
+use batas_documents::model::{Block, Division, Look, Note, NoteName, Paragraph, Row, TableCell, are_blank, push_row};
+use batas_documents::render::{Renderer, text_of};
+use roxmltree::Node;
 
 use super::package::{Package, Source};
-use super::trace::{WORD_PARTS, untagged};
+use super::tracked::Tracked;
 use super::xml::{self, attribute, content, descendants, find, is_true, name, numeric_setting, setting};
-use super::{Tracked, mark};
-use crate::Result;
-use crate::text::Text;
+use crate::{Result, math};
 use fields::{Control, Field};
 use numbering::Numbering;
-use runs::{Aside, Paragraph};
+use runs::{Aside, Runs};
 use styles::Styles;
 
 /// The most columns that Word allows in a table.
 const MAX_COLUMNS: usize = 63;
 
-pub(super) fn text(package: &Package, main: &str) -> Result<Text> {
+pub(super) fn read(package: &Package, main: &str, text: &mut Renderer) -> Result<()> {
     let document = package.source(main)?;
     let resolved = document.linked("commentsExtended", |root| {
         let done = content(root).filter(|comment| is_true(attribute(*comment, "done")));
@@ -42,11 +41,14 @@ pub(super) fn text(package: &Package, main: &str) -> Result<Text> {
         notes: HashMap::new(),
         tracked: Tracked::default(),
     };
-    let mut text = Text::default();
     let source = package.part(main)?;
     let root = xml::parse(&source)?;
     reader.count_tracked(root.root());
-    reader.blocks(find(root.root_element(), &["body"]).ok_or(Problem::Damaged)?, &mut text)?;
+    for node in content(find(root.root_element(), &["body"]).ok_or(Problem::Damaged)?) {
+        let mut blocks = Vec::new();
+        reader.block(node, &mut blocks);
+        text.extend(&blocks)?;
+    }
 
     for (kind, title) in [
         ("footnotes", "Footnotes"),
@@ -55,23 +57,18 @@ pub(super) fn text(package: &Package, main: &str) -> Result<Text> {
         ("header", "Page header"),
         ("footer", "Page footer"),
     ] {
-        let mut seen: HashMap<String, String> = HashMap::new();
-        for part in document.targets(kind) {
+        let (mut passages, mut parts) = (Vec::new(), HashSet::new());
+        for part in document.targets(kind).filter(|part| parts.insert(*part)) {
             reader.source = package.source(part)?;
-            for passage in package.parsed(part, |root| reader.passages(root))?.unwrap_or_default() {
-                if seen.is_empty() {
-                    text.mark(title)?;
-                }
-                // Each section has its own copy of the same header.
-                match seen.entry(untagged(&passage).into_owned()) {
-                    Entry::Occupied(shown) => document.note_copy(shown.get(), passage),
-                    Entry::Vacant(first) => text.line(first.insert(passage))?,
-                }
-            }
+            package.parsed(part, |root| reader.passages(root, &mut passages))?;
         }
+        if !passages.is_empty() {
+            text.push(&Block::Division(Division::Titled(title.to_owned())))?;
+        }
+        passages.iter().try_for_each(|(_, passage)| text.push(passage))?;
     }
-    reader.tracked.remark(&mut text);
-    Ok(text)
+    reader.tracked.remark(text);
+    Ok(())
 }
 
 struct Reader<'a> {
@@ -100,118 +97,121 @@ impl Reader<'_> {
         }
     }
 
-    /// The notes or comments in a part, each with its label; or a header or footer whole.
-    fn passages(&mut self, root: Node) -> Result<Vec<String>> {
+    /// Adds the notes or comments in a part, or a header or footer whole. Such a one comes with its text.
+    fn passages(&mut self, root: Node, to: &mut Vec<(String, Block)>) -> Result<()> {
         self.count_tracked(root);
-        let nodes = if matches!(name(root), "hdr" | "ftr") { vec![root] } else { content(root).collect() };
-        let mut passages = Vec::new();
-        for node in nodes {
+        let is_margin = matches!(name(root), "hdr" | "ftr");
+        for node in if is_margin { vec![root] } else { content(root).collect() } {
             self.fields.clear();
-            let mut passage = Text::nested(|text| self.blocks(node, text))?;
-            if descendants(node, "p").filter_map(|it| attribute(it, "paraId")).any(|id| self.resolved.contains(id)) {
-                passage += " [resolved]";
-            }
-            let label = if passage.is_empty() { None } else { self.label(node) };
-            match (label, attribute(node, "author")) {
-                _ if passage.is_empty() => {}
-                (Some(label), Some(author)) => passages.push(format!("{label}: {author}: {passage}")),
-                (Some(label), None) => passages.push(format!("{label}: {passage}")),
-                (None, _) => passages.push(passage),
-            }
-        }
-        Ok(passages)
-    }
-
-    fn blocks(&mut self, parent: Node, text: &mut Text) -> Result<()> {
-        for node in content(parent) {
-            match name(node) {
-                "p" => self.paragraph(node, text)?,
-                "tbl" => {
-                    text.gap();
-                    self.blocks(node, text)?;
-                    text.gap();
-                }
-                "tr" if find(node, &["trPr", "del"]).is_some() => {}
-                "tr" => {
-                    let skipped = numeric_setting(node, &["trPr", "gridBefore"]).unwrap_or(0);
-                    let mut cells = vec![(String::new(), None); skipped.min(MAX_COLUMNS)];
-                    self.cells(node, &mut cells)?;
-                    text.row(&self.source.row(node, cells, WORD_PARTS))?;
-                }
-                "sdt" => match Control::of(node) {
-                    Some(control) => {
-                        let value = Text::nested(|text| self.blocks(node, text))?;
-                        text.line(&control.around(&value, node))?;
-                    }
-                    None => self.blocks(node, text)?,
-                },
-                "oMath" | "oMathPara" => text.line(&super::math::office(node))?,
-                "altChunk" => text.line(&mark("Embedded document, not shown", ""))?,
-                "del" | "moveFrom" | "sdtPr" => {}
-                _ => self.blocks(node, text)?,
-            }
-        }
-        Ok(())
-    }
-
-    fn cells(&mut self, parent: Node, cells: &mut Vec<(String, Option<NodeId>)>) -> Result<()> {
-        for node in content(parent) {
-            if name(node) != "tc" {
-                self.cells(node, cells)?;
+            let content = self.content(node);
+            if are_blank(&content) {
                 continue;
             }
-            let value = Text::nested(|text| self.blocks(node, text))?;
-            let control = parent.parent().and_then(|owner| Some((Control::of(owner)?, owner)));
-            let value = match control {
-                _ if find(node, &["tcPr", "cellDel"]).is_some() => String::new(),
-                Some((control, owner)) => control.around(&value, owner),
-                None => value,
-            };
-            cells.push((value, Some(node.id())));
-            // A merged cell keeps its columns, so that those after it stay under their titles.
-            let span = numeric_setting(node, &["tcPr", "gridSpan"]).unwrap_or(1);
-            cells.resize(cells.len() + span.clamp(1, MAX_COLUMNS) - 1, (String::new(), None));
+            if let Some(name) = self.note_name(node) {
+                let mut ends = descendants(node, "p").filter_map(|it| attribute(it, "paraId"));
+                let is_resolved = ends.any(|id| self.resolved.contains(id));
+                let author = attribute(node, "author").map(str::to_owned);
+                to.push((String::new(), Block::Note(Note { name, author, is_resolved, content })));
+                continue;
+            }
+            // Each section has its own copy of the same header.
+            let words = text_of(&content)?;
+            match to.iter_mut().find(|(other, _)| *other == words) {
+                Some((_, Block::Repeated { copies, .. })) => copies.push(content),
+                _ => to.push((words, Block::Repeated { content, copies: Vec::new() })),
+            }
         }
         Ok(())
     }
 
-    fn paragraph(&mut self, node: Node, text: &mut Text) -> Result<()> {
-        let mut paragraph = Paragraph { line: self.source.new_line(), asides: Vec::new() };
-        self.runs(node, self.styles.paragraph_look(node), &mut paragraph)?;
-        let is_deleted = ["del", "moveFrom"].iter().any(|change| find(node, &["pPr", "rPr", change]).is_some());
-        if paragraph.line.is_empty() && paragraph.asides.is_empty() && is_deleted {
-            return Ok(());
+    fn content(&mut self, parent: Node) -> Vec<Block> {
+        let mut blocks = Vec::new();
+        self.blocks(parent, &mut blocks);
+        blocks
+    }
+
+    fn blocks(&mut self, parent: Node, to: &mut Vec<Block>) {
+        content(parent).for_each(|node| self.block(node, to));
+    }
+
+    fn block(&mut self, node: Node, to: &mut Vec<Block>) {
+        match name(node) {
+            "p" => self.paragraph(node, to),
+            "tbl" => {
+                to.push(Block::Gap);
+                self.blocks(node, to);
+                to.push(Block::Gap);
+            }
+            "tr" if find(node, &["trPr", "del"]).is_some() => {}
+            "tr" => {
+                let skipped = numeric_setting(node, &["trPr", "gridBefore"]).unwrap_or(0);
+                let mut cells = vec![TableCell::default(); skipped.min(MAX_COLUMNS)];
+                self.cells(node, &mut cells);
+                push_row(to, Row { cells, element: Some(self.source.element(node)) });
+            }
+            "sdt" if let Some(control) = Control::of(node) => {
+                to.push(Block::Group(control.around(self.content(node), node, Look::default())));
+            }
+            "oMath" | "oMathPara" => to.push(Block::of(math::office(&node.into()))),
+            "altChunk" => to.push(Block::mark("Embedded document, not shown", "")),
+            "del" | "moveFrom" | "sdtPr" => {}
+            _ => self.blocks(node, to),
         }
-        let line = self.source.finish(paragraph.line, node, WORD_PARTS);
+    }
+
+    fn cells(&mut self, parent: Node, cells: &mut Vec<TableCell>) {
+        for node in content(parent) {
+            if name(node) != "tc" {
+                self.cells(node, cells);
+                continue;
+            }
+            let content = self.content(node);
+            let content = match parent.parent().and_then(|owner| Some((Control::of(owner)?, owner))) {
+                _ if find(node, &["tcPr", "cellDel"]).is_some() => Vec::new(),
+                Some((control, owner)) => control.around(content, owner, Look::default()),
+                None => content,
+            };
+            cells.push(TableCell { content, element: Some(self.source.element(node)) });
+            // A merged cell keeps its columns, so that those after it stay under their titles.
+            let span = numeric_setting(node, &["tcPr", "gridSpan"]).unwrap_or(1);
+            cells.resize(cells.len() + span.clamp(1, MAX_COLUMNS) - 1, TableCell::default());
+        }
+    }
+
+    fn paragraph(&mut self, node: Node, to: &mut Vec<Block>) {
+        let mut runs = Runs::default();
+        self.runs(node, self.styles.paragraph_look(node), &mut runs);
+        let Runs { spans, asides } = runs;
+        let is_deleted = ["del", "moveFrom"].iter().any(|change| find(node, &["pPr", "rPr", change]).is_some());
+        if spans.is_empty() && asides.is_empty() && is_deleted {
+            return;
+        }
         let role = self.styles.role(node);
         let by_style = || self.numbering.depth_of_style(role.list?, setting(node, &["pPr", "pStyle"])?);
         let depth = role.depth.or_else(by_style).unwrap_or(0);
         // Word gives no number to a paragraph that is hidden to its end.
         let is_end_hidden = xml::switch(node, &["pPr", "rPr", "vanish"]) == Some(true);
-        let list =
-            role.list.filter(|_| !(is_end_hidden && (line.is_empty() || untagged(&line).starts_with("[hidden"))));
-        match (role.heading(), list.and_then(|list| self.numbering.next(list, depth))) {
-            (Some(level), Some(number)) => text.heading(level, &format!("{number} {line}"))?,
-            (Some(level), None) => text.heading(level, &line)?,
-            (None, Some(marker)) => super::item(depth, &marker, &line, text)?,
-            (None, None) => text.line(&line)?,
+        let list = role.list.filter(|_| !(is_end_hidden && spans.iter().next().is_none_or(|it| it.look.is_hidden)));
+        let item = list.and_then(|list| self.numbering.next(list, depth)).map(|marker| (depth, Some(marker)));
+        to.push(Block::of_role(Paragraph { spans, element: Some(self.source.element(node)) }, role.heading(), item));
+        for aside in asides {
+            match aside {
+                Aside::TextBox(node) => self.blocks(node, to),
+                Aside::Figure(blocks) => to.push(Block::Group(blocks)),
+            }
         }
-        paragraph.asides.into_iter().try_for_each(|aside| match aside {
-            Aside::Blocks(node) => self.blocks(node, text),
-            Aside::Lines(lines) => text.line(&lines),
-        })
     }
 
     /// The same for a note and for the reference to it. Notes are numbered as they are first met.
-    fn label(&mut self, node: Node) -> Option<String> {
+    fn note_name(&mut self, node: Node) -> Option<NoteName> {
         let (id, kind) = (attribute(node, "id")?, name(node).trim_end_matches("Reference"));
         let numbers = self.notes.entry(kind.to_owned()).or_default();
         let next = numbers.len() + 1;
-        let number = *numbers.entry(id.to_owned()).or_insert(next);
+        let number = numbers.entry(id.to_owned()).or_insert(next).to_string();
         Some(match kind {
-            "footnote" => format!("[^{number}]"),
-            "endnote" => format!("[^endnote {number}]"),
-            _ => format!("[^{kind} {id}]"),
+            "footnote" => NoteName::Footnote(number),
+            "endnote" => NoteName::Endnote(number),
+            _ => NoteName::Comment(id.to_owned()),
         })
     }
 }

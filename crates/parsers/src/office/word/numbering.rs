@@ -3,10 +3,10 @@
 
 use std::collections::HashMap;
 
-use batas_documents::model::Font;
+use batas_documents::model::{Font, Marker};
 use roxmltree::Node;
 
-use crate::office::counting::Numerals;
+use crate::numerals::Numerals;
 use crate::office::xml::{attribute, children, find, number, numeric_setting, setting, switch};
 
 const DEPTHS: usize = 9;
@@ -14,7 +14,7 @@ const DEPTHS: usize = 9;
 #[derive(Clone, Default)]
 struct Level {
     numerals: Numerals,
-    bullet: Option<String>,
+    bullet: Option<Marker>,
     /// Such as `%1.%2)`.
     pattern: String,
     start: usize,
@@ -42,8 +42,7 @@ impl Level {
                 Some("upperRoman") => Numerals::UpperRoman,
                 _ => Numerals::Decimal,
             },
-            bullet: (format == Some("bullet"))
-                .then(|| crate::office::line::bullet(pattern, Font::named(font.unwrap_or_default()))),
+            bullet: (format == Some("bullet")).then(|| Marker::bullet(pattern, Font::named(font.unwrap_or_default()))),
             pattern: pattern.to_owned(),
             start: numeric_setting(node, &["start"]).unwrap_or(0),
             is_legal: switch(node, &["isLgl"]) == Some(true),
@@ -100,7 +99,7 @@ impl Numbering {
     }
 
     /// Counts one more item and returns its marker, if it shows one.
-    pub(super) fn next(&mut self, list: usize, depth: usize) -> Option<String> {
+    pub(super) fn next(&mut self, list: usize, depth: usize) -> Option<Marker> {
         let list = self.lists.get_mut(&list)?;
         let level = list.levels.get(depth)?;
         let counters = self.counters.entry(list.definition).or_default();
@@ -121,6 +120,6 @@ impl Numbering {
             let numerals = if is_plain { Numerals::Decimal } else { above.numerals };
             marker = marker.replace(&format!("%{}", index + 1), &numerals.spell(count));
         }
-        (!marker.trim().is_empty()).then_some(marker)
+        (!marker.trim().is_empty()).then_some(Marker::Number(marker))
     }
 }

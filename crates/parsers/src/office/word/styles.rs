@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use batas_documents::model::{Font, Look, Script};
 use roxmltree::Node;
 
-use crate::office::line::Settings;
+use crate::office::look::Settings;
 use crate::office::xml::{attribute, children, find, is_true, numeric_setting, setting, switch};
 
 /// Styles may inherit in a circle.

@@ -29,9 +29,9 @@ pub(super) struct Revisions<'a> {
 }
 
 impl<'a> Revisions<'a> {
-    pub(super) fn new(trees: &[Document], time: Option<&'a str>) -> Self {
+    pub(super) fn new<'t>(trees: impl Iterator<Item = &'t Document<'t>>, time: Option<&'a str>) -> Self {
         // A content control's id is a value, not an attribute of this name, and may be as large as it likes.
-        let ids = trees.iter().flat_map(Document::descendants).filter_map(|node| attribute(node, "id")?.parse().ok());
+        let ids = trees.flat_map(Document::descendants).filter_map(|node| attribute(node, "id")?.parse().ok());
         Self { time, last_id: ids.filter(|id| *id < 1 << 30).max().unwrap_or(0) }
     }
 

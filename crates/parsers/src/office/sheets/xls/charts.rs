@@ -1,10 +1,9 @@
 //! The charts of an .xls file. They keep a copy of their data only if it is not in the workbook's cells.
 
-use batas_documents::model::{Format, general};
+use batas_documents::model::{Chart, Format, Points, Series, general};
 use calamine::{Data, Range};
 
 use super::records::{EOF, LABEL, NUMBER, Record, Strings};
-use crate::office::drawing::chart::{Chart, Points, Series};
 use crate::office::sheets::binary::Fields;
 
 const SERIES: usize = 0x1003;

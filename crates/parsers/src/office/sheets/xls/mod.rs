@@ -12,13 +12,12 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::{Cursor, Read};
 
 use batas_documents::Problem;
-use batas_documents::model::{Address, Area, Format, Layout, Look, Run, Sheet, Style, Value};
+use batas_documents::model::{Address, Area, Block, Format, Layout, Look, Run, Sheet, Style, Value};
 use calamine::{Data, Range, Reader, SheetType, SheetVisible, Xls, XlsError};
 
 use super::attachments;
 use super::binary::{self, Fields, Formulas};
 use super::reading::Reading;
-use crate::text::Text;
 use crate::{Result, damaged};
 use charts::Charts;
 use objects::Objects;
@@ -52,7 +51,7 @@ pub(in crate::office::sheets) fn read(bytes: &[u8], reading: &mut Reading) -> Re
     let charts = Charts { strings: book.strings, referred, is_1904: reading.is_1904 };
     reading.each_sheet(sheets, |index, reading| {
         let start = book.sheets.get(index).ok_or(Problem::Damaged)?;
-        let layout = book.layout(Fields(&stream).from(*start), &charts, reading)?;
+        let layout = book.layout(Fields(&stream).from(*start), &charts, reading);
         let formulas = library.worksheet_formula(&listed[index].name).map_err(problem)?;
         let (top, left) = formulas.start().unwrap_or_default();
         let placed =
@@ -149,12 +148,12 @@ impl Book {
         }
     }
 
-    fn layout(&self, sheet: Fields, charts: &Charts, reading: &mut Reading) -> Result<StoredCells> {
+    fn layout(&self, sheet: Fields, charts: &Charts, reading: &mut Reading) -> StoredCells {
         let (mut layout, mut objects) = (StoredCells::default(), Objects::new(self.strings));
         let (mut records, mut is_stale) = (records(sheet), false);
         if sheet.u16(6) == CHART {
-            reading.note(None, Text::nested(|text| charts.read(&mut records).write("", text))?);
-            return Ok(layout);
+            reading.attach_one(Block::Chart(Box::new(charts.read(&mut records))));
+            return layout;
         }
         records.next();
         while let Some(record) = records.next().filter(|record| record.kind != EOF) {
@@ -184,12 +183,12 @@ impl Book {
                 HEADER => reading.margin("header", &attachments::margin_words(&self.string(fields))),
                 FOOTER => reading.margin("footer", &attachments::margin_words(&self.string(fields))),
                 HLINK => reading.link(area(fields), &objects::link_address(fields.from(28))),
-                BOF => reading.note(None, Text::nested(|text| charts.read(&mut records).write("", text))?),
+                BOF => reading.attach_one(Block::Chart(Box::new(charts.read(&mut records)))),
                 _ => objects.read(&record, reading),
             }
         }
         objects.finish(reading);
-        Ok(layout)
+        layout
     }
 
     fn cells(

@@ -4,14 +4,13 @@
 
 use std::collections::HashMap;
 
-use batas_documents::model::Address;
+use batas_documents::model::{Address, Block, Inline, Spans};
 
 use super::records::*;
+use crate::office::drawing;
 use crate::office::sheets::attachments;
 use crate::office::sheets::binary::Fields;
 use crate::office::sheets::reading::Reading;
-use crate::office::{drawing, mark};
-use crate::text::Text;
 
 enum Kind {
     /// Said in another way, or not a thing of its own: a chart, a group, the arrow of a filter.
@@ -85,16 +84,18 @@ impl Objects {
                 Kind::Silent => {}
                 Kind::Comment(id) => drop(comments.insert(id, words)),
                 Kind::Shape if words.trim().is_empty() && described.is_empty() => silent += 1,
-                Kind::Shape if words.trim().is_empty() => reading.note(None, mark("Drawing", &described)),
-                Kind::Shape => reading.note(None, words),
-                Kind::Picture => reading.note(None, mark("Picture", &described)),
-                Kind::Embedded => reading.note(None, drawing::embedded("", &described)),
-                Kind::Tick(is_ticked) => attachments::control_at(at, &attachments::ticked(is_ticked, &words), reading),
-                Kind::Button => attachments::control_at(at, &mark("Button", &words), reading),
-                Kind::Control => attachments::control_at(at, &mark("Form control, not shown", &words), reading),
+                Kind::Shape if words.trim().is_empty() => reading.attach_one(Block::mark("Drawing", &described)),
+                Kind::Shape => reading.attach_one(Block::of(&*words)),
+                Kind::Picture => reading.attach_one(Block::mark("Picture", &described)),
+                Kind::Embedded => reading.attach_one(Block::of(drawing::embedded("", &described))),
+                Kind::Tick(is_ticked) => attachments::control_at(at, Spans::ticked(is_ticked, &words), reading),
+                Kind::Button => attachments::control_at(at, Inline::mark("Button", &words).into(), reading),
+                Kind::Control => {
+                    attachments::control_at(at, Inline::mark("Form control, not shown", &words).into(), reading)
+                }
             }
         }
-        reading.note(None, Text::nested(|text| drawing::silent_shapes(silent, text)).unwrap_or_default());
+        reading.attach(None, Vec::from_iter(drawing::silent_shapes(silent)));
         for (at, id, author) in self.notes {
             attachments::note(at, &author, comments.get(&id).map_or("", String::as_str), reading);
         }

@@ -197,7 +197,7 @@ fn after_rows(links: &Source, markup: &[u8], reading: &mut Reading) -> Result<Ta
             "oddFooter" | "evenFooter" | "firstFooter" => {
                 reading.margin("footer", &attachments::margin_words(&stream::characters(&mut events)?));
             }
-            "sparklineGroups" => reading.attach(None, vec![Block::mark("Sparklines, not shown", "")]),
+            "sparklineGroups" => reading.attach_one(Block::mark("Sparklines, not shown", "")),
             _ => {}
         }
     }

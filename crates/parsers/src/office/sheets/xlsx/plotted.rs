@@ -3,26 +3,23 @@
 //! A chart keeps a copy of its numbers, which goes stale when a cell is changed by anything but a spreadsheet
 //! program. Those programs draw from the cells, so the reader does too.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use batas_documents::Problem;
-use batas_documents::model::{Area, MAX_COLUMNS, Sheet};
+use batas_documents::model::{Area, Inline, MAX_COLUMNS, Sheet};
+use batas_documents::render::line_of;
 use roxmltree::Node;
 
 use super::stored::{Held, Walk};
 use super::strings::Strings;
 use super::tags::{Tag, named};
 use crate::Result;
+use crate::office::drawing::chart::{POINTS_READ, Point, Values};
 use crate::office::package::Package;
 use crate::office::xml::{self, children, content, is_true};
 
 /// How much markup is passed over for all the charts of a workbook. Past it, their values are not shown.
 const SEARCHED_BYTES: usize = 512 << 20;
-/// Well over what is shown of a chart.
-pub(in crate::office) const POINTS_READ: usize = 4000;
-
-/// What cells hold, by their position in a row or column. Empty ones are left out.
-pub(in crate::office) type Values = BTreeMap<usize, Held>;
 
 pub(super) struct Plotted<'a> {
     package: Package<'a>,
@@ -77,11 +74,15 @@ impl<'a> Plotted<'a> {
             }
             for cell in row.cells()? {
                 let Ok(across) = columns.binary_search(&cell.at.column) else { continue };
-                match cell.held(strings)? {
-                    Held::Nothing if cell.formula.is_none() => None,
-                    Held::Nothing => values.insert(position + across, Held::Word("[not calculated]".to_owned())),
-                    held => values.insert(position + across, held),
+                let point = match cell.held(strings)? {
+                    Held::Nothing if cell.formula.is_none() => continue,
+                    Held::Nothing => Point::Word(line_of(&Inline::mark("not calculated", "").into())),
+                    Held::Number(number) => Point::Number(number),
+                    Held::Truth(truth) => Point::Word(truth.to_string().to_uppercase()),
+                    Held::Text(text) => Point::Text(text),
+                    Held::Word(word) => Point::Word(word),
                 };
+                values.insert(position + across, point);
             }
         }
         Ok(values)

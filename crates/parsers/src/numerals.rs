@@ -1,7 +1,7 @@
 //! Spells the number of a list's item.
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) enum Numerals {
+pub(crate) enum Numerals {
     None,
     #[default]
     Decimal,
@@ -15,7 +15,7 @@ pub(super) enum Numerals {
 }
 
 impl Numerals {
-    pub(super) fn spell(self, count: usize) -> String {
+    pub(crate) fn spell(self, count: usize) -> String {
         match (self, count) {
             (Self::None, _) => String::new(),
             (Self::TwoDigits, _) => format!("{count:02}"),

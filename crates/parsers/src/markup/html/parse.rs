@@ -3,6 +3,8 @@
 
 use html5gum::{DefaultEmitter, Token, Tokenizer};
 
+use crate::tree::{Element, Node};
+
 /// Deeper elements lose their tags and keep their text, so that walking the tree cannot overflow the stack.
 const MAX_DEPTH: usize = 200;
 const EMPTY: [&str; 13] =
@@ -13,49 +15,6 @@ pub(in crate::markup) enum Syntax {
     Html,
     /// Where `<title/>` and `<script/>` are empty, and do not swallow the rest of the page.
     Xhtml,
-}
-
-pub(super) enum Node {
-    Text(String),
-    Element(Element),
-}
-
-#[derive(Default)]
-pub(super) struct Element {
-    pub name: String,
-    attributes: Vec<(String, String)>,
-    pub children: Vec<Node>,
-}
-
-impl Element {
-    pub(super) fn attribute(&self, name: &str) -> Option<&str> {
-        self.attributes.iter().find(|(found, _)| found == name).map(|(_, value)| value.trim())
-    }
-
-    pub(super) fn number(&self, name: &str) -> Option<usize> {
-        self.attribute(name)?.parse().ok()
-    }
-
-    pub(super) fn elements(&self) -> impl Iterator<Item = &Self> {
-        self.children.iter().filter_map(|child| match child {
-            Node::Element(element) => Some(element),
-            Node::Text(_) => None,
-        })
-    }
-
-    /// The first element of this name below, at any depth.
-    pub(super) fn find(&self, name: &str) -> Option<&Self> {
-        self.elements().find_map(|child| if child.name == name { Some(child) } else { child.find(name) })
-    }
-
-    /// All the text below, without its markup.
-    pub(super) fn words(&self) -> String {
-        let words = self.children.iter().map(|child| match child {
-            Node::Text(text) => text.clone(),
-            Node::Element(element) => element.words(),
-        });
-        words.collect()
-    }
 }
 
 pub(super) fn parse(page: &str, syntax: Syntax) -> Element {
