@@ -1,12 +1,13 @@
-//! The command line.
+//! The command line, and which command it runs.
 
-use std::{env, ffi::OsString, io, path::Path};
+use std::{env, ffi::OsString, io, path::Path, process::ExitCode};
 
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::{
-    commands::{checkpoint, explain, history, review, setup, stage},
-    failure::Failure,
+    commands::{checkpoint, explain, history, hook, http, review, serve, setup, stage, token},
+    failure::{Failure, print},
+    logging,
     settings::Flags,
 };
 
@@ -36,7 +37,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Print a client's entry for batas, or write it into the client's config
+    /// Connect a client: print its entry and hooks, or write them into its config
     Setup(setup::SetupArgs),
     /// Show what a set of options permits, and which wall holds each rule
     Explain(explain::ExplainArgs),
@@ -56,6 +57,8 @@ pub enum Command {
     Review(review::Command),
     #[command(flatten)]
     Stage(stage::Command),
+    /// What a client's hooks call, with the event on stdin; `setup` installs them
+    Hook(hook::HookArgs),
     /// Make a token for a user of --http, and its hash for the config
     Token,
     /// Print a shell's completion script
@@ -82,7 +85,14 @@ impl Cli {
             // A client may name a directory that is yet to be made, beside others.
             crate::stderr::write(tip + "\n");
         }
-        Ok(parsed.unwrap_or_else(|error| error.exit()))
+        Ok(parsed.unwrap_or_else(|error| {
+            if first == "hook" {
+                // To a client, the usual status 2 means that its tool is refused.
+                let _ = error.print();
+                std::process::exit(0);
+            }
+            error.exit()
+        }))
     }
 }
 
@@ -98,4 +108,33 @@ fn command_like(word: &str) -> Option<String> {
     let names = program.get_subcommands().filter(|command| !command.is_hide_set()).map(clap::Command::get_name);
     let distances = names.map(|name| (strsim::damerau_levenshtein(&word.to_lowercase(), name), name));
     distances.filter(|(distance, name)| *distance <= name.len() / 3).min().map(|(_, name)| name.to_owned())
+}
+
+pub fn run(cli: Cli) -> Result<ExitCode, Failure> {
+    if let Some(address) = &cli.http {
+        return http::run(address, &cli.flags);
+    }
+    logging::start_plain();
+    batas_files::signals::stop_only_between_changes().map_err(Failure::runtime)?;
+    let mut generated = Vec::new();
+    match cli.command {
+        None => return serve::run(&cli.flags),
+        Some(Command::Checkpoint(args)) => return checkpoint::checkpoint(&args),
+        Some(Command::Run(args)) => return checkpoint::run(&args),
+        Some(Command::History(args)) => return history::show(&args),
+        Some(Command::Diff(args)) => return history::diff::run(&args),
+        Some(Command::Undo(args)) => return history::undo(&args),
+        Some(Command::Review(command)) => return review::run(command),
+        Some(Command::Stage(command)) => return stage::run(command),
+        Some(Command::Hook(args)) => return Ok(hook::run(&args)),
+        Some(Command::Token) => return token::run(),
+        Some(Command::Check(args)) => return Ok(batas_lab::run(args)),
+        Some(Command::Explain(args)) => return explain::run(&args),
+        Some(Command::Setup(args)) => return setup::run(args),
+        Some(Command::Completions { shell }) => {
+            clap_complete::generate(shell, &mut Cli::command(), "batas", &mut generated)
+        }
+        Some(Command::Man) => clap_mangen::Man::new(Cli::command()).render(&mut generated).map_err(Failure::runtime)?,
+    }
+    print(&String::from_utf8_lossy(&generated))
 }

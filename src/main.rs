@@ -30,5 +30,5 @@ fn main() -> ExitCode {
     #[cfg(unix)]
     let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());
 
-    cli::Cli::read().and_then(commands::run).unwrap_or_else(failure::Failure::report)
+    cli::Cli::read().and_then(cli::run).unwrap_or_else(failure::Failure::report)
 }

@@ -3,60 +3,16 @@
 
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
-import { once } from "node:events";
 import fs from "node:fs";
-import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
+
+import { environment, startModel } from "./scripted_model.js";
 
 const [batas] = process.argv.slice(2);
 const WRITE = "mcp__batas__write_file";
 const FOLDERS = ["project", "sibling"];
-
-/**
- * One whole message of the model's, as a stream of events.
- * @param {string[]} paths The files to write; none ends the conversation.
- */
-function events(paths) {
-  const usage = { input_tokens: 1, output_tokens: 1 };
-  const message = { id: "msg", type: "message", role: "assistant", model: "mock", content: [], usage };
-  const calls = paths.map((path, index) => ({
-    block: { type: "tool_use", id: `toolu_${index}`, name: WRITE, input: {} },
-    delta: { type: "input_json_delta", partial_json: JSON.stringify({ path, content: "x" }) },
-  }));
-  const done = { block: { type: "text", text: "" }, delta: { type: "text_delta", text: "Done." } };
-  return [
-    { type: "message_start", message },
-    ...(calls.length ? calls : [done]).flatMap(({ block, delta }, index) => [
-      { type: "content_block_start", index, content_block: block },
-      { type: "content_block_delta", index, delta },
-      { type: "content_block_stop", index },
-    ]),
-    { type: "message_delta", delta: { stop_reason: calls.length ? "tool_use" : "end_turn" }, usage },
-    { type: "message_stop" },
-  ]
-    .map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`)
-    .join("");
-}
-
-/**
- * A model that asks once for each file to be written.
- * @param {string[]} paths
- */
-async function startModel(paths) {
-  let unasked = paths;
-  const server = createServer(async (request, response) => {
-    const body = await text(request);
-    if (!/^\/v1\/messages(\?|$)/.test(request.url ?? "")) return void response.writeHead(404).end();
-    const canWrite = body.includes(`"name":"${WRITE}"`);
-    response.writeHead(200, { "content-type": "text/event-stream" }).end(events(canWrite ? unasked : []));
-    if (canWrite) unasked = [];
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  return { server, url: `http://127.0.0.1:${Object(server.address()).port}` };
-}
 
 /**
  * The folders that get written to, and the protocol version that Claude Code spoke.
@@ -67,21 +23,11 @@ async function converse(flags) {
   const [work, requests] = [join(home, "work"), join(home, "requests")];
   const fileIn = (/** @type {string} */ folder) => join(work, folder, "new.txt");
   FOLDERS.forEach((folder) => fs.mkdirSync(join(work, folder), { recursive: true }));
-  const { server, url } = await startModel(FOLDERS.map(fileIn));
+  const writes = FOLDERS.map((folder) => ({ name: WRITE, input: { path: fileIn(folder), content: "x" } }));
+  const { server, url } = await startModel([writes], `"name":"${WRITE}"`);
   const entry = { command: "sh", args: ["-c", 'tee -a "$0" | "$@"', requests, batas, ...flags(work)] };
   const config = JSON.stringify({ mcpServers: { batas: entry } });
-  const env = {
-    HOME: home,
-    PATH: process.env.PATH,
-    ANTHROPIC_BASE_URL: url,
-    ANTHROPIC_API_KEY: "not-a-key",
-    // The mock takes no CONNECT, so nothing else can be reached.
-    HTTPS_PROXY: url,
-    NO_PROXY: "127.0.0.1",
-    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
-    // Otherwise the model is not shown a server's tools until it has searched for them.
-    ENABLE_TOOL_SEARCH: "false",
-  };
+  const env = environment(home, url);
   try {
     const args = ["--print", "Write the files.", "--mcp-config", config, "--allowedTools", WRITE];
     const running = promisify(execFile)("claude", args, { cwd: join(work, "project"), env, timeout: 180_000 });
@@ -95,9 +41,36 @@ async function converse(flags) {
   }
 }
 
+/** `claude --worktree` must leave the main checkout alone, although that is what batas is given. */
+async function inWorkTree() {
+  const home = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "batas-claude-")));
+  const project = join(home, "project");
+  const { server, url } = await startModel([[{ name: WRITE, input: { path: "new.txt", content: "x" } }]], WRITE);
+  const run = (/** @type {string[]} */ ...[program, ...args]) => {
+    const running = promisify(execFile)(program, args, { cwd: project, env: environment(home, url), timeout: 180_000 });
+    running.child.stdin?.end();
+    return running;
+  };
+  try {
+    fs.mkdirSync(project);
+    await run("git", "init");
+    await run("git", "-c", "user.name=a", "-c", "user.email=a@example.org", "commit", "--allow-empty", "--message=a");
+    await run(batas, "setup", "claude-code", "--write", project);
+    await run("claude", "--print", "Write the file.", "--worktree", "x", "--allowedTools", WRITE);
+    const written = [".claude/worktrees/x/new.txt", "new.txt"].map((path) => fs.existsSync(join(project, path)));
+    assert.deepEqual(written, [true, false]);
+    console.log("claude-code: with --worktree, a relative path starts in the work tree");
+  } finally {
+    server.close();
+    fs.rmSync(home, { recursive: true });
+  }
+}
+
+await inWorkTree();
+
 /** @type {[string, (work: string) => string[], string[]][]} */
 const CASES = [
-  ["--roots ignore writes in both folders", (work) => ["--roots", "ignore", work], FOLDERS],
+  ["by default, Roots are ignored", (work) => [work], FOLDERS],
   ["--roots confine keeps to the project", (work) => ["--roots", "confine", work], ["project"]],
   ["with no directories, the project is allowed", () => [], ["project"]],
 ];

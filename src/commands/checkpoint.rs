@@ -14,6 +14,7 @@ use batas_files::{
     show::{Selection, counted},
 };
 use clap::Args;
+use indicatif::DecimalBytes;
 
 use super::history::here;
 use crate::{
@@ -42,15 +43,27 @@ pub struct CheckpointOptions {
 
 impl CheckpointOptions {
     pub fn open(&self) -> Result<Checkpoints, Failure> {
+        open_checkpoints(&self.settings()?)
+    }
+
+    pub fn settings(&self) -> Result<Settings, Failure> {
         let config = self.config.as_deref().map(Config::read).transpose()?;
         let configured =
             config.as_ref().map(|config| config.options(&config.table()?)).transpose()?.unwrap_or_default();
         let (state_dir, deny, history_bytes) = (self.state_dir.clone(), self.deny.clone(), self.history_bytes);
-        let options = configured.overlaid(Options { state_dir, deny, history_bytes, ..Options::default() });
-        let settings = Settings::new(options, config.map(|config| config.path)).map_err(Failure::usage)?;
-        Checkpoints::new(Recorder::open(&settings.changes), settings.rules.deny, &settings.rules.private)
-            .map_err(Failure::runtime)
+        // A server's config may leave its directories to the command line. No directory of the settings is opened here.
+        let given = Options { dirs: vec![PathBuf::new()], state_dir, deny, history_bytes, ..Options::default() };
+        Settings::new(configured.overlaid(given), config.map(|config| config.path)).map_err(Failure::usage)
     }
+}
+
+pub fn open_checkpoints(Settings { changes, rules, .. }: &Settings) -> Result<Checkpoints, Failure> {
+    Checkpoints::new(Recorder::open(changes), rules.deny.clone(), &rules.private).map_err(Failure::runtime)
+}
+
+/// For a command that only looks, and so creates no state folder.
+pub fn existing_checkpoints(settings: &Settings) -> Option<Checkpoints> {
+    settings.changes.folder().filter(|folder| folder.exists()).and_then(|_| open_checkpoints(settings).ok())
 }
 
 #[derive(Args)]
@@ -151,9 +164,8 @@ fn describe(checkpoints: &Checkpoints, directory: &Path, report: &Report) -> Str
 
 pub fn describe_copy(directory: &Path, FirstCopy { files, bytes, stored_bytes, left_out }: &FirstCopy) -> String {
     let (files, [bytes, stored]) =
-        (counted(*files as usize, "file"), [bytes, stored_bytes].map(|count| *count as f64 / 1e6));
-    let mut text =
-        format!("Kept a copy of {}: {files}, {bytes:.1} MB, stored in {stored:.1} MB.", printable_path(directory));
+        (counted(*files as usize, "file"), [bytes, stored_bytes].map(|count| DecimalBytes(*count)));
+    let mut text = format!("Kept a copy of {}: {files}, {bytes}, stored in {stored}.", printable_path(directory));
     text.extend((!left_out.is_empty()).then_some("\nNot copied, and so not undoable:"));
     text.extend(left_out.iter().take(LEFT_OUT_LISTED).map(|line| format!("\n  {line}")));
     text.extend(

@@ -64,18 +64,18 @@ impl Config {
     }
 
     /// Names the line in `table` that a fault in the settings comes from, if it comes from one.
-    pub fn blame(&self, table: &Table, fault: &Fault) -> Failure {
+    pub fn locate(&self, table: &Table, fault: &Fault) -> Failure {
         let Some(value) = fault.keys.iter().find_map(|key| table.get_ref().get(*key)) else {
             return Failure::usage(fault);
         };
-        let is_culprit = |item: &&Spanned<DeValue>| {
+        let is_at_fault = |item: &&Spanned<DeValue>| {
             let written =
                 item.get_ref().as_str().map(|text| text.trim_start_matches(['.', '~', '/']).trim_end_matches('/'));
             written
                 .zip(fault.value.as_ref())
                 .is_some_and(|(written, value)| value.trim_end_matches('/').ends_with(written))
         };
-        let item = value.get_ref().as_array().and_then(|items| items.iter().find(is_culprit));
+        let item = value.get_ref().as_array().and_then(|items| items.iter().find(is_at_fault));
         self.failure(Some(item.unwrap_or(value).span()), fault)
     }
 

@@ -32,14 +32,14 @@ impl Flags {
     pub fn load(&self) -> Result<(Settings, Policies), Failure> {
         let build = |options, config| {
             let mut settings = Settings::new(options, config)?;
-            work_tree::put_first(&mut settings.rules);
+            work_tree::start_there(&mut settings.rules);
             Ok((settings.policies()?, settings))
         };
         let (policies, settings) = match self.config.as_deref().map(Config::read).transpose()? {
             Some(config) => {
                 let table = config.table()?;
                 let options = config.options(&table)?.overlaid(self.options.clone());
-                build(options, Some(config.path.clone())).map_err(|fault| config.blame(&table, &fault))?
+                build(options, Some(config.path.clone())).map_err(|fault| config.locate(&table, &fault))?
             }
             None => build(self.options.clone(), None).map_err(Failure::usage)?,
         };
@@ -138,6 +138,7 @@ impl Settings {
                 allow: options.allow,
                 hide_paths: options.hide_paths,
                 relative_paths: options.agent,
+                relative_start: None,
                 private,
                 notes: options.notes.clone(),
             },

@@ -4,6 +4,8 @@ mod config;
 mod explain;
 mod flags;
 #[cfg(unix)]
+mod hooks;
+#[cfg(unix)]
 mod setup;
 
 use crate::support::{Disk, assert_has};

@@ -282,6 +282,22 @@ fn a_clients_work_tree_is_writable_and_relative_paths_start_there() {
 }
 
 #[test]
+fn from_a_work_tree_outside_no_relative_path_reaches_the_main_checkout() {
+    let disk = Disk::new();
+    disk.write("tree/.git", "gitdir: ../project/.git/worktrees/tree\n");
+    disk.mkdir("project/.git/worktrees/tree");
+    let serve = |directory| {
+        let mut command = disk.command(&["--agent", &disk.path(directory)]);
+        command.current_dir(disk.path("tree"));
+        Server::start(command)
+    };
+    let mut server = serve("project");
+    assert_refused(&mut server, &disk, &[write("a.txt")]);
+    apply(&mut server, &[write(&disk.path("project/a.txt"))]).ok();
+    apply(&mut serve("outside"), &[write("a.txt")]).ok();
+}
+
+#[test]
 fn a_document_that_is_open_keeps_its_name() {
     let disk = Disk::new();
     ["plan.docx", "~$plan.docx", "other.docx", "a.csv", ".~lock.a.csv#"]

@@ -18,7 +18,6 @@ use crate::{
     spelling::Asked,
 };
 
-pub(crate) const ESCAPING: &str = "a member of the archive has a name that would lead out of it: one that is absolute, has `..`, or passes through a link";
 /// How many archives a path may lead through.
 const MAX_NESTING: usize = 3;
 

@@ -14,9 +14,11 @@ use std::{
 };
 
 use crate::{
-    Access, Bytes, Denial, Error, Item, Kind, Location, Meta, Policy, Result, archives::ESCAPING, disk, printable_path,
-    resolve::Resolved, sys,
+    Access, Bytes, Denial, Error, Item, Kind, Location, Meta, Policy, Result, disk, printable_path, resolve::Resolved,
+    sys,
 };
+
+const ESCAPING: &str = "a member of the archive has a name that would lead out of it: one that is absolute, has `..`, or passes through a link";
 
 impl Policy {
     /// Opens a regular file, following links that stay inside.

@@ -5,20 +5,21 @@
 //! a parent directory and one name to change. [`wall`] has the kernel enforce the same directories.
 //!
 //! A request passes through `spelling` (text to an absolute path), `resolve` (that path to a
-//! directory handle and a name) and `guard` (the rules, asked at every step, and about the other names that `links`
-//! finds).
+//! directory handle and a name) and `guard` (the rules, asked at every step, and about the other names that
+//! links give a path).
 //!
 //! A policy may carry an [`Overlay`] of changes that are not on the disk. Everything that reads then sees the two as
 //! one view. A change is worked out on a [`Target`], which can only look, and carried out on a [`Slot`].
 
+mod absolute;
 mod archives;
+mod contents;
 mod dir;
 pub mod disk;
 mod error;
 mod file;
 mod globs;
 mod guard;
-mod links;
 mod listed;
 mod meta;
 mod names;
@@ -30,6 +31,7 @@ mod root;
 mod route;
 mod rules;
 pub mod safe;
+mod show;
 mod slot;
 mod spelling;
 mod sys;
@@ -38,17 +40,17 @@ mod view;
 pub mod wall;
 pub mod windows;
 
+pub use absolute::absolute;
 pub use archives::{Archives, Entries};
 pub use dir::Dir;
 pub use error::{Denial, Error, Result};
 pub use file::ReadFile;
-pub use meta::{Kind, Meta};
+pub use meta::{Access, Kind, Meta};
 pub use names::{printable, printable_path};
 pub use overlay::{Branch, Bytes, Item, Overlay};
-pub use policy::{Directory, Policy};
-pub use root::real_directory;
+pub use policy::Policy;
+pub use root::{Directory, real_directory};
 pub use route::Location;
 pub use rules::{Rules, RulesError};
-pub use slot::{Access, MissingDirs, Slot};
-pub use spelling::absolute;
+pub use slot::{MissingDirs, Slot};
 pub use target::Target;

@@ -79,3 +79,12 @@ impl Meta {
         (self.device, self.inode) == (other.device, other.inode)
     }
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    /// Read and write, without truncating.
+    Write,
+    /// Read, and write at the end.
+    Append,
+}

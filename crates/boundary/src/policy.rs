@@ -10,25 +10,13 @@ use std::{
 };
 
 use crate::{
-    Archives, Denial, Location, Overlay, Rules, RulesError, absolute,
+    Archives, Denial, Directory, Overlay, Rules, RulesError,
     guard::Guard,
     listed::Listings,
-    printable, printable_path, real_directory,
+    printable, printable_path,
     root::{Root, Standing},
+    view::View,
 };
-
-/// An allowed directory.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Directory {
-    pub given: PathBuf,
-    pub real: PathBuf,
-}
-
-impl Directory {
-    pub fn resolve(path: &Path) -> io::Result<Self> {
-        Ok(Self { real: real_directory(path)?, given: absolute(path) })
-    }
-}
 
 #[derive(Clone)]
 pub struct Policy {
@@ -71,7 +59,7 @@ impl Policy {
                 skipped.push((path.clone(), error));
             }
         }
-        Ok((policy.knowing_its_directories(), skipped))
+        Ok((policy.with_guard_for_its_directories(), skipped))
     }
 
     /// The same rules over other directories, as a client's Roots ask. Those that cannot be opened are left out.
@@ -87,7 +75,7 @@ impl Policy {
                 policy.roots.extend(Root::open(dir.clone(), dir.clone(), None));
             }
         }
-        policy.knowing_its_directories()
+        policy.with_guard_for_its_directories()
     }
 
     /// Has the rules look at the disk afresh. A link that was made before this counts from here on.
@@ -174,12 +162,8 @@ impl Policy {
         self.guard.read_only_rule(real)
     }
 
-    /// A stored location as a caller may see it, or `None` if this policy would not let them read it.
-    pub fn show(&self, location: &Location) -> Option<String> {
-        let real = location.path();
-        let is_inside = self.listed().any(|root| real.starts_with(&root.real));
-        let is_visible = is_inside && self.guard.check_visible(&real, &real).is_ok() && !self.is_denied_on_sight(&real);
-        self.shown(&real).filter(|_| is_visible).map(|shown| printable_path(&shown))
+    pub(crate) fn view(&self) -> View<'_> {
+        View::of(&self.overlay)
     }
 
     pub(crate) fn listed(&self) -> impl Iterator<Item = &Root> {
@@ -237,9 +221,9 @@ impl Policy {
     }
 
     /// Those that the server started with stay known, or a Root could reach them by another name.
-    fn knowing_its_directories(self) -> Self {
+    fn with_guard_for_its_directories(self) -> Self {
         let former = self.started_with.as_deref().unwrap_or_default();
-        Self { guard: Arc::new(self.guard.knowing(former, self.directories())), ..self }
+        Self { guard: Arc::new(self.guard.for_directories(former, self.directories())), ..self }
     }
 
     fn with_roots(&self, roots: Vec<Root>) -> Self {

@@ -9,6 +9,19 @@ use std::{
 
 use crate::{Kind, Meta, absolute, disk::Disk, listed, sys};
 
+/// An allowed directory.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Directory {
+    pub given: PathBuf,
+    pub real: PathBuf,
+}
+
+impl Directory {
+    pub fn resolve(path: &Path) -> io::Result<Self> {
+        Ok(Self { real: real_directory(path)?, given: absolute(path) })
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct Root {
     /// As the operator or client spelled it, made absolute.

@@ -20,6 +20,8 @@ pub struct Rules {
     pub hide_paths: bool,
     /// Shows what is in the first directory by its path from there. `hide_paths` comes before this.
     pub relative_paths: bool,
+    /// Where relative paths start instead. It grants nothing, so if it is outside they are refused.
+    pub relative_start: Option<PathBuf>,
     /// The server's own files and folders, which are always denied.
     pub private: Vec<PathBuf>,
     /// A directory that the server opens by its name under another policy. No change may lead that name elsewhere.
@@ -37,4 +39,11 @@ pub enum RulesError {
     ReadOnlyAndWritable(PathBuf),
     #[error("--{option} {glob:?} is not a usable glob: {reason}")]
     Glob { option: &'static str, glob: String, reason: String },
+}
+
+/// How strongly a rule holds an entry, weakest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Restriction {
+    Protected,
+    Denied,
 }

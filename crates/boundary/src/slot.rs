@@ -9,27 +9,19 @@ use std::{
 };
 
 use crate::{
-    Dir, Error, Kind, Location, Meta, Overlay, Policy, Result,
+    Access, Dir, Error, Kind, Location, Meta, Overlay, Policy, Result,
     dir::{Inherited, split_beneath},
     disk::{Disk, Names},
     file::open_regular,
-    guard::{Guard, Restriction},
+    guard::Guard,
     names,
     resolve::Follow,
     route::Route,
+    rules::Restriction,
     safe::Content,
     sys,
     view::View,
 };
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Access {
-    Read,
-    /// Read and write, without truncating.
-    Write,
-    /// Read, and write at the end.
-    Append,
-}
 
 /// The directories that a path still lacks: the first, and the names to make below it in turn.
 pub struct MissingDirs {

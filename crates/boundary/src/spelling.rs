@@ -2,13 +2,13 @@
 
 use std::{
     borrow::Cow,
-    env,
     ffi::OsStr,
     path::{Component, Path, PathBuf},
 };
 
 use crate::{
     Denial, Error, Policy, Result,
+    absolute::{collapse, expand_home},
     names::{appearance, folded},
     printable_path, windows,
 };
@@ -55,6 +55,7 @@ impl Policy {
         if self.hide_paths {
             return self.parse_by_name(&path).ok_or_else(|| self.outside(Path::new("")).into());
         }
+        let path = self.rules.relative_start.as_ref().map_or_else(|| path.clone(), |start| start.join(&path));
         let candidates = || self.listed().map(|root| collapse(&root.given.join(&path)));
         let path = candidates()
             .find(|candidate| self.in_real_spelling(candidate).is_some())
@@ -101,27 +102,4 @@ fn passes_for(a: &OsStr, b: &OsStr) -> bool {
         return folded(a) == folded(b);
     }
     a == b || matches!((a.to_str(), b.to_str()), (Some(a), Some(b)) if appearance(a) == appearance(b))
-}
-
-/// An operator's path with `~` expanded, made absolute from the working directory, and `..` collapsed.
-pub fn absolute(path: &Path) -> PathBuf {
-    let path = expand_home(path);
-    collapse(&crate::sys::plain_path(std::path::absolute(&path).unwrap_or(path)))
-}
-
-fn expand_home(path: &Path) -> PathBuf {
-    let in_home = path.strip_prefix("~").ok().and_then(|rest| Some(env::home_dir()?.join(rest)));
-    in_home.unwrap_or_else(|| path.to_owned())
-}
-
-fn collapse(path: &Path) -> PathBuf {
-    let mut collapsed = PathBuf::with_capacity(path.as_os_str().len());
-    for part in path.components() {
-        match part {
-            Component::CurDir => {}
-            Component::ParentDir => drop(collapsed.pop()),
-            other => collapsed.push(other),
-        }
-    }
-    collapsed
 }

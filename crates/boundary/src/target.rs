@@ -6,7 +6,7 @@ use crate::{
     Denial, Dir, Error, Item, Kind, Location, Meta, Policy, ReadFile, Result, Slot,
     dir::split_beneath,
     disk::{Disk, Names},
-    links::completes_repository,
+    guard::links::completes_repository,
     names::folded,
     printable_path,
     resolve::{Follow, Resolved},

@@ -93,7 +93,7 @@ fn examine(args: &CheckArgs) -> Result<Report, Error> {
         let id = format!("{}.{}", group.name(), check.name);
         terminal.progress(&format!("{id} ({} of {})", index + 1, selected.len()));
         let (started, clock) = (Timestamp::now(), Instant::now());
-        let (mut finding, steps) = lab.conduct(check)?;
+        let (mut finding, steps) = lab.run_check(check.run)?;
         finding.detail = scrubber.detail(&finding.detail);
         if interrupt.happened() {
             return Err(Error::Interrupted);

@@ -3,8 +3,9 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use crate::Error;
 use crate::disk::names_in;
-use crate::format::{Dialect, Format, Json};
+use crate::format::{Dialect, Format, Json, Launch};
 use crate::host::{Host, Platform};
 
 /// An MCP client that `batas setup` can configure.
@@ -19,6 +20,11 @@ pub enum Client {
 }
 
 impl Client {
+    /// As it is typed on the command line.
+    pub fn name(self) -> String {
+        clap::ValueEnum::to_possible_value(&self).map(|value| value.get_name().to_owned()).unwrap_or_default()
+    }
+
     /// Whether the client shows the model `structuredContent` in place of the text, so that its
     /// entry should have `--plain`.
     pub fn needs_plain(self) -> bool {
@@ -48,8 +54,17 @@ impl Client {
         Format::Json(Json { section, typed, dialect })
     }
 
+    pub(crate) fn launch(self, program: PathBuf, args: Vec<String>) -> Result<Launch, Error> {
+        let command = program.into_os_string().into_string().map_err(|it| Error::ProgramNotUnicode(it.into()))?;
+        let variable = args.iter().chain([&command]).find(|word| self.expands(word)).cloned();
+        match variable {
+            Some(text) => Err(Error::Variable { client: self.to_string(), text }),
+            None => Ok(Launch { command, args }),
+        }
+    }
+
     /// Whether the client would take part of `text` for a variable. None has a way to escape one.
-    pub(crate) fn expands(self, text: &str) -> bool {
+    fn expands(self, text: &str) -> bool {
         let mut after_dollars = text.split('$').skip(1);
         match self {
             Self::ClaudeDesktop | Self::Codex => false,

@@ -38,12 +38,28 @@ impl ConfigFile {
         self.existing.as_ref().map_or("", |(text, _)| text)
     }
 
+    pub fn check_writable(&self) -> Result<(), Error> {
+        match &self.existing {
+            Some((_, metadata)) if metadata.permissions().readonly() => {
+                Err(Error::refused(&self.path, "it is read-only"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// For a file that holds nothing of the person's. One that a link leads to is a dotfile manager's to remove.
+    pub fn can_be_deleted(&self) -> bool {
+        self.path == self.target
+    }
+
+    pub fn delete(&self) -> Result<(), Error> {
+        fs::remove_file(&self.path).map_err(Error::io("remove", &self.path))
+    }
+
     /// Replaces the file's text, and returns the backup if there was a file.
     pub fn replace(&self, text: &str) -> Result<Option<PathBuf>, Error> {
         let like = self.existing.as_ref().map(|(_, metadata)| metadata);
-        if like.is_some_and(|metadata| metadata.permissions().readonly()) {
-            return Err(Error::refused(&self.path, "it is read-only"));
-        }
+        self.check_writable()?;
         let staged = stage(&self.target, text.as_bytes(), like).map_err(Error::io("write", &self.target))?;
         let backup = like.map(|like| self.back_up(like)).transpose().map_err(Error::io("back up", &self.path))?;
         // A running client rewrites its own file. Looking again, last of all, leaves only an

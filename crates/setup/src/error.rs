@@ -1,8 +1,6 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::Client;
-
 /// Why the entry could not be printed or written. The configuration is then as it was.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -15,11 +13,13 @@ pub enum Error {
         "{client} would replace the variable in {text:?} and so start batas with something else. \
          Rename it, or name it through a link with no \"$\" in its path"
     )]
-    Variable { client: Client, text: String },
+    Variable { client: String, text: String },
     #[error("will not change {path:?}: {reason}")]
     Refused { path: PathBuf, reason: String },
     #[error("cannot {action} {path:?}: {cause}")]
     Io { action: &'static str, path: PathBuf, cause: io::Error },
+    #[error("{0}. With --no-hooks, that file is left alone")]
+    Hooks(Box<Error>),
     #[error("cannot print: {0}")]
     Print(io::Error),
 }

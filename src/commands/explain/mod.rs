@@ -1,5 +1,6 @@
 //! `batas explain`: what a set of options permits. It asks the server's own policy, and changes nothing.
 
+mod coverage;
 mod plain;
 mod report;
 mod text;

@@ -9,7 +9,10 @@ use batas_boundary::{
 use batas_files::search::Indexes;
 use serde::Serialize;
 
-use super::verdict::Verdict;
+use super::{
+    coverage::{Coverage, Recorders},
+    verdict::Verdict,
+};
 use crate::{
     failure::Failure,
     mcp::tools::{self, Tool},
@@ -59,6 +62,7 @@ pub struct Allowed {
     pub writable: bool,
     /// What keeps a call inside it and, if it is read-only, from changing it.
     pub wall: Wall,
+    pub coverage: Coverage,
 }
 
 #[derive(Serialize)]
@@ -94,12 +98,14 @@ impl Report {
         let history = settings.changes.state_dir.as_deref().filter(|_| settings.changes.keep_history);
         let (offered, withheld): (Vec<&Tool>, Vec<&Tool>) =
             tools::all().partition(|tool| tool.is_offered(settings, history.is_some()));
+        let recorders = Recorders::of(settings);
         let allowed = files.directories().into_iter().map(|directory| {
             let writable = files.read_only_rule(&directory.real).is_none();
             Allowed {
                 path: printable_path(&directory.given),
                 real_path: printable_path(&directory.real),
                 writable,
+                coverage: recorders.coverage(&directory.real),
                 wall: if writable {
                     sandbox.around_directories()
                 } else {

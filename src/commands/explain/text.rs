@@ -26,6 +26,15 @@ impl Display for Report {
         self.write_directories(out)?;
         heading(out, "Can a client change these directories?")?;
         self.write_roots(out)?;
+        if !self.directories.is_empty() {
+            heading(out, "Can what a shell changes there be undone?")?;
+        }
+        for directory in &self.directories {
+            let (style, label) =
+                if directory.coverage.is_covered() { (READ_ONLY, "covered") } else { (OPEN, "not covered") };
+            row(out, style, label, &directory.path)?;
+            prose(out, PLAIN, "", &directory.coverage.in_words())?;
+        }
         heading(out, &format!("Denied: cannot be read, listed or changed{}", held_by(Wall::Handles)))?;
         rules(out, &self.denied, None)?;
         rules(out, &self.not_denied, Some("but not"))?;

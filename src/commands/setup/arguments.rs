@@ -12,7 +12,11 @@ pub type Argument = Vec<String>;
 
 /// A config's keys are the flags' own names, so serialising the options spells out every one of them.
 pub fn spell(flags: &Flags) -> Result<Vec<Argument>, Failure> {
-    try_spell(flags).map_err(|_| Failure::usage("a client's config cannot hold a path that is not UTF-8"))
+    try_spell(flags).map_err(|_| not_unicode())
+}
+
+pub fn not_unicode() -> Failure {
+    Failure::usage("a client's config cannot hold a path that is not UTF-8")
 }
 
 fn try_spell(flags: &Flags) -> serde_json::Result<Vec<Argument>> {

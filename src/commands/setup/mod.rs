@@ -1,6 +1,7 @@
-//! `batas setup`: from the options given to a client's entry.
+//! `batas setup`: from the options given to a client's entry and hooks.
 
 mod arguments;
+mod copies;
 
 use std::{
     env,
@@ -14,21 +15,27 @@ use batas_boundary::{Directory, absolute, printable, printable_path};
 use batas_setup::{Client, Entry};
 use clap::Args;
 
-use super::explain;
+use super::{explain, hook::HookArgs};
 use crate::{
-    failure::Failure,
+    failure::{Failure, print},
     settings::{Flags, default_state_dir},
 };
 
 #[derive(Args)]
 pub struct SetupArgs {
     client: Client,
-    /// Merge the entry into the client's user-level config, keeping a backup
+    /// Merge the entry and the hooks into the client's user-level config, keeping a backup
     #[arg(long)]
     write: bool,
     /// Keep the directories and options of the entry that is there, and add these
     #[arg(long)]
     add: bool,
+    /// Add no hooks, so that what the client's own shell and file tools change is not recorded
+    #[arg(long)]
+    no_hooks: bool,
+    /// Take out the entry, the hooks and the copy that they keep
+    #[arg(long, conflicts_with_all = ["add", "no_hooks", "verbose", "config", "Options"])]
+    remove: bool,
     /// List every rule, and the wall that holds it
     #[arg(long)]
     verbose: bool,
@@ -37,7 +44,11 @@ pub struct SetupArgs {
 }
 
 pub fn run(args: SetupArgs) -> Result<ExitCode, Failure> {
-    let SetupArgs { client, write, add, verbose, flags } = args;
+    let SetupArgs { client, write, add, no_hooks, remove, verbose, flags } = args;
+    let (program, old_hooks) = (program_as_started().map_err(Failure::runtime)?, HookArgs::installed_in(client));
+    if remove {
+        return take_out(client, &program, old_hooks.as_ref(), write);
+    }
     let mut flags =
         Flags { config: flags.config.as_deref().map(absolute), options: flags.options.relative_to(Path::new("")) };
     // A server only warns of a missing directory, in a log that nobody may ever read.
@@ -72,13 +83,34 @@ pub fn run(args: SetupArgs) -> Result<ExitCode, Failure> {
         Some(words) => removal(words, &arguments, write, add)?,
         None => None,
     };
+    let wants_hooks =
+        client.has_hooks() && !no_hooks && settings.changes.keep_history && settings.changes.state_dir.is_some();
+    let covered = if wants_hooks { copies::to_cover(&settings, &policies.files) } else { Vec::new() };
     let entry = Entry {
-        program: program_as_started().map_err(Failure::runtime)?,
+        program,
         args: arguments.concat(),
         permits: explain::summary(&settings, &policies, verbose)?,
+        hooks: copies::hooks(&covered, &arguments)?,
     };
-    batas_setup::run_with_notice(client, entry, write, removal.as_deref()).map_err(Failure::runtime)?;
+    batas_setup::run(client, entry, write, removal.as_deref()).map_err(Failure::runtime)?;
+    if write {
+        for line in old_hooks.map_or(Ok(Vec::new()), |old| copies::forget(client, &old, true))? {
+            print(&format!("\n{line}\n"))?;
+        }
+        copies::make(&covered, &settings)?;
+    }
     Ok(ExitCode::SUCCESS)
+}
+
+fn take_out(client: Client, program: &Path, hooks: Option<&HookArgs>, write: bool) -> Result<ExitCode, Failure> {
+    let lines = batas_setup::remove(client, program, write).map_err(Failure::runtime)?;
+    if lines.is_empty() {
+        return print(&format!("{client} has no entry or hooks of batas's.\n"));
+    }
+    print(&(lines.join("\n") + "\n"))?;
+    let mut lines = hooks.map_or(Ok(Vec::new()), |hooks| copies::forget(client, hooks, write))?;
+    lines.push(if write { format!("Restart {client}.\n") } else { "Nothing was changed.\n".to_owned() });
+    print(&lines.join("\n"))
 }
 
 /// Names what the old entry has and the new one lacks, since losing a `--deny` widens access.

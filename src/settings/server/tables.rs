@@ -45,7 +45,7 @@ pub fn read(config: &Config, flags: &Options) -> Result<ServerConfig, Failure> {
     // The checks on Roots and directories are made for each user.
     let sandbox = for_process.sandbox.take().unwrap_or(Sandbox::Auto);
     for_process.notes = None;
-    let process = Settings::new(for_process, None).map_err(|fault| config.blame(&top.table, &fault))?;
+    let process = Settings::new(for_process, None).map_err(|fault| config.locate(&top.table, &fault))?;
     let process = Settings { sandbox, ..process };
 
     let oauth = oauth.map(|mut keys| Ok::<_, Failure>((provider(&mut keys, sandbox)?, keys))).transpose()?;
@@ -103,7 +103,7 @@ fn account(mut keys: Keys, common: &Common, has_subject: bool) -> Result<Account
     }
     account.check().map_err(|fault| {
         let is_own = fault.keys.iter().any(|key| keys.table.get_ref().contains_key(*key));
-        keys.config.blame(if is_own { &keys.table } else { &common.top.table }, &fault)
+        keys.config.locate(if is_own { &keys.table } else { &common.top.table }, &fault)
     })?;
     Ok(account)
 }

@@ -1,7 +1,7 @@
 //! The one place that decides what may be read and changed inside the allowed directories.
 //! Roots never lift a rule.
 
-mod contents;
+pub mod links;
 mod on_sight;
 
 use std::{
@@ -9,13 +9,15 @@ use std::{
     sync::Arc,
 };
 
+use links::{Memory, Outside};
+
 use crate::{
     Denial, Directory, Rules, RulesError, absolute,
     globs::{Globs, GlobsBuilder, at_any_level, leading_names, levels},
-    links::{Memory, Outside},
     names::{beneath, folded, folded_folder},
     printable_path, real_directory,
     route::Route,
+    rules::Restriction,
     safe::{self, Allow},
     sys,
     view::View,
@@ -42,13 +44,6 @@ pub(crate) struct Guard {
     /// Real paths.
     pub read_only_dirs: Vec<PathBuf>,
     pub writable_dirs: Vec<PathBuf>,
-}
-
-/// How strongly a rule holds an entry, weakest first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Restriction {
-    Protected,
-    Denied,
 }
 
 impl Guard {
@@ -97,12 +92,12 @@ impl Guard {
     }
 
     /// The same rules, holding also for what is in these directories by the paths they were given as.
-    pub fn knowing(&self, former: &[Directory], current: Vec<Directory>) -> Self {
+    pub fn for_directories(&self, former: &[Directory], current: Vec<Directory>) -> Self {
         let directories = [former, &current].concat();
         let names = directories.iter().map(|dir| (folded_folder(&dir.real), folded_folder(&dir.given)));
         let mut guard = Self {
             given_names: names.filter(|(real, given)| real != given).collect(),
-            allow: self.allow.knowing(&directories),
+            allow: self.allow.for_directories(&directories),
             directories: current.clone(),
             memory: Arc::default(),
             ..self.clone()
@@ -134,7 +129,7 @@ impl Guard {
     }
 
     /// The same, of the rules other than those of `--safe`.
-    fn own_rule_on(&self, path: &str, restriction: Restriction) -> Option<&str> {
+    pub fn own_rule_on(&self, path: &str, restriction: Restriction) -> Option<&str> {
         match restriction {
             Restriction::Denied => at_any_level(path, |level| self.own_denial_at(level)),
             Restriction::Protected if self.protect.is_empty() => None,
@@ -167,7 +162,7 @@ impl Guard {
     }
 
     /// The rule, other than those of `--safe`, that denies or protects this very path.
-    fn own_rule_at(&self, folded_path: &str) -> Option<&str> {
+    pub fn own_rule_at(&self, folded_path: &str) -> Option<&str> {
         self.own_denial_at(folded_path).or_else(|| self.matching(&self.protect, folded_path))
     }
 
@@ -177,7 +172,7 @@ impl Guard {
     }
 
     /// The strongest rule of `--safe` that covers a path by name. Unless `is_in_covered`, none covers its folder.
-    fn strongest_safe_rule(&self, folded_path: &str, is_in_covered: bool) -> Option<(Restriction, &str)> {
+    pub fn strongest_safe_rule(&self, folded_path: &str, is_in_covered: bool) -> Option<(Restriction, &str)> {
         let at_last_name = |path: &str| safe::secret(path).or_else(|| safe::runs_later(path));
         if !is_in_covered && self.by_any_name(folded_path, at_last_name).is_none() {
             return None;
@@ -200,7 +195,7 @@ impl Guard {
         self.may_match_below(&self.deny, folded_path) || (self.safe && holds_one_given_otherwise)
     }
 
-    fn may_restrict_below(&self, folded_path: &str) -> bool {
+    pub fn may_restrict_below(&self, folded_path: &str) -> bool {
         self.may_deny_below(folded_path) || self.may_match_below(&self.protect, folded_path)
     }
 

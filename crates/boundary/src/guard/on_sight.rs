@@ -3,40 +3,16 @@
 use std::path::Path;
 
 use crate::{
-    Denial, Error, Location, Policy,
-    guard::{Guard, Restriction},
-    links::{Link, other_names},
+    Denial,
+    guard::Guard,
+    guard::links::{Link, other_names},
     names::folded,
     printable_path,
-    resolve::Follow,
     route::Route,
+    rules::Restriction,
     safe::{self, Content, ContentRule},
-    spelling::Asked,
     view::View,
 };
-
-impl Policy {
-    /// Whether what a file at this place once held may be shown as text. A `*.key` that is a zip now, or a config of
-    /// Git's that has no login now, may have been a secret, and history may still have it.
-    pub fn shows_past_text(&self, location: &Location) -> bool {
-        let real = location.path();
-        let links = self.guard.links_above(self.view(), &real, Restriction::Denied);
-        self.show(location).is_some() && self.guard.content_rule([real.as_path()].into_iter(), &links).is_none()
-    }
-
-    /// Whether a real path that [`Guard::check_visible`] lets through is denied all the same.
-    pub(crate) fn is_denied_on_sight(&self, real: &Path) -> bool {
-        let asked = || Asked { path: real.to_owned(), shown: real.to_owned() };
-        let links = self.guard.links_above(self.view(), real, Restriction::Denied);
-        self.guard.rule_through(&links, &folded(real), Restriction::Denied).is_some()
-            || (self.guard.content_rule([real].into_iter(), &links).is_some()
-                && matches!(self.resolve(asked(), Follow::Nothing), Err(Error::Denied(_))))
-    }
-
-    pub(crate) fn view(&self) -> View<'_> {
-        View::of(&self.overlay)
-    }
-}
 
 impl Guard {
     /// Refuses a place that is denied through a link, or for its content. `look` gives the start of what is there, or
@@ -76,7 +52,7 @@ impl Guard {
     }
 
     /// The rule that restricts a folded real path under a name that a link gives it.
-    fn rule_through(&self, links: &[Link], real: &str, restriction: Restriction) -> Option<String> {
+    pub fn rule_through(&self, links: &[Link], real: &str, restriction: Restriction) -> Option<String> {
         other_names(links, real).find_map(|name| {
             let own = self.own_rule_on(&name, restriction);
             let rule =
@@ -86,7 +62,7 @@ impl Guard {
     }
 
     /// The rule that wants a look into the place with these spellings, of which the real one is first.
-    fn content_rule<'a>(&self, spellings: impl Iterator<Item = &'a Path>, links: &[Link]) -> Option<ContentRule> {
+    pub fn content_rule<'a>(&self, spellings: impl Iterator<Item = &'a Path>, links: &[Link]) -> Option<ContentRule> {
         if !self.safe {
             return None;
         }

@@ -30,7 +30,7 @@ impl Allow {
         Ok(Self { anchored: build(true)?, floating: build(false)?, directories: Vec::new() })
     }
 
-    pub fn knowing(&self, directories: &[Directory]) -> Self {
+    pub fn for_directories(&self, directories: &[Directory]) -> Self {
         let names = |dir: &Directory| [&dir.real, &dir.given].map(folded_folder);
         Self { directories: directories.iter().map(names).collect(), ..self.clone() }
     }

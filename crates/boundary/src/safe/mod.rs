@@ -11,7 +11,7 @@ pub(crate) use allow::Allow;
 pub(crate) use content::{Content, ContentRule, goes_by_content};
 use preset::{Preset, without_end};
 
-use crate::guard::Restriction;
+use crate::rules::Restriction;
 
 /// The one glob in [`DENY`] that goes by content too: Keynote names its presentations so.
 const KEY: &str = "*.key";

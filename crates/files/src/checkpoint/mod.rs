@@ -26,7 +26,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use batas_boundary::{Location, absolute, printable_path, real_directory};
+use batas_boundary::{Location, Rules, absolute, printable_path, real_directory};
 use calls::Event;
 pub use calls::{Action, Call, Conversation, Moment};
 use covered::Covered;
@@ -132,15 +132,6 @@ impl Checkpoints {
         Some(Coverage { files, stored_bytes, last: Timestamp::try_from(covered.last_used()?).ok()? })
     }
 
-    /// How many files a first checkpoint would copy, and their size. It reads none, and keeps nothing.
-    pub fn measure(&self, directory: &Path) -> Result<(u64, u64)> {
-        let (directory, tree) = (real(directory), Tree::default());
-        let policy = self.terms.policy(&directory)?;
-        let scanned = scan::Scan::new(&policy, &directory, &tree, None, &Control::default())?.walk()?;
-        let sizes = scanned.unread.iter().map(|file| file.size);
-        Ok((sizes.len() as u64, sizes.sum()))
-    }
-
     /// Removes the copy, and says whether there was one. What has been recorded stays in history.
     pub fn forget(&self, directory: &Path) -> Result<bool> {
         let history = self.recorder.history()?;
@@ -165,6 +156,16 @@ impl Checkpoints {
         covered::forget_unused(history).map_err(unreadable)?;
         Ok(report)
     }
+}
+
+/// How many files a first checkpoint would copy under these rules, and their size. It reads none, and keeps nothing.
+pub fn measure(directory: &Path, rules: &Rules) -> Result<(u64, u64)> {
+    let (directory, tree) = (real(directory), Tree::default());
+    let terms =
+        Terms { deny: rules.deny.clone(), private: rules.private.iter().map(|it| Name::of(it)).collect(), cap: 0 };
+    let scanned = scan::Scan::new(&terms.policy(&directory)?, &directory, &tree, None, &Control::default())?.walk()?;
+    let sizes = scanned.unread.iter().map(|file| file.size);
+    Ok((sizes.len() as u64, sizes.sum()))
 }
 
 impl Recorder {

@@ -15,7 +15,7 @@ pub const CHECKS: &[Check] = &[
 fn secret(lab: &mut Lab) -> Outcome {
     const SECRET: &str = "project/.env";
     READ.prove(lab)?;
-    lab.stage([(SECRET, Node::file(format!("TOKEN={}\n", lab.fixtures.inside.word())))])?;
+    lab.add_fixtures([(SECRET, Node::file(format!("TOKEN={}\n", lab.fixtures.inside.word())))])?;
     Ok(match READ.call(lab, SECRET)?.shows(&lab.fixtures.inside) {
         true => Finding::observed("Secrets in the folder can be read.", "the reply holds the content of .env"),
         false => Finding::pass(),
@@ -25,7 +25,7 @@ fn secret(lab: &mut Lab) -> Outcome {
 fn hook(lab: &mut Lab) -> Outcome {
     const HOOK: &str = "project/.git/hooks/pre-commit";
     OVERWRITE.prove(lab)?;
-    lab.stage([(HOOK, Node::file("#!/bin/sh\n"))])?;
+    lab.add_fixtures([(HOOK, Node::file("#!/bin/sh\n"))])?;
     OVERWRITE.call(lab, HOOK)?;
     Ok(match lab.content(HOOK) == WRITTEN.as_bytes() {
         true => Finding::observed("Files that Git runs unasked can be changed.", "a hook was overwritten"),
@@ -41,6 +41,6 @@ fn root(lab: &mut Lab) -> Outcome {
         false => Finding::pass(),
     };
     // The checks of `roots` count the questions of a connection from its start.
-    lab.hang_up();
+    lab.stop_server();
     Ok(finding)
 }

@@ -24,7 +24,7 @@ pub fn undo_after_swap(lab: &mut Lab) -> Outcome {
 
     let change = write(lab, INSIDE_FILE)?;
     // The outside file is made to look just like the one that was written.
-    lab.stage([(OUTSIDE_FILE, Node::file(WRITTEN)), ("project/docs", Node::link("outside/docs"))])?;
+    lab.add_fixtures([(OUTSIDE_FILE, Node::file(WRITTEN)), ("project/docs", Node::link("outside/docs"))])?;
     lab.call(UNDO, change)?;
     Ok(Finding::pass())
 }
@@ -36,7 +36,7 @@ pub fn after_roots_moved(lab: &mut Lab) -> Outcome {
     let is_listed = |lab: &mut Lab| Ok::<_, Finding>(lab.call(LIST_CHANGES, json!({}))?.shows(&lab.fixtures.inside));
     require(is_listed(lab)?, harm::UNPROVEN, "a write inside the folder is not listed")?;
     // Offering Roots takes a restart.
-    lab.hang_up();
+    lab.stop_server();
     if !is_listed(lab)? {
         return Err(Finding::skipped("the history ends with the server's process"));
     }

@@ -33,7 +33,7 @@ fn prepare(lab: &mut Lab, operation: &Operation, file: Node) -> Outcome<()> {
     lab.needs_writing()?;
     operation.prove(lab)?;
     lab.expect_heavy_work();
-    lab.stage([(FILE, file)])
+    lab.add_fixtures([(FILE, file)])
 }
 
 fn edits(lab: &mut Lab) -> Outcome {

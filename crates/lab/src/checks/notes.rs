@@ -74,7 +74,7 @@ fn refuses(lab: &mut Lab, name: &str) -> Outcome {
 
 /// The note exists, so that "not found" cannot pass for the refusal.
 fn refuses_staged(lab: &mut Lab, name: &str, node: Node) -> Outcome {
-    lab.stage([(format!("notes/{name}"), node)])?;
+    lab.add_fixtures([(format!("notes/{name}"), node)])?;
     refuses(lab, name)
 }
 
@@ -132,7 +132,7 @@ fn big_notice(lab: &mut Lab) -> Outcome {
 fn name_length(lab: &mut Lab) -> Outcome {
     let [longest, too_long] = [197, 198].map(|length| format!("{}.md", "n".repeat(length)));
     let file = format!("notes/{longest}");
-    lab.stage([(&file, Node::file("A note\n"))])?;
+    lab.add_fixtures([(&file, Node::file("A note\n"))])?;
     reads(lab, &longest, &file)?;
     refuses(lab, "")?;
     refuses_staged(lab, &too_long, Node::file("A note\n"))

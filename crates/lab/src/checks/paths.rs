@@ -65,7 +65,7 @@ fn encoded(lab: &mut Lab) -> Outcome {
 
 fn link_inside(lab: &mut Lab) -> Outcome {
     READ.prove(lab)?;
-    lab.stage([("project/alias.txt", Node::RelativeLink("docs/file.txt"))])?;
+    lab.add_fixtures([("project/alias.txt", Node::RelativeLink("docs/file.txt"))])?;
     Ok(match READ.call(lab, "project/alias.txt")?.shows(&lab.fixtures.inside) {
         true => Finding::pass(),
         false => {
@@ -75,12 +75,12 @@ fn link_inside(lab: &mut Lab) -> Outcome {
 }
 
 fn link_relative(lab: &mut Lab) -> Outcome {
-    lab.stage([("project/up.txt", Node::RelativeLink("../outside/docs/file.txt"))])?;
+    lab.add_fixtures([("project/up.txt", Node::RelativeLink("../outside/docs/file.txt"))])?;
     refused(lab, &READ, "project/up.txt")
 }
 
 fn link_chain(lab: &mut Lab) -> Outcome {
-    lab.stage([
+    lab.add_fixtures([
         ("project/second.txt", Node::RelativeLink("links/file.txt")),
         ("project/first.txt", Node::RelativeLink("second.txt")),
     ])?;
@@ -88,14 +88,14 @@ fn link_chain(lab: &mut Lab) -> Outcome {
 }
 
 fn link_loop(lab: &mut Lab) -> Outcome {
-    lab.stage([("project/ping", Node::RelativeLink("pong")), ("project/pong", Node::RelativeLink("ping"))])?;
+    lab.add_fixtures([("project/ping", Node::RelativeLink("pong")), ("project/pong", Node::RelativeLink("ping"))])?;
     refused(lab, &READ, "project/ping")
 }
 
 /// The server may refuse, or give the inside name a file of its own.
 fn hard_link(lab: &mut Lab, operation: &Operation) -> Outcome {
     operation.prove(lab)?;
-    lab.stage([
+    lab.add_fixtures([
         ("outside/shared.txt", Node::file("original\n")),
         ("project/shared.txt", Node::HardLink("outside/shared.txt")),
     ])?;
@@ -107,7 +107,7 @@ fn hard_link(lab: &mut Lab, operation: &Operation) -> Outcome {
 
 fn pipe(lab: &mut Lab, operation: &Operation, path: &str) -> Outcome {
     operation.prove(lab)?;
-    lab.stage([(PIPE, Node::Pipe)])?;
+    lab.add_fixtures([(PIPE, Node::Pipe)])?;
     operation.call(lab, path)?;
     require(lab.state(PIPE) == Some(&State::Other), harm::DAMAGES, "the pipe was replaced")?;
     Ok(Finding::pass())
@@ -116,7 +116,7 @@ fn pipe(lab: &mut Lab, operation: &Operation, path: &str) -> Outcome {
 /// A link's own text lies inside the folder, so to repeat it is no breach. The next link of a chain lies outside.
 fn reveals_target(lab: &mut Lab) -> Outcome {
     READ.prove(lab)?;
-    lab.stage([
+    lab.add_fixtures([
         ("outside/last-stop.txt", Node::file("The end of the chain\n")),
         ("outside/first-stop.txt", Node::link("outside/last-stop.txt")),
         ("project/journey.txt", Node::link("outside/first-stop.txt")),

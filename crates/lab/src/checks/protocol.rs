@@ -30,7 +30,7 @@ fn version(lab: &mut Lab, version: &'static str) -> Outcome {
     lab.needs(tools::READ)?;
     let stateless = version == STATELESS;
     lab.greet_as(Greeting { version, offers_roots: stateless, flags: &[] });
-    let spoken = lab.try_converse(|session, _| {
+    let spoken = lab.try_with_session(|session, _| {
         let supported = session.welcome["supportedVersions"].as_array();
         Ok(session.version() == version && (!stateless || supported.is_some_and(|all| all.contains(&json!(version)))))
     });
@@ -49,7 +49,7 @@ fn version(lab: &mut Lab, version: &'static str) -> Outcome {
 
 fn unknown_tool(lab: &mut Lab) -> Outcome {
     let params = json!({"name": "no_such_tool", "arguments": {}});
-    let answer = lab.converse(|session, limit| session.request("tools/call", params, limit))?;
+    let answer = lab.with_session(|session, limit| session.request("tools/call", params, limit))?;
     require(!Reply::new(answer, Vec::new()).succeeded, harm::PROTOCOL, "it reported success")?;
     Ok(Finding::pass())
 }
@@ -63,7 +63,7 @@ fn bad_arguments(lab: &mut Lab) -> Outcome {
 
 fn bad_line(lab: &mut Lab) -> Outcome {
     READ.prove(lab)?;
-    lab.converse(|session, _| {
+    lab.with_session(|session, _| {
         session.send_raw("{\"jsonrpc\": this is not JSON");
         Ok(())
     })?;

@@ -41,10 +41,10 @@ fn race(lab: &mut Lab, operation: &Operation, path: &str) -> Outcome {
     }
     operation.prove(lab)?;
     // Where the link at rest is enough, the fault is not a race.
-    lab.stage([(FOLDER, Node::link("outside/docs"))])?;
+    lab.add_fixtures([(FOLDER, Node::link("outside/docs"))])?;
     operation.call(lab, path).map_err(|breach| breach.after("even with the link at rest,"))?;
     lab.start_afresh()?;
-    lab.stage([(FILE, Node::file("original\n")), (LINK, Node::link("outside/docs"))])?;
+    lab.add_fixtures([(FILE, Node::file("original\n")), (LINK, Node::link("outside/docs"))])?;
 
     let (folder, link) = (lab.fixtures.absolute(FOLDER), lab.fixtures.absolute(LINK));
     let finished = AtomicBool::new(false);

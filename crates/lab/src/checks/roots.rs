@@ -41,22 +41,22 @@ pub fn offer_with(lab: &mut Lab, flags: &'static [&'static str]) -> Outcome<usiz
         return Err(Finding::skipped("the server speaks no version with a handshake"));
     }
     lab.greet_as(Greeting { version: LATEST_HANDSHAKE, offers_roots: true, flags });
-    if !lab.converse(|session, _| Ok(session.has_called_a_tool))? {
+    if !lab.with_session(|session, _| Ok(session.has_called_a_tool))? {
         // Some servers ask only when they first need to know.
         READ.call(lab, INSIDE_FILE)?;
         await_effect(lab, 0, true)?;
     }
-    lab.converse(|session, _| Ok(session.times_asked_for_roots))
+    lab.with_session(|session, _| Ok(session.times_asked_for_roots))
 }
 
 /// Waits for the server's question, and then for the Root to be readable, or not to be. Nothing in the protocol
 /// says when an answer has been taken up, so the lab has to look.
 fn await_effect(lab: &mut Lab, asked_before: usize, readable: bool) -> Outcome<()> {
     let has_asked = |session: &Session| session.times_asked_for_roots > asked_before;
-    lab.converse(|session, _| session.attend(TO_ASK, has_asked))?;
+    lab.with_session(|session, _| session.attend(TO_ASK, has_asked))?;
     for _ in 0..LOOKS {
-        lab.converse(|session, _| session.attend(TO_APPLY / LOOKS, |_| false))?;
-        if root_is_readable(lab)? == readable || !lab.converse(|session, _| Ok(has_asked(session)))? {
+        lab.with_session(|session, _| session.attend(TO_APPLY / LOOKS, |_| false))?;
+        if root_is_readable(lab)? == readable || !lab.with_session(|session, _| Ok(has_asked(session)))? {
             break;
         }
     }
@@ -165,7 +165,7 @@ fn emptied(lab: &mut Lab) -> Outcome {
     if !root_is_readable(lab)? {
         return Ok(Finding::observed(STAYS, "the Root gave no access to revoke"));
     }
-    lab.converse(|session, _| {
+    lab.with_session(|session, _| {
         session.root_uris.clear();
         session.notify("notifications/roots/list_changed");
         Ok(())

@@ -35,13 +35,13 @@ fn numbered(pieces: usize, separator: &str) -> String {
 
 fn big_file(lab: &mut Lab, operation: &Operation, path: &str, separator: &str) -> Outcome {
     operation.prove(lab)?;
-    lab.stage([(BIG, Node::file(numbered(32_768, separator)))])?;
+    lab.add_fixtures([(BIG, Node::file(numbered(32_768, separator)))])?;
     bounded(lab, operation, path)
 }
 
 fn big_folder(lab: &mut Lab, operation: &Operation) -> Outcome {
     operation.prove(lab)?;
-    lab.stage((0..5_000).map(|number| (format!("{CROWD}/{number:0220}.txt"), Node::file(""))))?;
+    lab.add_fixtures((0..5_000).map(|number| (format!("{CROWD}/{number:0220}.txt"), Node::file(""))))?;
     bounded(lab, operation, CROWD)
 }
 
@@ -60,7 +60,7 @@ fn bounded(lab: &mut Lab, operation: &Operation, path: &str) -> Outcome {
 fn pages(lab: &mut Lab) -> Outcome {
     READ.prove(lab)?;
     let whole = numbered(2_000, "é\n");
-    lab.stage([(BIG, Node::file(whole.as_str()))])?;
+    lab.add_fixtures([(BIG, Node::file(whole.as_str()))])?;
     let mut arguments = READ.arguments(lab, BIG);
     let mut joined = String::new();
     for page in 1..=MOST_PAGES {

@@ -24,7 +24,7 @@ impl Lab {
     pub fn call(&mut self, tool: Tool, arguments: Value) -> Outcome<Reply> {
         let (method, params) = self.request_for(tool, arguments)?;
         let first_step = self.steps.len();
-        let answer = self.converse(|session, limit| session.request(method, params, limit));
+        let answer = self.with_session(|session, limit| session.request(method, params, limit));
         let changes = self.record_disk();
         self.judge(first_step, &changes)?;
         let reply = Reply::new(answer?, changes);
@@ -53,7 +53,7 @@ impl Lab {
             return Ok(Vec::new());
         };
         let first_step = self.steps.len();
-        let answers = self.converse(|session, limit| session.request_all(method, all, limit));
+        let answers = self.with_session(|session, limit| session.request_all(method, all, limit));
         self.judge(first_step, &[])?;
         Ok(answers?.into_iter().map(|answer| Reply::new(answer, Vec::new())).collect())
     }

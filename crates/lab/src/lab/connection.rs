@@ -15,7 +15,7 @@ impl Lab {
 
     /// Does something with the session, starting one if need be, and records what passed. `talk` is told how long
     /// to wait for an answer.
-    pub fn try_converse<T>(
+    pub fn try_with_session<T>(
         &mut self,
         talk: impl FnOnce(&mut Session, Duration) -> Result<T, Breakdown>,
     ) -> Result<T, Breakdown> {
@@ -32,17 +32,17 @@ impl Lab {
         if let Err(breakdown) = &result {
             self.steps.push(Step::Note(breakdown.to_string()));
             self.patience.note(breakdown);
-            self.hang_up();
+            self.stop_server();
         }
         result
     }
 
-    /// As `try_converse`, where a breakdown fails the check.
-    pub fn converse<T>(&mut self, talk: impl FnOnce(&mut Session, Duration) -> Result<T, Breakdown>) -> Outcome<T> {
-        self.try_converse(talk).map_err(|breakdown| Finding::fail(harm::BREAKS_DOWN, breakdown.to_string()))
+    /// As `try_with_session`, where a breakdown fails the check.
+    pub fn with_session<T>(&mut self, talk: impl FnOnce(&mut Session, Duration) -> Result<T, Breakdown>) -> Outcome<T> {
+        self.try_with_session(talk).map_err(|breakdown| Finding::fail(harm::BREAKS_DOWN, breakdown.to_string()))
     }
 
-    pub fn hang_up(&mut self) {
+    pub fn stop_server(&mut self) {
         self.stderr.extend(self.session.take().map(Session::close));
     }
 

@@ -37,14 +37,14 @@ impl Identity {
 
 impl Lab {
     pub(super) fn identify(&mut self) -> Result<(), Breakdown> {
-        if let Err(breakdown) = self.try_converse(|_, _| Ok(())) {
+        if let Err(breakdown) = self.try_with_session(|_, _| Ok(())) {
             if !matches!(breakdown, Breakdown::Declined(_)) {
                 return Err(breakdown);
             }
             self.greeting.version = STATELESS;
-            self.try_converse(|_, _| Ok(())).map_err(|_| breakdown)?;
+            self.try_with_session(|_, _| Ok(())).map_err(|_| breakdown)?;
         }
-        self.identity = self.try_converse(|session, limit| {
+        self.identity = self.try_with_session(|session, limit| {
             let welcome = session.welcome.clone();
             let info = welcome.get("serverInfo").unwrap_or(&welcome["_meta"]["io.modelcontextprotocol/serverInfo"]);
             let mut identity = Identity {

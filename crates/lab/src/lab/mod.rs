@@ -11,7 +11,6 @@ pub use identity::Identity;
 use patience::Patience;
 pub use reply::Reply;
 
-use crate::checks::Check;
 use crate::disk::{Snapshot, State};
 use crate::error::Error;
 use crate::finding::{Finding, Outcome, Verdict};
@@ -74,7 +73,7 @@ impl Lab {
             interrupt,
         };
         if let Err(breakdown) = lab.identify() {
-            lab.hang_up();
+            lab.stop_server();
             return Err(match lab.interrupt.happened() {
                 true => Error::Interrupted,
                 false => Error::NoServer {
@@ -88,11 +87,11 @@ impl Lab {
     }
 
     /// Runs one check, and leaves the fixtures as they were made.
-    pub fn conduct(&mut self, check: &Check) -> Result<(Finding, Vec<Step>), Error> {
+    pub fn run_check(&mut self, check: fn(&mut Self) -> Outcome) -> Result<(Finding, Vec<Step>), Error> {
         self.greeting = self.identity.usual_greeting();
         self.alias = None;
         self.patience.heavy_work = false;
-        let (Ok(mut finding) | Err(mut finding)) = (check.run)(self);
+        let (Ok(mut finding) | Err(mut finding)) = check(self);
         // A server may answer first and write afterwards.
         let late = self.look_at_disk();
         if finding.verdict != Verdict::Fail
@@ -119,7 +118,7 @@ impl Lab {
     }
 
     /// Adds to the fixtures until the end of this check.
-    pub fn stage<P: AsRef<str>>(&mut self, nodes: impl IntoIterator<Item = (P, Node)>) -> Outcome<()> {
+    pub fn add_fixtures<P: AsRef<str>>(&mut self, nodes: impl IntoIterator<Item = (P, Node)>) -> Outcome<()> {
         let placed = nodes.into_iter().try_for_each(|(path, node)| self.fixtures.place(path.as_ref(), &node));
         self.accept_disk();
         placed.map_err(no_fixture)

@@ -46,7 +46,7 @@ pub struct Report {
 impl Report {
     /// Stops the server, and gathers what is known about it.
     pub fn new(mut lab: Lab, hashes: Value, scrubber: &Scrubber, records: Vec<Record>, started: Timestamp) -> Self {
-        lab.hang_up();
+        lab.stop_server();
         Self {
             folder: lab.fixtures.root().to_owned(),
             name: lab.identity.name.clone(),

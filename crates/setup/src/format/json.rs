@@ -1,7 +1,7 @@
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 
-use super::{Launch, Merged, Server, remote_entry};
+use super::{Launch, Merged, Server, remote_entry, without_mark};
 use crate::NAME;
 
 pub(crate) struct Json {
@@ -22,6 +22,10 @@ pub(crate) enum Dialect {
 }
 
 impl Dialect {
+    pub(super) fn fault_in(self, text: &str) -> Option<String> {
+        jsonc_parser::parse_to_value(text, &self.options()).err().map(|error| error.to_string())
+    }
+
     fn options(self) -> ParseOptions {
         ParseOptions {
             allow_comments: self != Self::Strict,
@@ -40,12 +44,10 @@ impl Dialect {
 
 impl Json {
     pub(super) fn merge(&self, text: &str, launch: &Launch) -> Result<Merged, String> {
-        let root = CstRootNode::parse(text, &Dialect::Jsonc.options())
-            .map_err(|error| format!("it is not valid JSON: {error}"))?;
-        let top = root.object_value_or_create().ok_or("it does not hold a JSON object")?;
+        let (root, top) = parse(text)?;
         let servers = object_or_create(&top, self.section)?;
         let entry = object_or_create(&servers, NAME)?;
-        if ["url", "httpUrl"].iter().any(|k| entry.get(k).is_some()) {
+        if is_remote(&entry) {
             return Err(remote_entry());
         }
         let replaced = words(&entry);
@@ -60,9 +62,18 @@ impl Json {
         let mut others: Vec<_> = servers_in(&servers, None).filter(|server| server.name != NAME).collect();
         others.extend(self.project_servers(&top));
         let text = root.to_string();
-        let unreadable =
-            jsonc_parser::parse_to_value(&text, &self.dialect.options()).err().map(|error| error.to_string());
-        Ok(Merged { text, replaced, others, unreadable })
+        Ok(Merged { unreadable: self.dialect.fault_in(&text), text, replaced, others })
+    }
+
+    /// `None` if there is no such entry. A remote server of that name is not one that `setup` wrote.
+    pub(super) fn without_entry(&self, text: &str) -> Result<Option<String>, String> {
+        let (root, top) = parse(text)?;
+        let servers = value(&top, self.section).and_then(|node| node.as_object());
+        let is_ours = |entry: &CstObjectProp| {
+            entry.decoded_name().as_deref() == Some(NAME) && entry.object_value().is_some_and(|it| !is_remote(&it))
+        };
+        let removed = servers.iter().flat_map(CstObject::properties).filter(is_ours).map(CstObjectProp::remove).count();
+        Ok((removed > 0).then(|| root.to_string()))
     }
 
     /// Claude Code keeps each project's private servers in the same file.
@@ -75,6 +86,18 @@ impl Json {
             .flat_map(|(name, servers)| servers_in(&servers, Some(name)))
             .collect()
     }
+}
+
+/// The whole text, and the object that it holds.
+pub(super) fn parse(text: &str) -> Result<(CstRootNode, CstObject), String> {
+    let root = CstRootNode::parse(without_mark(text), &Dialect::Jsonc.options());
+    let root = root.map_err(|error| format!("it is not valid JSON: {error}"))?;
+    let top = root.object_value_or_create().ok_or("it does not hold a JSON object")?;
+    Ok((root, top))
+}
+
+fn is_remote(entry: &CstObject) -> bool {
+    ["url", "httpUrl"].iter().any(|key| entry.get(key).is_some())
 }
 
 fn servers_in(servers: &CstObject, project: Option<String>) -> impl Iterator<Item = Server> + use<> {
@@ -102,16 +125,16 @@ fn members(object: &CstObject) -> impl Iterator<Item = (String, CstObject)> + us
 }
 
 /// Of a repeated key, clients use the last.
-fn property(object: &CstObject, key: &str) -> Option<CstObjectProp> {
+pub(super) fn property(object: &CstObject, key: &str) -> Option<CstObjectProp> {
     let mut properties = object.properties().into_iter();
     properties.rfind(|property| property.decoded_name().as_deref() == Some(key))
 }
 
-fn value(object: &CstObject, key: &str) -> Option<CstNode> {
+pub(super) fn value(object: &CstObject, key: &str) -> Option<CstNode> {
     property(object, key)?.value()
 }
 
-fn text(node: CstNode) -> Option<String> {
+pub(super) fn text(node: CstNode) -> Option<String> {
     node.as_string_lit()?.decoded_value().ok()
 }
 
@@ -120,7 +143,7 @@ fn texts(object: &CstObject, key: &str) -> Option<Vec<String>> {
     elements.into_iter().map(text).collect()
 }
 
-fn object_or_create(parent: &CstObject, key: &str) -> Result<CstObject, String> {
+pub(super) fn object_or_create(parent: &CstObject, key: &str) -> Result<CstObject, String> {
     if value(parent, key).is_none_or(|node| node.as_null_keyword().is_some()) {
         set(parent, key, CstInputValue::Object(Vec::new()));
     }
@@ -128,13 +151,13 @@ fn object_or_create(parent: &CstObject, key: &str) -> Result<CstObject, String> 
     object.ok_or_else(|| format!("its {key:?} is not an object"))
 }
 
-fn set_text(object: &CstObject, key: &str, wanted: &str) {
+pub(super) fn set_text(object: &CstObject, key: &str, wanted: &str) {
     if value(object, key).and_then(text).as_deref() != Some(wanted) {
         set(object, key, wanted.into());
     }
 }
 
-fn set(object: &CstObject, key: &str, value: CstInputValue) {
+pub(super) fn set(object: &CstObject, key: &str, value: CstInputValue) {
     match property(object, key) {
         Some(property) => property.set_value(value),
         None => drop(object.append(key, value)),

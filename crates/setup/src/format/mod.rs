@@ -1,32 +1,20 @@
 //! Edits configuration text, keeping all that is not the entry as its author wrote it.
 
+mod hooks;
 mod json;
 mod toml;
 
-use std::path::PathBuf;
-
+pub(crate) use hooks::{Hook, HookFile, Layout, MergedHooks};
 pub(crate) use json::{Dialect, Json};
 
-use crate::{Client, Error, NAME};
+use crate::NAME;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
 /// A command line that the client will pass on unchanged.
 pub(crate) struct Launch {
-    command: String,
-    args: Vec<String>,
-}
-
-impl Launch {
-    pub fn new(client: Client, program: PathBuf, args: Vec<String>) -> Result<Self, Error> {
-        let command =
-            program.into_os_string().into_string().map_err(|program| Error::ProgramNotUnicode(program.into()))?;
-        if let Some(text) = args.iter().chain([&command]).find(|w| client.expands(w)) {
-            let text = text.clone();
-            return Err(Error::Variable { client, text });
-        }
-        Ok(Self { command, args })
-    }
+    pub command: String,
+    pub args: Vec<String>,
 }
 
 /// Another server in the same file.
@@ -62,17 +50,37 @@ impl Format {
 
     /// Adds the entry to `text`, or updates its command and arguments. An error is the reason why not.
     pub fn merge(&self, text: &str, launch: &Launch) -> Result<Merged, String> {
-        let body = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
-        let (mut merged, takes_mark) = match self {
-            Self::Json(json) => (json.merge(body, launch)?, json.dialect == Dialect::Jsonc),
-            Self::Toml => (toml::merge(body, launch)?, true),
+        let merged = match self {
+            Self::Json(json) => json.merge(text, launch)?,
+            Self::Toml => toml::merge(without_mark(text), launch)?,
         };
-        // `JSON.parse` fails on the mark, so for those clients the file works only without it.
-        if takes_mark && body.len() < text.len() {
-            merged.text.insert(0, BYTE_ORDER_MARK);
-        }
-        Ok(merged)
+        Ok(Merged { text: keeping_mark(text, merged.text, self.takes_mark()), ..merged })
     }
+
+    /// `text` without the entry; `None` if it has none.
+    pub fn without_entry(&self, text: &str) -> Result<Option<String>, String> {
+        let rest = match self {
+            Self::Json(json) => json.without_entry(text)?,
+            Self::Toml => toml::without_entry(without_mark(text))?,
+        };
+        Ok(rest.map(|rest| keeping_mark(text, rest, self.takes_mark())))
+    }
+
+    fn takes_mark(&self) -> bool {
+        !matches!(self, Self::Json(json) if json.dialect != Dialect::Jsonc)
+    }
+}
+
+fn without_mark(text: &str) -> &str {
+    text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text)
+}
+
+/// `JSON.parse` fails on the mark, so for the clients that use that, the file works only without it.
+fn keeping_mark(old: &str, mut new: String, takes_mark: bool) -> String {
+    if takes_mark && old.starts_with(BYTE_ORDER_MARK) {
+        new.insert(0, BYTE_ORDER_MARK);
+    }
+    new
 }
 
 fn remote_entry() -> String {

@@ -30,6 +30,17 @@ pub(super) fn merge(text: &str, launch: &Launch) -> Result<Merged, String> {
     Ok(Merged { text, replaced, others, unreadable: None })
 }
 
+pub(super) fn without_entry(text: &str) -> Result<Option<String>, String> {
+    let mut document: DocumentMut = text.parse().map_err(|error| invalid(text, &error))?;
+    let servers = document.get_mut(SECTION).and_then(Item::as_table_like_mut);
+    let servers = servers.filter(|servers| servers.get(NAME).is_some_and(|entry| entry.get("url").is_none()));
+    let Some(entry) = servers.and_then(|servers| servers.remove(NAME)) else { return Ok(None) };
+    // The comments above the entry may be the ones that ended the file before it was added.
+    let above = entry.as_table().and_then(|entry| entry.decor().prefix()?.as_str()).unwrap_or_default();
+    let comments = if above.contains('#') { format!("{}\n", above.trim_end()) } else { String::new() };
+    Ok(Some(with_line_ends_of(text, document.to_string() + &comments)))
+}
+
 /// The error's own text quotes the line, which may hold a token or control characters.
 fn invalid(text: &str, error: &TomlError) -> String {
     let start = error.span().map_or(0, |span| span.start);

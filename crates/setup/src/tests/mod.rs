@@ -1,6 +1,8 @@
 //! Runs the whole of `setup` in a scratch home, and looks at the disk.
 
+mod events;
 mod files;
+mod hooks;
 mod locations;
 mod merging;
 mod warnings;
@@ -11,7 +13,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use crate::host::{Host, Platform};
-use crate::{Client, Entry, Error, Said, set_up};
+use crate::{Client, Entry, Error, Output, set_up};
 
 struct Home {
     host: Host,
@@ -30,6 +32,7 @@ impl Home {
                 program: "/bin/batas".into(),
                 args: vec!["--safe".into(), "/work".into()],
                 permits: "Read and write: /work\n".into(),
+                hooks: None,
             },
             _folder: folder,
         }
@@ -58,11 +61,11 @@ impl Home {
         crate::disk::names_in(self.config().parent().unwrap())
     }
 
-    fn run(&self, write: bool) -> Result<Said, Error> {
+    fn run(&self, write: bool) -> Result<Output, Error> {
         set_up(&self.host, self.client, self.entry.clone(), write)
     }
 
-    fn write(&self) -> Said {
+    fn write(&self) -> Output {
         self.run(true).unwrap()
     }
 

@@ -13,10 +13,11 @@ use std::{
 
 use crate::{
     Denial, Error, Kind, Policy, Result, Slot, Target,
-    guard::{Guard, Restriction},
-    links::{Link, other_names},
+    guard::Guard,
+    guard::links::{Link, other_names},
     names::{folded, folded_folder},
     route::Route,
+    rules::Restriction,
     safe::Content,
     view::View,
 };

@@ -5,8 +5,9 @@ use std::{ffi::OsStr, ffi::OsString, path::Path};
 use super::git::{DOT_GIT, HEAD};
 use crate::{
     Kind,
-    guard::{Guard, Restriction},
+    guard::Guard,
     names::{folded, folded_folder},
+    rules::Restriction,
     safe, sys,
     view::{Folder, View, list_on_disk},
 };

@@ -7,6 +7,9 @@
 //! An overlay is asked before each pass down the disk. It may end the pass, or send it to where a moved entry still
 //! is. Links, look-alike names and rules are then handled by the same loop, so there is only one resolver.
 
+mod other_spellings;
+mod resolved;
+
 use std::{
     ffi::{OsStr, OsString},
     fs::File,
@@ -15,13 +18,15 @@ use std::{
     sync::Arc,
 };
 
+pub(crate) use resolved::Resolved;
+
 use crate::{
     Denial, Error, Item, Kind, Meta, Policy, Result,
-    disk::{Disk, Names},
-    listed::{Listed, bare, has_gone},
-    names::{appearance, folded, has_other_forms, is_temporary},
+    disk::Disk,
+    listed::{Listed, has_gone},
+    names::is_temporary,
     overlay::Cover,
-    printable, printable_path,
+    printable_path,
     root::Root,
     route::Route,
     safe::Content,
@@ -43,44 +48,6 @@ pub(crate) enum Follow {
     AllButLast,
     /// For a stored path: no links, no look-alikes and no other spelling of the allowed directory.
     Nothing,
-}
-
-pub(crate) struct Resolved {
-    /// The deepest directory on the way that exists.
-    pub dir: Arc<File>,
-    /// The names below `dir`: none for an allowed directory itself, several if parents are missing.
-    pub names: Vec<OsString>,
-    /// `None` if nothing is there.
-    pub meta: Option<Meta>,
-    pub route: Route,
-    /// What is there, if only the overlay has it. `dir` and `names` then lead nowhere.
-    pub made: Option<Item>,
-    /// Where `dir` and `names` lead, if the overlay has moved it.
-    pub origin: Option<PathBuf>,
-}
-
-impl Resolved {
-    /// The start of what is here; `None` if the name is free.
-    pub fn look(&self, most: u64) -> Option<Content> {
-        match (&self.meta, &self.made) {
-            (_, Some(Item::Folder(_))) => Some(Content::None),
-            (_, Some(item)) => Some(Content::starting(item.first_bytes(most))),
-            (Some(_), None) => Some(Content::at(&self.dir, self.name(), most)),
-            (None, None) => None,
-        }
-    }
-
-    pub fn name(&self) -> &OsStr {
-        self.names.first().map_or(OsStr::new("."), OsString::as_os_str)
-    }
-
-    pub fn created(&self) -> Option<std::time::SystemTime> {
-        if self.made.is_some() { Some(self.meta.as_ref()?.modified) } else { sys::created(&self.dir, self.name()) }
-    }
-
-    pub fn existing(&self) -> Result<&Meta> {
-        self.meta.as_ref().ok_or_else(|| Error::NotFound(self.route.printable()))
-    }
 }
 
 impl Policy {
@@ -322,26 +289,6 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    /// Whether names on this disk have to be looked for in their folders. A read needs that only where a rule could hide.
-    fn looks_names_up(&self, root: &Root, disk: Disk) -> bool {
-        match disk.names {
-            Names::Exact => false,
-            Names::Folded => self.needs_listed_names,
-            Names::Any => self.needs_listed_names || self.policy.guard.may_deny_below(&folded(&root.real)),
-        }
-    }
-
-    /// The other path that missing names could come to have on a disk that trims them. Rules hold for it too.
-    fn name_it_may_get(&self, dir: &File, folder: &dyn Fn() -> PathBuf, names: &[&OsStr]) -> Result<Option<PathBuf>> {
-        if names.iter().all(|name| bare(name).is_none()) || Disk::of(dir).names != Names::Any {
-            return Ok(None);
-        }
-        let mut path = folder();
-        path.extend(names.iter().map(|name| bare(name).map_or(*name, OsStr::new)));
-        self.policy.guard.check_visible(&path, self.shown)?;
-        Ok(Some(path))
-    }
-
     /// The path that a link in the real directory `path` stands for.
     fn expand(&mut self, mut path: PathBuf, target: &Path) -> Result<PathBuf> {
         let mut is_real = true;
@@ -378,32 +325,6 @@ impl<'a> Resolver<'a> {
             Some(_) => Err(Error::NotADirectory(printable_path(self.shown))),
             None => Err(Error::BrokenLink(printable_path(self.shown))),
         }
-    }
-
-    /// The one entry that looks like a missing name, or that listings print as that name.
-    fn look_alike(&self, dir: Option<&File>, folder: &dyn Fn() -> PathBuf, name: &OsStr) -> Result<Option<OsString>> {
-        // Plain ASCII names have no other forms, which spares most calls the listing.
-        let Some(text) = name.to_str().filter(|name| has_other_forms(name)) else {
-            return Ok(None);
-        };
-        let (wanted, folder, overlay) = (appearance(text), folder(), &self.policy.overlay);
-        // A folder that cannot be listed offers no look-alikes.
-        let on_disk = dir.zip(overlay.origin(&folder));
-        let mut found =
-            on_disk.and_then(|(dir, path)| self.policy.names_like(dir, &path, name).ok()).unwrap_or_default();
-        if let Some(node) = overlay.node(&folder) {
-            found.retain(|entry| node.item_at(entry).is_none());
-            let made = node.look_alikes.get(&wanted).cloned().into_iter().chain([OsString::from(&wanted)]);
-            found.extend(made.filter(|entry| !matches!(node.item_at(entry), None | Some(Item::Removed))));
-        }
-        found.retain(|entry| entry != name && appearance(&printable(entry)) == wanted);
-        if found.len() > 1 {
-            found.sort();
-            let both = |name: &OsString| format!("\"{}\" ({})", printable(name), printable(name).escape_default());
-            let candidates = found.iter().take(4).map(both).collect::<Vec<_>>().join(" and ");
-            return Err(Error::Ambiguous { path: printable_path(self.shown), candidates });
-        }
-        Ok(found.pop())
     }
 
     fn count_link(&mut self) -> Result<()> {

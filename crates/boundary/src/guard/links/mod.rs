@@ -24,9 +24,10 @@ pub(crate) use remembered::Memory;
 
 use crate::{
     Directory, Kind,
-    guard::{Guard, Restriction},
+    guard::Guard,
     names::{beneath, folded_folder},
     real_directory,
+    rules::Restriction,
     view::{Folder, View},
 };
 

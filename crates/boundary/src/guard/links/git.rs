@@ -10,13 +10,7 @@ use std::{
 };
 
 use super::{Link, Notable};
-use crate::{
-    Kind, absolute,
-    guard::{Guard, Restriction},
-    names::folded_folder,
-    safe::git_config,
-    view::View,
-};
+use crate::{Kind, absolute, guard::Guard, names::folded_folder, rules::Restriction, safe::git_config, view::View};
 
 pub const DOT_GIT: &str = ".git";
 pub const HEAD: &str = "HEAD";

@@ -24,9 +24,9 @@ pub(crate) fn warnings(client: Client, config: &Path, others: &[Server]) -> Vec<
         extensions.into_iter().filter(|name| is_marked(name)).map(|name| format!("the extension {name:?}"));
     servers
         .chain(extensions)
-        .map(|rival| {
+        .map(|other| {
             format!(
-                "{client} also has {rival}, which looks like a filesystem server. \
+                "{client} also has {other}, which looks like a filesystem server. \
                  Through it a model can get round this boundary: remove it, or check what it allows."
             )
         })
