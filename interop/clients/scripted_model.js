@@ -102,5 +102,9 @@ export function environment(home, url) {
     GOOGLE_GEMINI_BASE_URL: url,
     GEMINI_API_KEY: "not-a-key",
     GEMINI_CLI_TRUST_WORKSPACE: "true",
+    COPILOT_PROVIDER_BASE_URL: url,
+    COPILOT_PROVIDER_TYPE: "anthropic",
+    COPILOT_MODEL: "claude-sonnet-4.5",
+    COPILOT_OFFLINE: "true",
   };
 }

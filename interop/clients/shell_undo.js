@@ -1,4 +1,4 @@
-// Real Claude Code, Codex and Gemini CLI, each set up by `batas setup` in a scratch home. A scripted model edits with the
+// Real Claude Code, Codex, Gemini CLI and Copilot CLI, each set up by `batas setup` in a scratch home. A scripted model edits with the
 // client's own tool, runs sed and rm -rf, and writes through batas. One undo must then restore the folder.
 // Run by interop/real-clients, with the clients on the PATH.
 
@@ -24,7 +24,7 @@ import { environment, startModel } from "./scripted_model.js";
 const [batas, ...only] = process.argv.slice(2);
 // The second fails, which Claude Code reports with an event of its own.
 const COMMANDS = ["sed -i.orig s/50/75/ rates.txt", "rm -rf src .env; false"];
-const FILES = { "rates.txt": "free from 50\n", ".env": "KEY=1\n", "src/a.py": "a\n", "src/lib/b.py": "b\n" };
+const FILES = { "rates.txt": "free from 50\n", ".env": "KEY=1\n", "notes/old.md": "old\n", "src/lib/b.py": "b\n" };
 
 /** @type {Record<string, Agent>} */
 const AGENTS = {
@@ -66,6 +66,16 @@ default_tools_approval_mode = "approve"
     create: (path) => ({ name: "write_file", input: { file_path: path, content: "new\n" } }),
     shell: (command) => ({ name: "run_shell_command", input: { command } }),
     write: { name: "mcp_batas_write_file" },
+  },
+  // Copilot CLI shares VS Code's hooks, but not its servers.
+  vscode: {
+    command: ["copilot", "--allow-all-tools", "--prompt=Go."],
+    settings: () => ({
+      ".copilot/mcp-config.json": JSON.stringify({ mcpServers: { batas: { command: batas, args: ["."], tools: ["*"] } } }),
+    }),
+    create: (path) => ({ name: "create", input: { path, file_text: "new\n" } }),
+    shell: (command) => ({ name: "bash", input: { command, description: "Run it" } }),
+    write: { name: "batas-write_file" },
   },
 };
 
