@@ -99,7 +99,7 @@ impl World {
     }
 
     fn serve(&self, is_staged: bool) -> Server {
-        self.disk.serve(&["project", "--safe", "--deny", "vault", "--stage"][..if is_staged { 5 } else { 4 }])
+        self.disk.serve(&["project", "--deny", "vault", "--stage"][..if is_staged { 4 } else { 3 }])
     }
 
     /// Runs a command as the person, and says whether it succeeded.
@@ -163,7 +163,7 @@ impl World {
     fn net_effect_equals_steps(&mut self) {
         let (steps, twin) = (self.steps(), Disk::new());
         assert!(Command::new("cp").arg("-aT").arg(&self.top).arg(twin.path("project")).status().unwrap().success());
-        let mut one_by_one = twin.serve(&["project", "--safe", "--deny", "vault"]);
+        let mut one_by_one = twin.serve(&["project", "--deny", "vault"]);
         let in_twin = |step: &Value| step.to_string().replace(self.top.to_str().unwrap(), &twin.path("project"));
         if steps.iter().any(|step| one_by_one.apply(json!([in_twin(step).parse::<Value>().unwrap()])).is_error()) {
             return;

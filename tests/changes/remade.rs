@@ -6,7 +6,7 @@ use std::{fs, os::unix::fs::MetadataExt};
 use serde_json::{Value, json};
 
 use super::rig::{chmod, label};
-use crate::support::Disk;
+use crate::support::{Disk, assert_has};
 
 fn private_things() -> Disk {
     let disk = Disk::new();
@@ -73,4 +73,65 @@ fn a_name_that_is_deleted_and_written_is_never_written_through_a_hard_link() {
         assert_eq!([disk.read("outside/file"), disk.read("project/file")], ["old", "new"]);
         assert_eq!(fs::metadata(disk.path("outside/file")).unwrap().nlink(), 1);
     }
+}
+
+#[test]
+fn another_entry_under_the_old_name_does_not_pass_for_a_move_taken_back() {
+    for inside in ["", "/file"] {
+        let disk = Disk::new();
+        disk.write(&format!("project/a{inside}"), "moved");
+        disk.serve(&["project"]).transfer("move_file", "a", "b").ok();
+        fs::rename(disk.path("project/b"), disk.path("project/c")).unwrap();
+        disk.write(&format!("project/a{inside}"), "other");
+        let (status, text) = run(&disk, &["undo"]);
+        assert_eq!(status, Some(1), "{text}");
+        assert_has(&text, &["moved or deleted since"]);
+
+        fs::rename(disk.path("project/a"), disk.path("project/d")).unwrap();
+        fs::rename(disk.path("project/c"), disk.path("project/a")).unwrap();
+        assert_has(&run(&disk, &["undo"]).1, &["already"]);
+    }
+}
+
+#[test]
+fn an_original_stays_while_what_was_made_from_it_is_in_conflict() {
+    let (copy, delete) =
+        (json!({"op": "copy", "path": "a", "destination": "b.zip"}), json!({"op": "delete", "path": "a"}));
+    let pack = json!({"op": "pack", "paths": ["a"], "destination": "b.zip"});
+    let rewrite = |path| json!({"op": "write", "path": path, "content": "rewritten", "overwrite": true});
+    let by_way_of = [
+        json!({"op": "copy", "path": "a", "destination": "c"}),
+        json!({"op": "append", "path": "c", "content": "more"}),
+        json!({"op": "copy", "path": "c", "destination": "b.zip"}),
+        json!({"op": "delete", "path": "c"}),
+        delete.clone(),
+    ];
+    for steps in [vec![copy.clone(), delete.clone()], vec![pack, delete], vec![copy, rewrite("a")], by_way_of.into()] {
+        for calls in [1, steps.len()] {
+            let disk = Disk::new();
+            disk.write("project/a", "original");
+            let mut server = disk.serve(&["--stage", "project"]);
+            for call in steps.chunks(calls).chain([&[rewrite("unrelated")][..]]) {
+                server.apply(json!(call)).ok();
+            }
+            disk.write("project/b.zip", "the person's");
+            let (_, text) = run(&disk, &["apply", "--skip-conflicts"]);
+            assert_eq!([disk.read("project/a"), disk.read("project/unrelated")], ["original", "rewritten"], "{text}");
+            fs::remove_file(disk.path("project/b.zip")).unwrap();
+            assert_eq!(run(&disk, &["apply"]).0, Some(0));
+            assert!(disk.exists("project/b.zip") && fs::read(disk.path("project/a")).ok() != Some("original".into()));
+        }
+    }
+}
+
+#[test]
+fn an_undo_leaves_a_copy_whose_original_cannot_come_back() {
+    let disk = Disk::new();
+    disk.write("project/a", "original");
+    let mut server = disk.serve(&["project"]);
+    server.transfer("copy_file", "a", "b").ok();
+    server.delete("a").ok();
+    disk.write("project/a", "the person's");
+    run(&disk, &["undo", "--job", "last", "--skip-conflicts"]);
+    assert_eq!([disk.read("project/a"), disk.read("project/b")], ["the person's", "original"]);
 }

@@ -215,8 +215,7 @@ impl<'a> Fitter<'a> {
         // A file that is rewritten becomes another one, so there its content has to tell.
         let is_either_side =
             |now: Content| step.old_content().into_iter().chain(step.new_content()).any(|it| it.equals(&now));
-        step.identity.is_none()
-            || step.identity == identity(found)
+        step.identity.is_some_and(|moved| Some(moved) == identity(found))
             || (!step.revisions.is_empty() && self.content_of(found).is_ok_and(is_either_side))
     }
 
