@@ -115,7 +115,7 @@ pub fn run(cli: Cli) -> Result<ExitCode, Failure> {
         return http::run(address, &cli.flags);
     }
     logging::start_plain();
-    batas_files::signals::stop_only_between_changes().map_err(Failure::runtime)?;
+    batas_call::signals::stop_only_between_changes().map_err(Failure::runtime)?;
     let mut generated = Vec::new();
     match cli.command {
         None => return serve::run(&cli.flags),

@@ -19,7 +19,7 @@ mod workspace;
 use std::{env, process::ExitCode};
 
 // Where `#[derive(Declared)]` looks for it.
-use batas_files::schema;
+use batas_call::schema;
 
 fn main() -> ExitCode {
     let mut arguments = env::args_os().skip(1);

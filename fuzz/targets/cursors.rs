@@ -10,11 +10,10 @@ use std::{os::unix::fs::symlink, sync::LazyLock};
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use batas_boundary::{Policy, Rules};
 use batas_documents::Parser;
-use batas_files::{
-    Context, Control, Reply, Result,
-    change::{Recorder, Options},
-    compare, read, search,
-};
+use batas_tools::{Context, compare, read};
+use batas_call::{Control, Reply, Result};
+use batas_changes::{history::Recorder, history::Options};
+use batas_search::{self as search};
 use libfuzzer_sys::fuzz_target;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -41,8 +40,8 @@ fuzz_target!(|data: &[u8]| {
     }
     let (policy, recorder, documents) = &*WORLD;
     let (control, cache) = (&Control::default(), &search::Cache::default());
-    let caller = &batas_files::Caller::default();
-    let cx = Context { policy, control, reply_bytes: REPLY_BYTES, form: batas_files::Form::Reference, makes_parents: false, caller, recorder, stage: None, documents, cache };
+    let caller = &batas_tools::Caller::default();
+    let cx = Context { policy, control, reply_bytes: REPLY_BYTES, form: batas_call::Form::Reference, makes_parents: false, caller, recorder, stage: None, documents, cache };
     let mut cursor = BASE64_URL_SAFE_NO_PAD.encode([position, &[0; 3]].concat());
     // The page after the forged one starts from whatever that one carried over.
     for _ in 0..2 {
@@ -77,11 +76,11 @@ fn call(cx: &Context, tool: u8, cursor: &str) -> Result<Reply> {
     match tool % 8 {
         0 => read::text(cx, &typed(arguments)),
         1 if variant < 16 => compare::diff(cx, &typed(arguments)),
-        2 => search::list(cx, &typed(arguments)),
-        3 => search::sizes(cx, &typed(arguments)),
-        4 => search::tree(cx, &typed(arguments)),
-        5 => search::search_files(cx, &typed(arguments)),
-        6 => search::find_files(cx, &typed(arguments)),
-        _ => search::grep(cx, &typed(arguments), &typed(arguments)),
+        2 => search::list(&cx.search(), &typed(arguments)),
+        3 => search::sizes(&cx.search(), &typed(arguments)),
+        4 => search::tree(&cx.search(), &typed(arguments)),
+        5 => search::search_files(&cx.search(), &typed(arguments)),
+        6 => search::find_files(&cx.search(), &typed(arguments)),
+        _ => search::grep(&cx.search(), &typed(arguments), &typed(arguments)),
     }
 }

@@ -7,11 +7,10 @@ use std::{
 };
 
 use batas_boundary::{printable, printable_path};
-use batas_files::{
-    Control,
-    change::Recorder,
-    checkpoint::{Checkpoints, FirstCopy, Moment, Report},
-    show::{Selection, counted},
+use batas_call::Control;
+use batas_changes::{
+    checkpoint::Checkpoints, checkpoint::FirstCopy, checkpoint::Moment, checkpoint::Report, history::Recorder,
+    show::Selection, show::counted,
 };
 use clap::Args;
 use indicatif::DecimalBytes;
@@ -111,7 +110,7 @@ pub fn run(args: &RunArgs) -> Result<ExitCode, Failure> {
         runs.push((directory, run));
     }
     // The command gets Ctrl-C too, and what it has done by then is still to be recorded.
-    batas_files::signals::leave_ctrl_c_to_child();
+    batas_call::signals::leave_ctrl_c_to_child();
     let status = Command::new(&args.command[0]).args(&args.command[1..]).status();
     let mut has_changes = false;
     for (directory, run) in runs {

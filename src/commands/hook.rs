@@ -14,9 +14,9 @@ use std::{
 };
 
 use batas_boundary::printable_path;
-use batas_files::{
-    Control,
-    checkpoint::{Action, Call, Checkpoints, Conversation, Moment},
+use batas_call::Control;
+use batas_changes::{
+    checkpoint::Action, checkpoint::Call, checkpoint::Checkpoints, checkpoint::Conversation, checkpoint::Moment,
 };
 use batas_setup::{Client, Event};
 use clap::{Args, Parser, ValueEnum};

@@ -25,7 +25,7 @@ pub fn run(address: &str, flags: &Flags) -> Result<ExitCode, Failure> {
     let local = listener.local_addr().map_err(Failure::runtime)?;
     // Asked before the seal, behind which a container's share of the processors cannot be read.
     let workers = thread::available_parallelism().map_or(1, NonZero::get);
-    batas_files::when::learn_local_zone();
+    batas_call::when::learn_local_zone();
     let site = Site::first(config, local)?;
     if let Some(reach) = site.strict_reach() {
         sandbox::seal_process_around(reach.clone())?;

@@ -1,6 +1,6 @@
 //! Arguments as models really send them, brought into the form that a tool declares.
 
-use batas_files::clip;
+use batas_call::clip;
 use serde_json::{Map, Value};
 
 use super::{

@@ -3,7 +3,7 @@
 //! Some clients cut a long reply, or put a preview in its place. A page that was cut would still count as read, and its
 //! cursor would skip what the model never saw. So unless the user sets a limit, replies are made to fit.
 
-use batas_files::Reply;
+use batas_call::Reply;
 use rmcp::model::RequestMetaObject;
 
 use crate::settings::Settings;

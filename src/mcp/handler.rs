@@ -5,7 +5,8 @@ use std::sync::{
     atomic::{AtomicU64, Ordering},
 };
 
-use batas_files::{Caller, Context, Error, Reply, Result, archive::Naming, clip, read};
+use batas_call::{Error, Reply, Result, clip};
+use batas_tools::{Caller, Context, archive::Naming, read};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{

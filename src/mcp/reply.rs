@@ -1,7 +1,7 @@
 //! From an operation's reply to MCP content.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use batas_files::{Attachment, Given, Reply, clip};
+use batas_call::{Attachment, Given, Reply, clip};
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
 use serde_json::{Map, Value, json};
 

@@ -2,7 +2,8 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use batas_boundary::Error as BoundaryError;
-use batas_files::{Error, read::Whole};
+use batas_call::Error;
+use batas_tools::read::Whole;
 use rmcp::{
     ErrorData,
     model::{ResourceContents, ResourceTemplate},

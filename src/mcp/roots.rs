@@ -17,7 +17,7 @@ use std::{
 };
 
 use batas_boundary::{Directory, Policy, printable_path};
-use batas_files::{PATIENCE, clip};
+use batas_call::{PATIENCE, clip};
 use rmcp::{
     ErrorData, Peer, RoleServer, ServiceError,
     model::{

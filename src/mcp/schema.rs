@@ -1,6 +1,8 @@
 //! The flat JSON Schemas that every client accepts, built from a tool's declared arguments and results.
 
-pub use batas_files::schema::{Declared, Field, Type, fields, optional, required};
+pub use batas_call::{
+    schema::Declared, schema::Field, schema::Type, schema::fields, schema::optional, schema::required,
+};
 use serde_json::{Map, Value, json};
 
 pub fn object<'a>(fields: impl Iterator<Item = &'a Field> + Clone) -> Map<String, Value> {

@@ -8,7 +8,6 @@ mod work_tree;
 use std::{env, ops::RangeInclusive, path::PathBuf};
 
 use batas_boundary::{Policy, Rules, RulesError, absolute, printable_path};
-use batas_files::change;
 use clap::Args;
 pub use config::Config;
 pub use options::{Options, RootsMode, Sandbox};
@@ -92,7 +91,7 @@ pub struct Settings {
     pub agent: bool,
     pub index: bool,
     pub stage: bool,
-    pub changes: change::Options,
+    pub changes: batas_changes::history::Options,
     pub audit: Option<PathBuf>,
 }
 
@@ -152,7 +151,7 @@ impl Settings {
             agent: options.agent,
             index: options.index && serves_files && state_dir.is_some(),
             stage: options.stage && serves_files,
-            changes: change::Options {
+            changes: batas_changes::history::Options {
                 state_dir: state_dir.filter(|_| serves_files),
                 keep_history: !options.no_history && serves_files,
                 history_bytes: options.history_bytes.unwrap_or(DEFAULT_HISTORY_BYTES),

@@ -18,8 +18,11 @@ use batas_boundary::{
     Policy,
     wall::{self, WallError},
 };
+use batas_call::{Control, Form, PATIENCE};
+use batas_changes::{history::Recorder, stage::Stage};
 use batas_documents::Parser;
-use batas_files::{Caller, Context, Control, Form, PATIENCE, change::Recorder, search::Indexes, stage::Stage};
+use batas_search::Indexes;
+use batas_tools::{Caller, Context};
 pub use run::Request;
 use sandbox::Wall;
 pub use scope::Scope;

@@ -3,11 +3,8 @@
 use std::{sync::Arc, time::Duration};
 
 use batas_boundary::Policy;
-use batas_files::{
-    Abandoned, Caller, Context, Control, Error, PATIENCE, Result,
-    archive::{Naming, Unpacking},
-    commands::through_stage,
-};
+use batas_call::{Abandoned, Control, Error, PATIENCE, Result};
+use batas_tools::{Caller, Context, archive::Naming, archive::Unpacking, log::through_stage};
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
@@ -181,7 +178,7 @@ mod tests {
                 if commits {
                     cx.control.begin_commit()?;
                 }
-                batas_files::read::info(cx, "absent")
+                batas_tools::read::info(cx, "absent")
             };
             assert!(workspace.run(&Request::default(), false, job).await.is_err());
             assert_eq!(runs.load(SeqCst), expected_runs);

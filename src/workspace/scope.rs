@@ -10,7 +10,7 @@ use batas_boundary::{
     Policy,
     wall::{Seal, WallError},
 };
-use batas_files::search::Cache;
+use batas_search::Cache;
 use tokio::{
     runtime::{Builder, Runtime},
     task::JoinHandle,

@@ -9,7 +9,8 @@ use std::{
     time::Duration,
 };
 
-use batas_files::{Caller, PATIENCE};
+use batas_call::PATIENCE;
+use batas_tools::Caller;
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore},
     task::JoinHandle,

@@ -2,7 +2,7 @@
 
 use std::{fs, thread};
 
-use batas_files::checkpoint::{Action, Moment};
+use batas_changes::{checkpoint::Action, checkpoint::Moment};
 use serde_json::Value;
 
 use super::{Agent, ok, recorded};

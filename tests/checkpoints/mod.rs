@@ -12,10 +12,10 @@ mod room;
 
 use std::process::{Output, Stdio};
 
-use batas_files::{
-    Control,
-    change::{Options, Recorder},
-    checkpoint::{Action, Call, Checkpoints, Conversation, Moment},
+use batas_call::Control;
+use batas_changes::{
+    checkpoint::Action, checkpoint::Call, checkpoint::Checkpoints, checkpoint::Conversation, checkpoint::Moment,
+    history::Options, history::Recorder,
 };
 
 use crate::support::Disk;

@@ -181,7 +181,7 @@ pub fn undo_gives_the_start_and_the_persons_edits(disk: &Disk, abilities: Abilit
         expected.extend(end.clone().into_iter().filter(|(path, _)| path.to_string_lossy().contains("own-")));
         expected.get_mut(&Path::new("project").join("shared")).unwrap().1 =
             shared.as_bytes().escape_ascii().to_string();
-        agent.report(batas_files::checkpoint::Moment::TurnEnds(agent.conversation.clone()));
+        agent.report(batas_changes::checkpoint::Moment::TurnEnds(agent.conversation.clone()));
 
         let undone = super::batas(disk, &["undo", "--job", "last"]);
         assert_eq!(state(disk), expected, "{undone:?} {story}");

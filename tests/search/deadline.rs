@@ -3,13 +3,11 @@
 use std::time::Instant;
 
 use batas_boundary::{Policy, Rules};
+use batas_call::{Control, Error, Reply, Result};
+use batas_changes::{history::Options, history::Recorder};
 use batas_documents::Parser;
-use batas_files::{
-    Context, Control, Error, Reply, Result,
-    change::{Options, Recorder},
-    compare,
-    search::{self, Cache},
-};
+use batas_search::{self as search, Cache};
+use batas_tools::{Context, compare};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -23,12 +21,12 @@ fn call(disk: &Disk, control: &Control, tool: &str, arguments: &Value) -> Result
     let (policy, _) = Policy::new(&Rules { dirs: vec![disk.top.join("project")], ..Rules::default() }).unwrap();
     let options = Options { state_dir: None, keep_history: false, history_bytes: 0, in_place: false, user: None };
     let (recorder, documents, cache) = (&Recorder::open(&options), &Parser::new("unused".into()), &Cache::default());
-    let caller = &batas_files::Caller::default();
+    let caller = &batas_tools::Caller::default();
     let cx = &Context {
         policy: &policy,
         control,
         reply_bytes: 1 << 20,
-        form: batas_files::Form::Reference,
+        form: batas_call::Form::Reference,
         makes_parents: false,
         caller,
         recorder,
@@ -37,14 +35,14 @@ fn call(disk: &Disk, control: &Control, tool: &str, arguments: &Value) -> Result
         cache,
     };
     match tool {
-        "list_directory" => search::list(cx, &typed(arguments)),
-        "list_directory_with_sizes" => search::sizes(cx, &typed(arguments)),
-        "directory_tree" => search::tree(cx, &typed(arguments)),
-        "search_files" => search::search_files(cx, &typed(arguments)),
-        "find_files" => search::find_files(cx, &typed(arguments)),
+        "list_directory" => search::list(&cx.search(), &typed(arguments)),
+        "list_directory_with_sizes" => search::sizes(&cx.search(), &typed(arguments)),
+        "directory_tree" => search::tree(&cx.search(), &typed(arguments)),
+        "search_files" => search::search_files(&cx.search(), &typed(arguments)),
+        "find_files" => search::find_files(&cx.search(), &typed(arguments)),
         "diff_files" => compare::diff(cx, &typed(arguments)),
-        "grep_files" => search::grep(cx, &typed(arguments), &typed(arguments)),
-        _ => batas_files::replace::replace(cx, &typed(arguments), &typed(arguments)),
+        "grep_files" => search::grep(&cx.search(), &typed(arguments), &typed(arguments)),
+        _ => batas_tools::replace::replace(cx, &typed(arguments), &typed(arguments)),
     }
 }
 

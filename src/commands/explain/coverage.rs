@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use batas_boundary::printable_path;
-use batas_files::{checkpoint::Checkpoints, show::counted};
+use batas_changes::{checkpoint::Checkpoints, show::counted};
 use batas_setup::Client;
 use indicatif::DecimalBytes;
 use jiff::{Timestamp, tz::TimeZone};

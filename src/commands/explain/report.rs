@@ -6,7 +6,7 @@ use batas_boundary::{
     Policy, printable, printable_path, safe,
     wall::{self, Extras, Seal, WallError},
 };
-use batas_files::search::Indexes;
+use batas_search::Indexes;
 use serde::Serialize;
 
 use super::{

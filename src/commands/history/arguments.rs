@@ -3,11 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use batas_boundary::{absolute, printable_path, real_directory};
-use batas_files::{
-    change::{self, Recorder},
-    show::{Selection, WhichJob},
-    when,
-};
+use batas_call::when;
+use batas_changes::{history::Recorder, show::Selection, show::WhichJob};
 use clap::Args;
 use jiff::Timestamp;
 
@@ -83,12 +80,12 @@ pub struct Whose {
 }
 
 impl Whose {
-    pub fn options(&self) -> Result<change::Options, Failure> {
+    pub fn options(&self) -> Result<batas_changes::history::Options, Failure> {
         let state_dir = self.state_dir.as_deref().map(absolute).or(self.configured_state_dir()?);
         let state_dir = state_dir.or_else(default_state_dir);
         let state_dir =
             state_dir.ok_or_else(|| Failure::usage("there is no state folder; name one with --state-dir"))?;
-        Ok(change::Options {
+        Ok(batas_changes::history::Options {
             state_dir: Some(state_dir),
             keep_history: true,
             // The cap is there to bound an agent, and must never keep a person from an undo.

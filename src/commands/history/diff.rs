@@ -5,11 +5,9 @@ use std::{
     process::ExitCode,
 };
 
+use batas_call::Control;
+use batas_changes::{show::Diff, show::counted};
 use batas_documents::Parser;
-use batas_files::{
-    Control,
-    show::{Diff, counted},
-};
 use clap::Args;
 
 use super::{

@@ -11,11 +11,8 @@ use std::{
 
 use anstyle::{AnsiColor, Style};
 use batas_boundary::printable_path;
-use batas_files::{
-    change::Summary,
-    clip,
-    show::{Job, Look, Selection, as_text, short_path},
-};
+use batas_call::clip;
+use batas_changes::{select::Summary, show::Job, show::Look, show::Selection, show::as_text, show::short_path};
 use jiff::{Timestamp, tz::TimeZone};
 
 use super::{

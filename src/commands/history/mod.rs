@@ -11,10 +11,8 @@ use std::process::ExitCode;
 
 #[allow(unused_imports, reason = "for the other commands on history")]
 pub use arguments::{Select, Whose, here, real_paths};
-use batas_files::{
-    search::Indexes,
-    show::{Selection, counted},
-};
+use batas_changes::{show::Selection, show::counted};
+use batas_search::Indexes;
 use clap::Args;
 use jiff::Timestamp;
 pub use undo::{UndoArgs, undo};

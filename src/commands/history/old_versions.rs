@@ -8,10 +8,8 @@ use std::{
 };
 
 use batas_boundary::{Kind, absolute, printable_path};
-use batas_files::{
-    Control,
-    show::{ChangedFile, Diff, counted},
-};
+use batas_call::Control;
+use batas_changes::{show::ChangedFile, show::Diff, show::counted};
 
 use crate::failure::{Failure, print};
 

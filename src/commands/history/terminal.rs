@@ -7,7 +7,7 @@ use std::{
 };
 
 use anstream::{AutoStream, ColorChoice};
-use batas_files::show::{Look, counted};
+use batas_changes::{show::Look, show::counted};
 use jiff::Timestamp;
 
 use crate::failure::Failure;
@@ -55,7 +55,7 @@ fn start_pager() -> Option<Child> {
     command.env("LESS", env::var_os("LESS").unwrap_or_else(|| "FRX".into()));
     let pager = command.stdin(Stdio::piped()).spawn().ok()?;
     // Ctrl-C is the pager's to handle. If it ended this process, the shell and the pager would share the terminal.
-    batas_files::signals::leave_ctrl_c_to_child();
+    batas_call::signals::leave_ctrl_c_to_child();
     Some(pager)
 }
 

@@ -2,9 +2,9 @@
 
 use std::{path::PathBuf, process::ExitCode};
 
-use batas_files::{
-    commands::{Outcome, UndoOptions},
-    show::{ChangedFile, Diff, Selection, Status, short_path},
+use batas_changes::{
+    commands::Outcome, commands::UndoOptions, show::ChangedFile, show::Diff, show::Selection, show::Status,
+    show::short_path,
 };
 use clap::Args;
 

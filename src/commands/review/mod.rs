@@ -8,7 +8,7 @@ use std::{
     process::ExitCode,
 };
 
-use batas_files::{review::Review, show::Selection, stage::StagedPaths};
+use batas_changes::{review::Review, show::Selection, stage::StagedPaths};
 use door::Door;
 
 use super::history::{Select, Whose, diff::documents};

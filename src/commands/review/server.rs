@@ -5,7 +5,7 @@
 
 use std::{convert::Infallible, io, sync::Arc, time::Duration};
 
-use batas_files::review::Review;
+use batas_changes::review::Review;
 use http_body_util::{BodyExt, Full, Limited};
 use hyper::{
     Method, Request, StatusCode,

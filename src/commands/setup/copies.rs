@@ -3,11 +3,8 @@
 use std::{path::PathBuf, thread, time::Duration};
 
 use batas_boundary::{Directory, Policy, printable_path};
-use batas_files::{
-    Control,
-    checkpoint::{self, Checkpoints, Moment},
-    show::counted,
-};
+use batas_call::Control;
+use batas_changes::{checkpoint, checkpoint::Checkpoints, checkpoint::Moment, show::counted};
 use batas_setup::{Client, Hooks};
 use indicatif::{DecimalBytes, ProgressBar, ProgressFinish, ProgressStyle};
 

@@ -4,10 +4,9 @@ mod question;
 
 use std::{path::PathBuf, process::ExitCode};
 
-use batas_files::{
-    Control,
-    change::Recorder,
-    stage::{Action, Applied, Chosen, NO_REVISION, StagedPaths},
+use batas_call::Control;
+use batas_changes::{
+    history::Recorder, stage::Action, stage::Applied, stage::Chosen, stage::NO_REVISION, stage::StagedPaths,
 };
 use clap::Args;
 use serde_json::{Value, json};

@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal, Write};
 
-use batas_files::stage::{Action, Chosen};
+use batas_changes::{stage::Action, stage::Chosen};
 
 use crate::{commands::history::here, failure::Failure};
 

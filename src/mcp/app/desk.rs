@@ -5,7 +5,8 @@
 
 use std::sync::{Arc, Weak};
 
-use batas_files::{Error, Result, change::Recorder, review::Review};
+use batas_call::{Error, Result};
+use batas_changes::{history::Recorder, review::Review};
 use serde_json::Value;
 use tokio::sync::Mutex;
 

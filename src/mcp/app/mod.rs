@@ -9,7 +9,8 @@ mod desk;
 
 use std::sync::Arc;
 
-use batas_files::{Error, Result, show::counted};
+use batas_call::{Error, Result};
+use batas_changes::show::counted;
 pub use desk::Desk;
 use rmcp::model::{
     self, CallToolResult, ClientCapabilities, ContentBlock, JsonObject, MetaObject, ResourceContents, ToolAnnotations,

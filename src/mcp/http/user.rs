@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use batas_files::PATIENCE;
+use batas_call::PATIENCE;
 use hyper::StatusCode;
 use tokio::{sync::Mutex, task::spawn_blocking, time::timeout};
 

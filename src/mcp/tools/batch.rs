@@ -1,6 +1,6 @@
 //! The tool that makes many changes as one.
 
-use batas_files::change;
+use batas_tools::change;
 
 use super::{Effect, TRUNCATED, Tool, change::CHANGE};
 use crate::mcp::schema::{Type, fields, optional};

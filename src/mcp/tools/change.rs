@@ -1,6 +1,6 @@
 //! The tools that change files.
 
-use batas_files::change;
+use batas_tools::change;
 use serde::Deserialize;
 
 use super::{Effect, Needs, PathArgs, TRUNCATED, Tool, VERSION, except};

@@ -1,6 +1,7 @@
 //! The tools that look at history and take changes back.
 
-use batas_files::{Error, change};
+use batas_call::Error;
+use batas_tools::log;
 use serde::Deserialize;
 
 use super::{Effect, NEXT_CURSOR, Needs, TRUNCATED, Tool, change::CHANGE};
@@ -40,7 +41,7 @@ pub const TOOLS: &[Tool] = &[
                     "A diff needs the tool read_text_file, which this server does not offer.".into(),
                 ));
             }
-            change::list_changes(call.cx, id, cursor)
+            log::list_changes(call.cx, id, cursor)
         })
     },
     Tool {
@@ -51,7 +52,7 @@ pub const TOOLS: &[Tool] = &[
         results: &[CHANGE],
         ..Tool::new("undo_change", "Undo Change", |call| {
             let UndoArgs { id, since } = call.arguments()?;
-            change::undo_change(call.cx, id, since)
+            log::undo_change(call.cx, id, since)
         })
     },
 ];

@@ -7,7 +7,8 @@
 use std::{borrow::Cow, collections::HashMap, path::Path};
 
 use batas_boundary::Policy;
-use batas_files::{Context, Error, Result, clip};
+use batas_call::{Error, Result, clip};
+use batas_tools::Context;
 use serde_json::Value;
 
 use super::{Needs, Tool};

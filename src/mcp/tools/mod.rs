@@ -13,7 +13,8 @@ mod tests;
 
 use std::sync::Arc;
 
-use batas_files::{Caller, Context, Error, Form, Reply, Result};
+use batas_call::{Error, Form, Reply, Result};
+use batas_tools::{Caller, Context};
 use rmcp::model::{self, ToolAnnotations};
 use serde::Deserialize;
 use serde_json::Value;
@@ -169,8 +170,9 @@ impl Tool {
         let run = || (self.run)(&Call::new(cx, scope, settings, &arguments));
         // Other changes say which files they touch, when they are committed.
         let outcome = if self.name == "undo_change" { Caller::keeping_reads_current(cx, run) } else { run() };
-        let mut reply =
-            outcome.map_err(|error| if self.needs == Needs::Notes { error } else { error.with_suggestion(cx) })?;
+        let mut reply = outcome.map_err(|error| {
+            if self.needs == Needs::Notes { error } else { batas_tools::with_suggestion(cx, error) }
+        })?;
         reply.notices.extend(notice);
         Ok(reply)
     }

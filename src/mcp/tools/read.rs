@@ -1,6 +1,7 @@
 //! The tools that read files, and say where they may.
 
-use batas_files::{Error, Reply, Result, read};
+use batas_call::{Error, Reply, Result};
+use batas_tools::read;
 use serde::Deserialize;
 
 use super::{Call, NEXT_CURSOR, Needs, PathArgs, Payload, TRUNCATED, Tool, VERSION};

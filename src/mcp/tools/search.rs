@@ -1,6 +1,7 @@
 //! The tools that search and replace inside files.
 
-use batas_files::{replace, search};
+use batas_search::{self as search};
+use batas_tools::replace;
 
 use super::{Effect, NEXT_CURSOR, TRUNCATED, Tool, change::CHANGE, except};
 use crate::mcp::schema::{Field, Type, fields, optional};
@@ -11,7 +12,7 @@ pub const TOOLS: &[Tool] = &[
         arguments: || [fields::<search::SelectionArgs>(), fields::<search::GrepArgs>()].concat(),
         results: &[TRUNCATED, NEXT_CURSOR],
         ..Tool::new("grep_files", "Search File Contents", |call| {
-            search::grep(call.cx, &call.arguments()?, &call.arguments()?)
+            search::grep(&call.cx.search(), &call.arguments()?, &call.arguments()?)
         })
     },
     Tool {

@@ -1,6 +1,6 @@
 //! The tool that changes a workbook.
 
-use batas_files::change;
+use batas_tools::change;
 
 use super::{Effect, TRUNCATED, Tool, VERSION, change::CHANGE};
 use crate::mcp::schema::fields;

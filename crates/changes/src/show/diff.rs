@@ -1,0 +1,165 @@
+//! A list of changed files, with the means to read their contents when they are asked for.
+
+use std::{
+    io,
+    num::NonZero,
+    path::{Path, PathBuf},
+    thread,
+};
+
+use batas_boundary::{Kind, Location, Policy, printable_path};
+use batas_documents::Parser;
+
+use super::{ChangedFile, OnDisk, Side, files};
+use crate::{
+    Control, Error, Result,
+    diff::{Comparison, InMemory, NotText, TextKind, comparable},
+    plan::{Content, Data, MAX_EDIT_BYTES, Places, Plan},
+    undo::Conflict,
+};
+
+/// Each may hold two large files in memory.
+const MAX_THREADS: usize = 4;
+const LEAST_FILES_FOR_A_THREAD: usize = 64;
+
+/// It holds the files' own names and text, control characters too, and applies no rule about past contents. So it is
+/// for the person, not for a model.
+pub struct Diff {
+    /// Files and links, in the order of their paths.
+    pub files: Vec<ChangedFile>,
+    /// The folders that no file accounts for: those that are empty, or themselves in conflict.
+    pub folders: Vec<ChangedFile>,
+    /// What the person should know about the list.
+    pub notes: Vec<String>,
+    pub(super) policy: Policy,
+    pub(super) shelf: Option<PathBuf>,
+}
+
+/// The two sides of a file, for comparing by lines.
+pub enum Texts {
+    Lines {
+        old: Vec<u8>,
+        new: Vec<u8>,
+        form: TextKind,
+    },
+    /// Why not, such as "binary".
+    None(&'static str),
+}
+
+impl Diff {
+    /// `plan` and the steps of `conflicts` lead from the old side to the new. A step of `plan` that appends must fit
+    /// the file that is on the disk.
+    pub(crate) fn new(
+        places: &Places,
+        plan: &Plan,
+        conflicts: &[Conflict],
+        on_disk: OnDisk,
+        control: &Control,
+    ) -> Result<Self> {
+        let (files, folders) = files::list(places, plan, conflicts, on_disk, control)?;
+        let (policy, shelf) = (places.policy.clone(), places.shelf().map(PathBuf::from));
+        Ok(Self { files, folders, notes: Vec::new(), policy, shelf })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty() && self.folders.is_empty()
+    }
+
+    /// The allowed directories that the files are in, without those that lie in another.
+    pub fn directories(&self) -> Vec<PathBuf> {
+        let places = self.files.iter().chain(&self.folders).flat_map(|file| file.from.iter().chain(&file.to));
+        let mut directories: Vec<_> = places.map(|place| &place.directory).collect();
+        directories.dedup_by_key(|directory| directory.as_os_str());
+        directories.sort();
+        directories.dedup_by(|inner, outer| inner.starts_with(outer));
+        directories.into_iter().cloned().collect()
+    }
+
+    /// A path from the root or, under `--hide-paths`, from the name of its directory.
+    pub fn in_full(&self, path: &Path) -> String {
+        match self.policy.hides_paths() {
+            true => Places::new(&self.policy, None).shown(&Location::new(path.to_owned(), PathBuf::new())),
+            false => printable_path(path),
+        }
+    }
+
+    /// Fills in `added`, `removed` and `not_text`, which takes reading every file.
+    pub fn count_lines(&mut self, documents: &Parser, control: &Control) -> Result<()> {
+        let mut files = std::mem::take(&mut self.files);
+        let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
+        let share = files.len().div_ceil(threads).max(LEAST_FILES_FOR_A_THREAD);
+        let count = |files: &mut [ChangedFile]| {
+            for file in files.iter_mut().filter(|file| !file.keeps_its_content() && control.check().is_ok()) {
+                match self.texts(file, documents, control) {
+                    Texts::None(why) => file.not_text = Some(why),
+                    Texts::Lines { old, new, .. } => {
+                        [file.removed, file.added] = Comparison::whole(&old, &new).counts()
+                    }
+                }
+            }
+        };
+        thread::scope(|scope| {
+            let mut shares = files.chunks_mut(share);
+            let own = shares.next();
+            shares.for_each(|files| drop(scope.spawn(|| count(files))));
+            own.map(count);
+        });
+        self.files = files;
+        control.check()
+    }
+
+    pub fn texts(&self, file: &ChangedFile, documents: &Parser, control: &Control) -> Texts {
+        let text = |side: &Side| {
+            if file.is_secret {
+                return Err("a secret");
+            }
+            if side.size() > MAX_EDIT_BYTES {
+                return Err("over 64 MiB");
+            }
+            let bytes = self.bytes(file, side, control).map_err(|_| "content not kept")?;
+            if file.kind == Kind::Link {
+                return Ok((bytes, TextKind::Own));
+            }
+            let name = file.place().beneath.file_name().unwrap_or_default();
+            comparable(&InMemory(&bytes), name, MAX_EDIT_BYTES, documents, control).map_err(|why| match why {
+                NotText::Binary => "binary",
+                NotText::TooLarge => "over 64 MiB",
+                NotText::Unreadable(_) => "unreadable document",
+            })
+        };
+        match text(&file.old).and_then(|old| Ok((old, text(&file.new)?))) {
+            Ok(((old, old_form), (new, new_form))) => Texts::Lines { old, new, form: old_form.max(new_form) },
+            Err(why) => Texts::None(why),
+        }
+    }
+
+    /// The bytes of `file.old` or `file.new`. Fails beyond [`MAX_EDIT_BYTES`].
+    pub fn bytes(&self, file: &ChangedFile, side: &Side, control: &Control) -> Result<Vec<u8>> {
+        if file.is_secret {
+            return Err(Error::refused("The file is a secret."));
+        }
+        if side.size() > MAX_EDIT_BYTES {
+            return Err(Error::refused("The file is over 64 MiB."));
+        }
+        let (places, mut bytes) = (Places::new(&self.policy, self.shelf.as_deref()), Vec::new());
+        for part in &side.parts {
+            // History does not keep a large new file, but the hash tells if the one on the disk is still that.
+            let on_disk = |error| match (&file.to, part.hash) {
+                (Some(to), Some(_)) => Content { data: Data::Disk(to.clone()), ..part.clone() }.read(&places, control),
+                _ => Err(error),
+            };
+            bytes.append(&mut part.read(&places, control).or_else(on_disk)?);
+        }
+        Ok(bytes)
+    }
+
+    /// Writes a side of any size in flat memory.
+    pub fn copy(&self, side: &Side, out: &mut dyn io::Write, control: &Control) -> Result<()> {
+        let places = Places::new(&self.policy, self.shelf.as_deref());
+        for part in &side.parts {
+            let write = |_, chunk: &[u8]| out.write_all(chunk).map_err(|cause| Error::refused(cause.to_string()));
+            part.stream(&places)?.each_chunk(control, write)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,300 @@
+//! The two steps of a walk: reading a folder, and visiting some of its entries.
+
+use std::{ops::Range, path::Path, sync::Arc, time::Duration};
+
+use batas_boundary::{Dir, Kind};
+use batas_documents::Packing;
+
+use super::{
+    Entry, Event, Shortcut, Visitor, Walk,
+    ignores::Ignores,
+    schedule::{Work, Yield},
+};
+use crate::{
+    Error, Result,
+    cache::Order,
+    key::{Key, os_str},
+    listing::{Listing, by_name},
+    skipped::Skip,
+};
+
+const MAX_DEPTH: usize = 2048;
+/// No tool takes a longer path.
+const MAX_PATH_BYTES: usize = 32 << 10;
+/// How many folders a walk keeps open. Past that, a folder is reached from one further up.
+const MAX_HANDLES: usize = 24;
+/// One level in so many stays open regardless, so that the way from further up is never long.
+const LEVELS_PER_HANDLE: usize = 64;
+const NAMES_PER_TASK: usize = 128;
+
+pub(super) struct Tasks<'a, V> {
+    walk: Walk<'a>,
+    start: &'a Key,
+    visitor: &'a V,
+    /// How many entries one task takes.
+    batch: usize,
+    /// Each [`Handle`] holds a clone, so its count is theirs.
+    handles: Arc<()>,
+}
+
+pub(super) enum Task {
+    /// `from` is the first name wanted.
+    Read {
+        folder: Folder,
+        from: Vec<u8>,
+    },
+    Visit {
+        folder: Arc<Folder>,
+        listing: Arc<Listing>,
+        indices: Range<usize>,
+    },
+    /// One file, for which a glance was not enough.
+    LookCloser {
+        folder: Arc<Folder>,
+        listing: Arc<Listing>,
+        index: usize,
+        is_ignored: bool,
+    },
+}
+
+#[derive(Clone)]
+pub(super) struct Folder {
+    /// From the top, with `/` after each name.
+    path: Vec<u8>,
+    depth: usize,
+    /// This folder or one above it; `None` for the top.
+    handle: Option<Arc<Handle>>,
+    ignores: Ignores,
+    has_own_ignores: bool,
+    /// It is ignored, and the visitor has asked to see it all the same.
+    is_ignored: bool,
+    is_archive: bool,
+}
+
+struct Handle {
+    dir: Dir,
+    path_bytes: usize,
+    _counted: Arc<()>,
+}
+
+impl Folder {
+    fn key_of(&self, name: &[u8]) -> Key {
+        let bytes = self.path.iter().chain(name);
+        Key(bytes.map(|&byte| if byte == b'/' { 0 } else { byte }).collect())
+    }
+}
+
+impl<'a, V: Visitor> Tasks<'a, V> {
+    pub fn new(walk: Walk<'a>, start: &'a Key, visitor: &'a V) -> (Self, Task) {
+        let ignores = if walk.obeys_ignore_files { Ignores::above(walk.cx, walk.top) } else { Ignores::default() };
+        let top = Folder {
+            path: Vec::new(),
+            depth: 0,
+            handle: None,
+            ignores,
+            has_own_ignores: false,
+            is_ignored: false,
+            is_archive: false,
+        };
+        let batch = if V::READS_FILES && !visitor.has_shortcut() { 1 } else { NAMES_PER_TASK };
+        let tasks = Self { walk, start, visitor, batch, handles: Arc::new(()) };
+        let from = tasks.first_name(&Key::default());
+        (tasks, Task::Read { folder: top, from })
+    }
+
+    /// The name to start at in a folder, which is empty unless the walk starts inside it.
+    fn first_name(&self, contents: &Key) -> Vec<u8> {
+        let inside = self.start.0.strip_prefix(&*contents.0).unwrap_or_default();
+        inside.split(|&byte| byte == 0).next().unwrap_or_default().to_vec()
+    }
+
+    /// The nearest open directory, and how much of a path beneath the top leads to it.
+    fn nearest<'f>(&'f self, folder: &'f Folder) -> (&'f Dir, usize) {
+        folder.handle.as_ref().map_or((self.walk.top, 0), |handle| (&handle.dir, handle.path_bytes))
+    }
+
+    /// Lists a folder, and gives it its ignore rules and, if there is room, its own handle.
+    fn read(&self, folder: &mut Folder, from: &[u8], out: &mut Yield<Self>) -> Result<Arc<Listing>> {
+        let cx = self.walk.cx;
+        let (nearest, reached) = self.nearest(folder);
+        let beneath = folder.path[reached..].strip_suffix(b"/");
+        let open = |beneath| {
+            if folder.is_archive { cx.policy.open_archive(nearest, beneath) } else { nearest.open_dir(beneath) }
+        };
+        let opened = beneath.map(|beneath| open(Path::new(os_str(beneath)))).transpose()?;
+        let dir = opened.as_ref().unwrap_or(nearest);
+        let listing = cx.cache.listing(dir, Order::Bytes, from, || Listing::read(dir, from, cx.control, by_name))?;
+        if self.walk.obeys_ignore_files && !folder.has_own_ignores && !folder.is_ignored {
+            let (ignores, is_whole) = folder.ignores.within(dir, folder.path.len(), &listing);
+            (folder.ignores, folder.has_own_ignores) = (ignores, true);
+            if !is_whole {
+                self.skip(folder.key_of(b""), Skip::IgnoreRules, out);
+            }
+        }
+        let has_room =
+            Arc::strong_count(&self.handles) <= MAX_HANDLES || folder.depth.is_multiple_of(LEVELS_PER_HANDLE);
+        // Nothing in an archive can be reached from further up.
+        if let Some(dir) = opened.filter(|_| has_room || folder.is_archive) {
+            let handle = Handle { dir, path_bytes: folder.path.len(), _counted: Arc::clone(&self.handles) };
+            folder.handle = Some(Arc::new(handle));
+        }
+        Ok(listing)
+    }
+
+    fn visit(
+        &self,
+        folder: &Arc<Folder>,
+        listing: &Arc<Listing>,
+        indices: Range<usize>,
+        (path, scratch): &mut (Vec<u8>, V::Scratch),
+        out: &mut Yield<Self>,
+    ) -> Result<()> {
+        let (dir, reached) = self.nearest(folder);
+        path.clone_from(&folder.path);
+        for index in indices {
+            let (name, kind) = listing.get(index);
+            path.truncate(folder.path.len());
+            path.extend_from_slice(name);
+            let (depth, beneath_dir) = (folder.depth + 1, &path[reached..]);
+            let (name, is_over, is_ignored) = (os_str(name), out.is_over, folder.is_ignored);
+            let is_archive = kind == Kind::File && self.visitor.enters_archives() && Packing::is_archive_name(name);
+            let kind = if is_archive { Kind::Directory } else { kind };
+            let mut entry = Entry { relative: path, name, kind, depth, is_ignored, dir, beneath_dir, is_over };
+            // A glob can take long enough that a batch of names would outlast a cancellation.
+            self.walk.cx.control.check()?;
+            if self.visitor.excludes(&entry) {
+                continue;
+            }
+            let is_git = self.walk.obeys_ignore_files && name == ".git";
+            entry.is_ignored = is_ignored || is_git || folder.ignores.ignores(&entry);
+            if entry.is_ignored && !self.visitor.sees_ignored(&entry) {
+                if !is_ignored && !is_git {
+                    self.skip(Key::of(path), Skip::Ignored, out);
+                }
+                continue;
+            }
+            // The folders on the way to the start were visited for an earlier page.
+            let leads_to_start = self.start.0.get(path.len()) == Some(&0) && self.start.0.starts_with(&Key::of(path).0);
+            let event = match kind {
+                _ if leads_to_start => None,
+                Kind::File if self.visitor.has_shortcut() => match self.visitor.shortcut(&entry) {
+                    Shortcut::Enough(event) => event,
+                    Shortcut::NeedsVisit => {
+                        let (folder, listing, is_ignored) = (Arc::clone(folder), Arc::clone(listing), entry.is_ignored);
+                        out.tasks.push((Key::of(path), Task::LookCloser { folder, listing, index, is_ignored }));
+                        None
+                    }
+                },
+                _ => self.visitor.visit(&entry, scratch)?,
+            };
+            out.found.extend(event.map(|event| (Key::of(path), event)));
+            if entry.is_folder() && self.visitor.enters(&entry) {
+                self.enter(folder, path, entry.is_ignored, is_archive, out);
+            }
+        }
+        Ok(())
+    }
+
+    fn look_closer(
+        &self,
+        folder: &Folder,
+        name: &[u8],
+        is_ignored: bool,
+        (path, scratch): &mut (Vec<u8>, V::Scratch),
+        out: &mut Yield<Self>,
+    ) -> Result<()> {
+        let (dir, reached) = self.nearest(folder);
+        path.clone_from(&folder.path);
+        path.extend_from_slice(name);
+        let (name, depth, beneath_dir, is_over) = (os_str(name), folder.depth + 1, &path[reached..], out.is_over);
+        let entry = Entry { relative: path, name, kind: Kind::File, depth, is_ignored, dir, beneath_dir, is_over };
+        out.found.extend(self.visitor.visit(&entry, scratch)?.map(|event| (Key::of(path), event)));
+        Ok(())
+    }
+
+    fn enter(&self, parent: &Folder, path: &[u8], is_ignored: bool, is_archive: bool, out: &mut Yield<Self>) {
+        let (handle, ignores) = (parent.handle.clone(), parent.ignores.clone());
+        let folder = Folder {
+            path: [path, b"/"].concat(),
+            depth: parent.depth + 1,
+            handle,
+            ignores,
+            has_own_ignores: false,
+            is_ignored,
+            is_archive,
+        };
+        let key = folder.key_of(b"");
+        if folder.depth > MAX_DEPTH || path.len() > MAX_PATH_BYTES {
+            return self.skip(key, Skip::TooDeep, out);
+        }
+        let from = self.first_name(&key);
+        out.tasks.push((key, Task::Read { folder, from }));
+    }
+
+    fn skip(&self, key: Key, reason: Skip, out: &mut Yield<Self>) {
+        if key >= *self.start {
+            out.found.push((key, Event::Skipped(reason)));
+        }
+    }
+}
+
+impl<V: Visitor> Work for Tasks<'_, V> {
+    type Task = Task;
+    type Found = Event<V::Found>;
+    type Scratch = (Vec<u8>, V::Scratch);
+
+    const ALONE: Duration = Duration::from_micros(if V::READS_FILES { 0 } else { 1000 });
+
+    fn scratch(&self) -> Self::Scratch {
+        Default::default()
+    }
+
+    fn split(&self, task: &mut Task) -> Option<(Key, Task)> {
+        let Task::Visit { folder, listing, indices } = task else { return None };
+        let rest = indices.start + self.batch..indices.end;
+        if rest.is_empty() {
+            return None;
+        }
+        indices.end = rest.start;
+        let key = folder.key_of(listing.get(rest.start).0);
+        Some((key, Task::Visit { folder: Arc::clone(folder), listing: Arc::clone(listing), indices: rest }))
+    }
+
+    fn run(&self, task: Task, scratch: &mut Self::Scratch, out: &mut Yield<Self>) -> Result<()> {
+        let (mut folder, from) = match task {
+            Task::Read { folder, from } => (folder, from),
+            Task::Visit { folder, listing, indices } => {
+                self.walk.cx.control.advance(indices.len() as u64)?;
+                return self.visit(&folder, &listing, indices, scratch, out);
+            }
+            Task::LookCloser { folder, listing, index, is_ignored } => {
+                self.walk.cx.control.advance(1)?;
+                return self.look_closer(&folder, listing.get(index).0, is_ignored, scratch, out);
+            }
+        };
+        let listing = match self.read(&mut folder, &from, out) {
+            Ok(listing) => listing,
+            Err(Error::Boundary(error)) if folder.depth > 0 => {
+                if !error.is_missing() {
+                    self.skip(folder.key_of(&from), Skip::UnreadableFolder, out);
+                }
+                return Ok(());
+            }
+            Err(error) => return Err(error),
+        };
+        if let Some(rest) = &listing.rest {
+            out.tasks.push((folder.key_of(rest), Task::Read { folder: folder.clone(), from: rest.clone() }));
+        }
+        let (folder, indices) = (Arc::new(folder), listing.seek(&from)..listing.len());
+        if indices.len() <= self.batch {
+            return self.visit(&folder, &listing, indices, scratch, out);
+        }
+        let key = folder.key_of(listing.get(indices.start).0);
+        out.tasks.push((key, Task::Visit { folder, listing, indices }));
+        Ok(())
+    }
+
+    fn weight(event: &Self::Found) -> usize {
+        if let Event::Found(found) = event { V::weight(found) } else { 0 }
+    }
+}
