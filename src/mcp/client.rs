@@ -21,8 +21,8 @@ struct KnownClient {
     conversation_key: Option<&'static str>,
     /// The most JSON that reaches its model whole.
     shown_bytes: usize,
-    /// Whether the model gets the text blocks as well as `structuredContent`, which repeats them.
-    shows_both: bool,
+    /// Whether the model gets the text blocks, with nothing between them, and then `structuredContent`, which repeats them.
+    joins_all: bool,
 }
 
 const KNOWN_CLIENTS: &[KnownClient] = &[
@@ -30,22 +30,22 @@ const KNOWN_CLIENTS: &[KnownClient] = &[
         names: &["Visual Studio Code", "Code - OSS"],
         conversation_key: Some("vscode.conversationId"),
         shown_bytes: 8 * 1024,
-        shows_both: false,
+        joins_all: false,
     },
     KnownClient {
         names: &["copilot-cli", "github-copilot-developer"],
         conversation_key: None,
         shown_bytes: 20 * 1024,
-        shows_both: true,
+        joins_all: true,
     },
     // 10,000 tokens, which it counts as four bytes each.
     KnownClient {
         names: &["codex-mcp-client"],
         conversation_key: Some("threadId"),
         shown_bytes: 40_000,
-        shows_both: false,
+        joins_all: false,
     },
-    KnownClient { names: &["claude-code"], conversation_key: None, shown_bytes: 50_000, shows_both: false },
+    KnownClient { names: &["claude-code"], conversation_key: None, shown_bytes: 50_000, joins_all: false },
 ];
 
 pub fn conversation(meta: &RequestMetaObject) -> Option<&str> {
@@ -62,7 +62,7 @@ impl KnownClient {
     }
 
     fn room(&self, settings: &Settings) -> usize {
-        self.shown_bytes / if self.shows_both && !settings.plain { 2 } else { 1 } - FRAME_BYTES
+        self.shown_bytes / if self.joins_all && !settings.plain { 2 } else { 1 } - FRAME_BYTES
     }
 }
 
@@ -78,20 +78,23 @@ pub struct ReplyLimit {
     pub text_bytes: usize,
     /// For all of it as JSON.
     json_bytes: Option<usize>,
+    /// Whether the notice would pass for the end of the payload's last line.
+    pub needs_gap: bool,
 }
 
 impl ReplyLimit {
     /// `if_nameless` is the room for a request that does not say which client sent it.
     pub fn new(settings: &Settings, name: Option<&str>, meta: &RequestMetaObject, if_nameless: Option<usize>) -> Self {
-        if let Some(text_bytes) = settings.max_reply_bytes {
-            return Self { text_bytes, json_bytes: None };
-        }
         let by_meta = || KNOWN_CLIENTS.iter().find(|client| client.conversation_in(meta).is_some());
         let known = name.and_then(KnownClient::named).or_else(by_meta);
+        let needs_gap = known.is_some_and(|client| client.joins_all);
+        if let Some(text_bytes) = settings.max_reply_bytes {
+            return Self { text_bytes, json_bytes: None, needs_gap };
+        }
         let json_bytes = known.map(|client| client.room(settings)).or(if_nameless.filter(|_| name.is_none()));
         // Ordinary text grows by less than a sixteenth as JSON, so few calls have to be run again.
         let text_bytes = json_bytes.map_or(DEFAULT_TEXT_BYTES, |room| DEFAULT_TEXT_BYTES.min(room - room / 16));
-        Self { text_bytes, json_bytes }
+        Self { text_bytes, json_bytes, needs_gap }
     }
 
     /// A lower limit to make the reply under, if the client would cut this one and a lower limit can help.

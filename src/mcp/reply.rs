@@ -38,6 +38,9 @@ pub fn cut_to_limit(tool: &Tool, mut reply: Reply, mut limit: ReplyLimit) -> Rep
         let Some(lower) = limit.lowered_for(&reply) else { break };
         limit = lower;
     }
+    if limit.needs_gap && !reply.notices.is_empty() {
+        reply.notices.insert(0, String::new());
+    }
     let room = (limit.text_bytes - reply.text.len()).max(LEAST_NOTICE_BYTES);
     Reply { notices: vec![shortened(reply.notices.join("\n"), room)], ..reply }
 }

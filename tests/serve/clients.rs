@@ -63,3 +63,10 @@ fn a_page_that_was_made_smaller_counts_as_a_part_and_a_given_limit_holds() {
         assert_eq!(serve_for(&disk, "another", &[]).read("a").ok(), text);
     }
 }
+
+#[test]
+fn a_notice_starts_a_line_in_a_client_that_joins_the_blocks() {
+    let disk = Disk::new();
+    let answer = serve_for(&disk, "copilot-cli", &["--agent", "--plain"]).write("a.txt", "x");
+    assert_eq!([answer.ok(), answer.whole_notice()].concat(), "Successfully wrote to a.txt\nChange 1.");
+}

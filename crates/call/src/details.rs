@@ -3,12 +3,12 @@
 use std::time::{Duration, Instant};
 
 use batas_boundary::ReadFile;
-use batas_documents::{Error as DocumentError, HEAD_BYTES, Input, Kind, Part, Taken, mime_type};
+use batas_documents::{Error as DocumentError, HEAD_BYTES, Input, Kind, Part, Photo, Taken, mime_type};
 use jiff::{ZonedDateTime, civil::DateTime, tz::Offset};
 
 use crate::{
-    Result,
-    document::{FileInput, Parsing, cannot_read, document, name_of, page_word, sheet_list},
+    Error, Result,
+    document::{FileInput, Parsing, document, name_of, page_word, sheet_list},
     when,
 };
 
@@ -31,7 +31,7 @@ pub fn details(parsing: Parsing, file: &ReadFile) -> Vec<(&'static str, String)>
         details.extend(outline.pages.map(|count| (page_word(kind), count.to_string())));
         details.extend((!outline.sheets.is_empty()).then(|| ("sheets", sheet_list(outline))));
     } else if mime_type(&head, name_of(file)).is_some_and(is_from_camera)
-        && let Ok(photo) = parsing.parser.photo(&input, &is_unwanted)
+        && let Ok([photo]) = parsing.parser.photos(&[&input], &is_unwanted).as_deref()
     {
         details.extend(photo.pixels.map(|(width, height)| ("pixels", format!("{width}x{height}"))));
         details.extend(photo.taken.map(|taken| ("taken", taken.to_string())));
@@ -39,20 +39,40 @@ pub fn details(parsing: Parsing, file: &ReadFile) -> Vec<(&'static str, String)>
     details
 }
 
-/// When a photo or a video was taken, by the clock of that place. Most videos only give UTC, and then the server's zone
-/// is the best guess. A failure that is not the file's own is an error, or the file would pass for one without a date.
-pub fn taken(parsing: Parsing, file: &ReadFile) -> Result<Option<ZonedDateTime>> {
-    let input = FileInput(file);
-    let head = input.bytes_at(0, HEAD_BYTES).map_err(|cause| file.fault(cause))?;
-    let Some(mime) = mime_type(&head, name_of(file)).filter(|mime| is_from_camera(mime)) else { return Ok(None) };
-    let taken = match parsing.parser.photo(&input, &|| parsing.control.check().is_err()) {
-        Err(DocumentError::Unreadable { .. }) => None,
-        photo => photo.map_err(|cause| cannot_read(file, cause))?.taken,
-    };
-    let is_in_utc = mime.starts_with("video/") && taken.is_some_and(|taken| taken.offset == Some(0));
-    Ok(taken
-        .and_then(zoned)
-        .map(|time| if is_in_utc { time.timestamp().to_zoned_datetime(when::local_zone()) } else { time }))
+/// When each photo or video was taken, by the clock of that place. Most videos only give UTC, and then the server's zone
+/// is the best guess. A failure that is not a file's own is an error, or the file would pass for one without a date.
+pub fn taken(parsing: Parsing, files: &[Option<ReadFile>]) -> Result<Vec<Option<ZonedDateTime>>> {
+    let mut media = Vec::new();
+    for (index, file) in files.iter().enumerate().filter_map(|(index, file)| Some((index, file.as_ref()?))) {
+        let head = FileInput(file).bytes_at(0, HEAD_BYTES).map_err(|cause| file.fault(cause))?;
+        let mime = mime_type(&head, name_of(file)).filter(|mime| is_from_camera(mime));
+        media.extend(mime.map(|mime| (index, FileInput(file), mime.starts_with("video/"))));
+    }
+    let mut dates = vec![None; files.len()];
+    let inputs: Vec<_> = media.iter().map(|(_, input, _)| input as &dyn Input).collect();
+    for ((index, _, is_video), photo) in media.iter().zip(photos(parsing, &inputs)?) {
+        let is_in_utc = *is_video && photo.taken.is_some_and(|taken| taken.offset == Some(0));
+        let local = |time: ZonedDateTime| time.timestamp().to_zoned_datetime(when::local_zone());
+        dates[*index] = photo.taken.and_then(zoned).map(|time| if is_in_utc { local(time) } else { time });
+    }
+    Ok(dates)
+}
+
+/// A file that stops the parser is found by halving, and costs only its own date.
+fn photos(parsing: Parsing, inputs: &[&dyn Input]) -> Result<Vec<Photo>> {
+    if inputs.is_empty() {
+        return Ok(Vec::new());
+    }
+    match parsing.parser.photos(inputs, &|| parsing.control.advance(1).is_err()) {
+        Ok(photos) => Ok(photos),
+        Err(DocumentError::Unreadable { .. }) if inputs.len() == 1 => Ok(vec![Photo::default()]),
+        Err(DocumentError::Unreadable { .. }) => {
+            let (first, second) = inputs.split_at(inputs.len() / 2);
+            Ok([photos(parsing, first)?, photos(parsing, second)?].concat())
+        }
+        Err(DocumentError::Cancelled) => Err(Error::Abandoned),
+        Err(cause) => Err(Error::refused(format!("Cannot read when the photos were taken: {cause}"))),
+    }
 }
 
 fn zoned(Taken { date: (year, month, day), time: (hour, minute, second), offset }: Taken) -> Option<ZonedDateTime> {

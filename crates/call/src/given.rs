@@ -3,12 +3,14 @@
 use std::{ops::Range, time::SystemTime};
 
 use batas_boundary::{Location, Meta, Policy, ReadFile, printable_path};
+use encoding_rs::{Encoding, UTF_8};
 
 #[derive(Clone, Debug)]
 pub struct Given {
     pub location: Location,
     pub state: FileState,
     pub bytes: Option<Range<u64>>,
+    pub encoding: &'static Encoding,
 }
 
 impl Given {
@@ -16,9 +18,14 @@ impl Given {
     pub fn of(policy: &Policy, file: &ReadFile, bytes: Option<Range<u64>>) -> Option<Self> {
         let location = policy.locate(&printable_path(file.shown())).ok()?;
         Some(match file.is_decompressed() {
-            true => Self { state: FileState::at(policy, &location)?, location, bytes: None },
-            false => Self { state: FileState::of(file.meta()), location, bytes },
+            true => Self { state: FileState::at(policy, &location)?, location, bytes: None, encoding: UTF_8 },
+            false => Self { state: FileState::of(file.meta()), location, bytes, encoding: UTF_8 },
         })
+    }
+
+    #[must_use]
+    pub fn in_encoding(self, encoding: &'static Encoding) -> Self {
+        Self { encoding, ..self }
     }
 
     /// For a reply that is cut after all, so that nobody knows which bytes it holds.

@@ -8,6 +8,7 @@
 pub mod apply;
 pub mod checkpoint;
 pub mod commands;
+pub mod companions;
 pub mod diff;
 pub mod history;
 mod migrate;

@@ -10,6 +10,7 @@ use crate::cache::{Cache, Key};
 use crate::edit::FileAndEdit;
 use crate::launch::Launcher;
 use crate::limits::CACHE_BYTES;
+use crate::photo::Files;
 use crate::wire::Job;
 use crate::{Archive, ArchiveOptions, Edit, Edited, Error, Extract, Input, Kind, Media, Part, Photo, Problem, media};
 
@@ -90,11 +91,12 @@ impl Parser {
         media::page(&self.launcher, input, name, page, cancelled)
     }
 
-    /// What an image's header says. Its pixels are not read.
-    pub fn photo(&self, input: &dyn Input, cancelled: &dyn Fn() -> bool) -> Result<Photo, Error> {
-        let what = "image";
-        let reply = self.launcher.turn(cancelled)?.run(&Job::Photo, input, what)?;
-        postcard::from_bytes(&reply).map_err(|_| Error::Unreadable { what, problem: Problem::Damaged })
+    /// What the header of each image or video says. One process reads them all, so one file can fail them all.
+    pub fn photos(&self, inputs: &[&dyn Input], cancelled: &dyn Fn() -> bool) -> Result<Vec<Photo>, Error> {
+        let (what, files) = ("image", Files::new(inputs)?);
+        let reply = self.launcher.turn(cancelled)?.run(&Job::Photos(files.sizes.clone()), &files, what)?;
+        let photos = postcard::from_bytes(&reply).ok().filter(|photos: &Vec<Photo>| photos.len() == inputs.len());
+        photos.ok_or(Error::Unreadable { what, problem: Problem::Damaged })
     }
 
     /// Lists a file that [`Packing::of`](crate::Packing::of) knows. The archive keeps `input`, to unpack from it later.

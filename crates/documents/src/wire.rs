@@ -29,7 +29,8 @@ pub enum Job {
     /// Pages count from 1. The reply is a [`PageReply`].
     PdfPage(usize),
     TiffPage(usize),
-    Photo,
+    /// The input is files of these sizes, one after another.
+    Photos(Vec<u64>),
     List,
     /// Pieces of an archive, in its own order.
     Unpack(Vec<Piece>),
@@ -45,7 +46,7 @@ impl Job {
             Self::Edit(_) => Edited::MAX_ENCODED_BYTES,
             Self::List => 1 + LISTING_BYTES,
             Self::Unpack(pieces) => pieces.iter().map(|piece| piece.length as usize + 1).sum(),
-            Self::Image | Self::PdfPage(_) | Self::TiffPage(_) | Self::Photo => MEDIA_BYTES + 1024,
+            Self::Image | Self::PdfPage(_) | Self::TiffPage(_) | Self::Photos(_) => MEDIA_BYTES + 1024,
         }
     }
 }

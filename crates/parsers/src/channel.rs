@@ -14,6 +14,8 @@ const FIRST_RANGE_BYTES: usize = 64 * 1024;
 /// The file that the server holds.
 #[derive(Clone)]
 pub(super) struct RemoteFile {
+    /// Where it starts, if the server holds several.
+    start: u64,
     size: u64,
     position: u64,
     /// The last range that was fetched, and its offset.
@@ -23,7 +25,13 @@ pub(super) struct RemoteFile {
 
 impl RemoteFile {
     pub(super) fn new(size: u64) -> Self {
-        Self { size, position: 0, held: Vec::new(), held_at: 0 }
+        Self { start: 0, size, position: 0, held: Vec::new(), held_at: 0 }
+    }
+
+    pub(super) fn each_of(sizes: &[u64]) -> impl Iterator<Item = Self> {
+        sizes.iter().scan(0, |start: &mut u64, size| {
+            Some(Self { start: std::mem::replace(start, start.saturating_add(*size)), ..Self::new(*size) })
+        })
     }
 
     pub(super) fn whole(self) -> Result<Vec<u8>> {
@@ -46,7 +54,7 @@ impl RemoteFile {
         if length == 0 {
             return Ok(Vec::new());
         }
-        Message::Wants { offset, length }.write(&mut io::stdout())?;
+        Message::Wants { offset: self.start.saturating_add(offset), length }.write(&mut io::stdout())?;
         wire::read_block(&mut io::stdin())
     }
 }

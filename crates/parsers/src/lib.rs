@@ -48,7 +48,7 @@ fn work() -> Result<()> {
     confine::confine().map_err(|_| Problem::Unconfined)?;
     let request = wire::read_block(&mut io::stdin()).map_err(damaged)?;
     let (job, size): (Job, u64) = postcard::from_bytes(&request).map_err(damaged)?;
-    let mut file = RemoteFile::new(size);
+    let file = RemoteFile::new(size);
     let reply = match job {
         Job::Text { kind, part } => read(file.whole()?, kind, &part)?.encode().ok_or(Problem::Damaged)?,
         Job::Image => picture::fit(&file.whole()?)?,
@@ -57,7 +57,10 @@ fn work() -> Result<()> {
         Job::Edit(edit_at) => edit::reply(&file.whole()?, edit_at)?,
         Job::List => archive::list(file)?,
         Job::Unpack(pieces) => return archive::unpack(file, &pieces),
-        Job::Photo => postcard::to_allocvec(&photo::describe(&mut file)).map_err(damaged)?,
+        Job::Photos(sizes) => {
+            let photos: Vec<_> = RemoteFile::each_of(&sizes).map(|mut file| photo::describe(&mut file)).collect();
+            postcard::to_allocvec(&photos).map_err(damaged)?
+        }
     };
     Reply.write_all(&reply).map_err(damaged)
 }

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 pub(crate) use own_change::OwnChange;
 use reads::Reads;
-pub(crate) use reads::{Acquaintance, acquaintance, note_writing};
+pub(crate) use reads::{Acquaintance, acquaintance, known_encoding, note_writing};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Context, Given, Result, clip};

@@ -20,7 +20,7 @@ use batas_call::{
     Attachment, Control, Error, FileState, Form, Given, Reply, Result, clip, counted, cursor, details, document, lines,
     schema, text, version, when,
 };
-use batas_changes::{apply, checkpoint, commands, diff, history, office_lock, plan, select, show, stage};
+use batas_changes::{apply, checkpoint, commands, companions, diff, history, office_lock, plan, select, show, stage};
 use batas_search as search;
 pub use caller::Caller;
 pub use context::Context;

@@ -15,7 +15,7 @@ use tokio::{
 };
 use tokio_io_timeout::TimeoutWriter;
 
-use super::{listener::Server, routes};
+use super::{routes, server::Server};
 
 /// Also the limit on a request's headers.
 const BUFFER_BYTES: usize = 64 * 1024;

@@ -1,12 +1,6 @@
 //! The server's life: accepting connections, reloading, and stopping.
 
-use std::{
-    io,
-    net::SocketAddr,
-    pin::pin,
-    sync::{Arc, PoisonError, RwLock},
-    time::Duration,
-};
+use std::{io, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
 
 use tokio::{
     net::{TcpListener, TcpStream},
@@ -14,11 +8,11 @@ use tokio::{
     task::spawn_blocking,
     time::{interval, sleep, timeout},
 };
-use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use tokio_util::task::TaskTracker;
 
 use super::{
     Site, connection,
-    exchange::Calls,
+    server::Server,
     signals::{Reloads, Stops},
 };
 use crate::{failure::Failure, settings::Flags};
@@ -29,18 +23,6 @@ const UPKEEP: Duration = Duration::from_secs(300);
 const DRAIN: Duration = Duration::from_secs(30);
 const LAST_WAIT: Duration = Duration::from_secs(2);
 
-pub struct Server {
-    site: RwLock<Arc<Site>>,
-    pub calls: Calls,
-    pub stopping: CancellationToken,
-}
-
-impl Server {
-    pub fn site(&self) -> Arc<Site> {
-        Arc::clone(&self.site.read().unwrap_or_else(PoisonError::into_inner))
-    }
-}
-
 /// Serves until it is told to stop, and then finishes the calls in flight.
 pub async fn serve(listener: std::net::TcpListener, site: Site, flags: &Flags) -> io::Result<()> {
     let (mut stops, reloads) = (Stops::listen()?, Reloads::listen()?);
@@ -50,8 +32,7 @@ pub async fn serve(listener: std::net::TcpListener, site: Site, flags: &Flags) -
     #[cfg(unix)]
     let _ = rustix::net::listen(&listener, 4096);
     let listener = TcpListener::from_std(listener)?;
-    let server =
-        Arc::new(Server { site: RwLock::new(Arc::new(site)), calls: Calls::new(), stopping: CancellationToken::new() });
+    let server = Arc::new(Server::new(site));
     tokio::spawn(reload_when_asked(Arc::clone(&server), reloads, flags.clone()));
     tokio::spawn(keep_up(Arc::clone(&server)));
     if !address.ip().is_loopback() {
@@ -126,7 +107,7 @@ async fn reload_when_asked(server: Arc<Server>, mut reloads: Reloads, flags: Fla
         match spawn_blocking(move || old.reloaded(&flags)).await.unwrap_or_else(|error| Err(Failure::runtime(error))) {
             Ok(site) => {
                 let site = Arc::new(site);
-                *server.site.write().unwrap_or_else(PoisonError::into_inner) = Arc::clone(&site);
+                server.set_site(Arc::clone(&site));
                 tracing::info!(event = "reloaded", users = site.config.users.len(), "the new config is in force");
                 tokio::spawn(async move { site.keep_up().await });
             }

@@ -16,6 +16,7 @@ mod progress;
 mod quota;
 mod response;
 mod routes;
+mod server;
 mod signals;
 mod site;
 mod subjects;

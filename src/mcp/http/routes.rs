@@ -9,13 +9,13 @@ use super::{
     Site, body,
     exchange::Exchange,
     hosts::allow_origin,
-    listener::Server,
     response::{self, Refusal, Response},
+    server::Server,
+    subjects::METADATA,
     user::User,
 };
 
 const ENDPOINT: &str = "/mcp";
-pub const METADATA: &str = "/.well-known/oauth-protected-resource";
 /// A client that ignores `Retry-After` would otherwise spend the server's time on refusals.
 const PAUSE_BEFORE_429: Duration = Duration::from_millis(100);
 
@@ -90,7 +90,7 @@ async fn call(
     if !kind.is_some_and(|kind| kind.trim().eq_ignore_ascii_case("application/json")) {
         return Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "The Content-Type must be application/json."));
     }
-    let workspace = user.workspace(site).await?;
+    let workspace = user.workspace(&site.config, &site.process.shared).await?;
     let parsed = body::read(body, &mut admission, site.config.http.request_time).await?;
     Exchange::new(&server.calls, &request.headers, &user.lasting.in_flight).answer(parsed, workspace, admission).await
 }

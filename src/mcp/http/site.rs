@@ -14,7 +14,7 @@ use crate::{
 };
 
 pub struct Site {
-    pub config: ServerConfig,
+    pub config: Arc<ServerConfig>,
     pub(super) hosts: Hosts,
     pub(super) subjects: Option<Subjects>,
     pub(super) process: Arc<Process>,
@@ -65,12 +65,12 @@ impl Site {
         let mut by_token = HashMap::new();
         for named in &config.users {
             let user = Arc::new(User::named(named, old_users.get(&named.name).copied()));
-            user.open_now(&config, &process);
+            user.open_now(&config, &process.shared);
             by_token.extend(named.tokens.iter().map(|token| (*token, Arc::clone(&user))));
         }
         let subjects =
             config.oauth.as_ref().map(|oauth| Subjects::new(oauth, old.and_then(|old| old.subjects.as_ref())));
-        Self { hosts: Hosts::new(&config, process.address), config, subjects, process, by_token }
+        Self { hosts: Hosts::new(&config, process.address), config: Arc::new(config), subjects, process, by_token }
     }
 
     pub(super) async fn identify(&self, token: Option<&str>) -> Result<Arc<User>, Refusal> {

@@ -9,12 +9,13 @@ use std::{
 use hyper::StatusCode;
 use serde_json::json;
 
-use super::{response::Refusal, routes::METADATA, user::User};
+use super::{response::Refusal, user::User};
 use crate::{
     auth::Verifier,
     settings::server::{Account, OAuth},
 };
 
+pub const METADATA: &str = "/.well-known/oauth-protected-resource";
 const MAX_KEPT: usize = 1000;
 /// As long as the pause that ends a job in history, so that forgetting a user never splits one.
 const IDLE: Duration = Duration::from_secs(15 * 60);

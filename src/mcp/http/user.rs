@@ -10,15 +10,13 @@ use hyper::StatusCode;
 use tokio::{sync::Mutex, task::spawn_blocking, time::timeout};
 
 use super::{
-    Site,
     quota::{Quota, RUNNING},
     response::Refusal,
-    site::Process,
 };
 use crate::{
     mcp::in_flight::InFlight,
     settings::server::{Account, Limits, NamedUser, ServerConfig},
-    workspace::{Tenant, Workspace},
+    workspace::{Shared, Tenant, Workspace},
 };
 
 const LEAST_TIME_BETWEEN_LOGGED_FAULTS: Duration = Duration::from_secs(60);
@@ -70,16 +68,20 @@ impl User {
     }
 
     /// Blocks. One user's missing folder keeps nobody else out, and is looked for again at their next call.
-    pub fn open_now(&self, config: &ServerConfig, process: &Process) {
-        self.open(config, process, &mut None);
+    pub fn open_now(&self, config: &ServerConfig, shared: &Arc<Shared>) {
+        self.open(config, shared, &mut None);
     }
 
-    pub async fn workspace(self: &Arc<Self>, site: &Arc<Site>) -> Result<Arc<Workspace>, Refusal> {
+    pub async fn workspace(
+        self: &Arc<Self>,
+        config: &Arc<ServerConfig>,
+        shared: &Arc<Shared>,
+    ) -> Result<Arc<Workspace>, Refusal> {
         if self.workspace.get().is_none() {
-            let (user, site) = (Arc::clone(self), Arc::clone(site));
+            let (user, config, shared) = (Arc::clone(self), Arc::clone(config), Arc::clone(shared));
             let opening = async {
                 let mut logged = Arc::clone(&self.opening).lock_owned().await;
-                spawn_blocking(move || user.open(&site.config, &site.process, &mut logged)).await
+                spawn_blocking(move || user.open(&config, &shared, &mut logged)).await
             };
             timeout(PATIENCE, opening).await.ok().and_then(Result::ok).ok_or_else(|| {
                 Refusal::for_now(StatusCode::SERVICE_UNAVAILABLE, "Your folders could not be opened in time.")
@@ -93,13 +95,13 @@ impl User {
         })
     }
 
-    fn open(&self, config: &ServerConfig, process: &Process, logged: &mut Option<Instant>) {
+    fn open(&self, config: &ServerConfig, shared: &Arc<Shared>, logged: &mut Option<Instant>) {
         if self.workspace.get().is_some() {
             return;
         }
         match self.account.open(&self.name, self.subject.as_deref(), &config.writable) {
             Ok((settings, policies)) => {
-                let (shared, tenant) = (Arc::clone(&process.shared), Arc::clone(&self.lasting.tenant));
+                let (shared, tenant) = (Arc::clone(shared), Arc::clone(&self.lasting.tenant));
                 self.workspace.get_or_init(|| Arc::new(Workspace::new(settings, policies, shared, tenant)));
             }
             Err(cause) if logged.is_none_or(|logged| logged.elapsed() >= LEAST_TIME_BETWEEN_LOGGED_FAULTS) => {

@@ -92,3 +92,23 @@ fn names_that_only_look_like_parts_are_free() {
         server.transfer("move_file", from, to).ok();
     }
 }
+
+#[test]
+fn an_undo_or_a_part_of_the_stage_does_not_leave_a_log_behind() {
+    let (disk, mut server) = serve(&[], &[("a.db", "rows")]);
+    let made = [server.transfer("copy_file", "a.db", "b.db").id(), server.transfer("move_file", "a.db", "c.db").id()];
+    let logs = ["b.db-wal", "c.db-wal"].map(|name| disk.write(&format!("project/{name}"), "new rows"));
+    let before = disk.snapshot("project");
+    for id in made {
+        assert_has(server.undo(id).error(), &["only works with other files", ".db-wal"]);
+    }
+    assert_eq!(disk.snapshot("project"), before);
+    logs.iter().for_each(|log| std::fs::remove_file(log).unwrap());
+    server.undo(None).ok();
+
+    let (disk, mut server) = serve(&["--stage"], &SHOP[..2]);
+    server.apply(json!([{"op": "move", "paths": ["d/shop.db", "d/shop.db-wal"], "destination": "./"}])).ok();
+    assert!(!disk.run(&["apply", "--path", "project/shop.db"]).status.success());
+    assert!(disk.exists("project/d/shop.db"));
+    assert!(disk.run(&["apply"]).status.success() && disk.exists("project/shop.db-wal"));
+}

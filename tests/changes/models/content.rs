@@ -207,3 +207,35 @@ fn csv_becomes_a_workbook_by_its_own_separator_and_decimal_mark() {
     let grid = server.call("read_text_file", json!({"path": "a.xlsx", "sheet": "Sheet1"}));
     assert_has(&grid.ok().replace(' ', ""), &["|1.1.2025|-2985.26", "|2.1.2025|1200", "|a,b|7"]);
 }
+
+#[test]
+fn a_file_is_written_back_in_the_encoding_that_it_was_read_in() {
+    let (disk, mut server) = serve(&[], &[("misread", "é")]);
+    let path = disk.write("project/a", SHIFT_JIS);
+    for (name, encoding) in [("a", "shift_jis"), ("misread", "windows-1252")] {
+        server.call("read_text_file", json!({"path": name, "encoding": encoding})).ok();
+    }
+    for count in [2, 3] {
+        assert_eq!(server.write("a", &"日本\n".repeat(count)).notice(), "");
+        assert_eq!(fs::read(&path).unwrap(), SHIFT_JIS.repeat(count));
+    }
+    server.write("misread", "à").ok();
+    server.call("write_file", json!({"path": "a", "content": "é", "encoding": "utf-8"})).ok();
+    server.write("a", "à").ok();
+    assert_eq!(disk.read("project/a") + &disk.read("project/misread"), "àà");
+}
+
+#[test]
+fn text_is_never_put_into_an_archive() {
+    let (disk, mut server) = serve(&[], &[]);
+    let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    packed.write_all(b"line\n").unwrap();
+    disk.write("project/log.gz", packed.finish().unwrap());
+    let before = disk.snapshot("project");
+    assert_eq!(server.read("log.gz").ok(), "line\n");
+    for answer in [server.append("log.gz", "more\n"), server.write("log.gz", "more\n"), server.edit("log.gz", "l", "m")]
+    {
+        assert_has(answer.error(), &["would destroy the archive", "extract"]);
+    }
+    assert_eq!(disk.snapshot("project"), before);
+}

@@ -15,6 +15,7 @@ use batas_boundary::{Item, Kind, Location, Meta, Policy, Target, disk::Attribute
 use super::contents::{Fitted, Reviser};
 use crate::{
     Control, Result,
+    companions::parting_steps,
     office_lock::OfficeLock,
     plan::{
         Content, Data, Needs, Places, Plan, Revision, Stamp, Step, Stream, attributes_of, carried, has_attributes,
@@ -85,7 +86,12 @@ pub(crate) fn fit(places: &Places, plan: Plan, control: &Control) -> Result<Fit>
         });
         let (indexes, steps): (Vec<_>, Vec<_>) = ready.unzip();
         let mut fitted = Plan { steps };
-        let (found, parents) = fitter.rehearse(&fitted)?;
+        let (mut found, parents) = fitter.rehearse(&fitted)?;
+        if found.is_empty() {
+            let conflict =
+                |(index, reason): (usize, _)| (index, Verdict::Conflict(fitted.steps[index].place().clone(), reason));
+            found.extend(parting_steps(places, &fitted, control)?.into_iter().map(conflict));
+        }
         if found.is_empty() {
             fitted.steps.extend(parents);
             let all = vec![true; fitted.steps.len()];

@@ -13,6 +13,7 @@ use std::{
 };
 
 use batas_boundary::Location;
+use encoding_rs::{Encoding, UTF_8};
 
 use super::taken_back::taken_back;
 use crate::{
@@ -45,6 +46,8 @@ pub(super) struct Record {
     pub before_edits: Option<Arc<Vec<u8>>>,
     /// False for a file that the caller only knows from writing it.
     pub was_read: bool,
+    /// The one that the caller last read or wrote it in.
+    encoding: &'static Encoding,
     /// The hash of a whole content that the caller has sent for the file, and so knows.
     pub sent: Option<u128>,
     used_at: u64,
@@ -53,7 +56,16 @@ pub(super) struct Record {
 impl Record {
     fn new(location: &Location, state: FileState) -> Self {
         let location = location.with_beneath(location.beneath.clone());
-        Self { location, state, pieces: Vec::new(), before_edits: None, was_read: false, sent: None, used_at: 0 }
+        Self {
+            location,
+            state,
+            pieces: Vec::new(),
+            before_edits: None,
+            was_read: false,
+            encoding: UTF_8,
+            sent: None,
+            used_at: 0,
+        }
     }
 
     pub fn is_whole(&self) -> bool {
@@ -85,9 +97,10 @@ impl Record {
 }
 
 impl Reads {
-    pub fn add(&mut self, reader: u64, Given { location, state, bytes }: Given) {
+    pub fn add(&mut self, reader: u64, Given { location, state, bytes, encoding }: Given) {
         let earlier = self.remove(reader, location.path()).filter(|record| record.state == state);
-        let mut record = Record { was_read: true, ..earlier.unwrap_or_else(|| Record::new(&location, state)) };
+        let mut record =
+            Record { was_read: true, encoding, ..earlier.unwrap_or_else(|| Record::new(&location, state)) };
         bytes.into_iter().for_each(|bytes| record.add(bytes));
         if record.is_whole() {
             record.before_edits = None;
@@ -135,12 +148,20 @@ impl Reads {
 }
 
 /// Takes note of a whole content for a file. Once a change has put it there, the caller knows the file.
-pub(crate) fn note_writing(cx: &Context, location: &Location, content: &Content) {
+pub(crate) fn note_writing(cx: &Context, location: &Location, content: &Content, encoding: &'static Encoding) {
     cx.caller.with_reads(|reads, reader| {
         let record = reads.remove(reader, location.path()).unwrap_or_else(|| Record::new(location, FileState::NO_FILE));
         reads.clock += 1;
-        reads.insert(reader, Record { sent: content.hash, used_at: reads.clock, ..record });
+        reads.insert(reader, Record { sent: content.hash, encoding, used_at: reads.clock, ..record });
     });
+}
+
+/// For a file that was read: the encoding that the caller last named for it, unless that is UTF-8.
+pub(crate) fn known_encoding(cx: &Context, location: &Location) -> Option<&'static Encoding> {
+    let encoding = cx.caller.with_reads(|reads, reader| {
+        reads.files.get(&(reader, location.path())).filter(|record| record.was_read).map(|record| record.encoding)
+    });
+    encoding.filter(|encoding| *encoding != UTF_8)
 }
 
 /// How well a caller who replaces a file knows it.
@@ -182,7 +203,12 @@ mod tests {
 
     fn given(number: u64, bytes: Range<u64>) -> Given {
         let location = Location::new("/top".into(), number.to_string().into());
-        Given { location, state: FileState { inode: number, size: 30, ..FileState::NO_FILE }, bytes: Some(bytes) }
+        Given {
+            location,
+            state: FileState { inode: number, size: 30, ..FileState::NO_FILE },
+            bytes: Some(bytes),
+            encoding: UTF_8,
+        }
     }
 
     fn record(reads: &Reads, reader: u64, number: u64) -> Option<&Record> {

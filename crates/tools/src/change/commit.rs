@@ -1,10 +1,10 @@
 //! Where a tool's plan goes.
 
-use super::companions;
 use crate::{
     Context, Result,
     apply::{Cause, Done, Locked, apply},
     caller::OwnChange,
+    companions,
     plan::Plan,
 };
 

@@ -7,7 +7,7 @@ use batas_documents::{Edit, Error as DocumentError, HEAD_BYTES, Kind};
 
 use super::{
     own_format::bytes_at,
-    write::{check_size, revise_file},
+    revise::{EditCall, check_size, revise_file},
 };
 use crate::{
     Context, Error, Reply, Result,
@@ -16,18 +16,11 @@ use crate::{
     plan::Stream,
 };
 
-/// What every tool that edits a file is told.
-pub(super) struct DocumentCall<'a> {
-    pub path: &'a str,
-    pub expected_version: Option<&'a str>,
-    pub dry_run: bool,
-}
-
 /// All of a tool that changes one document. `edit` says what to do to a document of that kind, or refuses.
 pub(super) fn change_document(
     cx: &Context,
     tool: &str,
-    call: &DocumentCall,
+    call: &EditCall,
     edit: impl Fn(Kind) -> Result<Edit>,
 ) -> Result<Reply> {
     revise_file(cx, tool, call, &|planner, file, report| {

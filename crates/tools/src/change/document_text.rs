@@ -1,4 +1,4 @@
-//! What `edit_file` takes for a file's text: its own bytes, or what a Word document, slides or a notebook read as.
+//! `edit_file`, and what it takes for a file's text: its own bytes, or what a Word document, slides or a notebook read as.
 
 use std::sync::Arc;
 
@@ -9,24 +9,33 @@ use jiff::Timestamp;
 use super::{
     document::{cannot, check_closed, name_of, read_whole, run},
     planner::Planner,
-    write::check_not_document,
+    revise::{EditCall, EditOutcome, check_not_document, plan_revision, revise_file},
 };
 use crate::{
-    Context, Error, Form, Result,
+    Context, Error, Form, Reply, Result,
     diff::InMemory,
     edit::{
         self, EditArgs, Edited, Report,
         document::{replacements, without_outputs},
     },
+    plan::Plan,
     read::View,
 };
 
-pub(super) fn edit_text(
-    planner: &Planner,
-    file: ReadFile,
-    args: &EditArgs,
-    report: Report,
-) -> Result<(Edited, String)> {
+pub fn edit_file(cx: &Context, args: &EditArgs) -> Result<Reply> {
+    revise_file(cx, "edit_file", &call_of(args), &|planner, file, report| edit_text(planner, file, args, report))
+}
+
+fn call_of<'a>(args: &EditArgs<'a>) -> EditCall<'a> {
+    EditCall { path: args.path, expected_version: args.expected_version, dry_run: args.dry_run }
+}
+
+/// The diff is given in at most `diff_bytes`.
+pub(super) fn plan_edit(planner: &Planner, args: &EditArgs, diff_bytes: usize) -> Result<(Plan, EditOutcome)> {
+    plan_revision(planner, &call_of(args), &|planner, file, report| edit_text(planner, file, args, report), diff_bytes)
+}
+
+fn edit_text(planner: &Planner, file: ReadFile, args: &EditArgs, report: Report) -> Result<(Edited, String)> {
     let (cx, shown, name) = (planner.cx, report.shown, name_of(&file).to_owned());
     let bytes = read_whole(cx, file)?;
     let kind = Kind::of(&bytes, &name).or_else(|| Kind::of_text(&bytes, &name));

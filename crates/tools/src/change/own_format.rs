@@ -87,9 +87,9 @@ fn check_encoding(
     if given.encoding.is_some() && (placing == Placing::Instead || encoding == UTF_8) {
         return Ok(());
     }
-    let (size, shown) = (file.meta().size, printable_path(file.shown()));
-    let start = bytes_at(file, 0, if size <= 2 * SAMPLE_BYTES { size } else { SAMPLE_BYTES })?;
+    let shown = printable_path(file.shown());
     if given.encoding.is_some() {
+        let start = start_of(file)?;
         let is_utf8 = !start.is_ascii() && is_valid(&start, UTF_8);
         if is_utf8 || !is_valid(&start, encoding) {
             let (name, fact) = (encoding.name(), if is_utf8 { "is UTF-8, not" } else { "is not valid" });
@@ -97,10 +97,8 @@ fn check_encoding(
         }
         return Ok(());
     }
-    let end = if size > start.len() as u64 { bytes_at(file, size - SAMPLE_BYTES, SAMPLE_BYTES)? } else { Vec::new() };
-    let inside_character = end.iter().take(3).take_while(|byte| **byte & 0xc0 == 0x80).count();
     match placing {
-        _ if is_valid(&start, UTF_8) && is_valid(&end[inside_character..], UTF_8) => {}
+        _ if may_be_utf8(file)? => {}
         Placing::Instead => {
             planner.notice("The file was not UTF-8, but this text was written as UTF-8. `encoding` keeps another.");
         }
@@ -112,6 +110,18 @@ fn check_encoding(
         }
     }
     Ok(())
+}
+
+fn start_of(file: &ReadFile) -> Result<Vec<u8>> {
+    let size = file.meta().size;
+    bytes_at(file, 0, if size <= 2 * SAMPLE_BYTES { size } else { SAMPLE_BYTES })
+}
+
+pub fn may_be_utf8(file: &ReadFile) -> Result<bool> {
+    let (size, start) = (file.meta().size, start_of(file)?);
+    let end = if size > start.len() as u64 { bytes_at(file, size - SAMPLE_BYTES, SAMPLE_BYTES)? } else { Vec::new() };
+    let inside_character = end.iter().take(3).take_while(|byte| **byte & 0xc0 == 0x80).count();
+    Ok(is_valid(&start, UTF_8) && is_valid(&end[inside_character..], UTF_8))
 }
 
 /// The bytes may end inside a character.

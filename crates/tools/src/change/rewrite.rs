@@ -4,8 +4,8 @@ use batas_boundary::{Location, Meta};
 
 use super::{
     commit::{cause, commit},
+    revise::read_to_edit,
     spool::Spool,
-    write::read_to_edit,
 };
 use crate::{
     Context, Reply, Result,

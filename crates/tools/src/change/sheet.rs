@@ -3,7 +3,7 @@
 use batas_documents::{CellEdit, Edit, Kind, SheetEdit, ValueType};
 use serde::Deserialize;
 
-use super::document::{DocumentCall, change_document};
+use super::{document::change_document, revise::EditCall};
 use crate::{Context, Error, Reply, Result, clip, schema::Declared};
 
 #[derive(Debug, Default, Deserialize, Declared)]
@@ -32,7 +32,7 @@ struct CellArgs<'a> {
 }
 
 pub fn edit_sheet(cx: &Context, args: &SheetArgs) -> Result<Reply> {
-    let call = DocumentCall { path: args.path, expected_version: args.expected_version, dry_run: args.dry_run };
+    let call = EditCall { path: args.path, expected_version: args.expected_version, dry_run: args.dry_run };
     change_document(cx, "edit_sheet", &call, |kind| match kind {
         Kind::Xlsx if args.cells.is_empty() && args.append_rows.is_empty() && args.sheet.is_empty() => {
             Err(Error::refused("There is nothing to do. Give cells, appendRows, or the name of a new sheet."))

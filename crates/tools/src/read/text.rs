@@ -95,6 +95,7 @@ pub(super) fn excerpt(cx: &Context, file: &ReadFile, args: &TextArgs, room: Room
     let bytes = if offset <= lines.layout.format.mark as u64 { 0 } else { offset }
         ..page.next.as_ref().map_or(page.end, |next| next.offset);
     let given = Given::of(cx.policy, file, (opened.part.is_none() && !page.lossy).then_some(bytes));
+    let given = given.map(|given| given.in_encoding(lines.layout.format.encoding));
     if page.lossy {
         notices.push(format!(
             "Some bytes are not valid {} and show as U+FFFD. If the file is in another encoding, pass `encoding` (such as windows-1252).",

@@ -17,16 +17,17 @@ use step::{Step, StepArgs};
 use super::{
     archive::{plan_extract, plan_pack},
     commit::{cause, commit},
-    companions,
+    document_text::plan_edit,
     entries::{Transfer, plan_copy, plan_delete, plan_folder, plan_move},
     planner::Planner,
     spool::Spool,
-    write::{plan_append, plan_edit, plan_write},
+    write::{plan_append, plan_write},
 };
 use crate::{
     Context, Error, Reply, Result,
     apply::{Cause, Done, check, refusal},
     archive::Unpacking,
+    companions,
     plan::{MAX_EDIT_BYTES, MAX_ENTRIES, Net, Places, Plan, lay},
     schema::Declared,
     show,

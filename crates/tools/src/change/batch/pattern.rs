@@ -7,7 +7,6 @@ use std::{
     collections::{HashMap, HashSet},
     ffi::OsString,
     path::{Path, PathBuf},
-    thread,
 };
 
 use batas_boundary::{Dir, Location, Target};
@@ -27,8 +26,8 @@ use crate::{
     when,
 };
 
-/// Each date is read by a process of its own.
-const DATES_AT_ONCE: usize = 4;
+/// One process reads so many files, which are all open meanwhile.
+const DATES_AT_ONCE: usize = 64;
 
 pub struct ByPattern<'a> {
     pub choice: FindFilesArgs<'a>,
@@ -127,17 +126,13 @@ fn destinations(
 }
 
 fn dates_taken(cx: &Context, top: &Dir, files: &[ChosenFile]) -> Result<Vec<Option<ZonedDateTime>>> {
-    let date = |file: &ChosenFile| {
+    let mut dates = Vec::new();
+    for files in files.chunks(DATES_AT_ONCE) {
         cx.control.advance(1)?;
-        open_content(top, &file.path).ok().flatten().map_or(Ok(None), |file| taken(cx.parsing(), &file))
-    };
-    let dates = |files: &[ChosenFile]| files.iter().map(date).collect::<Result<Vec<_>>>();
-    thread::scope(|scope| {
-        let shares = files.chunks(files.len().div_ceil(DATES_AT_ONCE).max(1));
-        let readers: Vec<_> = shares.map(|files| scope.spawn(move || dates(files))).collect();
-        let shares = readers.into_iter().map(|reader| reader.join().unwrap_or(Err(Error::Abandoned)));
-        Ok(shares.collect::<Result<Vec<_>>>()?.concat())
-    })
+        let opened: Vec<_> = files.iter().map(|file| open_content(top, &file.path).ok().flatten()).collect();
+        dates.extend(taken(cx.parsing(), &opened)?);
+    }
+    Ok(dates)
 }
 
 /// The names that one step gives out.

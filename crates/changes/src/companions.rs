@@ -3,37 +3,29 @@
 //! The rule is applied to a call's net effect, on the folder as it was before the call. So the parts may go in separate
 //! steps, or with their folder. A part whose main file is gone is an ordinary file, and so is a copy of a part alone.
 
+mod group;
 mod sets;
 
 use std::{
     collections::{HashMap, HashSet},
-    ffi::OsStr,
     ops::ControlFlow,
-    path::{Path, PathBuf},
+    path::PathBuf,
 };
 
 use batas_boundary::{Kind, Location, Policy};
+use group::{Fate, Group};
 use sets::{SETS, Set};
 
 use crate::{
     Control, Error, Result,
-    plan::{Data, Plan, Step, parent},
+    plan::{Data, Places, Plan, Step},
 };
 
 /// After so many questions about one folder, listing it is the quicker way.
 const LOOKUPS_BEFORE_LISTING: usize = 64;
 const MAX_NUMBERED_PARTS: u32 = 10_000;
-const NAMES_SHOWN: usize = 8;
 
-/// What a plan does with a file.
-#[derive(Default)]
-struct Fate<'a> {
-    /// `Some(None)` if it is deleted, or another file's copy takes its place.
-    departure: Option<Option<&'a Location>>,
-    copies: Vec<&'a Location>,
-}
-
-pub(super) fn check_plan(policy: &Policy, plan: &Plan, control: &Control) -> Result<()> {
+pub fn check_plan(policy: &Policy, plan: &Plan, control: &Control) -> Result<()> {
     let (mut fates, mut touched) = (HashMap::<PathBuf, Fate>::new(), Vec::new());
     for step in &plan.steps {
         let original = original_of(step);
@@ -50,7 +42,7 @@ pub(super) fn check_plan(policy: &Policy, plan: &Plan, control: &Control) -> Res
     for location in touched {
         control.advance(1)?;
         for group in folders.groups_of(location, &mut judged) {
-            group.check(policy, &fates)?;
+            group.parted_by(&fates).map_or(Ok(()), |verb| Err(group.refusal(policy, verb)))?;
         }
         let fate = &fates[&location.path()];
         for to in fate.departure.flatten().into_iter().chain(fate.copies.iter().copied()) {
@@ -60,8 +52,34 @@ pub(super) fn check_plan(policy: &Policy, plan: &Plan, control: &Control) -> Res
     Ok(())
 }
 
+/// For a plan that was made earlier, or is only a part of one: the steps that would part files now, each with a reason
+/// that reads well after its path. An undo may well take a log away, since it puts the database back too.
+pub(crate) fn parting_steps(places: &Places, plan: &Plan, control: &Control) -> Result<Vec<(usize, String)>> {
+    let departing = plan.steps.iter().enumerate().filter(|(_, step)| step.departs().is_some());
+    let steps: HashMap<_, _> = departing.map(|(index, step)| (step.place().path(), index)).collect();
+    let fate = |(path, index): (&PathBuf, &usize)| {
+        let to = plan.steps[*index].to.as_ref().filter(|to| !places.is_shelved(to));
+        (path.clone(), Fate { departure: Some(to), copies: Vec::new() })
+    };
+    let fates: HashMap<_, _> = steps.iter().map(fate).collect();
+    let (mut folders, mut judged, mut found) = (Folders::new(places.policy), HashSet::new(), Vec::new());
+    for location in plan.steps.iter().filter_map(Step::departs) {
+        control.advance(1)?;
+        for group in folders.groups_of(location, &mut judged) {
+            let step_of = |name: &String| steps.get(&group.folder.path().join(name)).copied();
+            let loses_rows = !group.set.start.is_empty() && step_of(&group.main).is_some();
+            if group.parted_by(&fates).is_some_and(|verb| verb == "Move" || loses_rows) {
+                let reason =
+                    format!("only works with other files, as {}: {}", group.set.what, group.shown(places.policy));
+                found.extend(group.names().filter_map(step_of).map(|step| (step, reason.clone())));
+            }
+        }
+    }
+    Ok(found)
+}
+
 /// For files that go into an archive.
-pub(super) fn check_packed(policy: &Policy, packed: &[Location]) -> Result<()> {
+pub fn check_packed(policy: &Policy, packed: &[Location]) -> Result<()> {
     let paths: HashSet<_> = packed.iter().map(Location::path).collect();
     let (mut folders, mut judged) = (Folders::new(policy), HashSet::new());
     for group in packed.iter().flat_map(|location| folders.groups_of(location, &mut judged)) {
@@ -76,69 +94,6 @@ pub(super) fn check_packed(policy: &Policy, packed: &[Location]) -> Result<()> {
 /// The file of which a step makes a copy.
 fn original_of(step: &Step) -> Option<&Location> {
     if let Data::Disk(original) = &step.new_content()?.data { Some(original) } else { None }
-}
-
-/// The files of one set that are there.
-struct Group {
-    set: &'static Set,
-    folder: Location,
-    stem: String,
-    main: String,
-    parts: Vec<String>,
-    /// Those that are made again if they are missing.
-    spares: Vec<String>,
-}
-
-impl Group {
-    fn check(&self, policy: &Policy, fates: &HashMap<PathBuf, Fate>) -> Result<()> {
-        let (folder, untouched) = (self.folder.path(), Fate::default());
-        let fate = |name: &str| fates.get(&folder.join(name)).unwrap_or(&untouched);
-        let main = fate(&self.main);
-        for (name, part) in self.parts.iter().map(|name| (name, fate(name))) {
-            let goes_with = |main_to: &Location, to: &Location| self.is_place_of(name, &main_to.path(), &to.path());
-            let verb = match (main.departure, part.departure) {
-                (Some(Some(main_to)), Some(Some(to))) if goes_with(main_to, to) => None,
-                (Some(Some(main_to)), None) if self.is_place_of(name, &main_to.path(), &folder.join(name)) => None,
-                (None, None) | (Some(None), Some(None)) => None,
-                (Some(None), _) | (_, Some(None)) => (!self.set.may_be_deleted_apart).then_some("Delete"),
-                _ => Some("Move"),
-            };
-            let has_part = |copy: &&Location| {
-                self.is_place_of(name, &copy.path(), &folder.join(name))
-                    || part.copies.iter().any(|to| goes_with(copy, to))
-            };
-            if let Some(verb) = verb.or((!main.copies.iter().all(has_part)).then_some("Copy")) {
-                return Err(self.refusal(policy, verb));
-            }
-        }
-        Ok(())
-    }
-
-    /// Whether a main file at one path would find this part at the other.
-    fn is_place_of(&self, part: &str, main: &Path, path: &Path) -> bool {
-        let main_name = main.file_name().and_then(OsStr::to_str).unwrap_or_default();
-        let stem = if self.set.names_its_parts { Some(&*self.stem) } else { self.set.stem_of_main(main_name) };
-        stem.is_some_and(|stem| parent(main).join(format!("{stem}{}", &part[self.stem.len()..])) == path)
-    }
-
-    fn refusal(&self, policy: &Policy, verb: &str) -> Error {
-        let names: Vec<_> = [&self.main].into_iter().chain(&self.parts).chain(&self.spares).collect();
-        let show = |name: &&String| policy.show(&self.folder.join(name.as_ref()));
-        let shown = names.iter().take(NAMES_SHOWN).filter_map(show).collect::<Vec<_>>().join(", ");
-        let more =
-            if names.len() > NAMES_SHOWN { format!(" and {} more", names.len() - NAMES_SHOWN) } else { "".into() };
-        let how = match (verb, self.set.names_its_parts) {
-            ("Delete" | "Pack", _) => "",
-            (_, true) => ", to one folder and with the parts' names as they are",
-            (_, false) => ", to one folder and with names that still match",
-        };
-        Error::refused(format!(
-            "These only work together, as {}: {shown}{more}. Nothing was changed. {verb} them all in one apply_changes \
-             call{how}, or {} their folder.",
-            self.set.what,
-            verb.to_lowercase(),
-        ))
-    }
 }
 
 /// Answers which names there are, by a lookup each or, where many are asked for, by one listing.
@@ -215,7 +170,8 @@ impl<'a> Folders<'a> {
     fn is_database(&self, folder: &Location, name: &str, set: &Set) -> bool {
         let has_start = || {
             let file = self.policy.original_at(&folder.join(name.as_ref())).ok()?.open_file().ok()?;
-            let start = super::own_format::bytes_at(&file, 0, 16).ok()?;
+            let mut start = [0; 16];
+            file.read_exact_at(0, &mut start).ok()?;
             Some(memchr::memmem::find(&start, set.start).is_some())
         };
         sets::has_database_ending(name) || has_start() == Some(true)
