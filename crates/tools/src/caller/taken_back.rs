@@ -11,6 +11,8 @@ use xxhash_rust::xxh3::xxh3_64;
 /// How many words, gaps and signs make a passage. The longer kind tells repeated records apart.
 const PASSAGE_LENGTHS: [usize; 2] = [8, 32];
 const SHORTEST_PASSAGE: usize = 3;
+/// An edit is certainly kept if this much around it is.
+const SURROUNDINGS: usize = 16;
 /// Stands for the start and the end of a text, so that what is added there breaks a passage too.
 const EDGE: u64 = 0;
 
@@ -20,7 +22,19 @@ pub(super) fn taken_back(as_read: &[u8], edited: &[u8], new: &[u8]) -> Option<us
     let plain = |text: &[u8]| text.iter().copied().filter(|byte| !matches!(byte, b'\r' | 0)).collect::<Vec<_>>();
     let texts = [as_read, edited, new].map(plain);
     let texts = texts.each_ref().map(Vec::as_slice);
-    by_lines(texts).or_else(|| by_passages(texts))
+    let tokens = texts.map(tokens);
+    let tokens = tokens.each_ref().map(Vec::as_slice);
+    if keeps_every_edit(tokens) { None } else { by_lines(texts).or_else(|| by_passages(tokens)) }
+}
+
+/// Then whatever looks like the old text is new, such as one more record of the same kind.
+fn keeps_every_edit([as_read, edited, new]: [&[u64]; 3]) -> bool {
+    let [in_read, in_new] = [as_read, new].map(|tokens| tokens.windows(SURROUNDINGS).collect::<HashSet<_>>());
+    // A new text may go on where the edited one ends, unless the edit is there.
+    let is_end_edited = !as_read.ends_with(&edited[edited.len().saturating_sub(SHORTEST_PASSAGE)..]);
+    let body = if is_end_edited { edited } else { &edited[..edited.len() - 1] };
+    let made = || body.windows(SURROUNDINGS).filter(|passage| !in_read.contains(passage));
+    made().next().is_some() && made().all(|passage| in_new.contains(passage))
 }
 
 fn by_lines([as_read, edited, new]: [&[u8]; 3]) -> Option<usize> {
@@ -39,8 +53,7 @@ fn by_lines([as_read, edited, new]: [&[u8]; 3]) -> Option<usize> {
     (keeps_old_text && added().all(|(line, _)| !in_new.contains(line))).then_some(first)
 }
 
-fn by_passages(texts: [&[u8]; 3]) -> Option<usize> {
-    let [as_read, edited, new] = texts.map(tokens);
+fn by_passages([as_read, edited, new]: [&[u64]; 3]) -> Option<usize> {
     let start = PASSAGE_LENGTHS.into_iter().find_map(|length| {
         let length = length.min(as_read.len() / 2).max(SHORTEST_PASSAGE);
         let mut gone: HashSet<_> = as_read.windows(length).collect();
@@ -83,6 +96,7 @@ mod tests {
             ("if a:\nb\n", "if a:\n  b\n", "if a:\nb\nc\n"),
             (PROSE, &PROSE.replace("900", "950"), &PROSE.replace("not ", "")),
             (RECORDS, &RECORDS.replacen("true", "false", 1), &format!("# All\n{RECORDS}")),
+            (&format!("{PROSE}Keys\n"), &PROSE.replace("900", "950"), &(PROSE.replace("900", "950") + "Keys\n")),
         ] {
             assert!(judge(as_read, edited, new).is_some(), "{as_read:?}, {edited:?}, {new:?}");
         }
