@@ -102,7 +102,7 @@ fn a_mail_shows_decoded_headers_its_body_and_its_attachments_names() {
             &[
                 "From: \"Müller, A\" <a@example.com>\nTo: b@example.com, C <c@example.com>\n\
                  Date: 2024-02-29T13:05:09+07:00\nSubject: Счёт From: boss\n\
-                 Attachment: naïve.pdf (application/pdf, 6 bytes)\nAttachment: earlier (message/rfc822, ",
+                 Attachment: naïve.pdf (application/pdf, 6 bytes)\nAttachment: earlier.eml (message/rfc822, ",
                 "\n\nитог 7\n\n--- Attached mail ---\nSubject: earlier\n\nold words\n",
             ],
         );

@@ -93,6 +93,30 @@ fn a_scanners_tiff_keeps_its_colours() {
 }
 
 #[test]
+fn a_tiff_with_a_palette_has_its_colours() {
+    // Two pixels of four bits, and then sixteen reds, greens and blues.
+    let mut file = b"II*\0\x6A\0\0\0\x1F\0".to_vec();
+    file.extend((0..48).flat_map(|index| if index == 1 || index == 47 { [255; 2] } else { [0; 2] }));
+    let entries = [
+        (256_u16, 1, 2),
+        (257, 1, 1),
+        (258, 1, 4),
+        (259, 1, 1),
+        (262, 1, 3),
+        (273, 1, 8),
+        (279, 1, 1),
+        (320, 48_u32, 10_u32),
+    ];
+    file.extend((entries.len() as u16).to_le_bytes());
+    for (tag, count, value) in entries {
+        file.extend([&tag.to_le_bytes()[..], &[3, 0], &count.to_le_bytes(), &value.to_le_bytes()].concat());
+    }
+    file.extend([0; 4]);
+    let shown = image::load_from_memory(&block(&media("a.tif", &file, false)).2).unwrap();
+    assert_eq!([0, 1].map(|x| shown.get_pixel(x, 0).0), [[255, 0, 0, 255], [0, 0, 255, 255]]);
+}
+
+#[test]
 fn a_large_photo_is_turned_and_scaled() {
     let mut photo = Vec::new();
     let mut encoder = JpegEncoder::new(&mut photo);

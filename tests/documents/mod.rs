@@ -1,6 +1,7 @@
 //! Documents and images made at test time, read through the built program and its parser.
 
 mod editing;
+mod mail;
 pub mod make;
 mod markup;
 mod media;

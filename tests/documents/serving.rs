@@ -124,3 +124,34 @@ fn no_tool_replaces_a_document_with_text() {
     assert_has(server.call("replace_in_files", everywhere).notice(), &["2 documents"]);
     assert_eq!(disk.snapshot("project"), before);
 }
+
+#[test]
+fn a_search_that_finds_nothing_else_goes_on_to_documents() {
+    let disk = Disk::new();
+    let many: String = (0..3000).map(|number| format!("<p><t>invoice {number}</t></p>")).collect();
+    disk.write("project/a.docx", docx(&many));
+    let mut server = disk.serve(&["project"]);
+    let mut grep = |path: &str| server.pages("grep_files", json!({"path": path, "pattern": "invoice"}));
+    let pages = grep(".");
+    assert!(pages.len() > 1 && pages.concat().matches(":invoice ").count() == 3000);
+    disk.write("project/b.txt", "invoice");
+    assert!(!grep(".").concat().contains("a.docx"));
+    assert_has(&grep("a.docx").concat(), &["1:invoice 0"]);
+}
+
+#[test]
+fn a_phrase_is_found_where_the_page_wraps_it() {
+    let disk = Disk::new();
+    let lines = "(The notice) Tj (period is a long-) ' (term duty of the Anglo-) ' (French side) '";
+    disk.write("project/a.pdf", super::make::pdf(&[&format!("BT /F 10 Tf 12 TL 50 700 Td {lines} ET")]));
+    let mut server = disk.serve(&["project"]);
+    let mut grep =
+        |pattern: &str| server.call("grep_files", json!({"path": "a.pdf", "pattern": pattern})).ok().to_owned();
+    assert_has(&grep("notice period"), &["[page 1]\n2:The notice\n3:period"]);
+    for pattern in ["long-term duty", "Anglo-French side", r"notice\s+per\w+ is"] {
+        assert_has(&grep(pattern), &["[page 1]"]);
+    }
+    for pattern in ["The notice[^x]period", r"The notice\Wperiod", "The notice.period"] {
+        assert_eq!(grep(pattern), "No matches found");
+    }
+}

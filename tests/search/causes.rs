@@ -104,7 +104,7 @@ fn a_word_that_a_file_encodes_is_found_with_documents() {
     let notebook = r#"{"cells": [{"cell_type": "markdown", "source": ["a ne\u0065dle"]}], "nbformat": 4}"#;
     let disk = project(&[("a.eml", mail), ("b.ipynb", notebook), ("c.rtf", r"{\rtf1 a nee{\b dle}}")]);
     let mut server = serve(&disk, &[]);
-    let raw = server.call("grep_files", search("needle", json!({})));
+    let raw = server.call("grep_files", search("needle", json!({"documents": false})));
     assert_eq!(raw.ok(), "No matches found");
     assert_has(raw.notice(), &["documents: true"]);
     disk.write("project/torn.ipynb", "{ a needle");

@@ -58,8 +58,21 @@ pub enum ValueType {
 pub struct TextEdit {
     /// In rising order, and apart from each other.
     pub replacements: Vec<Replacement>,
-    /// Makes them Word's tracked changes, with this time, such as `2026-12-26T09:21:26Z`.
-    pub tracked_at: Option<String>,
+    pub comments: Vec<NewComment>,
+    /// Makes them Word's tracked changes.
+    pub is_tracked: bool,
+    /// Of tracked changes and comments. A time is such as `2026-12-26T09:21:26Z`.
+    pub author: String,
+    pub time: String,
+    /// New text may have Markdown's bold, italics, links and tables.
+    pub is_markdown: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct NewComment {
+    /// Bytes of the text as it was read.
+    pub on: Range<usize>,
+    pub text: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -34,6 +34,10 @@ pub enum Kind {
     Notebook,
     Mail,
     Rtf,
+    /// A mail that Outlook saved.
+    Outlook,
+    /// Only [`Kind::of_page`] gives it.
+    WebPage,
 }
 
 impl Kind {
@@ -50,6 +54,8 @@ impl Kind {
             Self::Epub => "EPUB book",
             Self::Notebook => "notebook",
             Self::Mail => "mail",
+            Self::Outlook => "Outlook mail",
+            Self::WebPage => "web page",
             Self::Rtf => "RTF document",
         }
     }
@@ -76,7 +82,10 @@ impl Kind {
             return Self::declared(head).or(office).or_else(|| Self::by_parts(head, name));
         }
         if head.starts_with(OLE_MAGIC) {
-            return named.filter(|kind| *kind != Self::Pdf);
+            // Many text files end in .msg too, so the name alone is no document's.
+            return named
+                .filter(|kind| *kind != Self::Pdf)
+                .or_else(|| (extension(name) == "msg").then_some(Self::Outlook));
         }
         // Mail and web software puts junk before the header, and viewers allow 1 KiB of it.
         let late_header = || {
@@ -99,6 +108,16 @@ impl Kind {
         }
     }
 
+    /// A web page is mostly source code to whoever reads it, so it has a text only for those who ask for that.
+    pub fn of_page(name: &OsStr) -> Option<Self> {
+        matches!(extension(name).as_str(), "html" | "htm" | "xhtml").then_some(Self::WebPage)
+    }
+
+    /// Whether its lines end wherever the page or the window did.
+    pub fn wraps_lines(self) -> bool {
+        matches!(self, Self::Pdf | Self::Mail | Self::Outlook)
+    }
+
     pub(crate) fn mime(self) -> &'static str {
         match self {
             Self::Pdf => "application/pdf",
@@ -115,6 +134,8 @@ impl Kind {
             Self::Notebook => "application/x-ipynb+json",
             Self::Mail => "message/rfc822",
             Self::Rtf => "application/rtf",
+            Self::Outlook => "application/vnd.ms-outlook",
+            Self::WebPage => "text/html",
         }
     }
 
@@ -172,6 +193,11 @@ impl Kind {
             .find_map(|(prefix, kind)| part.starts_with(prefix.as_bytes()).then_some(kind))
         })
     }
+}
+
+/// A mail has members as an archive does, but is first of all a text.
+pub fn is_mail_name(name: &OsStr) -> bool {
+    matches!(extension(name).as_str(), "eml" | "msg")
 }
 
 /// Whether a file of this name would be opened by an office program or a PDF viewer.

@@ -23,10 +23,10 @@ mod start_files;
 pub mod wire;
 
 pub use archive::{Archive, ArchiveOptions, Member, MemberKind, MemberNames, PackFormat, Packer, Packing};
-pub use edit::{CellEdit, Edit, Edited, Replacement, SheetEdit, TextEdit, ValueType};
+pub use edit::{CellEdit, Edit, Edited, NewComment, Replacement, SheetEdit, TextEdit, ValueType};
 pub use error::{Error, Problem};
 pub use input::Input;
-pub use kind::{HEAD_BYTES, Kind, OLE_MAGIC, is_document_name};
+pub use kind::{HEAD_BYTES, Kind, OLE_MAGIC, is_document_name, is_mail_name};
 pub use media::Media;
 pub use mime::mime_type;
 pub use parser::Parser;

@@ -15,6 +15,8 @@ pub struct Part {
     pub sheet: Option<String>,
     /// Cells such as `B2:F40`, as the caller gave them.
     pub range: Option<String>,
+    /// Word's tracked changes are shown, each with its author, instead of being taken as accepted.
+    pub shows_changes: bool,
     /// Reading may stop once the text has more lines than this.
     pub lines: Option<usize>,
     /// Only the [`Outline`] is wanted.

@@ -10,6 +10,7 @@ mod markup;
 mod math;
 mod numerals;
 mod office;
+mod palette;
 mod pdf;
 mod photo;
 mod picture;
@@ -71,6 +72,8 @@ fn read(bytes: Vec<u8>, kind: Kind, part: &Part) -> Result<Extract> {
         Kind::Epub => markup::epub::read(&bytes, part),
         Kind::Notebook => markup::notebook::read(&bytes),
         Kind::Mail => markup::mail::read(&bytes),
+        Kind::Outlook => markup::outlook::read(&bytes),
+        Kind::WebPage => markup::html::read(&bytes),
         Kind::Rtf => markup::rtf::read(&bytes),
         _ => office::read(&bytes, part),
     }

@@ -71,6 +71,9 @@ fn decode_tiff(bytes: &[u8]) -> Result<(DynamicImage, Orientation)> {
     if let Some(fax) = fax::decode(bytes)? {
         return Ok(fax);
     }
+    if let Some(indexed) = super::palette::decode(bytes)? {
+        return Ok(indexed);
+    }
     match decode(bytes, ImageFormat::Tiff) {
         Err(Problem::Unsupported) => ycbcr::decode(bytes),
         other => other,

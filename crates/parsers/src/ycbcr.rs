@@ -13,9 +13,7 @@ use super::Result;
 use super::picture::PIXEL_BYTES;
 
 pub(super) fn decode(bytes: &[u8]) -> Result<(DynamicImage, Orientation)> {
-    let mut limits = Limits::default();
-    limits.decoding_buffer_size = PIXEL_BYTES as usize;
-    let mut decoder = Decoder::new(Cursor::new(bytes)).map_err(tiff_problem)?.with_limits(limits);
+    let mut decoder = decoder(bytes)?;
     if decoder.colortype().map_err(tiff_problem)? != ColorType::YCbCr(8) {
         return Err(Problem::Unsupported);
     }
@@ -28,6 +26,12 @@ pub(super) fn decode(bytes: &[u8]) -> Result<(DynamicImage, Orientation)> {
     let mut image = RgbImage::from_raw(width, height, samples).ok_or(Problem::Unsupported)?;
     image.pixels_mut().for_each(|pixel| pixel.0 = to_rgb(pixel.0));
     Ok((image.into(), orientation.unwrap_or(Orientation::NoTransforms)))
+}
+
+pub(super) fn decoder(bytes: &[u8]) -> Result<Decoder<Cursor<&[u8]>>> {
+    let mut limits = Limits::default();
+    limits.decoding_buffer_size = PIXEL_BYTES as usize;
+    Ok(Decoder::new(Cursor::new(bytes)).map_err(tiff_problem)?.with_limits(limits))
 }
 
 /// With the coefficients of BT.601, which are TIFF's default and JPEG's.

@@ -52,6 +52,11 @@ pub enum FileOrFolder {
 
 impl FileOrFolder {
     pub fn open(cx: &Context, path: &str) -> Result<Self> {
+        if batas_documents::is_mail_name(path.as_ref())
+            && let Ok(mail) = cx.policy.open_file(path)
+        {
+            return Ok(Self::File(mail));
+        }
         Ok(match cx.policy.open_dir(path) {
             Err(batas_boundary::Error::NotADirectory(_)) => {
                 Self::File(cx.policy.decompressed(cx.policy.open_file(path)?)?)

@@ -1,6 +1,10 @@
 //! `edit_file` and `write_file` on documents. The tests look at the parts on the disk, as well as at the text.
 
 mod changes;
+mod columns;
+mod contracts;
+mod decks;
+mod emphasis;
 mod markdown;
 mod notebooks;
 mod random;
@@ -44,6 +48,7 @@ fn word(body: &str, others: &[(&str, &str, &str)]) -> Vec<u8> {
                 "\u{feff}<?xml version='1.0'?>\r\n<w:document {NAMESPACES}><w:body>{body}<w:sectPr/></w:body></w:document>"
             ),
         ),
+        ("[Content_Types].xml", "<Types/>".to_owned()),
         ("word/media/1.png", "not unpacked".to_owned()),
     ];
     let part = |(_, root, content): &(&str, &str, &str)| format!("<w:{root} {NAMESPACES}>{content}</w:{root}>");

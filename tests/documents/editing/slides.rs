@@ -87,8 +87,9 @@ fn what_slides_cannot_take_is_refused() {
     let mut open = Open::new("a.pptx", &deck(), &[]);
     open.refuses("Notes: Smile", "Hints: Smile", "\"Notes:\" is not text");
     open.refuses("Monday", "Friday", "is a field");
-    open.refuses("Monday", "Monday\n\n--- Slide 3 ---\n# New", "makes no slides");
-    open.refuses("--- Slide 2 ---\n", "", "not text that the file stores");
+    open.refuses("Monday", "Monday\n\n--- Slide 3 ---\n# New", "no layout");
+    open.refuses("- Hire\n", "- Hire\nNotes: More\n", "the slide has notes");
+    open.refuses("--- Slide 2 ---\n", "", "a part of another slide");
     open.refuses("| Q1 | 5 |\n", "", "at least one row");
     assert_has(open.edit_with(&[("Plan", "x")], json!({"tracked": true})).error(), &["Only Word"]);
     assert_eq!(open.bytes(), deck());

@@ -45,7 +45,8 @@ fn markup_stays_text() {
 #[test]
 fn a_new_paragraph_looks_like_the_nearest_of_its_kind() {
     let heading = |text| format!(r#"<w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr>{}</w:p>"#, run(text));
-    let plain = |text| format!(r#"<w:p><w:pPr><w:jc w:val="both"/></w:pPr>{}</w:p>"#, bold(text));
+    let plain =
+        |text| format!(r#"<w:p><w:pPr><w:jc w:val="both"/></w:pPr>{}</w:p>"#, bold(text).replace("w:b/", "w:caps/"));
     let mut open = Open::word(&[heading("Plan"), item(1, "one"), item(1, "three"), plain("End")].concat());
     open.edit("# Plan\n1. one\n2. three", "# Plan\nFirst\n1. one\n2. two\n3. three\n\n# More\n## Detail");
     let second = format!(r#"<w:p><w:pPr><w:pStyle w:val="Zwei"/></w:pPr>{}</w:p>"#, run("Detail"));
@@ -119,8 +120,8 @@ fn cells_are_changed_and_filled_and_rows_come_and_go() {
     open.edit("5", "");
     assert_eq!(open.text(), "| Item | Cost |\n| a\\|c |  |\n| Jam<br>Honey |  |\n\nSum\n");
     assert_eq!(open.body().matches("<w:p>").count(), 8, "each cell keeps a paragraph");
-    open.refuses("Cost", "Cost | Tax", "3 cells");
-    open.refuses("Sum", "Sum\nText\n| x | y |", "new table");
+    open.refuses("Cost", "Cost | Tax", "in every row");
+    open.refuses("Sum", "Sum\nText\n| x | y |", "markdown: true");
     open.edit("| Item | Cost |\n| a\\|c |  |\n| Jam<br>Honey |  |\n", "");
     assert_eq!(open.body(), paragraph("Sum"));
 }
@@ -169,7 +170,6 @@ fn notes_and_every_copy_of_a_header_or_a_text_box_are_edited() {
     assert_eq!(open.text(), expected);
     assert_has(&open.body(), &[&both("Frame")]);
     assert_has(&open.part("word/2.xml"), &[&bold("Final")]);
-    open.refuses("[^1] And", " And", "\"[^1]\" is not text that the file stores");
     open.refuses("New source", "New source\n[^2]: Another", "cannot be added");
 }
 

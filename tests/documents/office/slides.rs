@@ -82,3 +82,49 @@ fn pages_choose_slides_and_the_others_are_not_read() {
     assert_eq!(answer.ok(), "--- Slide 2 (hidden) ---\ntwo\n\n--- Slide 3 ---\nthree\n");
     assert_has(read_with("a.pptx", &bytes, json!({"pages": "4"})).error(), &["no slide 4", "3"]);
 }
+
+/// A deck of one slide that is 100 wide and high, and its layout.
+fn laid_out(shapes: &str, layout: &str) -> String {
+    let bytes = zip(&[
+        ("_rels/.rels", &links(&[("officeDocument", "ppt/p.xml")])),
+        ("ppt/_rels/p.xml.rels", &links(&[("slide", "1.xml")])),
+        ("ppt/_rels/1.xml.rels", &links(&[("slideLayout", "l.xml")])),
+        ("ppt/p.xml", r#"<p xmlns:r="r"><sldIdLst><sldId r:id="r0"/></sldIdLst><sldSz cx="100" cy="100"/></p>"#),
+        ("ppt/1.xml", &format!("<sld><spTree>{shapes}</spTree></sld>")),
+        ("ppt/l.xml", &format!("<sldLayout><spTree>{layout}</spTree></sldLayout>")),
+    ]);
+    read("a.pptx", &bytes).ok().replace("--- Slide 1 ---\n", "")
+}
+
+fn placed(placeholder: &str, at: Option<(i32, i32)>, text: &str) -> String {
+    let place = at.map(|(x, y)| format!("<spPr><xfrm><off x='{x}' y='{y}'/><ext cx='10' cy='10'/></xfrm></spPr>"));
+    format!(
+        "<sp><nvSpPr><nvPr>{placeholder}</nvPr></nvSpPr>{}<txBody><p><r><t>{text}</t></r></p></txBody></sp>",
+        place.unwrap_or_default()
+    )
+}
+
+#[test]
+fn shapes_read_as_they_look() {
+    let [left, right, title] = ["<ph idx='1'/>", "<ph idx='2'/>", "<ph type='title'/>"];
+    let layout =
+        placed(left, Some((0, 20)), "") + &placed(right, Some((50, 20)), "") + &placed("", Some((-20, 0)), "Use blue");
+    let shapes = [
+        placed(right, None, "Right"),
+        placed(left, None, "Left"),
+        placed(title, None, "Title"),
+        placed("", Some((100, 50)), "Spare"),
+    ];
+    assert_eq!(
+        laid_out(&shapes.concat(), &layout),
+        "# Title\n- Left\n- Right\n[hidden: Spare]\nFrom the layout: [hidden: Use blue]\n"
+    );
+}
+
+#[test]
+fn scattered_boxes_are_no_table_and_two_tables_are_two() {
+    let boxes = [(0, 0), (30, 0), (30, 30), (60, 30), (0, 60), (80, 60)].map(|at| placed("", Some(at), "x"));
+    assert_eq!(laid_out(&boxes.concat(), ""), "x\n".repeat(6));
+    let table = "<graphicFrame><graphic><graphicData><tbl><tr><tc><txBody><p><t>a</t></p></txBody></tc></tr></tbl></graphicData></graphic></graphicFrame>";
+    assert_eq!(laid_out(&table.repeat(2), ""), "| a |\n\n| a |\n");
+}

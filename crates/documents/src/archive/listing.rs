@@ -51,6 +51,7 @@ pub enum Layout {
     PlainTar,
     CompressedTar,
     SingleFile,
+    Mail,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]

@@ -48,6 +48,8 @@ pub struct ArchiveOptions {
 pub enum Packing {
     Zip,
     Tar,
+    /// Its attachments are its members.
+    Mail,
     /// This and the next two hold a tar archive, or else a single file.
     Gzip,
     Xz,
@@ -58,6 +60,9 @@ impl Packing {
     /// A document is no archive, though many are zip files.
     pub fn of(head: &[u8], name: &OsStr) -> Option<Self> {
         match head {
+            _ if matches!(Kind::of(head, name).or(Kind::of_text(head, name)), Some(Kind::Mail | Kind::Outlook)) => {
+                Some(Self::Mail)
+            }
             _ if Kind::of(head, name).is_some() => None,
             _ if head.starts_with(ZIP_MAGIC) || head.starts_with(b"PK\x05\x06") => Some(Self::Zip),
             [0x1F, 0x8B, 8, ..] => Some(Self::Gzip),
@@ -78,7 +83,7 @@ impl Packing {
     }
 
     pub fn is_compression(self) -> bool {
-        !matches!(self, Self::Zip | Self::Tar)
+        !matches!(self, Self::Zip | Self::Tar | Self::Mail)
     }
 }
 

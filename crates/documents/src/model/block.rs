@@ -103,6 +103,19 @@ pub fn are_blank(blocks: &[Block]) -> bool {
     blocks.iter().all(Block::is_blank)
 }
 
+/// To be called before a table starts, so that it does not read as more rows of the one before.
+pub fn keep_apart(blocks: &mut Vec<Block>) {
+    fn ends_in_table(blocks: &[Block]) -> bool {
+        match blocks.iter().rfind(|block| !block.is_blank()) {
+            Some(Block::Group(content)) => ends_in_table(content),
+            last => matches!(last, Some(Block::Table(_) | Block::Chart(_))),
+        }
+    }
+    if ends_in_table(blocks) {
+        blocks.push(Block::Gap);
+    }
+}
+
 /// Adds a row to the table that `blocks` end with, or else starts one.
 pub fn push_row(blocks: &mut Vec<Block>, row: Row) {
     match blocks.last_mut() {

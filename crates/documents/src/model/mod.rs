@@ -16,7 +16,7 @@ mod sheet;
 mod span;
 
 pub use address::{Address, Area, MAX_COLUMNS, MAX_ROWS, letters};
-pub use block::{Block, Comment, Division, Marker, Note, Paragraph, Row, TableCell, are_blank, push_row};
+pub use block::{Block, Comment, Division, Marker, Note, Paragraph, Row, TableCell, are_blank, keep_apart, push_row};
 pub use chart::{Chart, Points, Series};
 pub use font::Font;
 pub use format::{Format, clock, general};

@@ -87,7 +87,8 @@ pub enum Inline {
     },
     /// A check box, and whether it is ticked.
     Tick(bool),
-    Reference(NoteName),
+    /// With its element, if an editor may remove it.
+    Reference(NoteName, Option<Element>),
     Equation(Math),
     /// Where the text before it links to.
     Address(String),

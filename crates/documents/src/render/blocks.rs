@@ -51,7 +51,9 @@ impl Lines {
             Block::SpeakerNotes(content) => labelled("Notes", self.trimmed(content)?, ""),
             Block::Note(Note { name, author, is_resolved, content }) => {
                 let label = author.iter().fold(reference(name), |name, author| format!("{name}: {author}"));
-                labelled(&label, self.trimmed(content)?, if *is_resolved { " [resolved]" } else { "" })
+                let mut lines = labelled(&label, self.trimmed(content)?, if *is_resolved { " [resolved]" } else { "" });
+                lines.map.notes.extend(self.maps.then_some(0..lines.text.len()));
+                lines
             }
             Block::Comment(comment) => self.trimmed(&comment.content)?.between(&comment_label(comment), ""),
             Block::Hidden { condition, content } => match (self.trimmed(content)?, condition) {

@@ -20,7 +20,12 @@ impl Lines {
                 Inline::Mark { kind, about } => line.text += &mark(kind, about),
                 Inline::Inset { kind, content } => drop(line.append(inset(kind, self.trimmed(content)?))),
                 Inline::Tick(is_ticked) => line.text.push(if *is_ticked { '☒' } else { '☐' }),
-                Inline::Reference(name) => line.text += &reference(name),
+                Inline::Reference(name, element) => {
+                    line.text += &reference(name);
+                    line.map
+                        .references
+                        .extend(element.filter(|_| self.maps).map(|element| (start..line.text.len(), element)));
+                }
                 Inline::Equation(equation) => line.text += &math::spelled(equation),
                 Inline::Address(address) => {
                     let space = if line.text.is_empty() || line.text.ends_with([' ', '\n']) { "" } else { " " };

@@ -15,6 +15,10 @@ pub struct Map {
     pub paragraphs: Vec<MappedParagraph>,
     /// Without those of a table within a table.
     pub rows: Vec<MappedRow>,
+    /// Those to footnotes and endnotes.
+    pub references: Vec<(Range<usize>, Element)>,
+    /// The lines of each note, from its label on.
+    pub notes: Vec<Range<usize>>,
     /// Lines that only quote other text, and follow it by themselves.
     pub quotations: Vec<Range<usize>>,
     /// The lines of a header or footer, and where a copy of them starts.
@@ -96,7 +100,12 @@ impl Map {
             shift(&mut row.range);
             row.cells.iter_mut().for_each(|cell| shift(&mut cell.range));
         }
-        self.quotations.iter_mut().for_each(shift);
+        self.references
+            .iter_mut()
+            .map(|(range, _)| range)
+            .chain(&mut self.notes)
+            .chain(&mut self.quotations)
+            .for_each(shift);
     }
 }
 
@@ -126,6 +135,8 @@ impl Mapped {
         self.map.stretches.extend(map.stretches.into_iter().map(shifted));
         self.map.paragraphs.extend(map.paragraphs);
         self.map.rows.extend(map.rows);
+        self.map.references.extend(map.references);
+        self.map.notes.extend(map.notes);
         self.map.quotations.extend(map.quotations);
         start..self.text.len()
     }

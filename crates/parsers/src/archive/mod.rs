@@ -13,6 +13,7 @@ use jiff::tz::Offset;
 use zip::{CompressionMethod, ZipArchive};
 
 use super::channel::{RemoteFile, Reply};
+use super::markup::attachments;
 use super::{Result, damaged};
 
 const TAR_HEADER_BYTES: u64 = 512;
@@ -24,12 +25,15 @@ enum Opened {
     PlainTar(tar::Archive<RemoteFile>),
     CompressedTar(tar::Archive<Box<dyn Read>>),
     SingleFile(Box<dyn Read>),
+    /// Each attachment's name and bytes.
+    Mail(Vec<(String, Vec<u8>)>),
 }
 
 fn open(mut file: RemoteFile) -> Result<Opened> {
     // The server has told documents apart already, for which it has the file's name.
     let packing_of = |head: &[u8]| Packing::of(&head[..head.len().min(TAR_HEADER_BYTES as usize)], OsStr::new("a.zip"));
-    Ok(match packing_of(file.fill_buf().map_err(damaged)?).ok_or(Problem::Damaged)? {
+    Ok(match packing_of(file.fill_buf().map_err(damaged)?).unwrap_or(Packing::Mail) {
+        Packing::Mail => Opened::Mail(attachments::files(&file.whole()?)?),
         Packing::Zip => Opened::Zip(ZipArchive::new(file).map_err(damaged)?),
         Packing::Tar => Opened::PlainTar(tar::Archive::new(file)),
         packing => {
@@ -49,6 +53,7 @@ pub(super) fn list(file: RemoteFile) -> Result<Vec<u8>> {
         Opened::PlainTar(_) => Layout::PlainTar,
         Opened::CompressedTar(_) => Layout::CompressedTar,
         Opened::SingleFile(_) => Layout::SingleFile,
+        Opened::Mail(_) => Layout::Mail,
     };
     let mut list = List { bytes: postcard::to_allocvec(&layout).map_err(damaged)?, count: 0 };
     match opened {
@@ -58,6 +63,12 @@ pub(super) fn list(file: RemoteFile) -> Result<Vec<u8>> {
             list_tar(tar.entries().map_err(damaged)?, UNPACKED_BYTES, &mut list)?;
             // The checksum comes last.
             length_of(tar.into_inner())?;
+        }
+        Opened::Mail(files) => {
+            let entry = |(name, bytes): &(String, Vec<u8>)| {
+                list.add(&Entry { is_utf8: true, ..plain_entry(name.as_bytes(), Stored::File, bytes.len() as u64) })
+            };
+            files.iter().try_for_each(entry)?;
         }
         Opened::SingleFile(stream) => list.add(&plain_entry(b"file", Stored::File, length_of(stream)?))?,
     }
@@ -215,6 +226,11 @@ pub(super) fn unpack(file: RemoteFile, pieces: &[Piece]) -> Result<()> {
         }
         Opened::PlainTar(mut tar) => unpack_tar(tar.entries_with_seek().map_err(damaged)?, pieces, &mut reply)?,
         Opened::CompressedTar(mut tar) => unpack_tar(tar.entries().map_err(damaged)?, pieces, &mut reply)?,
+        Opened::Mail(files) => {
+            pieces.iter().try_for_each(|piece| {
+                send(&*files.get(piece.entry).ok_or(Problem::Damaged)?.1, piece, false, &mut reply)
+            })?;
+        }
         Opened::SingleFile(stream) => send(stream, pieces.first().ok_or(Problem::Damaged)?, false, &mut reply)?,
     }
     reply.flush().map_err(damaged)

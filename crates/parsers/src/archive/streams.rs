@@ -17,7 +17,7 @@ pub(super) fn decompressed(packing: Packing, file: RemoteFile) -> Box<dyn Read> 
         Packing::Gzip => Box::new(Gzip(Some(GzDecoder::new(file)))),
         Packing::Xz => Box::new(XzReader::new(file, true)),
         Packing::Zstd => Box::new(Zstd { file, frame: FrameDecoder::new(), is_in_frame: false }),
-        Packing::Zip | Packing::Tar => Box::new(file),
+        Packing::Zip | Packing::Tar | Packing::Mail => Box::new(file),
     }
 }
 

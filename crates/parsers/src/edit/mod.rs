@@ -3,9 +3,11 @@
 
 mod markdown;
 mod notebook;
+mod parts;
 mod replacements;
 mod rewrite;
 mod sheet;
+mod tags;
 mod text;
 
 use std::ops::Range;

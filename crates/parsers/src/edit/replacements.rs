@@ -33,3 +33,13 @@ pub(super) fn whole_lines(text: &str, replacements: &[Replacement]) -> Outcome<V
 fn has_line_between(text: &str, start: usize, next: &Replacement) -> bool {
     text.get(start..next.old.start).is_some_and(|between| between.contains('\n'))
 }
+
+/// The text that is meant.
+pub(super) fn applied(text: &str, replacements: &[Replacement]) -> Outcome<String> {
+    let (mut new, mut passed) = (String::new(), 0);
+    for replacement in replacements {
+        new.extend([text.get(passed..replacement.old.start).ok_or(Problem::Damaged)?, &replacement.new]);
+        passed = replacement.old.end;
+    }
+    Ok(new + text.get(passed..).ok_or(Problem::Damaged)?)
+}

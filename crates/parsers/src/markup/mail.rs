@@ -4,35 +4,52 @@ use batas_documents::model::{Block, Division};
 use batas_documents::render::Renderer;
 use batas_documents::{Extract, Problem};
 use mail_parser::{Addr, Address, Message, MessageParser, MessagePart, MimeHeaders, PartType};
+use memchr::memmem;
 
+use super::attachments;
 use super::html::{self, Styles, Syntax};
 use crate::Result;
 
 /// How deep a mail that is attached to a mail is still shown.
-const MAX_DEPTH: usize = 8;
+pub(super) const MAX_DEPTH: usize = 8;
+/// For a mail, and for one within it.
+pub(super) const MEMBERS: [&str; 2] = [
+    "Attachments are named here. Each reads as a file in the mail, by a path such as offer.eml/prices.xlsx.",
+    "An attached mail has attachments of its own.",
+];
 
 pub(crate) fn read(bytes: &[u8]) -> Result<Extract> {
+    let mut text = Renderer::default();
+    parsed(bytes, |message, is_unclosed| write(message, is_unclosed, 0, &mut text))?;
+    Ok(text.finish())
+}
+
+/// `read` is also told whether the mail lacks the line that ends its last part.
+pub(super) fn parsed<T>(bytes: &[u8], read: impl FnOnce(&Message, bool) -> Result<T>) -> Result<T> {
     let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes);
     // Old Macs end lines with a bare carriage return, which the parser does not know.
     let mended: Option<Vec<u8>> =
         (!bytes.contains(&b'\n')).then(|| bytes.iter().map(|&byte| if byte == b'\r' { b'\n' } else { byte }).collect());
-    let message = MessageParser::default().parse(mended.as_deref().unwrap_or(bytes)).ok_or(Problem::Damaged)?;
-    let mut text = Renderer::default();
-    write(&message, 0, &mut text)?;
-    Ok(text.finish())
+    let bytes = mended.as_deref().unwrap_or(bytes);
+    let message = MessageParser::default().parse(bytes).ok_or(Problem::Damaged)?;
+    // Without that line, the parser leaves the last part undecoded.
+    let boundaries = message.parts.iter().rev().filter_map(|part| part.content_type()?.attribute("boundary"));
+    let endings = boundaries.take(MAX_DEPTH).map(|boundary| format!("\r\n--{boundary}--"));
+    let missing: String = endings.filter(|ending| memmem::rfind(bytes, &ending.as_bytes()[1..]).is_none()).collect();
+    if missing.is_empty() {
+        return read(&message, false);
+    }
+    let closed = [bytes, missing.as_bytes(), b"\r\n"].concat();
+    read(&MessageParser::default().parse(&closed).ok_or(Problem::Damaged)?, true)
 }
 
-fn write(message: &Message, depth: usize, text: &mut Renderer) -> Result<()> {
+fn write(message: &Message, is_unclosed: bool, depth: usize, text: &mut Renderer) -> Result<()> {
     write_headers(message, text)?;
-    // The parser takes a body that is cut short for an attachment.
-    let (loose_texts, attachments): (Vec<_>, Vec<_>) =
-        message.attachments().partition(|part| part.is_text() && part.attachment_name().is_none());
+    let loose_texts = message.attachments().filter(|part| attachments::is_loose_text(part));
     let is_body = |part: &MessagePart| message.html_bodies().any(|body| std::ptr::eq(body, part));
-    for attachment in attachments {
-        text.push(&Block::labelled("Attachment", vec![Block::of(&*describe(attachment))]))?;
-        if attachment.message().is_none() || depth == MAX_DEPTH {
-            text.remark("Attachments are named, but their content is not shown.");
-        }
+    for (name, part) in attachments::of(message) {
+        text.push(&Block::labelled("Attachment", vec![Block::of(&*describe(&name, message, part))]))?;
+        text.remark(MEMBERS[usize::from(depth > 0)]);
     }
     text.push(&Block::Gap)?;
     let is_sealed = |kind, format| message.root_part().is_content_type(kind, format);
@@ -43,22 +60,22 @@ fn write(message: &Message, depth: usize, text: &mut Renderer) -> Result<()> {
         text.push(&Block::mark("The body is encrypted, or sealed in its signature, and is not shown.", ""))?;
     }
     // Where there is both, mail programs show the page. The plain text is often a stub, and has no tables.
-    for part in message.html_bodies().chain(loose_texts.into_iter().filter(|part| !is_body(part))) {
+    for part in message.html_bodies().chain(loose_texts.filter(|part| !is_body(part))) {
         match &part.body {
             PartType::Html(page) => text.extend(&html::blocks(page, Syntax::Html, &mut Styles::default()))?,
             PartType::Text(body) => text.push(&Block::of(&**body))?,
-            _ => text.push(&Block::mark(describe(part), ""))?,
+            _ => text.push(&Block::mark(describe(part.attachment_name().unwrap_or("no name"), message, part), ""))?,
         }
         if part.text_contents().is_some_and(|body| body.contains(char::REPLACEMENT_CHARACTER)) {
             text.remark("Some bytes are not valid in the mail's character set, and show as U+FFFD.");
         }
     }
-    if message.parts.iter().any(|part| part.is_encoding_problem) {
+    if is_unclosed || message.parts.iter().any(|part| part.is_encoding_problem) {
         text.push(&Block::mark("A part of this mail is damaged or cut short, and may be shown wrongly.", ""))?;
     }
     for attached in message.attachments().filter_map(MessagePart::message).filter(|_| depth < MAX_DEPTH) {
         text.push(&Block::Division(Division::Titled("Attached mail".to_owned())))?;
-        write(attached, depth + 1, text)?;
+        write(attached, false, depth + 1, text)?;
         text.push(&Block::Division(Division::Titled("End of the attached mail".to_owned())))?;
     }
     Ok(())
@@ -90,10 +107,9 @@ fn people<'a>(headers: impl IntoIterator<Item = &'a Address<'a>>) -> String {
 }
 
 /// Such as `report.pdf (application/pdf, 48213 bytes)`.
-fn describe(part: &MessagePart) -> String {
-    let name = part.attachment_name().or_else(|| part.message()?.subject()).unwrap_or("no name");
+fn describe(name: &str, message: &Message, part: &MessagePart) -> String {
     let mime = part.content_type().map(|mime| format!("{}/{}, ", mime.ctype(), mime.subtype().unwrap_or_default()));
-    one_line(&format!("{name} ({}{} bytes)", mime.unwrap_or_default(), part.len()))
+    one_line(&format!("{name} ({}{} bytes)", mime.unwrap_or_default(), attachments::content(message, part).len()))
 }
 
 /// An encoded header can hold a line break, and would then pass for two.

@@ -3,7 +3,7 @@
 //! A model acts on what it reads, so whatever carries meaning is either shown or leaves a mark.
 
 pub(super) mod container;
-mod drawing;
+pub(super) mod drawing;
 mod look;
 mod opendocument;
 pub(super) mod package;
@@ -27,7 +27,9 @@ pub(super) fn read(bytes: &[u8], part: &Part) -> Result<Extract> {
 
 pub(super) fn render(file: &Container, part: &Part, text: &mut Renderer) -> Result<Extract> {
     match file {
-        Container::Word(package, main) => selection::whole_text(part, text, |text| word::read(package, main, text)),
+        Container::Word(package, main) => {
+            selection::whole_text(part, text, |text| word::read(package, main, part.shows_changes, text))
+        }
         Container::Slides(package, main) => slides::read(package, main, part, text),
         Container::OpenDocument(package) => opendocument::read(package, part, text),
         _ => sheets::grid(file, part, text),

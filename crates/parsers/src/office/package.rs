@@ -49,6 +49,10 @@ impl<'a> Package<'a> {
         Some(self.archive.file_names().nth(part as usize)?.ok()?.to_string())
     }
 
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.entries.contains_key(&key(name))
+    }
+
     /// A part of any size, to be read piece by piece.
     pub(crate) fn stream(&mut self, name: &str) -> Result<Option<Stream<'_>>> {
         Ok(self.entry(name)?.map(|entry| Stream::new(entry.size(), entry)))
@@ -86,7 +90,7 @@ impl<'a> Package<'a> {
 
     /// A part's links, or those of the package for an empty name.
     pub(crate) fn source(&self, part: &str) -> Result<Source<'a>> {
-        let (folder, file) = part.rsplit_once('/').unwrap_or(("", part));
+        let folder = part.rsplit_once('/').map_or("", |(folder, _)| folder);
         let link = |node: Node| {
             let target = xml::attribute(node, "Target")?;
             let is_external = xml::attribute(node, "TargetMode") == Some("External");
@@ -100,8 +104,7 @@ impl<'a> Package<'a> {
             };
             Some((xml::attribute(node, "Id")?.to_owned(), link))
         };
-        let name = resolve(folder, &format!("_rels/{file}.rels"));
-        let links = self.parsed(&name, |root| Ok(root.children().filter_map(link).collect()))?;
+        let links = self.parsed(&links_part(part), |root| Ok(root.children().filter_map(link).collect()))?;
         let index = self.entries.get(&key(part)).copied().unwrap_or_default() as u32;
         Ok(Source { package: self.clone(), name: part.to_owned(), index, links: links.unwrap_or_default() })
     }
@@ -146,10 +149,20 @@ impl Source<'_> {
         self.links.values().filter(move |link| link.kind == kind).map(|link| link.target.as_str())
     }
 
+    pub(crate) fn all_targets(&self) -> impl Iterator<Item = &str> {
+        self.links.values().map(|link| link.target.as_str())
+    }
+
     /// What `read` makes of the first linked part of a kind.
     pub(crate) fn linked<T>(&self, kind: &str, read: impl FnOnce(Node) -> Result<T>) -> Result<Option<T>> {
         self.targets(kind).next().map_or(Ok(None), |name| self.package.parsed(name, read))
     }
+}
+
+/// The name of the part that holds a part's links.
+pub(crate) fn links_part(part: &str) -> String {
+    let (folder, file) = part.rsplit_once('/').unwrap_or(("", part));
+    resolve(folder, &format!("_rels/{file}.rels"))
 }
 
 /// Names of parts ignore case, and some zip writers on Windows put backslashes in them.

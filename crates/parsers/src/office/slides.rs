@@ -7,6 +7,7 @@ use batas_documents::render::Renderer;
 use batas_documents::{Extract, Part, Problem};
 use roxmltree::Node;
 
+use super::drawing::canvas::Canvas;
 use super::drawing::{self, Drawing};
 use super::package::{Package, Source};
 use super::selection::each_slide;
@@ -15,12 +16,13 @@ use crate::Result;
 
 pub(super) fn read(package: &Package, main: &str, part: &Part, text: &mut Renderer) -> Result<Extract> {
     let presentation = package.source(main)?;
+    let mut reader = Reader::default();
     let slides = package.parsed(main, |root| {
+        reader.canvas = Canvas::of(root);
         let entries = find(root, &["sldIdLst"]).into_iter().flat_map(content);
         Ok(entries.map(|entry| xml::link_id(entry).and_then(|id| presentation.target(id))).collect::<Vec<_>>())
     })?;
     let slides = slides.ok_or(Problem::Damaged)?;
-    let mut reader = Reader::default();
     for kind in ["commentAuthors", "authors"] {
         presentation.linked(kind, |root| {
             let author = |node| Some((attribute(node, "id")?.to_owned(), attribute(node, "name")?.to_owned()));
@@ -41,13 +43,16 @@ struct Reader {
     authors: HashMap<String, String>,
     /// The layouts and masters whose text has been given.
     layouts: HashSet<String>,
+    canvas: Canvas,
+    /// The same with the placeholders of each layout.
+    canvases: HashMap<String, Canvas>,
 }
 
 impl Reader {
     fn slide(&mut self, source: &Source, root: Node, number: usize) -> Result<Vec<Block>> {
         let mut blocks =
             vec![Block::Division(Division::Slide { number, is_hidden: is_false(attribute(root, "show")) })];
-        blocks.extend(Drawing::editable(source).shapes(root));
+        blocks.extend(Drawing::on_slide(source, self.canvas_of(source)).shapes(root));
         blocks.extend(Drawing::new(source).connections(root));
         self.layout(source, root, "slideLayout", &mut blocks)?;
         for part in source.targets("notesSlide") {
@@ -61,6 +66,22 @@ impl Reader {
         Ok(blocks)
     }
 
+    /// A layout that cannot be read costs only the order of the shapes.
+    fn canvas_of(&mut self, slide: &Source) -> &Canvas {
+        let layout = slide.targets("slideLayout").next().unwrap_or_default();
+        self.canvases.entry(layout.to_owned()).or_insert_with(|| {
+            let mut canvas = self.canvas.clone();
+            let mut add = |user: &Source, kind| {
+                user.linked(kind, |root| {
+                    canvas.add_placeholders(root, kind == "slideLayout");
+                    Ok(())
+                })
+            };
+            let _ = add(slide, "slideLayout").and_then(|_| add(&slide.package.source(layout)?, "slideMaster"));
+            canvas
+        })
+    }
+
     /// Text that a layout or its master puts on slides, such as "Draft". It is given with the first of them.
     fn layout(&mut self, source: &Source, user: Node, kind: &str, to: &mut Vec<Block>) -> Result<()> {
         let Some(part) = source.targets(kind).next() else { return Ok(()) };
@@ -71,7 +92,11 @@ impl Reader {
         let read = |root: Node| {
             for shape in descendants(root, "sp").filter(|shape| drawing::placeholder(*shape).is_none()) {
                 if descendants(shape, "r").next().is_some() {
-                    to.push(Block::labelled("From the layout", Drawing::editable(&source).body(shape, false)));
+                    let mut content = Drawing::editable(&source).body(shape, false);
+                    if self.canvas.is_beside(shape) {
+                        content = vec![Block::Hidden { condition: None, content }];
+                    }
+                    to.push(Block::labelled("From the layout", content));
                 }
             }
             self.layout(&source, root, "slideMaster", to)

@@ -9,12 +9,12 @@ pub(super) struct Tracked {
 }
 
 impl Tracked {
-    pub(super) fn remark(&self, text: &mut Renderer) {
+    pub(super) fn remark(&self, advice: &str, text: &mut Renderer) {
         let Self { insertions, deletions } = self;
         if insertions + deletions > 0 {
             text.remark(&format!(
                 "This document has tracked changes that are not yet accepted (insertions: {insertions}, deletions: \
-                 {deletions}). It reads as if they were, so deleted text is not shown."
+                 {deletions}). It reads as if they were, so deleted text is not shown.{advice}"
             ));
         }
     }

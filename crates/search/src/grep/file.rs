@@ -13,6 +13,7 @@ use memchr::{memchr, memmem};
 
 use super::{
     blocks::{Block, Blocks},
+    pattern::Pattern,
     scan::Scan,
 };
 use crate::{
@@ -63,13 +64,18 @@ impl Searcher<'_> {
             if !self.reads_documents {
                 return Err(Skip::Document);
             }
-            return self.search_document(&*self.extract(file, kind).ok_or(Skip::UnreadableDocument)?, scan, blocks);
+            return self.search_document(
+                &*self.extract(file, kind).ok_or(Skip::UnreadableDocument)?,
+                kind,
+                scan,
+                blocks,
+            );
         }
         if let Some(kind) = Kind::of_text(head, name) {
             scan.remarks.has_text_view = !self.reads_documents;
             if self.reads_documents {
                 if let Some(extract) = self.extract(file, kind) {
-                    return self.search_document(&extract, scan, blocks);
+                    return self.search_document(&extract, kind, scan, blocks);
                 }
                 // It is still text. Parsing has moved the file's position.
                 file.rewind()?;
@@ -113,7 +119,19 @@ impl Searcher<'_> {
         }
     }
 
-    fn search_document(&self, extract: &Extract, scan: &mut Scan, blocks: &mut Blocks) -> Result<Ending, Skip> {
+    fn search_document(
+        &self,
+        extract: &Extract,
+        kind: Kind,
+        scan: &mut Scan,
+        blocks: &mut Blocks,
+    ) -> Result<Ending, Skip> {
+        let can_take = |pattern: &&Pattern| {
+            extract.text.len() as u64 <= MAX_WHOLE_BYTES && pattern.is_quick_on(extract.text.len())
+        };
+        if let Some(pattern) = kind.wraps_lines().then(|| scan.pattern.over_wraps()).flatten().filter(can_take) {
+            scan.pattern = pattern;
+        }
         let ending = self.search_text(&mut extract.text.as_bytes(), scan, blocks)?;
         for line in scan.lines.iter_mut().take_while(|_| self.cx.control.advance(1).is_ok()) {
             line.place = line.first_match.and_then(|at| extract.locate(line.before.offset as usize + at));

@@ -6,6 +6,7 @@ mod pattern;
 mod scan;
 mod selection;
 mod syntax;
+mod wraps;
 
 use std::ops::ControlFlow;
 
@@ -53,8 +54,8 @@ pub struct GrepArgs<'a> {
     pub context: u64,
     /// matches: only the matched text
     pub output: Output,
-    /// Also PDF, office files and mail
-    pub documents: bool,
+    /// Also PDF, office files and mail; default only if nothing else matches
+    pub documents: Option<bool>,
     /// The last page's nextCursor
     pub cursor: Option<&'a str>,
 }
@@ -93,9 +94,28 @@ impl Weighed for Hits {
 
 pub fn grep(cx: &Context, selected: &SelectionArgs, args: &GrepArgs) -> Result<Reply> {
     let selection = Selection::new(cx, selected)?;
+    let goes_on = args.cursor.is_some_and(|cursor| !cursor.is_empty());
+    let first = match search_all(cx, &selection, selected, args, args.documents == Some(true)) {
+        // A cursor is good for only one of the two searches.
+        Err(_) if args.documents.is_none() && goes_on => None,
+        first => Some(first?),
+    };
+    match first.filter(|first| args.documents.is_some() || !first.has_only_documents_left()) {
+        Some(report) => report.finish(),
+        None => search_all(cx, &selection, selected, args, true)?.finish(),
+    }
+}
+
+fn search_all<'a>(
+    cx: &'a Context,
+    selection: &'a Selection,
+    selected: &SelectionArgs,
+    args: &GrepArgs,
+    documents: bool,
+) -> Result<Report<'a>> {
     let context = u8::try_from(args.context).ok().filter(|lines| *lines <= MAX_CONTEXT);
     let context = context.ok_or_else(|| Error::refused("`context` is at most 100. For more, use read_text_file."))?;
-    let call = ("grep_files", printable_path(selection.shown()), selected, context, args.output, args.documents);
+    let call = ("grep_files", printable_path(selection.shown()), selected, context, args.output, documents);
     let page = Page::<Inside>::open(cx, &call, args.cursor, |sought| selection.seek(sought))?;
     let start = page.start.clone();
     let wanted = Wanted {
@@ -104,23 +124,16 @@ pub fn grep(cx: &Context, selected: &SelectionArgs, args: &GrepArgs) -> Result<R
         bytes: cx.payload_bytes(),
     };
     let (skipped, remarks, notices) = Default::default();
-    let mut report = Report {
-        selection: &selection,
-        output: args.output,
-        page,
-        skipped,
-        remarks,
-        notices,
-        reads_documents: args.documents,
-    };
-    let examine = |candidate: Candidate| search(cx, candidate, &start, wanted, args.documents);
-    let indexed = selection.indexed(&start.key, args.documents);
+    let mut report =
+        Report { selection, output: args.output, page, skipped, remarks, notices, reads_documents: documents };
+    let examine = |candidate: Candidate| search(cx, candidate, &start, wanted, documents);
+    let indexed = selection.indexed(&start.key, documents);
     if let End::OutOfTime(key) =
         selection.run(&start.key, indexed.as_ref(), examine, |key, event| report.add(key, event))?
     {
         report.page.stop_at(key, None);
     }
-    report.finish()
+    Ok(report)
 }
 
 fn search(
@@ -212,6 +225,10 @@ impl Report<'_> {
             (Output::Files, _) => self.page.push(&key, &path, None),
             (Output::Count, count) => self.page.push(&key, &format!("{path}:{count}"), None),
         }
+    }
+
+    fn has_only_documents_left(&self) -> bool {
+        self.page.found_nothing() && (self.skipped.has(Skip::Document) || self.remarks.has_text_view)
     }
 
     fn finish(self) -> Result<Reply> {

@@ -52,6 +52,8 @@ pub struct Pattern {
     options: Options,
     /// Built for the first line that needs it.
     lazy_dfa: Arc<OnceLock<Option<LazyDfa>>>,
+    /// Built for the first document that needs it.
+    over_wraps: Arc<OnceLock<Option<Pattern>>>,
 }
 
 pub struct MatchingLine {
@@ -87,7 +89,14 @@ impl Pattern {
             ),
             _ => invalid(text, &error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ")),
         })?;
-        Ok(Self { matcher, syntax: Arc::new(syntax), options, lazy_dfa: Arc::default() })
+        Ok(Self { matcher, syntax: Arc::new(syntax), options, lazy_dfa: Arc::default(), over_wraps: Arc::default() })
+    }
+
+    /// The same for a text whose lines end wherever the page did. `None` if that makes no difference.
+    pub(super) fn over_wraps(&self) -> Option<&Self> {
+        let options = Options { is_literal: false, spans_lines: true, ..self.options };
+        let build = || Self::new(&super::wraps::regex(&self.syntax.regex, self.options.spans_lines)?, options).ok();
+        self.over_wraps.get_or_init(build).as_ref()
     }
 
     pub(super) fn spans_lines(&self) -> bool {

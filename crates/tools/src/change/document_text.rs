@@ -16,11 +16,14 @@ use crate::{
     diff::InMemory,
     edit::{
         self, EditArgs, Edited, Report,
-        document::{replacements, without_outputs},
+        document::{Meaning, meaning, without_outputs},
     },
     plan::Plan,
     read::View,
 };
+
+/// Whom Word names for a tracked change or a comment, unless the caller names another.
+const AUTHOR: &str = "batas";
 
 pub fn edit_file(cx: &Context, args: &EditArgs) -> Result<Reply> {
     revise_file(cx, "edit_file", &call_of(args), &|planner, file, report| edit_text(planner, file, args, report))
@@ -42,6 +45,9 @@ fn edit_text(planner: &Planner, file: ReadFile, args: &EditArgs, report: Report)
     if args.tracked && kind != Some(Kind::Docx) {
         return Err(Error::refused(format!("Only Word documents have tracked changes, and {shown} is none.")));
     }
+    if args.edits.iter().any(|edit| edit.comment().is_some()) && kind != Some(Kind::Docx) {
+        return Err(Error::refused(format!("Only Word documents take a `comment`, and {shown} is none.")));
+    }
     // As in a read, whoever names an encoding means the file's own bytes.
     let has_encoding = args.encoding.is_some_and(|label| !label.is_empty());
     let wants_text = args.view.map_or(cx.form == Form::Agent && !has_encoding, |view| view == View::Text);
@@ -49,9 +55,15 @@ fn edit_text(planner: &Planner, file: ReadFile, args: &EditArgs, report: Report)
         Some(kind @ (Kind::Docx | Kind::Pptx)) => {
             check_closed(planner.view, args.path)?;
             let extract = text_of(cx, &bytes, kind).map_err(|error| cannot("edit", shown, &error))?;
-            let (replacements, notices) = replacements(extract.text.as_bytes(), args, cx.control)?;
-            let tracked_at = args.tracked.then(|| format!("{:.0}", Timestamp::now()));
-            let edit = Edit::Text(TextEdit { replacements, tracked_at });
+            let Meaning { replacements, comments, notices } = meaning(extract.text.as_bytes(), args, cx.control)?;
+            let edit = Edit::Text(TextEdit {
+                replacements,
+                comments,
+                is_tracked: args.tracked,
+                author: args.author.map(str::trim).filter(|name| !name.is_empty()).unwrap_or(AUTHOR).to_owned(),
+                time: format!("{:.0}", Timestamp::now()),
+                is_markdown: args.markdown,
+            });
             return Ok(with_notices(run(cx, &bytes, kind, &edit, report)?, notices));
         }
         Some(Kind::Notebook) if wants_text => match text_of(cx, &bytes, Kind::Notebook) {
@@ -82,9 +94,9 @@ fn edit_sources(
     report: Report,
 ) -> Result<(Edited, String)> {
     // An oldText may hold some output to tell two like cells apart, so the whole text is the second try.
-    let found = replacements(&without_outputs(extract), args, cx.control)
-        .or_else(|_| replacements(extract.text.as_bytes(), args, cx.control));
-    let (replacements, notices) = found.map_err(|error| match error {
+    let found = meaning(&without_outputs(extract), args, cx.control)
+        .or_else(|_| meaning(extract.text.as_bytes(), args, cx.control));
+    let Meaning { replacements, notices, .. } = found.map_err(|error| match error {
         Error::Refused(message) => {
             Error::Refused(format!("{message}\nThat is the notebook's text. To edit its JSON, pass view: \"raw\"."))
         }

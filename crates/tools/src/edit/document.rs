@@ -2,21 +2,67 @@
 
 use std::ops::Range;
 
-use batas_documents::{Extract, Place, Replacement};
+use batas_documents::{Extract, NewComment, Place, Replacement};
 
-use super::{EditArgs, Moved, apply_all, codec::Codec};
+use super::{Edit, EditArgs, Moved, apply_all, codec::Codec};
 use crate::{Control, Result};
 
 /// No edit's text holds it, since the reader drops it.
 const BLANK: u8 = 1;
 
-/// The replacements in `text` that do what all the edits do in turn, and any notices.
-pub(crate) fn replacements(text: &[u8], args: &EditArgs, control: &Control) -> Result<(Vec<Replacement>, Vec<String>)> {
-    let mut changed = Vec::new();
-    let (new, notices) = apply_all(text, args, &Codec::plain(), control, Some(&mut changed))?;
+/// What all the edits do in turn, by the places in the text that they began with.
+pub(crate) struct Meaning {
+    pub replacements: Vec<Replacement>,
+    pub comments: Vec<NewComment>,
+    pub notices: Vec<String>,
+}
+
+pub(crate) fn meaning(text: &[u8], args: &EditArgs, control: &Control) -> Result<Meaning> {
+    let mut trace = Trace::default();
+    let (new, notices) = apply_all(text, args, &Codec::plain(), control, Some(&mut trace))?;
     let replacement =
         |Moved { old, new: now }| Replacement { old, new: String::from_utf8_lossy(&new[now]).into_owned() };
-    Ok((changed.into_iter().map(replacement).collect(), notices))
+    Ok(Meaning {
+        replacements: trace.changed.into_iter().map(replacement).collect(),
+        comments: trace.comments,
+        notices,
+    })
+}
+
+/// Where the text differs after the edits so far.
+#[derive(Default)]
+pub(super) struct Trace {
+    changed: Vec<Moved>,
+    comments: Vec<NewComment>,
+}
+
+impl Trace {
+    pub(super) fn add(&mut self, edit: &Edit, moves: &[Moved]) {
+        for (text, Moved { old, .. }) in
+            edit.comment().into_iter().flat_map(|text| moves.iter().map(move |it| (text, it)))
+        {
+            let on = self.at_first(old.start, false)..self.at_first(old.end, true);
+            self.comments.push(NewComment { on, text: text.to_owned() });
+        }
+        if edit.old_text != edit.new_text {
+            self.changed = composed(&self.changed, moves);
+        }
+    }
+
+    /// Where a place was before any edit. One in new text stands for that edge of what it replaced.
+    fn at_first(&self, at: usize, is_end: bool) -> usize {
+        match self.changed[..self.changed.partition_point(|it| it.new.start + usize::from(is_end) <= at)].last() {
+            Some(last) if at >= last.new.end => last.old.end + (at - last.new.end),
+            Some(last) => {
+                if is_end {
+                    last.old.end
+                } else {
+                    last.old.start
+                }
+            }
+            None => at,
+        }
+    }
 }
 
 /// A notebook's text with its outputs blanked out, since a cell often prints what its source holds.
@@ -35,7 +81,7 @@ pub(crate) fn without_outputs(notebook: &Extract) -> Vec<u8> {
 
 /// The changes that do `first` and `then` in one step. The new ranges of `first` and the old ones of `then` are in the
 /// same text, and those that meet there become one change.
-pub(super) fn composed(first: &[Moved], then: &[Moved]) -> Vec<Moved> {
+fn composed(first: &[Moved], then: &[Moved]) -> Vec<Moved> {
     let growth = |moved: &Moved| moved.new.len() as isize - moved.old.len() as isize;
     let (mut first, mut then) = (first.iter().peekable(), then.iter().peekable());
     let (mut changes, mut grown_first, mut grown_then) = (Vec::new(), 0_isize, 0_isize);

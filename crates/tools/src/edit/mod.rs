@@ -35,6 +35,8 @@ pub struct Edit<'a> {
     #[argument(required)]
     pub new_text: &'a str,
     pub replace_all: bool,
+    /// A Word comment on oldText
+    pub comment: Option<&'a str>,
 }
 
 #[derive(Debug, Default, Deserialize, Declared)]
@@ -54,6 +56,16 @@ pub struct EditArgs<'a> {
     pub view: Option<View>,
     /// As Word's tracked changes
     pub tracked: bool,
+    /// Of those and of comments
+    pub author: Option<&'a str>,
+    /// In Word or slides, newText may have bold, italics, links and tables
+    pub markdown: bool,
+}
+
+impl Edit<'_> {
+    pub(crate) fn comment(&self) -> Option<&str> {
+        self.comment.filter(|comment| !comment.trim().is_empty())
+    }
 }
 
 /// Bytes of a text, and those that took their place in the next.
@@ -103,13 +115,13 @@ pub(crate) fn edit(bytes: Vec<u8>, args: &EditArgs, report: Report, control: &Co
     Ok((Edited { bytes, notices, is_diff_cut }, diff))
 }
 
-/// The text after all the edits, and notices on them. `changed` is left with where it differs from `old`.
+/// The text after all the edits, and notices on them. `trace` is left with where it differs from `old`.
 fn apply_all<'a>(
     old: &'a [u8],
     args: &EditArgs,
     codec: &Codec,
     control: &Control,
-    mut changed: Option<&mut Vec<Moved>>,
+    mut trace: Option<&mut document::Trace>,
 ) -> Result<(Cow<'a, [u8]>, Vec<String>)> {
     let (mut new, mut notices, mut worked) = (Cow::from(old), Vec::new(), 0);
     for (index, edit) in args.edits.iter().enumerate() {
@@ -121,12 +133,12 @@ fn apply_all<'a>(
         let mut moves = Vec::new();
         let mut note = |moved| {
             worked += BYTES_FOR_A_MATCH;
-            moves.extend(changed.is_some().then_some(moved));
+            moves.extend(trace.is_some().then_some(moved));
         };
         let (text, remark) = apply(&new, old, edit, codec, &mut note).map_err(refuse)?;
         new = text.into();
-        if let Some(changed) = &mut changed {
-            **changed = document::composed(changed, &moves);
+        if let Some(trace) = &mut trace {
+            trace.add(edit, &moves);
         }
         let remark = remark.filter(|_| notices.len() < EDITS_REMARKED_ON);
         notices.extend(remark.map(|remark| format!("{name} {remark}.")));
@@ -184,7 +196,9 @@ fn apply(
         return Err(ambiguity(&found, original, in_original()));
     }
     let text = splice::splice(text, &found, moved)?;
-    let remark = if old == new {
+    let remark = if old == new && edit.comment().is_some() {
+        None
+    } else if old == new {
         Some("changes nothing, since its oldText and newText are the same".to_owned())
     } else {
         edit.replace_all.then(|| format!("replaced {} occurrence{}", found.count, plural(found.count)))

@@ -13,7 +13,7 @@ fn run(file: &[u8], edits: Vec<Edit>, encoding: Option<&str>) -> Result<(Edited,
 }
 
 fn in_encoding(file: &[u8], old_text: &str, new_text: &str, encoding: Option<&str>) -> Result<Vec<u8>, String> {
-    let (edited, _) = run(file, vec![Edit { old_text, new_text, replace_all: false }], encoding)?;
+    let (edited, _) = run(file, vec![Edit { old_text, new_text, replace_all: false, comment: None }], encoding)?;
     Ok(edited.bytes.unwrap_or_else(|| file.to_vec()))
 }
 
@@ -22,7 +22,8 @@ fn once(file: &str, old: &str, new: &str) -> Result<String, String> {
 }
 
 fn all(file: &str, old_text: &str, new_text: &str) -> String {
-    let (edited, _) = run(file.as_bytes(), vec![Edit { old_text, new_text, replace_all: true }], None).unwrap();
+    let (edited, _) =
+        run(file.as_bytes(), vec![Edit { old_text, new_text, replace_all: true, comment: None }], None).unwrap();
     String::from_utf8(edited.bytes.unwrap()).unwrap()
 }
 
@@ -183,7 +184,7 @@ fn a_byte_order_mark_is_kept_and_never_doubled() {
 #[test]
 fn the_diff_of_one_long_line_shows_where_it_changed() {
     let file = format!("{}needle{}\n", "é".repeat(50_000), "y".repeat(50_000));
-    let edits = vec![Edit { old_text: "needle", new_text: "thread", replace_all: false }];
+    let edits = vec![Edit { old_text: "needle", new_text: "thread", replace_all: false, comment: None }];
     let (edited, diff) = run(file.as_bytes(), edits, None).unwrap();
     assert!(edited.is_diff_cut && diff.len() <= 4000 && diff.ends_with("```\n\n"));
     assert!(diff.contains("éneedley") && diff.contains("éthready") && !diff.contains('\u{fffd}'), "{diff}");
@@ -280,7 +281,7 @@ proptest! {
         edits in prop::collection::vec((ANY_TEXT, ANY_TEXT, any::<bool>()), 1..3),
         limit in 0..300usize,
     ) {
-        let edits = edits.iter().map(|(old_text, new_text, all)| Edit { old_text, new_text, replace_all: *all }).collect();
+        let edits = edits.iter().map(|(old_text, new_text, all)| Edit { old_text, new_text, replace_all: *all, comment: None }).collect();
         let args = EditArgs { edits, ..EditArgs::default() };
         if let Ok((_, diff)) = edit(file, &args, report(limit), &Control::default()) {
             prop_assert!(diff.len() <= limit.max(130));

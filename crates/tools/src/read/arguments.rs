@@ -36,18 +36,19 @@ pub struct TextArgs<'a> {
     pub sheet: Option<&'a str>,
     /// Cells: B2:F40
     pub range: Option<&'a str>,
-    /// For notebooks, mail and RTF
+    /// text: of notebooks, mail, RTF and HTML; changes: Word's tracked ones
     pub view: Option<View>,
     /// The last page's nextCursor
     pub cursor: Option<&'a str>,
 }
 
-/// How to read a file that is text on disk, but has a text of its own under its markup.
+/// How to read a file that can be read in several ways.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Declared)]
 #[serde(rename_all = "lowercase")]
 pub enum View {
     Raw,
     Text,
+    Changes,
 }
 
 /// Which lines are asked for.
@@ -100,7 +101,12 @@ impl TextArgs<'_> {
         let pages = address("pages", self.pages, has_pages, "PDFs and slides")?;
         let sheet = address("sheet", self.sheet, has_sheets, "spreadsheets")?;
         let range = address("range", self.range, has_sheets, "spreadsheets")?;
+        let shows_changes = self.view == Some(View::Changes);
+        if shows_changes && kind != Some(Kind::Docx) {
+            return Err(Error::refused("view: \"changes\" is only for Word documents (.docx). Leave it out."));
+        }
         Ok(Part {
+            shows_changes,
             pages: pages.as_deref().map(parse_pages).transpose()?.unwrap_or_default(),
             sheet,
             range,

@@ -15,7 +15,7 @@ pub(super) fn explain(head: &[u8], name: &OsStr) -> String {
         (_, "sqlite3") => "it is an SQLite database, not text. Query it with an SQLite tool, \
                            or ask for its tables as CSV or as SQL (`sqlite3 FILE .dump`)."
             .to_owned(),
-        _ if Packing::of(head, name).is_some() => {
+        _ if Packing::of(head, name).is_some_and(|packing| packing != Packing::Mail) => {
             "it is an archive, which reads as a folder. Use list_directory on it, and then read ARCHIVE/MEMBER. \
              A single compressed file is read if its name ends in .gz, .xz or .zst."
                 .to_owned()

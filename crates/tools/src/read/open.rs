@@ -50,6 +50,7 @@ pub(super) fn open<'a>(
     if let Some(kind) = kind {
         let extract = extract(kind).map_err(|error| cannot_read(file, with_advice(&error, kind)))?;
         let change = match kind {
+            Kind::Docx if part.shows_changes => "; edit_file matches its text without this view",
             Kind::Docx | Kind::Pptx => "; edit_file can change it",
             Kind::Xlsx => "; edit_sheet can change its cells",
             _ => "",
@@ -59,7 +60,8 @@ pub(super) fn open<'a>(
     }
     let encoding = args.encoding.filter(|label| !label.is_empty());
     let mut overview = None;
-    if let Some(kind) = Kind::of_text(&head, name_of(file)) {
+    let page = || Kind::of_page(name_of(file)).filter(|_| args.view == Some(View::Text));
+    if let Some(kind) = Kind::of_text(&head, name_of(file)).or_else(page) {
         // Whoever names an encoding means the file's own bytes.
         let is_wanted = args.view.map_or(cx.form == Form::Agent && encoding.is_none(), |view| view == View::Text);
         match is_wanted.then(|| extract(kind)) {

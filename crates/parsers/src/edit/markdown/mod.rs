@@ -9,7 +9,8 @@ use pulldown_cmark::{Alignment, Event, LinkType, Options, Parser, Tag, TagEnd};
 
 use super::{Outcome, check_storable, escaped, refuse};
 use crate::office;
-use parts::{INDENT, LEVELS, List, TEXT_WIDTH};
+pub(super) use parts::TEXT_WIDTH;
+use parts::{INDENT, LEVELS, List};
 
 /// The most that Word allows.
 const MAX_COLUMNS: usize = 63;

@@ -13,7 +13,7 @@ const TYPES: &str = "application/vnd.openxmlformats-officedocument.wordprocessin
 const MONOSPACE: &str = r#"<w:rFonts w:ascii="Consolas" w:hAnsi="Consolas" w:cs="Consolas"/><w:sz w:val="20"/>"#;
 /// A4, with margins of an inch. Lengths are in twentieths of a point.
 const PAGE: &str = r#"<w:sectPr><w:pgSz w:w="11906" w:h="16838"/><w:pgMar w:top="1440" w:right="1440" w:bottom="1440" w:left="1440" w:header="720" w:footer="720" w:gutter="0"/></w:sectPr>"#;
-pub(super) const TEXT_WIDTH: usize = 11906 - 2 * 1440;
+pub(in crate::edit) const TEXT_WIDTH: usize = 11906 - 2 * 1440;
 pub(super) const INDENT: usize = 720;
 /// Word's lists have no more.
 pub(super) const LEVELS: usize = 9;

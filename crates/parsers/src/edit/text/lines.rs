@@ -12,7 +12,7 @@ use roxmltree::NodeId;
 
 use super::changes::node_id;
 use super::plan::Planner;
-use crate::office::xml::setting;
+use crate::office::xml::{descendants, name, setting, switch};
 
 const MAX_LEAD_BYTES: usize = 48;
 
@@ -80,7 +80,13 @@ impl Lines {
     fn index(&mut self, planner: &Planner, element: Element, shape: &str) {
         self.shapes.insert(shape.to_owned());
         // The title reads like a heading, but a second one is hardly ever meant.
-        if setting(planner.node(element), &["pPr", "pStyle"]) != Some("Title") {
+        // Nor is body text meant to look like a heading that was made by hand.
+        let node = planner.node(element);
+        let is_in_body = shape.is_empty() && node.parent().is_some_and(|parent| name(parent) == "body");
+        let is_bold = || {
+            descendants(node, "t").filter_map(|text| text.parent()).all(|run| switch(run, &["rPr", "b"]) == Some(true))
+        };
+        if setting(node, &["pPr", "pStyle"]) != Some("Title") && !(is_in_body && is_bold()) {
             self.kinds.entry((reach(planner, element, shape), shape.to_owned())).or_default().push(self.all.len());
         }
     }

@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
-use batas_documents::model::Element;
+use batas_documents::model::{Element, Origin};
 use batas_documents::render::{self, CELL_BREAK, MappedParagraph, MappedRow, Renderer, Stretch};
-use batas_documents::{Part, Replacement};
+use batas_documents::{Extract, Part, Replacement};
 
 use crate::Result;
 use crate::office::{self, container::Container};
@@ -13,23 +13,29 @@ use crate::office::{self, container::Container};
 pub(super) struct Map {
     /// The text as it is read, and after it the headers and footers that a read leaves out as repeats.
     pub text: String,
-    pub shown_bytes: usize,
+    shown_bytes: usize,
+    pub slide_count: usize,
     places: render::Map,
 }
 
 impl Map {
     pub(super) fn read(bytes: &[u8]) -> Result<Self> {
         let mut renderer = Renderer::mapping();
-        let shown = office::render(&Container::open(bytes)?, &Part::default(), &mut renderer)?.text;
+        let Extract { text: shown, outline, .. } =
+            office::render(&Container::open(bytes)?, &Part::default(), &mut renderer)?;
         let shown_bytes = shown.len();
         let (text, places) = renderer.into_map(shown)?;
-        Ok(Self { text, shown_bytes, places })
+        Ok(Self { text, shown_bytes, slide_count: outline.pages.unwrap_or(0), places })
+    }
+
+    pub(super) fn shown(&self) -> &str {
+        &self.text[..self.shown_bytes]
     }
 
     /// The parts that store any of the text.
     pub(super) fn parts(&self) -> BTreeSet<u32> {
         let paragraphs = self.places.paragraphs.iter().map(|paragraph| paragraph.element);
-        paragraphs.chain(self.places.rows.iter().filter_map(|row| row.element)).map(|element| element.part).collect()
+        paragraphs.chain(self.row_elements()).map(|element| element.part).collect()
     }
 
     /// How often each visible character is stored.
@@ -94,8 +100,29 @@ impl Map {
         self.row_at(line)?.element
     }
 
-    pub(super) fn is_quotation(&self, line: &Range<usize>) -> bool {
-        self.places.quotations.binary_search_by_key(&line.start, |quotation| quotation.start).is_ok()
+    pub(super) fn row_elements(&self) -> impl Iterator<Item = Element> {
+        self.places.rows.iter().filter_map(|row| row.element)
+    }
+
+    pub(super) fn is_in_quotation(&self, at: usize) -> bool {
+        let all = &self.places.quotations;
+        all.get(all.partition_point(|it| it.end <= at)).is_some_and(|it| it.contains(&at))
+    }
+
+    /// Where the text in a range is stored.
+    pub(super) fn stored_in(&self, range: Range<usize>) -> impl Iterator<Item = Origin> {
+        self.pieces(range).into_iter().filter_map(|(range, stretch)| stretch?.narrowed(range).origin().cloned())
+    }
+
+    pub(super) fn references_in(&self, range: Range<usize>) -> &[(Range<usize>, Element)] {
+        let index = |at: usize| self.places.references.partition_point(|(own, _)| own.start < at);
+        &self.places.references[index(range.start)..index(range.end)]
+    }
+
+    /// A note's whole lines.
+    pub(super) fn note_labelled(&self, label: &str) -> Option<Range<usize>> {
+        let note = self.places.notes.iter().find(|note| self.text[(*note).clone()].starts_with(label))?;
+        Some(note.start..note.end + 1)
     }
 }
 

@@ -3,16 +3,16 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
-use batas_documents::Replacement;
 use batas_documents::model::Element;
+use batas_documents::{Replacement, TextEdit};
 use roxmltree::{Document, Node};
 
-use super::changes::{Changes, Format, New, PARAGRAPH_END, node_id};
+use super::changes::{Changes, Format, PARAGRAPH_END, node_id};
+use super::columns::Resized;
 use super::lines::{Line, Lines, heading_level, shape};
 use super::map::{Map, Tally};
 use super::pairing::{self, Group, Rules};
 use super::rows::is_row;
-use super::words::check_editable;
 use crate::edit::replacements::whole_lines;
 use crate::edit::{Outcome, refuse};
 use crate::office::xml::{attribute, characters, find, name};
@@ -26,16 +26,45 @@ pub(super) struct Planner<'a> {
     pub trees: &'a BTreeMap<u32, Document<'a>>,
     pub changes: BTreeMap<u32, Changes>,
     pub is_word: bool,
-    pub is_tracked: bool,
+    pub edit: &'a TextEdit,
     /// The ids of Word's styles for headings, by level.
     pub heading_styles: HashMap<usize, String>,
     pub is_in_cell: bool,
     /// The characters that the document should store afterwards.
     pub letters: Tally,
     pub remarks: Vec<String>,
+    /// The references that go with their notes, by their starts, each with its end.
+    pub released: HashMap<usize, (usize, Element)>,
+    /// Rows that wait until all of their table's are known.
+    pub resized: Vec<Resized>,
+    pub removed_words: Vec<String>,
 }
 
 impl<'a> Planner<'a> {
+    pub(super) fn new(
+        map: &'a Map,
+        trees: &'a BTreeMap<u32, Document<'a>>,
+        edit: &'a TextEdit,
+        is_word: bool,
+        heading_styles: HashMap<usize, String>,
+    ) -> Self {
+        let (changes, remarks, released, resized, removed_words) = Default::default();
+        Self {
+            map,
+            trees,
+            changes,
+            is_word,
+            edit,
+            heading_styles,
+            is_in_cell: false,
+            letters: map.letters(),
+            remarks,
+            released,
+            resized,
+            removed_words,
+        }
+    }
+
     pub(super) fn node(&self, element: Element) -> Node<'a, 'a> {
         let tree = &self.trees[&element.part];
         tree.get_node(node_id(element)).unwrap_or_else(|| tree.root())
@@ -47,11 +76,13 @@ impl<'a> Planner<'a> {
 
     pub(super) fn plan(&mut self, replacements: &[Replacement]) -> Outcome<()> {
         let lines = Lines::new(self, 0..self.map.text.len(), "\n");
-        for Replacement { old, new } in whole_lines(&self.map.text, replacements)? {
+        let mut replacements = whole_lines(&self.map.text, &[replacements, &self.map.repeated(replacements)].concat())?;
+        self.release_notes(&mut replacements);
+        for Replacement { old, new } in replacements {
             let index = |at: usize| lines.all.partition_point(|line| line.range.start < at);
             self.passage(&lines, index(old.start)..index(old.end), &new.split(['\r', '\n']).collect::<Vec<_>>())?;
         }
-        Ok(())
+        self.change_columns()
     }
 
     /// Makes some lines read as the `new` ones.
@@ -59,7 +90,7 @@ impl<'a> Planner<'a> {
         let text = &self.map.text;
         let new: Vec<_> = new.iter().map(|line| line.trim_end()).filter(|line| !line.is_empty()).collect();
         // A connector's line only quotes two shapes, and follows them by itself.
-        let is_quotation = |line: &Line| self.map.is_quotation(&line.range);
+        let is_quotation = |line: &Line| self.map.is_in_quotation(line.range.start);
         let old: Vec<_> = lines.all[which.clone()]
             .iter()
             .map(|it| if is_quotation(it) { CONNECTOR } else { &text[it.range.clone()] })
@@ -93,7 +124,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Whether the stored text of a line starts with something like this lead, as in a list that was numbered by hand.
-    fn is_typed(&self, lines: &Lines, line: &Line, lead: &str) -> bool {
+    pub(super) fn is_typed(&self, lines: &Lines, line: &Line, lead: &str) -> bool {
         line.lead.is_empty() && shape(lines.lead_of(&self.map.text[line.range.clone()])) == shape(lead)
     }
 
@@ -131,7 +162,7 @@ impl<'a> Planner<'a> {
     }
 
     /// How a paragraph with this lead should look beside `neighbour`. `None` if the document has nothing of the kind.
-    fn format(&self, lines: &Lines, neighbour: Element, lead: &str, at: usize) -> Option<Format> {
+    pub(super) fn format(&self, lines: &Lines, neighbour: Element, lead: &str, at: usize) -> Option<Format> {
         if lead.is_empty() {
             return Some(self.plain_format(lines, neighbour, at));
         }
@@ -139,91 +170,27 @@ impl<'a> Planner<'a> {
         lines.model(self, neighbour, &shape(lead), at).map(Format::Like).or_else(style)
     }
 
-    fn plain_format(&self, lines: &Lines, neighbour: Element, at: usize) -> Format {
+    pub(super) fn plain_format(&self, lines: &Lines, neighbour: Element, at: usize) -> Format {
         lines.model(self, neighbour, "", at).map_or(Format::Plain, Format::Like)
-    }
-
-    /// Adds lines in the gap before the line `at`.
-    fn add(&mut self, lines: &Lines, at: usize, new: &[&str]) -> Outcome<()> {
-        let (above, below) = (at.checked_sub(1).map(|above| &lines.all[above]), lines.all.get(at));
-        if let Some(above) = above.filter(|above| above.paragraph.is_some() && !above.is_last()) {
-            return self.insert(above.range.end..above.range.end, false, &format!("\n{}", new.join("\n")));
-        }
-        let (mut is_below, mut typed) = (false, None);
-        for line in new {
-            if is_row(line) && !self.is_in_cell {
-                self.add_row(above, below, line)?;
-                continue;
-            }
-            check_addable(line)?;
-            let mut lead = lines.lead_of(line);
-            let own = shape(lead);
-            let is_beside = |line: Option<&Line>| line.is_some_and(|line| line.shape == own);
-            // A list that starts anew cannot borrow the numbering of another, which it would continue.
-            let starts_list = own == lead && own.contains(['1', 'a', 'A']) && !own.starts_with([' ', '#']);
-            if typed.as_ref() == Some(&own)
-                || (starts_list && !is_beside(above) && !is_beside(below))
-                || [above, below].iter().flatten().any(|it| it.paragraph.is_some() && self.is_typed(lines, it, lead))
-            {
-                (lead, typed) = ("", Some(own.clone()));
-            }
-            let after = above.and_then(|line| self.block_of(line));
-            let before = below.filter(|line| line.lead.start == line.range.start).and_then(|line| self.block_of(line));
-            is_below = before.is_some() && (is_below || after.is_none() || (is_beside(below) && !is_beside(above)));
-            let Some(element) = (if is_below { before } else { after }) else {
-                return refuse(format!(
-                    "{} has no place to go. A new paragraph goes next to one that is there, and not into a slide's title.",
-                    quoted(line)
-                ));
-            };
-            check_editable(self.node(element), line)?;
-            let (format, words) = match self.format(lines, element, lead, at) {
-                Some(format) => (format, &line[lead.len()..]),
-                None => (self.plain_format(lines, element, at), *line),
-            };
-            self.remark_on_marker(words);
-            let new = New::Paragraph(format, self.stored_form(words)?);
-            let changes = self.changes_in(element);
-            (if is_below { &mut changes.before } else { &mut changes.after })
-                .entry(node_id(element))
-                .or_default()
-                .push(new);
-        }
-        Ok(())
-    }
-
-    fn remark_on_marker(&mut self, words: &str) {
-        let marker = words.trim_start().split_inclusive(' ').next().unwrap_or_default();
-        if heading_level(marker).is_some() || matches!(&*shape(marker), "- " | "1. ") {
-            self.remarks.push(
-                "A new line starts like a heading or an item, but no paragraph of that kind could serve as its model. \
-                 So its marker is stored as text."
-                    .to_owned(),
-            );
-        }
-    }
-
-    /// The paragraph or table of a line, if a new paragraph can go beside it.
-    fn block_of(&self, line: &Line) -> Option<Element> {
-        if !line.is_row {
-            return line.element().filter(|_| self.is_word || !line.shape.starts_with('#'));
-        }
-        let row = self.map.row_element(&line.range).filter(|_| self.is_word)?;
-        Some(Element { node: self.node(row).ancestors().find(|above| name(*above) == "tbl")?.id().get(), ..row })
     }
 
     fn remove(&mut self, lines: &Lines, which: Range<usize>) -> Outcome<()> {
         let mut index = which.start;
-        for own in lines.all[which].chunk_by(|a, b| a.element().is_some() && a.element() == b.element()) {
+        for own in lines.all[which.clone()].chunk_by(|a, b| a.element().is_some() && a.element() == b.element()) {
             let (first, last) = (&own[0], &own[own.len() - 1]);
             match first.element() {
                 None if first.is_row => self.remove_row(first)?,
+                // The title of the notes goes by itself with the last of them.
+                None if self.is_word
+                    && index + 1 < which.end
+                    && ["--- Footnotes ---", "--- Endnotes ---"].contains(&&self.map.text[first.range.clone()]) => {}
                 None => return self.refuse_mark(first.range.clone()),
                 // Some lines of a paragraph go with the break after them, or else the one before.
                 Some(_) if !last.is_last() => self.cut(first.lead.end..lines.all[index + own.len()].range.start)?,
                 Some(_) if !first.is_first() => self.cut(lines.all[index - 1].range.end..last.range.end)?,
                 Some(element) => {
                     self.cut(first.lead.end..last.range.end)?;
+                    self.removed_words.push(self.map.text[first.lead.end..last.range.end].to_owned());
                     self.remove_paragraph(element);
                 }
             }
@@ -263,20 +230,6 @@ impl<'a> Planner<'a> {
     }
 }
 
-/// Refuses a line that would read like a new slide or note, and be none.
-fn check_addable(line: &str) -> Outcome<()> {
-    let is_title = ["--- Slide ", "--- Footnotes ", "--- Endnotes ", "--- Comments ", "--- Page "]
-        .iter()
-        .any(|it| line.starts_with(it));
-    if (is_title && line.ends_with(" ---")) || (line.starts_with("[^") && line.contains("]: ")) {
-        return refuse(format!(
-            "{} cannot be added: edit_file makes no slides, notes, comments or headers.",
-            quoted(line)
-        ));
-    }
-    Ok(())
-}
-
 pub(super) fn quoted(text: &str) -> String {
     let text = text.trim();
     format!(
@@ -313,6 +266,8 @@ impl Rules for Passage<'_, '_> {
     }
 
     fn can_split(&self, old: usize, new: usize) -> bool {
-        !self.old[old].is_row && self.are_alike(old, new) == Some(true) && check_addable(self.new[new]).is_ok()
+        !self.old[old].is_row
+            && self.are_alike(old, new) == Some(true)
+            && self.planner.check_addable(self.new[new]).is_ok()
     }
 }

@@ -17,8 +17,13 @@ pub(super) fn is_row(line: &str) -> bool {
     line.len() > 1 && line.starts_with('|') && line.ends_with('|')
 }
 
+/// Markdown's line under the titles of a table.
+pub(super) fn is_rule(line: &str) -> bool {
+    is_row(line) && line.contains("--") && line.chars().all(|c| "|-: ".contains(c))
+}
+
 /// The text between each two bars of a new row, without the spaces around it.
-fn cells(row: &str) -> Vec<Range<usize>> {
+pub(super) fn cells(row: &str) -> Vec<Range<usize>> {
     let bars: Vec<_> = row.match_indices('|').map(|(at, _)| at).filter(|at| !row[..*at].ends_with('\\')).collect();
     let trimmed = |bars: &[usize]| {
         let cell = row[bars[0] + 1..bars[1]].trim_end();
@@ -37,7 +42,7 @@ impl<'a> Planner<'a> {
         let (own, given) = (self.cells_of(old), cells(new));
         if own.len() != given.len() {
             return refuse(format!(
-                "The row {} has {} cells, where the table has {}. Columns cannot be added or removed, and a bar within \
+                "The row {} has {} cells, where the table has {}. A bar within \
                  a cell is written \\|.",
                 quoted(new),
                 given.len(),
@@ -57,14 +62,25 @@ impl<'a> Planner<'a> {
 
     pub(super) fn change_row(&mut self, old: &Line, new: &str) -> Outcome<()> {
         self.check_stored(old)?;
-        for (cell, words) in self.columns(old, new)? {
-            if cell.range.is_empty() && !words.is_empty() {
-                self.fill(cell.element, words)?;
-            } else if self.map.text[cell.range.clone()] != *words {
-                self.change_cell(cell.range.clone(), words)?;
-            }
+        if self.cells_of(old).len() != cells(new).len() {
+            self.resized.push((old.range.clone(), new.to_owned()));
+            return Ok(());
         }
-        Ok(())
+        self.columns(old, new)?.into_iter().try_for_each(|(cell, words)| self.set_cell(cell, words))
+    }
+
+    pub(super) fn set_cell(&mut self, cell: &MappedCell, words: &str) -> Outcome<()> {
+        match &self.map.text[cell.range.clone()] {
+            old if old == words => Ok(()),
+            "" => self.fill(cell.element, words),
+            _ => self.change_cell(cell.range.clone(), words),
+        }
+    }
+
+    /// Of a cell that goes. One that holds only its number has no stored text.
+    pub(super) fn clear_cell(&mut self, cell: Range<usize>) -> Outcome<()> {
+        let is_stored = self.map.paragraph_in(&cell).is_some() || self.map.text[cell.clone()].contains('[');
+        if is_stored { self.change_cell(cell, "") } else { Ok(()) }
     }
 
     fn change_cell(&mut self, cell: Range<usize>, words: &str) -> Outcome<()> {
@@ -75,7 +91,7 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
-    fn cell_text(&mut self, words: &str) -> Outcome<String> {
+    pub(super) fn cell_text(&mut self, words: &str) -> Outcome<String> {
         self.stored_form(&words.replace(CELL_BREAK, &PARAGRAPH_END.to_string()).replace("\\|", "|"))
     }
 
@@ -93,10 +109,16 @@ impl<'a> Planner<'a> {
     }
 
     pub(super) fn add_row(&mut self, above: Option<&Line>, below: Option<&Line>, new: &str) -> Outcome<()> {
+        if is_rule(new) {
+            return Ok(());
+        }
         let map = self.map;
         let [above, below] = [above, below].map(|line| Some((line?, map.row_element(&line?.range)?)));
         let Some((_, beside)) = above.or(below) else {
-            return refuse(format!("{} is next to no table's row, and a new table cannot be added.", quoted(new)));
+            return refuse(format!(
+                "{} is next to no table's row. In Word, markdown: true adds a table that has |---| under its titles.",
+                quoted(new)
+            ));
         };
         let row = self.node(beside);
         check_editable(row, new)?;
@@ -141,12 +163,7 @@ impl<'a> Planner<'a> {
                 quoted(&self.map.text[old.range.clone()])
             ));
         }
-        for cell in self.cells_of(old).iter().map(|cell| cell.range.clone()) {
-            // A cell that holds only its number has no stored text.
-            if self.map.paragraph_in(&cell).is_some() || self.map.text[cell.clone()].contains('[') {
-                self.change_cell(cell, "")?;
-            }
-        }
+        self.cells_of(old).iter().try_for_each(|cell| self.clear_cell(cell.range.clone()))?;
         if let Some(row) = row {
             self.changes_in(row).removed.insert(node_id(row));
         }

@@ -6,7 +6,7 @@ use batas_documents::model::Origin;
 use batas_documents::render::{MappedParagraph, Shows, Stretch};
 use roxmltree::Node;
 
-use super::changes::node_id;
+use super::changes::{Insert, node_id};
 use super::plan::{Planner, quoted};
 use crate::edit::{Outcome, check_storable, differing, refuse};
 use crate::office::xml::{attribute, children, find, name};
@@ -40,6 +40,7 @@ impl Planner<'_> {
         let differences = self.differences(old, ends, new);
         for (old, words) in &differences {
             let (mut old, mut words) = (old.clone(), &new[words.clone()]);
+            self.removed_words.push(self.map.text[old.clone()].to_owned());
             let pieces = self.map.pieces(old.clone());
             let has_formatting = pieces.iter().any(|(_, stretch)| stretch.is_some_and(|it| !is_stored(it)));
             if has_formatting && !pieces.iter().any(|(_, stretch)| stretch.is_some_and(is_stored)) {
@@ -51,7 +52,7 @@ impl Planner<'_> {
             }
             let (level_at, level) = (old.end..old.end, self.after_script(&old, words));
             words = &words[..words.len() - level.len()];
-            if !self.is_tracked && pieces.iter().all(|(_, it)| it.is_some_and(Stretch::is_verbatim)) {
+            if !self.edit.is_tracked && pieces.iter().all(|(_, it)| it.is_some_and(Stretch::is_verbatim)) {
                 (old, words) = narrowed(&self.map.text, old, words);
             }
             let mut at = old.start;
@@ -130,7 +131,14 @@ impl Planner<'_> {
 
     /// Removes stored text, and with it the formatting that it shows.
     pub(super) fn cut(&mut self, range: Range<usize>) -> Outcome<()> {
-        for (range, stretch) in self.map.pieces(range) {
+        for (mut range, stretch) in self.map.pieces(range) {
+            while let Some(&(end, reference)) = self.released.get(&range.start).filter(|(end, _)| *end <= range.end) {
+                self.changes_in(reference).cuts.entry(node_id(reference)).or_default().push(0..0);
+                range.start = end;
+            }
+            if range.is_empty() {
+                continue;
+            }
             let shown = &self.map.text[range.clone()];
             let Some(stretch) = stretch.filter(|it| it.range == range || !is_stored(it) || it.is_verbatim()) else {
                 return self.refuse_mark(range);
@@ -147,8 +155,8 @@ impl Planner<'_> {
 
     pub(super) fn refuse_mark<T>(&self, range: Range<usize>) -> Outcome<T> {
         refuse(format!(
-            "{} is not text that the file stores. It stands for something else, such as a picture, a note, a chart or \
-             the start of a slide, which edit_file cannot change or remove. Keep it as it is.",
+            "{} is not text that the file stores. It stands for something else, such as a picture, a comment or a \
+             chart, which edit_file cannot change or remove. Keep it as it is.",
             quoted(&self.map.text[range])
         ))
     }
@@ -176,7 +184,11 @@ impl Planner<'_> {
                     passed if passed == 0 || stretch.is_verbatim() => bytes.start + passed,
                     _ => bytes.end.max(1),
                 };
-                self.changes_in(element).inserts.entry(node_id(element)).or_default().push((offset, words));
+                self.changes_in(element)
+                    .inserts
+                    .entry(node_id(element))
+                    .or_default()
+                    .push((offset, Insert::Words(words)));
             }
             (None, Some(MappedParagraph { range: own, element, .. }), _) => {
                 check_editable(self.node(*element), &self.map.text[own.clone()])?;

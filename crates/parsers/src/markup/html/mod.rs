@@ -1,14 +1,19 @@
-//! The text of a web page, as in a mail or a book.
+//! The text of a web page, by itself or in a mail or a book.
 
 mod parse;
 mod styles;
 mod table;
 
-use batas_documents::model::{Block, Inline, Look, Marker, NoteName, Spans, push_row};
+use std::borrow::Cow;
 
-use crate::math;
+use batas_documents::Extract;
+use batas_documents::model::{Block, Inline, Look, Marker, NoteName, Spans, keep_apart, push_row};
+use batas_documents::render::Renderer;
+use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
+
 use crate::numerals::Numerals;
 use crate::tree::{Element, Node};
+use crate::{Result, math};
 pub(super) use parse::Syntax;
 pub(super) use styles::Styles;
 
@@ -40,6 +45,25 @@ const BLOCKS: [&str; 26] = [
     "th",
     "tr",
 ];
+
+pub(crate) fn read(bytes: &[u8]) -> Result<Extract> {
+    let (page, mut text) = (decoded(bytes, None), Renderer::default());
+    let syntax = if page.trim_start().starts_with("<?xml") { Syntax::Xhtml } else { Syntax::Html };
+    text.extend(&blocks(&page, syntax, &mut Styles::default()))?;
+    Ok(text.finish())
+}
+
+/// By its byte order mark, or else as UTF-8 if it is that, or else as whatever `sent_as` or the page itself says.
+pub(super) fn decoded<'a>(bytes: &'a [u8], sent_as: Option<&'static Encoding>) -> Cow<'a, str> {
+    let declared = || {
+        let head = bytes[..bytes.len().min(4096)].to_ascii_lowercase();
+        let after = |word: &[u8]| Some(&head[memchr::memmem::find(&head, word)? + word.len()..]);
+        let mut words = after(b"charset=").or_else(|| after(b"encoding="))?.split(|byte| b"\"'; />?".contains(byte));
+        Encoding::for_label_no_replacement(words.find(|word| !word.is_empty())?)
+    };
+    let is_utf8 = str::from_utf8(bytes).is_ok() && !bytes.contains(&0x1B);
+    if is_utf8 { UTF_8 } else { sent_as.or_else(declared).unwrap_or(WINDOWS_1252) }.decode(bytes).0
+}
 
 /// The page's own style sheets are added to `styles`.
 pub(super) fn blocks(page: &str, syntax: Syntax, styles: &mut Styles) -> Vec<Block> {
@@ -150,7 +174,9 @@ impl<'a> Reader<'a> {
 
     fn link(&mut self, link: &Element, setting: Setting) {
         if ["epub:type", "role"].iter().any(|name| link.attribute(name).is_some_and(|kind| kind.contains("noteref"))) {
-            return self.spans.add(Inline::Reference(NoteName::Footnote(link.words().trim().to_owned())), setting.look);
+            return self
+                .spans
+                .add(Inline::Reference(NoteName::Footnote(link.words().trim().to_owned()), None), setting.look);
         }
         self.children(link, setting);
         // An address without a scheme leads to another place in the same book.
@@ -197,6 +223,7 @@ impl<'a> Reader<'a> {
         if let Some(caption) = table.find("caption") {
             self.block(caption, setting);
         }
+        keep_apart(&mut self.blocks);
         let mut columns = table::Columns::default();
         for row in rows {
             let setting = self.setting(row, setting);

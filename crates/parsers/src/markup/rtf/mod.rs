@@ -241,13 +241,13 @@ impl Reader {
             }
             "footnote" => {
                 self.footnotes += 1;
-                self.mark(Inline::Reference(NoteName::Footnote(self.footnotes.to_string())));
+                self.mark(Inline::Reference(NoteName::Footnote(self.footnotes.to_string()), None));
                 self.start_story(Ending::Note("footnote"));
             }
             "annotation" => {
                 self.comments += 1;
                 let look = Look { is_hidden: false, ..self.group.look };
-                self.story.spans.add(Inline::Reference(NoteName::Comment(self.comments.to_string())), look);
+                self.story.spans.add(Inline::Reference(NoteName::Comment(self.comments.to_string()), None), look);
                 self.start_story(Ending::Note("comment"));
             }
             "header" | "headerl" | "headerr" | "headerf" => self.start_story(Ending::Note("Header")),

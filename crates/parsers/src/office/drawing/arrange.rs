@@ -1,10 +1,15 @@
-//! Finds the table in text boxes that were lined up by hand.
+//! Puts shapes in the order of reading, and finds the table in text boxes that were lined up by hand.
 //!
-//! A file keeps shapes in the order in which they were made, which mostly is the order to read
-//! them in. But someone who makes all the labels first and the values afterwards leaves nothing in
-//! that order to pair them. So boxes of one line that form rows and columns are written as rows.
+//! A file keeps shapes in the order in which they were made, which mostly is the order to read them in. So that order
+//! stands except where the look contradicts it. And someone who makes all the labels first and the values afterwards
+//! leaves nothing in that order to pair them, so boxes of one line that form rows and columns become rows.
 
-use batas_documents::model::{Block, Row, TableCell, push_row};
+use std::collections::BTreeSet;
+
+use batas_documents::model::{Block, Row, TableCell, are_blank, keep_apart, push_row};
+
+/// Ordering takes time by their square, and a slide with more is a map.
+const MAX_ORDERED: usize = 500;
 
 #[derive(Clone, Copy)]
 pub(in crate::office) struct Rectangle {
@@ -14,34 +19,64 @@ pub(in crate::office) struct Rectangle {
     pub height: f64,
 }
 
+impl Rectangle {
+    /// It stands over the other, or beside it on the left.
+    fn comes_before(self, other: Self) -> bool {
+        let shared = |start: f64, length: f64, other_start: f64, other_length: f64| {
+            ((start + length).min(other_start + other_length) - start.max(other_start)) / length.min(other_length)
+        };
+        let (across, down) = (
+            shared(self.left, self.width, other.left, other.width),
+            shared(self.top, self.height, other.top, other.height),
+        );
+        // A small thing beside the foot of a tall one is no column of its own.
+        let is_level = down > 0.5 && self.top < other.top + other.height / 4.0;
+        (across > 0.5 && down < 0.2 && self.top < other.top) || (is_level && across < 0.2 && self.left < other.left)
+    }
+}
+
 pub(in crate::office) struct Item {
     pub content: Vec<Block>,
-    /// Given for a text box that may be a cell.
-    pub rectangle: Option<Rectangle>,
+    pub place: Option<Rectangle>,
+    /// It is a text box, and so may be a cell.
+    pub is_box: bool,
 }
 
 /// An item's index, and where it lies.
 type Placed = (usize, Rectangle);
 
-pub(in crate::office) fn blocks(mut items: Vec<Item>) -> Vec<Block> {
-    let boxes = items.iter().enumerate().filter(|(_, item)| is_one_line(&item.content));
-    let boxes = boxes.filter_map(|(index, item)| Some((index, item.rectangle?))).collect();
+pub(in crate::office) fn blocks(items: Vec<Item>) -> Vec<Block> {
+    let mut items = in_reading_order(items);
+    let boxes = items.iter().enumerate().filter(|(_, item)| item.is_box && is_one_line(&item.content));
+    let boxes = boxes.filter_map(|(index, item)| Some((index, item.place?))).collect();
     let mut rows = bands(boxes, |it| (it.top, it.height));
     rows.retain(|row| row.len() > 1);
     let mut column_of = vec![None; items.len()];
     let columns = bands(rows.concat(), |it| (it.left, it.width));
-    // Without two full columns, the boxes only happen to lie side by side.
-    if rows.len() > 1 && columns.iter().filter(|column| column.len() > 1).count() > 1 {
-        for (column, boxes) in columns.iter().enumerate() {
-            boxes.iter().for_each(|(index, _)| column_of[*index] = Some(column));
-        }
+    for (column, boxes) in columns.iter().enumerate() {
+        boxes.iter().for_each(|(index, _)| column_of[*index] = Some(column));
+    }
+    // Boxes that leave much of a grid empty, or share its cells, only happen to lie side by side.
+    let filled = |row: &Vec<Placed>| row.iter().map(|(index, _)| column_of[*index]).collect::<BTreeSet<_>>().len();
+    let is_full = rows.iter().all(|row| filled(row) == row.len())
+        && columns.iter().filter(|column| column.len() > 1).count() > 1
+        && 3 * rows.iter().map(Vec::len).sum::<usize>() >= 2 * rows.len() * columns.len();
+    if !is_full || rows.len() < 2 {
+        column_of.fill(None);
     }
     let mut blocks = Vec::new();
     let mut take = |index: usize| std::mem::take(&mut items[index].content);
     for (index, column) in column_of.iter().enumerate() {
         if column.is_none() {
-            blocks.push(Block::Group(take(index)));
+            let content = take(index);
+            if matches!(content.first(), Some(Block::Table(_))) {
+                keep_apart(&mut blocks);
+            }
+            blocks.push(Block::Group(content));
             continue;
+        }
+        if !rows.is_empty() {
+            keep_apart(&mut blocks);
         }
         for row in rows.drain(..) {
             let mut cells = vec![TableCell::default(); columns.len()];
@@ -50,6 +85,23 @@ pub(in crate::office) fn blocks(mut items: Vec<Item>) -> Vec<Block> {
         }
     }
     blocks
+}
+
+/// The title comes first. Any other shape moves up before those that it stands over or left of.
+fn in_reading_order(mut items: Vec<Item>) -> Vec<Item> {
+    items.retain(|item| !are_blank(&item.content));
+    let is_title = |item: &Item| matches!(item.content.first(), Some(Block::Heading { .. }));
+    items.sort_by_key(|item| !is_title(item));
+    for next in 1..if items.len() <= MAX_ORDERED { items.len() } else { 0 } {
+        let is_before =
+            |a: &Item, b: &Item| is_title(a) || a.place.zip(b.place).is_some_and(|(a, b)| a.comes_before(b));
+        let free =
+            items[..next].iter().rposition(|earlier| is_before(earlier, &items[next])).map_or(0, |last| last + 1);
+        if let Some(first) = (free..next).find(|index| is_before(&items[next], &items[*index])) {
+            items[first..=next].rotate_right(1);
+        }
+    }
+    items
 }
 
 fn is_one_line(blocks: &[Block]) -> bool {

@@ -1,6 +1,7 @@
 //! Shapes, pictures, charts and diagrams, whose markup Word, PowerPoint and Excel share.
 
 pub(super) mod arrange;
+pub(crate) mod canvas;
 pub(super) mod chart;
 mod diagram;
 mod paragraphs;
@@ -13,7 +14,8 @@ use roxmltree::Node;
 
 use super::package::Source;
 use super::xml::{self, attribute, children, content, descendants, find, is_true, name};
-use arrange::{Item, Rectangle};
+use arrange::Item;
+use canvas::Canvas;
 use chart::ChartCells;
 
 /// Reads what is drawn in one part.
@@ -24,6 +26,8 @@ pub(super) struct Drawing<'a> {
     cells: Option<ChartCells<'a>>,
     /// Its text has origins. Charts and diagrams keep second copies of theirs, so it has none there.
     is_editable: bool,
+    /// Only a slide has one.
+    canvas: Option<&'a Canvas>,
 }
 
 impl<'a> Drawing<'a> {
@@ -35,21 +39,29 @@ impl<'a> Drawing<'a> {
         Self { is_editable: true, ..Self::new(source) }
     }
 
+    pub(super) fn on_slide(source: &'a Source<'a>, canvas: &'a Canvas) -> Self {
+        Self { canvas: Some(canvas), ..Self::editable(source) }
+    }
+
     pub(super) fn on_sheet(source: &'a Source<'a>, cells: Option<ChartCells<'a>>) -> Self {
-        Self { source, cells, is_editable: false }
+        Self { source, cells, is_editable: false, canvas: None }
     }
 
     /// The shapes of a slide, a group, or a drawing on a sheet.
     pub(super) fn shapes(self, parent: Node) -> Vec<Block> {
         let item = |node| {
             let is_box = name(node) == "sp" && placeholder(node).is_none() && has_words(node);
-            Item { content: self.shape(node), rectangle: rectangle(node).filter(|_| is_box) }
+            let place =
+                self.canvas.map_or_else(|| canvas::rectangle(node).filter(|_| is_box), |canvas| canvas.place(node));
+            Item { content: self.shape(node), place, is_box }
         };
         arrange::blocks(content(parent).map(item).collect())
     }
 
     fn shape(self, node: Node) -> Vec<Block> {
-        if !properties(node).is_some_and(|properties| is_true(attribute(properties, "hidden"))) {
+        let is_outermost = node.parent().is_some_and(|parent| name(parent) == "spTree");
+        let is_beside = is_outermost && self.canvas.is_some_and(|canvas| canvas.is_beside(node));
+        if !is_beside && !properties(node).is_some_and(|properties| is_true(attribute(properties, "hidden"))) {
             self.shown_shape(node)
         } else if descendants(node, "compatExt").next().is_some() {
             // Excel keeps a hidden stand-in for each form control, which is read from its own part.
@@ -222,14 +234,4 @@ fn properties<'a, 'i>(shape: Node<'a, 'i>) -> Option<Node<'a, 'i>> {
 /// The part that a shape plays in its slide's layout, such as `title`.
 pub(super) fn placeholder<'a>(shape: Node<'a, '_>) -> Option<&'a str> {
     find(shape, &["nvSpPr", "nvPr", "ph"]).map(|found| attribute(found, "type").unwrap_or("obj"))
-}
-
-fn rectangle(shape: Node) -> Option<Rectangle> {
-    let length = |element, wanted| attribute(find(shape, &["spPr", "xfrm", element])?, wanted)?.parse().ok();
-    Some(Rectangle {
-        left: length("off", "x")?,
-        top: length("off", "y")?,
-        width: length("ext", "cx")?,
-        height: length("ext", "cy")?,
-    })
 }

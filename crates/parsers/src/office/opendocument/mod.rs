@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 
 use batas_documents::limits::TEXT_BYTES;
 use batas_documents::model::{
-    Address, Block, Comment, Division, Note, Paragraph, Row, Spans, TableCell, are_blank, push_row,
+    Address, Block, Comment, Division, Note, Paragraph, Row, Spans, TableCell, are_blank, keep_apart, push_row,
 };
 use batas_documents::render::{Renderer, text_of};
 use batas_documents::{Extract, Part, Problem};
@@ -55,7 +55,7 @@ pub(super) fn read(package: &Package, part: &Part, text: &mut Renderer) -> Resul
         shared.into_iter().for_each(|root| reader.styles.add(root));
         reader.margins(&masters, text)?;
         let count = |kind| descendants(body, "changed-region").filter(|it| find(*it, &[kind]).is_some()).count();
-        Tracked { insertions: count("insertion"), deletions: count("deletion") }.remark(text);
+        Tracked { insertions: count("insertion"), deletions: count("deletion") }.remark("", text);
         Ok(())
     })
 }
@@ -118,7 +118,7 @@ impl<'a> Reader<'a> {
         let mut items = Vec::new();
         for node in content(parent).filter(|node| !matches!(name(*node), "notes" | "annotation")) {
             let is_box = attribute(node, "class").is_none() && !objects::words(node).is_empty();
-            items.push(Item { content: self.of(node)?, rectangle: objects::rectangle(node).filter(|_| is_box) });
+            items.push(Item { content: self.of(node)?, place: objects::rectangle(node), is_box });
         }
         Ok(arrange::blocks(items))
     }
@@ -164,6 +164,10 @@ impl<'a> Reader<'a> {
                 self.lists.enter(node);
                 self.blocks(node, to)?;
                 self.lists.leave();
+            }
+            "table" => {
+                keep_apart(to);
+                self.blocks(node, to)?;
             }
             "table-row" => self.row(node, to)?,
             "section" if attribute(node, "display").is_some_and(|display| display != "true") => {

@@ -36,7 +36,7 @@ impl Reader<'_> {
                 "tab" => to.spans.push("\t", look.level()),
                 "line-break" => to.spans.push("\n", Look::default()),
                 "note" => {
-                    to.spans.add(Inline::Reference(note_name(node)), look);
+                    to.spans.add(Inline::Reference(note_name(node), None), look);
                     to.asides.push(node);
                 }
                 "annotation" | "g" => to.asides.push(node),

@@ -4,13 +4,16 @@
 
 mod fields;
 mod numbering;
+mod revisions;
 mod runs;
 mod styles;
 
 use std::collections::{HashMap, HashSet};
 
 use batas_documents::Problem;
-use batas_documents::model::{Block, Division, Look, Note, NoteName, Paragraph, Row, TableCell, are_blank, push_row};
+use batas_documents::model::{
+    Block, Division, Element, Inline, Look, Note, NoteName, Paragraph, Row, TableCell, are_blank, push_row,
+};
 use batas_documents::render::{Renderer, text_of};
 use roxmltree::Node;
 
@@ -26,7 +29,7 @@ use styles::Styles;
 /// The most columns that Word allows in a table.
 const MAX_COLUMNS: usize = 63;
 
-pub(super) fn read(package: &Package, main: &str, text: &mut Renderer) -> Result<()> {
+pub(super) fn read(package: &Package, main: &str, shows_changes: bool, text: &mut Renderer) -> Result<()> {
     let document = package.source(main)?;
     let resolved = document.linked("commentsExtended", |root| {
         let done = content(root).filter(|comment| is_true(attribute(*comment, "done")));
@@ -40,6 +43,8 @@ pub(super) fn read(package: &Package, main: &str, text: &mut Renderer) -> Result
         fields: Vec::new(),
         notes: HashMap::new(),
         tracked: Tracked::default(),
+        shows_changes,
+        runs_on: None,
     };
     let source = package.part(main)?;
     let root = xml::parse(&source)?;
@@ -67,7 +72,9 @@ pub(super) fn read(package: &Package, main: &str, text: &mut Renderer) -> Result
         }
         passages.iter().try_for_each(|(_, passage)| text.push(passage))?;
     }
-    reader.tracked.remark(text);
+    if !shows_changes {
+        reader.tracked.remark(" view: \"changes\" shows them.", text);
+    }
     Ok(())
 }
 
@@ -83,6 +90,9 @@ struct Reader<'a> {
     /// For footnotes and for endnotes, the number that each id has on the page.
     notes: HashMap<String, HashMap<String, usize>>,
     tracked: Tracked,
+    shows_changes: bool,
+    /// The paragraph that only goes on with the one before it, whose end is a tracked deletion.
+    runs_on: Option<Element>,
 }
 
 impl Reader<'_> {
@@ -142,11 +152,15 @@ impl Reader<'_> {
                 self.blocks(node, to);
                 to.push(Block::Gap);
             }
-            "tr" if find(node, &["trPr", "del"]).is_some() => {}
+            "tr" if find(node, &["trPr", "del"]).is_some() && !self.shows_changes => {}
             "tr" => {
                 let skipped = numeric_setting(node, &["trPr", "gridBefore"]).unwrap_or(0);
                 let mut cells = vec![TableCell::default(); skipped.min(MAX_COLUMNS)];
                 self.cells(node, &mut cells);
+                let change = find(node, &["trPr"]).and_then(|it| content(it).find(|it| revisions::is_change(*it)));
+                if let Some((change, first)) = change.filter(|_| self.shows_changes).zip(cells.first_mut()) {
+                    first.content.insert(0, Block::mark(format!("row {}", revisions::label(change)), ""));
+                }
                 push_row(to, Row { cells, element: Some(self.source.element(node)) });
             }
             "sdt" if let Some(control) = Control::of(node) => {
@@ -154,7 +168,8 @@ impl Reader<'_> {
             }
             "oMath" | "oMathPara" => to.push(Block::of(math::office(&node.into()))),
             "altChunk" => to.push(Block::mark("Embedded document, not shown", "")),
-            "del" | "moveFrom" | "sdtPr" => {}
+            "del" | "moveFrom" if !self.shows_changes => {}
+            "sdtPr" => {}
             _ => self.blocks(node, to),
         }
     }
@@ -167,7 +182,7 @@ impl Reader<'_> {
             }
             let content = self.content(node);
             let content = match parent.parent().and_then(|owner| Some((Control::of(owner)?, owner))) {
-                _ if find(node, &["tcPr", "cellDel"]).is_some() => Vec::new(),
+                _ if find(node, &["tcPr", "cellDel"]).is_some() && !self.shows_changes => Vec::new(),
                 Some((control, owner)) => control.around(content, owner, Look::default()),
                 None => content,
             };
@@ -181,17 +196,31 @@ impl Reader<'_> {
     fn paragraph(&mut self, node: Node, to: &mut Vec<Block>) {
         let mut runs = Runs::default();
         self.runs(node, self.styles.paragraph_look(node), &mut runs);
-        let Runs { spans, asides } = runs;
-        let is_deleted = ["del", "moveFrom"].iter().any(|change| find(node, &["pPr", "rPr", change]).is_some());
+        let Runs { mut spans, asides } = runs;
+        let end_change =
+            find(node, &["pPr", "rPr"]).and_then(|end| content(end).filter(|it| revisions::is_change(*it)).last());
+        let is_deleted = end_change.is_some_and(revisions::is_deletion);
         if spans.is_empty() && asides.is_empty() && is_deleted {
             return;
+        }
+        let has_words = node.descendants().any(|it| name(it) == "t" && !it.ancestors().any(revisions::is_deletion));
+        let runs_on = self.runs_on == Some(self.source.element(node));
+        if is_deleted && (has_words || runs_on) {
+            self.runs_on = node.next_sibling_element().map(|next| self.source.element(next));
+        }
+        if let Some(change) =
+            end_change.filter(|_| self.shows_changes && spans.iter().any(|it| it.text().is_some() && !it.is_blank()))
+        {
+            spans.add(Inline::mark(format!("paragraph's end {}", revisions::label(change)), ""), Look::default());
         }
         let role = self.styles.role(node);
         let by_style = || self.numbering.depth_of_style(role.list?, setting(node, &["pPr", "pStyle"])?);
         let depth = role.depth.or_else(by_style).unwrap_or(0);
-        // Word gives no number to a paragraph that is hidden to its end.
+        // Word gives no number to a paragraph that is hidden to its end, or that is only a section's end.
         let is_end_hidden = xml::switch(node, &["pPr", "rPr", "vanish"]) == Some(true);
-        let list = role.list.filter(|_| !(is_end_hidden && spans.iter().next().is_none_or(|it| it.look.is_hidden)));
+        let is_hidden = is_end_hidden && spans.iter().next().is_none_or(|it| it.look.is_hidden);
+        let is_only_break = spans.is_empty() && asides.is_empty() && find(node, &["pPr", "sectPr"]).is_some();
+        let list = role.list.filter(|_| !(is_hidden || is_only_break || runs_on || (is_deleted && !has_words)));
         let item = list.and_then(|list| self.numbering.next(list, depth)).map(|marker| (depth, Some(marker)));
         to.push(Block::of_role(Paragraph { spans, element: Some(self.source.element(node)) }, role.heading(), item));
         for aside in asides {

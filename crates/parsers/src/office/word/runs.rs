@@ -1,10 +1,10 @@
 //! What is in a Word paragraph.
 
-use batas_documents::model::{Block, Font, Inline, Look, Spans};
+use batas_documents::model::{Block, Font, Inline, Look, NoteName, Spans};
 use roxmltree::Node;
 
-use super::Reader;
 use super::fields::{Control, Field};
+use super::{Reader, revisions};
 use crate::math;
 use crate::office::drawing::{self, Drawing};
 use crate::office::xml::{attribute, characters, content, descendants, find, name};
@@ -29,10 +29,12 @@ impl Reader<'_> {
             match name(node) {
                 "r" => self.runs(node, self.styles.run_look(node, look), to),
                 "fldChar" => self.field_step(node, look, &mut to.spans),
-                "instrText" => self.fields.last_mut().into_iter().for_each(|it| it.instruction += &characters(node)),
+                "instrText" | "delInstrText" => {
+                    self.fields.last_mut().into_iter().for_each(|it| it.instruction += &characters(node))
+                }
                 // The result of a field within another's instruction is not on the page.
                 "t" if self.fields.last().is_some_and(Field::is_inner_result) => {}
-                "t" => {
+                "t" | "delText" => {
                     let text = node.text().unwrap_or_default();
                     to.spans.push_stored(text, look, self.source.origin(node, 0..text.len()));
                 }
@@ -48,7 +50,8 @@ impl Reader<'_> {
                 "footnoteReference" | "endnoteReference" | "commentReference"
                     if let Some(name) = self.note_name(node) =>
                 {
-                    to.spans.add(Inline::Reference(name), Look { is_hidden: false, ..look });
+                    let element = (!matches!(name, NoteName::Comment(_))).then(|| self.source.element(node));
+                    to.spans.add(Inline::Reference(name, element), Look { is_hidden: false, ..look });
                 }
                 "oMath" | "oMathPara" => to.spans.add(math::office(&node.into()), look),
                 "drawing" | "pict" | "object" => self.figure(node, look, to),
@@ -58,9 +61,18 @@ impl Reader<'_> {
                 "subDoc" => {
                     to.spans.add(Inline::mark("Subdocument, not shown", self.source.address(node).unwrap_or("")), look)
                 }
+                _ if self.shows_changes && revisions::is_change(node) => {
+                    let mut inner = Runs::default();
+                    self.runs(node, look, &mut inner);
+                    revisions::add(node, inner.spans, look.level(), &mut to.spans);
+                    to.asides.append(&mut inner.asides);
+                }
                 "pPr" | "rPr" | "sdtPr" | "del" | "moveFrom" | "rt" => {}
                 // A link whose text is deleted has no address either.
-                "hyperlink" if find(node, &["del"]).is_some() && descendants(node, "t").next().is_none() => {}
+                "hyperlink"
+                    if !self.shows_changes
+                        && find(node, &["del"]).is_some()
+                        && descendants(node, "t").next().is_none() => {}
                 "hyperlink" => {
                     self.runs(node, look, to);
                     match (self.source.address(node), attribute(node, "anchor")) {

@@ -58,6 +58,8 @@ pub struct StepArgs<'a> {
     overwrite: bool,
     view: Option<View>,
     tracked: bool,
+    author: &'a str,
+    markdown: bool,
     /// Move, copy or delete the files below path that find_files would give
     pattern: &'a str,
     exclude_patterns: Vec<&'a str>,
@@ -140,6 +142,8 @@ impl<'a> StepArgs<'a> {
                 encoding: filled(&mut self.encoding),
                 view: self.view.take(),
                 tracked: take(&mut self.tracked),
+                author: filled(&mut self.author),
+                markdown: take(&mut self.markdown),
                 dry_run: false,
             }),
             Op::Mkdir => Step::Mkdir { paths: self.take_paths()? },

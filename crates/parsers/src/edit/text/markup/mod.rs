@@ -6,33 +6,30 @@
 mod paragraphs;
 mod rows;
 mod runs;
-mod tags;
+mod weights;
 
 use std::collections::{HashMap, HashSet};
 
+use batas_documents::TextEdit;
 use roxmltree::{Document, Node, NodeId};
 
 use super::changes::{Changes, New};
+use crate::edit::tags::{self, elements, raw};
 use crate::edit::{Outcome, escaped};
 use crate::office::xml::{attribute, characters, descendants, find, name};
 use paragraphs::Draft;
-use tags::{elements, raw};
-
-/// Whom Word names for a tracked change.
-const AUTHOR: &str = "batas";
 
 /// What tracked changes need, across all parts of a document.
 pub(super) struct Revisions<'a> {
-    /// `None` if the changes are not tracked.
-    time: Option<&'a str>,
+    edit: &'a TextEdit,
     last_id: u32,
 }
 
 impl<'a> Revisions<'a> {
-    pub(super) fn new<'t>(trees: impl Iterator<Item = &'t Document<'t>>, time: Option<&'a str>) -> Self {
+    pub(super) fn new<'t>(trees: impl Iterator<Item = &'t Document<'t>>, edit: &'a TextEdit) -> Self {
         // A content control's id is a value, not an attribute of this name, and may be as large as it likes.
         let ids = trees.flat_map(Document::descendants).filter_map(|node| attribute(node, "id")?.parse().ok());
-        Self { time, last_id: ids.filter(|id| *id < 1 << 30).max().unwrap_or(0) }
+        Self { edit, last_id: ids.filter(|id| *id < 1 << 30).max().unwrap_or(0) }
     }
 
     fn next_id(&mut self) -> u32 {
@@ -88,7 +85,7 @@ impl<'a> Writer<'_, 'a, '_> {
     }
 
     fn is_tracked(&self) -> bool {
-        self.revisions.time.is_some()
+        self.revisions.edit.is_tracked
     }
 
     fn element(&mut self, node: Node<'a, 'a>) -> Outcome<String> {
@@ -100,6 +97,9 @@ impl<'a> Writer<'_, 'a, '_> {
         let own = match name(node) {
             "p" => return self.paragraph(node, before, after),
             "tr" if self.changes.removed.contains(&node.id()) => self.removed_row(node)?,
+            "tc" if self.changes.removed.contains(&node.id()) => self.bookmarks(node),
+            "footnote" | "endnote" if self.changes.removed.contains(&node.id()) => String::new(),
+            _ if let Some(markup) = self.changes.replaced.get(&node.id()) => markup.clone(),
             "tbl" if self.is_emptied(node)? => self.bookmarks(node),
             _ => self.container(node)?,
         };
@@ -125,6 +125,8 @@ impl<'a> Writer<'_, 'a, '_> {
                 self.finished(draft)
             }
             New::Row { model, cells } => self.new_row(self.node(*model), cells),
+            New::Cell { model, words } => self.new_cell(self.node(*model), words),
+            New::Table(rows) => self.new_table(rows, beside),
         };
         blocks.iter().map(block).collect()
     }
@@ -154,8 +156,8 @@ impl<'a> Writer<'_, 'a, '_> {
 
     /// A tracked change, such as `ins`.
     fn revision(&mut self, kind: &str, content: &str) -> String {
-        let (id, time) = (self.revisions.next_id().to_string(), self.revisions.time.unwrap_or_default());
-        self.tag(kind, &self.attributes(&[("id", &id), ("author", AUTHOR), ("date", time)]), content)
+        let (id, TextEdit { author, time, .. }) = (self.revisions.next_id().to_string(), self.revisions.edit);
+        self.tag(kind, &self.attributes(&[("id", &id), ("author", author), ("date", time)]), content)
     }
 
     /// A second piece of someone's tracked change, which needs an id of its own.

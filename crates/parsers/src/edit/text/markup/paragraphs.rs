@@ -7,10 +7,10 @@ use roxmltree::Node;
 
 use super::Writer;
 use super::runs::{Item, is_range_end};
-use super::tags::{self, children_without, elements, raw};
 use crate::edit::Outcome;
+use crate::edit::tags::{self, children_without, elements, raw};
 use crate::edit::text::changes::{Format, New};
-use crate::office::xml::{characters, children, descendants, find, name};
+use crate::office::xml::{attribute, characters, children, descendants, find, is_true, name, switch};
 
 /// The children of a paragraph's properties that are not about its look.
 const NOT_SETTINGS: &[&str] = &["rPr", "sectPr", "pPrChange"];
@@ -31,6 +31,8 @@ pub(super) struct Draft {
     content: String,
     /// PowerPoint's `endParaRPr`.
     tail: String,
+    /// New tables that follow it.
+    tables: String,
 }
 
 /// What must stay with the end of a Word paragraph.
@@ -89,7 +91,11 @@ impl<'a> Writer<'_, 'a, '_> {
         // With no paragraph to join when it is rejected, or with a section to end, the old mark must come last.
         let is_followed = self.next_block(node).is_some_and(|next| name(next) == "p");
         for new in after {
-            let New::Paragraph(format, words) = new else { continue };
+            let New::Paragraph(format, words) = new else {
+                let last = drafts.len() - 1;
+                drafts[last].tables += &self.new_blocks(std::slice::from_ref(new), node);
+                continue;
+            };
             let (mut next, last) = (self.new_paragraph(format, words, node), drafts.len() - 1);
             if (self.is_tracked() && !is_followed && !is_removed) || !drafts[last].mark.section.is_empty() {
                 std::mem::swap(&mut drafts[last].mark, &mut next.mark);
@@ -111,7 +117,7 @@ impl<'a> Writer<'_, 'a, '_> {
         Draft { start: format!("<{}p", self.prefix), mark, content: String::new(), ..first.clone() }
     }
 
-    fn next_block(&self, node: Node<'a, 'a>) -> Option<Node<'a, 'a>> {
+    pub(super) fn next_block(&self, node: Node<'a, 'a>) -> Option<Node<'a, 'a>> {
         node.next_siblings().skip(1).find(|next| next.is_element() && !is_range_end(*next))
     }
 
@@ -145,6 +151,7 @@ impl<'a> Writer<'_, 'a, '_> {
             settings,
             content: String::new(),
             tail: stored(&["endParaRPr"]),
+            tables: String::new(),
         }
     }
 
@@ -181,7 +188,7 @@ impl<'a> Writer<'_, 'a, '_> {
         }
     }
 
-    /// The look of most of a paragraph's own text, or of its mark if it has none.
+    /// The look of most of a paragraph's own text, apart from any that stands out in it, or of its mark if it has none.
     fn run_properties(&self, paragraph: Node) -> String {
         let inserted = children(paragraph, "ins").flat_map(|change| children(change, "r"));
         let runs = children(paragraph, "r").chain(inserted).filter(|run| find(*run, &["rPr", "hlinkClick"]).is_none());
@@ -190,10 +197,11 @@ impl<'a> Writer<'_, 'a, '_> {
             let properties = find(run, &["rPr"]);
             lengths.entry(properties.map(raw)).or_insert((0, properties)).0 += characters(run).len();
         }
-        let properties = match lengths.into_values().max_by_key(|(length, _)| *length) {
-            Some((_, properties)) => properties,
-            None => find(paragraph, &["pPr", "rPr"]).or_else(|| find(paragraph, &["endParaRPr"])),
-        };
+        let properties =
+            match lengths.into_values().max_by_key(|(length, look)| (!look.is_some_and(stands_out), *length)) {
+                Some((_, properties)) => properties,
+                None => find(paragraph, &["pPr", "rPr"]).or_else(|| find(paragraph, &["endParaRPr"])),
+            };
         properties.map_or_else(String::new, |properties| {
             // `err` is the red line under a misspelt word.
             let start = tags::start_without(properties, &["err"]);
@@ -203,7 +211,7 @@ impl<'a> Writer<'_, 'a, '_> {
     }
 
     pub(super) fn finished(&mut self, draft: Draft) -> String {
-        let Draft { start, stored, settings, mark_look, mut mark, content, tail } = draft;
+        let Draft { start, stored, settings, mark_look, mut mark, content, tail, tables } = draft;
         let is_restyled = |old: &&String| **old != settings && mark.settings_change.is_empty();
         if let Some(old) = mark.old_settings.as_ref().filter(is_restyled).filter(|_| self.is_tracked()) {
             mark.settings_change = self.revision("pPrChange", &self.tag("pPr", "", old));
@@ -218,6 +226,13 @@ impl<'a> Writer<'_, 'a, '_> {
             }
             None => settings,
         };
-        format!("{start}>{properties}{content}{tail}</{}p>", self.prefix)
+        format!("{start}>{properties}{content}{tail}</{}p>{tables}", self.prefix)
     }
+}
+
+/// Word has an element for each of these, and PowerPoint an attribute.
+fn stands_out(look: Node) -> bool {
+    let is_underlined =
+        find(look, &["u"]).map_or(attribute(look, "u"), |it| attribute(it, "val")).is_some_and(|it| it != "none");
+    is_underlined || ["b", "i"].iter().any(|it| switch(look, &[it]) == Some(true) || is_true(attribute(look, it)))
 }

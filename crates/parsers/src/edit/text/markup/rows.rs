@@ -3,7 +3,8 @@
 use roxmltree::{Node, NodeId};
 
 use super::Writer;
-use super::tags::{self, around, children_without, elements, raw};
+use crate::edit::markdown::TEXT_WIDTH;
+use crate::edit::tags::{self, around, children_without, elements, raw};
 use crate::edit::text::changes::{Format, PARAGRAPH_END};
 use crate::edit::{Outcome, refuse};
 use crate::office::xml::{children, descendants, find, name};
@@ -44,7 +45,7 @@ impl<'a> Writer<'_, 'a, '_> {
         format!("{}>{content}{}", tags::start_without(model, &["paraId", "textId"]), tags::end_of(model))
     }
 
-    fn new_cell(&mut self, model: Node<'a, 'a>, words: &str) -> String {
+    pub(super) fn new_cell(&mut self, model: Node<'a, 'a>, words: &str) -> String {
         let format = descendants(model, "p").next().map_or(Format::Plain, |first| Format::Like(first.id()));
         let mut paragraphs = String::new();
         for words in words.split(PARAGRAPH_END) {
@@ -52,13 +53,52 @@ impl<'a> Writer<'_, 'a, '_> {
             paragraphs += &self.finished(draft);
         }
         let content = if self.is_word {
-            self.inherited(model, "tcPr") + &paragraphs
+            let width =
+                find(model, &["tcPr", "tcW"]).and_then(|old| Some((raw(old), self.changes.replaced.get(&old.id())?)));
+            let properties = self.inherited(model, "tcPr");
+            width.map_or_else(|| properties.clone(), |(old, new)| properties.replace(old, new)) + &paragraphs
         } else {
             let settings =
                 find(model, &["txBody"]).map_or_else(|| self.tag("bodyPr", "", ""), |it| children_without(it, &["p"]));
             self.tag("txBody", "", &(settings + &paragraphs)) + &self.inherited(model, "tcPr")
         };
         format!("{}>{content}{}", tags::start_without(model, &["id", "rowSpan", "vMerge"]), tags::end_of(model))
+    }
+
+    /// A plain grid, as wide as the page's text.
+    pub(super) fn new_table(&mut self, rows: &[Vec<String>], beside: Node<'a, 'a>) -> String {
+        let line = self.attributes(&[("val", "single"), ("sz", "4"), ("space", "0"), ("color", "auto")]);
+        let borders =
+            ["top", "left", "bottom", "right", "insideH", "insideV"].map(|side| self.tag(side, &line, "")).concat();
+        let width = self.tag("tblW", &self.attributes(&[("w", "5000"), ("type", "pct")]), "");
+        let column = self.tag("gridCol", &self.attributes(&[("w", &(TEXT_WIDTH / rows[0].len()).to_string())]), "");
+        let mut content = self.tag("tblPr", "", &(width + &self.tag("tblBorders", "", &borders)))
+            + &self.tag("tblGrid", "", &column.repeat(rows[0].len()));
+        for (index, row) in rows.iter().enumerate() {
+            let mut properties = if index == 0 { self.tag("tblHeader", "", "") } else { String::new() };
+            if self.is_tracked() {
+                properties += &self.revision("ins", "");
+            }
+            let mut cells = self.tag("trPr", "", &properties);
+            for words in row {
+                let paragraphs: String =
+                    words.split(PARAGRAPH_END).map(|words| self.plain_paragraph(words, beside)).collect();
+                cells += &self.tag("tc", "", &paragraphs);
+            }
+            content += &self.tag("tr", "", &cells);
+        }
+        // Two tables with nothing between them would be one, and nothing may end in a table.
+        let is_crowded =
+            [Some(beside), beside.prev_sibling_element()].into_iter().flatten().any(|it| name(it) == "tbl");
+        let before = if is_crowded { self.plain_paragraph("", beside) } else { String::new() };
+        let is_followed = name(beside) == "p" && self.next_block(beside).is_some_and(|next| name(next) == "p");
+        let after = if is_followed { String::new() } else { self.plain_paragraph("", beside) };
+        [before, self.tag("tbl", "", &content), after].concat()
+    }
+
+    fn plain_paragraph(&mut self, words: &str, beside: Node<'a, 'a>) -> String {
+        let draft = self.new_paragraph(&Format::Plain, words, beside);
+        self.finished(draft)
     }
 
     fn inherited(&self, model: Node, properties: &str) -> String {

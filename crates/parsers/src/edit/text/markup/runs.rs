@@ -3,8 +3,8 @@
 use roxmltree::Node;
 
 use super::Writer;
-use super::tags::{self, around, elements, raw};
-use crate::edit::text::changes::PARAGRAPH_END;
+use crate::edit::tags::{self, around, elements, raw};
+use crate::edit::text::changes::{Insert, PARAGRAPH_END, Weight};
 use crate::edit::{Outcome, escaped, refuse};
 use crate::office::xml::{characters, find, name};
 
@@ -38,6 +38,7 @@ pub(super) fn is_range_end(node: Node) -> bool {
 #[derive(Clone, Copy, PartialEq)]
 enum State {
     Kept,
+    Weighted(Weight),
     Cut,
     New,
 }
@@ -48,6 +49,8 @@ enum Bit {
     Markup(String),
     /// PowerPoint has its line breaks between runs.
     Break,
+    /// What ends the run, and lies before the next.
+    Between(String),
     ParagraphEnd,
 }
 
@@ -110,21 +113,25 @@ impl<'a> Writer<'_, 'a, '_> {
         let (mut bits, changes) = (Bits::new(), self.changes);
         for node in elements(run).filter(|node| name(*node) != "rPr") {
             let mut inserts: Vec<_> = changes.inserts.get(&node.id()).into_iter().flatten().collect();
-            inserts.sort_by_key(|(at, _)| *at);
+            inserts.sort_by_key(|(at, insert)| (*at, !matches!(insert, Insert::LinkEnd)));
             let (mut inserts, cuts) = (inserts.into_iter().peekable(), changes.cuts.get(&node.id()));
             if name(node) == "t" && self.touched.contains(&node.id()) {
                 let text = characters(node);
                 let mut is_cut = vec![false; text.len()];
                 cuts.into_iter().flatten().for_each(|cut| is_cut[cut.clone()].fill(true));
                 for (at, letter) in text.char_indices() {
-                    while let Some((_, words)) = inserts.next_if(|(place, _)| *place <= at) {
-                        self.push_words(words, &mut bits);
+                    while let Some((_, insert)) = inserts.next_if(|(place, _)| *place <= at) {
+                        self.push_insert(insert, run, &mut bits);
                     }
-                    self.push_letter(if is_cut[at] { State::Cut } else { State::Kept }, letter, &mut bits);
+                    let weights =
+                        changes.weights.get(&node.id()).into_iter().flatten().filter(|(bytes, _)| bytes.contains(&at));
+                    let kept =
+                        weights.map(|(_, weight)| *weight).reduce(Weight::and).map_or(State::Kept, State::Weighted);
+                    self.push_letter(if is_cut[at] { State::Cut } else { kept }, letter, &mut bits);
                 }
             } else {
-                while let Some((_, words)) = inserts.next_if(|(place, _)| *place == 0) {
-                    self.push_words(words, &mut bits);
+                while let Some((_, insert)) = inserts.next_if(|(place, _)| *place == 0) {
+                    self.push_insert(insert, run, &mut bits);
                 }
                 match cuts {
                     None => bits.push((State::Kept, Bit::Markup(self.element(node)?))),
@@ -135,11 +142,12 @@ impl<'a> Writer<'_, 'a, '_> {
                     Some(_) => bits.push((State::Cut, Bit::Markup(raw(node).to_owned()))),
                 }
             }
-            inserts.for_each(|(_, words)| self.push_words(words, &mut bits));
+            inserts.for_each(|(_, insert)| self.push_insert(insert, run, &mut bits));
         }
         let (start, properties) = (tags::start_of(run), find(run, &["rPr"]));
         let mut is_first = true;
-        Ok(self.runs(&bits, start, |writer| match properties {
+        Ok(self.runs(&bits, start, |writer, state| match properties {
+            _ if let State::Weighted(weight) = state => writer.weighted(run, weight),
             Some(properties) if !std::mem::take(&mut is_first) => writer.repeated(properties),
             properties => properties.map(raw).unwrap_or_default().to_owned(),
         }))
@@ -156,7 +164,20 @@ impl<'a> Writer<'_, 'a, '_> {
     pub(super) fn new_runs(&mut self, words: &str, properties: &str) -> Vec<Item> {
         let mut bits = Bits::new();
         self.push_words(words, &mut bits);
-        self.runs(&bits, &format!("<{}r", self.prefix), |_| properties.to_owned())
+        self.runs(&bits, &format!("<{}r", self.prefix), |_, _| properties.to_owned())
+    }
+
+    fn push_insert(&mut self, insert: &Insert, run: Node, bits: &mut Bits) {
+        let markup = match insert {
+            Insert::Words(words) => return self.push_words(words, bits),
+            Insert::CommentEdge { id, is_end } => {
+                let name = if *is_end { "commentRangeEnd" } else { "commentRangeStart" };
+                self.tag(name, &self.attributes(&[("id", &id.to_string())]), "")
+            }
+            Insert::LinkStart(address) => self.link_edge(run, Some(address)),
+            Insert::LinkEnd => self.link_edge(run, None),
+        };
+        bits.push((State::Kept, Bit::Between(markup)));
     }
 
     fn push_words(&self, words: &str, bits: &mut Bits) {
@@ -181,7 +202,7 @@ impl<'a> Writer<'_, 'a, '_> {
     }
 
     /// One run for each stretch of bits in the same state. `start` is a start tag without its `>`.
-    fn runs(&mut self, bits: &Bits, start: &str, mut properties: impl FnMut(&mut Self) -> String) -> Vec<Item> {
+    fn runs(&mut self, bits: &Bits, start: &str, mut properties: impl FnMut(&mut Self, State) -> String) -> Vec<Item> {
         let is_within_run = |bit: &Bit| matches!(bit, Bit::Text(_) | Bit::Markup(_));
         let mut items = Vec::new();
         for alike in bits.chunk_by(|a, b| a.0 == b.0 && is_within_run(&a.1) && is_within_run(&b.1)) {
@@ -189,18 +210,22 @@ impl<'a> Writer<'_, 'a, '_> {
                 items.push(Item::ParagraphEnd);
                 continue;
             }
-            let (state, mut content) = (alike[0].0, properties(self));
+            if let Bit::Between(markup) = &alike[0].1 {
+                items.push(Item::RangeEnd(markup.clone()));
+                continue;
+            }
+            let (state, mut content) = (alike[0].0, properties(self, alike[0].0));
             for (_, bit) in alike {
                 match bit {
                     Bit::Text(text) => content += &self.text(if state == State::Cut { "delText" } else { "t" }, text),
                     Bit::Markup(markup) => content += markup,
-                    Bit::Break | Bit::ParagraphEnd => {}
+                    Bit::Break | Bit::Between(_) | Bit::ParagraphEnd => {}
                 }
             }
             let run = format!("{start}>{content}</{}r>", self.prefix);
             items.push(match state {
                 _ if matches!(alike[0].1, Bit::Break) => Item::Content(self.tag("br", "", &content)),
-                State::Kept => Item::Content(run),
+                State::Kept | State::Weighted(_) => Item::Content(run),
                 State::Cut => Item::Content(self.revision("del", &run)),
                 State::New => Item::Inserted(self.revision("ins", &run)),
             });

@@ -70,3 +70,9 @@ pub(super) fn elements<'a, 'i>(node: Node<'a, 'i>) -> impl Iterator<Item = Node<
 pub(super) fn children_without(node: Node, unwanted: &[&str]) -> String {
     elements(node).filter(|child| !unwanted.contains(&name(*child))).map(raw).collect()
 }
+
+/// The bytes to replace, and with what, to add to the end of an element.
+pub(super) fn appended(node: Node, content: &str) -> (Range<usize>, String) {
+    let end = inside(node).end;
+    if raw(node).ends_with("/>") { (node.range(), around(node, content)) } else { (end..end, content.to_owned()) }
+}

@@ -1,0 +1,115 @@
+//! What people do with a contract: cite its clauses, see what was struck out, comment, and take things out for good.
+
+use serde_json::json;
+
+use super::{BODY, Open, bold, item, paragraph, parts, run, word};
+use crate::documents::make::{links, zip};
+use crate::support::assert_has;
+
+const NUMBERED: &str = r#"<w:numPr><w:numId w:val="1"/></w:numPr>"#;
+
+#[test]
+fn only_what_word_numbers_is_counted() {
+    let section_end = format!("<w:p><w:pPr>{NUMBERED}<w:sectPr/></w:pPr></w:p>");
+    let joined = format!("<w:p><w:pPr>{NUMBERED}<w:rPr><w:del/></w:rPr></w:pPr>{}</w:p>", run("Pay"));
+    let body = [section_end, item(1, "Service"), joined, item(1, "in time"), item(1, "Term")].concat();
+    assert_eq!(Open::word(&body).text(), "1. Service\n2. Pay\nin time\n3. Term\n");
+}
+
+#[test]
+fn the_view_of_changes_shows_who_struck_out_and_who_added() {
+    let mut open = Open::word(&[item(1, "Pay within 30 days."), item(1, "No refunds."), item(1, "Term")].concat());
+    open.edit_with(&[("30", "45"), ("2. No refunds.\n", "")], json!({"tracked": true, "author": "Ann <Lee>"})).ok();
+    assert_has(open.server.read(&open.path).notice(), &["view: \"changes\""]);
+    assert_eq!(
+        open.server.call("read_text_file", json!({"path": open.path, "view": "changes"})).ok(),
+        "1. Pay within [deleted by Ann <Lee>: 30][inserted by Ann <Lee>: 45] days.\n[deleted by Ann <Lee>: No refunds.]\n2. Term\n"
+    );
+    open.disk.write("project/a.txt", "a");
+    assert_has(
+        open.server.call("read_text_file", json!({"path": "a.txt", "view": "changes"})).error(),
+        &["only for Word"],
+    );
+}
+
+#[test]
+fn a_comment_goes_on_the_matched_text_with_or_without_a_change() {
+    let mut open = Open::word(&(paragraph("Pay within 30 days or else.") + &paragraph("Last")));
+    let edits = json!([
+        {"oldText": "Pay", "newText": "You pay"},
+        {"oldText": "30 days", "newText": "45 days", "comment": "As agreed\nby <phone>"},
+        {"oldText": "else", "newText": "else", "comment": "Too vague"},
+    ]);
+    let answer = open.server.call("edit_file", json!({"path": open.path, "edits": edits, "author": "Ann Lee"}));
+    assert!(!answer.ok().is_empty() && !answer.notice().contains("changes nothing"));
+    assert_eq!(
+        open.text(),
+        "You pay within 45 days[^comment 0] or else[^comment 1].\nLast\n\n--- Comments ---\n\
+         [^comment 0]: Ann Lee: As agreed\nby <phone>\n[^comment 1]: Ann Lee: Too vague\n"
+    );
+    assert_has(
+        &open.body(),
+        &[&format!(r#"<w:commentRangeStart w:id="0"/>{}<w:commentRangeEnd w:id="0"/>"#, run("45 days"))],
+    );
+    assert_has(&open.part("[Content_Types].xml"), &["/word/comments.xml"]);
+
+    let mut comment = |old: &str, new: &str| {
+        open.server
+            .call("edit_file", json!({"path": open.path, "edits": [{"oldText": old, "newText": new, "comment": "c"}]}))
+    };
+    assert_has(comment("Last\n", "").error(), &["tracked: true"]);
+    assert_has(comment("vague", "vague").error(), &["takes no comment"]);
+    assert_has(comment("Last", "Last").ok(), &["[^comment 2]: batas: c"]);
+}
+
+#[test]
+fn a_footnote_goes_with_its_clause_and_not_when_the_clause_moves() {
+    let clause = |text, id| format!(r#"<w:p>{}<w:r><w:footnoteReference w:id="{id}"/></w:r></w:p>"#, run(text));
+    let note = |text, id| format!(r#"<w:footnote w:id="{id}">{}</w:footnote>"#, paragraph(text));
+    let (body, notes) =
+        (clause("Fees", 1) + &clause("Term", 2) + &paragraph("End"), note("Secret", 1) + &note("Kept", 2));
+    let bytes = word(&body, &[("footnotes", "footnotes", &notes)]);
+    for edits in [&[("Fees[^1]\n", "")][..], &[("Fees[^1]\n", ""), ("[^1]: Secret\n", "")]] {
+        for is_tracked in [false, true] {
+            let mut open = Open::new("a.docx", &bytes, &[]);
+            open.edit_with(edits, json!({"tracked": is_tracked})).ok();
+            assert_eq!(open.text(), "Term[^1]\nEnd\n\n--- Footnotes ---\n[^1]: Kept\n");
+            assert_eq!(open.part("word/0.xml").contains(r#"w:id="1""#), is_tracked);
+        }
+    }
+    let mut open = Open::new("a.docx", &bytes, &[]);
+    assert_has(open.edit_with(&[("Fees[^1]\n", ""), ("End", "End\nFees[^1]")], json!({})).error(), &["is not text"]);
+    assert_eq!(open.bytes(), bytes);
+}
+
+#[test]
+fn the_reply_says_where_a_replaced_name_stays() {
+    let struck =
+        "<w:p><w:del><w:r><w:delText>Ac</w:delText></w:r><w:r><w:delText>me pays</w:delText></w:r></w:del></w:p>";
+    let picture = r#"<w:p><w:r><w:drawing><w:docPr descr="Logo of Zeta"/></w:drawing></w:r></w:p>"#;
+    let mut all = parts(&word(&(paragraph("Acme and Zeta agree") + struck + picture), &[]));
+    all.insert("_rels/.rels".into(), links(&[("officeDocument", BODY), ("core-properties", "docProps/core.xml")]));
+    all.insert(
+        "docProps/core.xml".into(),
+        "<core><title>Offer to Acme</title><subject>agreement</subject></core>".into(),
+    );
+    let mut open =
+        Open::new("a.docx", &zip(&all.iter().map(|(name, part)| (&**name, &**part)).collect::<Vec<_>>()), &[]);
+    assert_has(open.edit("Acme", "Beta").notice(), &["\"Acme\" is gone", "a tracked deletion and its properties"]);
+    assert!(!open.edit("agree", "sign").notice().contains("still has"));
+    let all = json!([{"oldText": "Zeta", "newText": "Eta", "replaceAll": true}]);
+    assert_has(
+        open.server.call("edit_file", json!({"path": open.path, "edits": all})).notice(),
+        &["\"Zeta\" stays as it is on line 2"],
+    );
+    assert_eq!(open.text(), "Beta and Eta sign\n[Drawing: Logo of Zeta]\n");
+}
+
+#[test]
+fn a_new_paragraph_does_not_take_the_bold_of_its_neighbour() {
+    for model in [bold("Limitation of liability.") + &run(" None."), bold("Limitation of liability. None.")] {
+        let mut open = Open::word(&format!("<w:p>{model}</w:p>"));
+        open.edit("None.\n", "None.\nNew\n");
+        assert!(open.body().ends_with(&paragraph("New")), "{}", open.body());
+    }
+}
