@@ -15,6 +15,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import TypeVar
 
+import jobs_books as books
 import jobs_folders as folders
 from jobs_client import Client
 
@@ -389,6 +390,7 @@ JOBS = [
         total,
         lambda top: total_of(b"".join(files_in(top).values()).decode()),
     ),
+    Job("Total and reconcile 50,000 bookings", generated(books.make), books.solve, books.truth),
     Job(
         "Start a site of 12 files",
         lambda top, _: None,

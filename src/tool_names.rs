@@ -19,6 +19,7 @@ pub const ALL: &[&str] = &[
     "list_directory_with_sizes",
     "move_file",
     "note_read",
+    "query_table",
     "read_file",
     "read_media_file",
     "read_multiple_files",

@@ -10,6 +10,7 @@ mod index;
 mod lab;
 mod policy;
 mod portable;
+mod query;
 mod race;
 mod search;
 mod serve;

@@ -11,6 +11,7 @@ const WAYS_IN: &[(&str, &str)] = &[
     ("find_files", "finds files by name, size or date"),
     ("grep_files", "searches contents"),
     ("read_multiple_files", "reads several files"),
+    ("query_table", "totals or joins tables with SQL"),
     ("replace_in_files", "changes text in many files"),
     ("apply_changes", "makes many changes as one"),
 ];

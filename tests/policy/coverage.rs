@@ -14,7 +14,7 @@ use crate::support::Disk;
 const WITHOUT_A_PATH: [&str; 4] = ["list_allowed_directories", "list_changes", "undo_change", "note_read"];
 
 /// Any other argument that takes free text counts as a path, so that a new one cannot be overlooked.
-const NOT_PATHS: &str = "appendRows cell content cursor encoding excludePatterns expectedVersion formula id include \
+const NOT_PATHS: &str = "appendRows cell content cursor dateOrder decimal delimiter sql encoding excludePatterns expectedVersion formula id include \
     modifiedAfter modifiedBefore name newText oldText pages pattern range replacement sheet since value";
 
 /// The places in a schema that take a path, as `tool changes.destination`.

@@ -73,6 +73,13 @@ pub fn all() -> Vec<Way> {
     // In a race the two ends can differ, and then it reads both.
     add(&["diff_files"], Reads, &[Folder], |path, _| json!({"oldPath": path, "newPath": path}));
     add(&["copy_file"], Reads, &[File], out);
+    add(&["query_table"], Reads, &[File], path);
+    add(&["query_table"], Reads, &[File], |path, _| json!({"tables": [{"name": "a", "path": path}]}));
+    add(&[BATCH], Reads, &[File], |path, _| {
+        let tables = json!([{"name": "a", "path": path}]);
+        let query = json!({"op": "query", "tables": tables, "sql": "SELECT * FROM a", "destination": "result.csv"});
+        json!({"changes": [query], "dryRun": true})
+    });
     add(&["write_file"], Changes, &[File, New], |path, _| json!({"path": path, "content": "needle, written\n"}));
     add(&["append_file"], Changes, &[File], |path, _| json!({"path": path, "content": "appended\n"}));
     add(

@@ -1,11 +1,9 @@
 //! Changing a document. The child is given its bytes and an [`Edit`], and sends back the bytes of the new one.
 
-use std::io;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Input;
 use crate::extract::{MAX_REMARKS, SENTENCE_BYTES, make_line};
 use crate::limits::{EDITED_BYTES, MIB, TEXT_BYTES};
 
@@ -123,29 +121,5 @@ impl Edited {
             Err(refusal) => make_line(refusal, SENTENCE_BYTES),
         }
         Some(reply)
-    }
-}
-
-/// What the child fetches: the file, and after it the edit, which may be too long for the job's one block.
-pub(crate) struct FileAndEdit<'a> {
-    pub file: &'a [u8],
-    pub edit: &'a [u8],
-}
-
-impl Input for FileAndEdit<'_> {
-    fn size(&self) -> io::Result<u64> {
-        Ok((self.file.len() + self.edit.len()) as u64)
-    }
-
-    fn bytes_at(&self, offset: u64, length: usize) -> io::Result<Vec<u8>> {
-        let offset = usize::try_from(offset).unwrap_or(usize::MAX);
-        let of_file = self.file.get(offset..).unwrap_or_default();
-        let of_edit = self.edit.get(offset.saturating_sub(self.file.len())..).unwrap_or_default();
-        let of_file = &of_file[..length.min(of_file.len())];
-        Ok([of_file, &of_edit[..(length - of_file.len()).min(of_edit.len())]].concat())
-    }
-
-    fn identity(&self) -> io::Result<String> {
-        Err(io::Error::other("an edit is not cached"))
     }
 }

@@ -18,6 +18,7 @@ pub mod model;
 mod parser;
 mod part;
 mod photo;
+pub mod query;
 pub mod render;
 mod start_files;
 pub mod wire;

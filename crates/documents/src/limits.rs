@@ -23,6 +23,8 @@ pub const UNPACKED_BYTES: u64 = 2 << 30;
 pub const EDITED_BYTES: usize = 128 * MIB;
 /// The most cells that one call writes in a workbook.
 pub const EDITED_CELLS: usize = 1_000_000;
+/// The most rows that a query may give.
+pub const RESULT_ROWS: u64 = 10_000_000;
 /// The names and sizes of an archive's members.
 pub const LISTING_BYTES: usize = 16 * MIB;
 /// How much of an archive one child unpacks.

@@ -7,10 +7,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::archive::Unpacker;
 use crate::cache::{Cache, Key};
-use crate::edit::FileAndEdit;
+use crate::input::{InMemory, Joined};
 use crate::launch::Launcher;
 use crate::limits::CACHE_BYTES;
-use crate::photo::Files;
+use crate::query::{Answer, Query};
 use crate::wire::Job;
 use crate::{Archive, ArchiveOptions, Edit, Edited, Error, Extract, Input, Kind, Media, Part, Photo, Problem, media};
 
@@ -63,9 +63,19 @@ impl Parser {
     /// What a document becomes by an edit. `file` is empty for a new one.
     pub fn edit(&self, file: &[u8], kind: Kind, edit: &Edit, cancelled: &dyn Fn() -> bool) -> Result<Edited, Error> {
         let (what, edit) = (kind.label(), postcard::to_allocvec(edit).map_err(std::io::Error::other)?);
-        let input = FileAndEdit { file, edit: &edit };
+        let parts = [InMemory(file), InMemory(&edit)];
+        let input = Joined::of(parts.iter().map(|part| part as &dyn Input))?;
         let reply = self.launcher.turn(cancelled)?.run(&Job::Edit(file.len()), &input, what)?;
         Edited::decode(reply).ok_or(Error::Unreadable { what, problem: Problem::Damaged })?.map_err(Error::Refused)
+    }
+
+    /// `files` are those that the query describes, in its order.
+    pub fn query(&self, files: &[&dyn Input], query: &Query, cancelled: &dyn Fn() -> bool) -> Result<Answer, Error> {
+        let (what, query) = ("table", postcard::to_allocvec(query).map_err(std::io::Error::other)?);
+        let request = InMemory(&query);
+        let input = Joined::of(files.iter().copied().chain([&request as &dyn Input]))?;
+        let reply = self.launcher.turn(cancelled)?.run(&Job::Query(input.size()? - request.size()?), &input, what)?;
+        Answer::decode(&reply).ok_or(Error::Unreadable { what, problem: Problem::Damaged })?.map_err(Error::Refused)
     }
 
     /// A file in a form that a model accepts, within [`MEDIA_BYTES`](crate::limits::MEDIA_BYTES).
@@ -93,8 +103,8 @@ impl Parser {
 
     /// What the header of each image or video says. One process reads them all, so one file can fail them all.
     pub fn photos(&self, inputs: &[&dyn Input], cancelled: &dyn Fn() -> bool) -> Result<Vec<Photo>, Error> {
-        let (what, files) = ("image", Files::new(inputs)?);
-        let reply = self.launcher.turn(cancelled)?.run(&Job::Photos(files.sizes.clone()), &files, what)?;
+        let (what, files) = ("image", Joined::of(inputs.iter().copied())?);
+        let reply = self.launcher.turn(cancelled)?.run(&Job::Photos(files.sizes().collect()), &files, what)?;
         let photos = postcard::from_bytes(&reply).ok().filter(|photos: &Vec<Photo>| photos.len() == inputs.len());
         photos.ok_or(Error::Unreadable { what, problem: Problem::Damaged })
     }

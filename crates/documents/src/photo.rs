@@ -1,10 +1,8 @@
 //! What an image says about itself.
 
-use std::{fmt, io};
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
-
-use crate::Input;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Photo {
@@ -29,37 +27,5 @@ impl fmt::Display for Taken {
         let Some(offset) = offset else { return Ok(()) };
         let (sign, minutes) = (if offset < 0 { '-' } else { '+' }, offset.unsigned_abs());
         write!(f, "{sign}{:02}:{:02}", minutes / 60, minutes % 60)
-    }
-}
-
-/// Several inputs, one after another. A read stops at the end of the one that it starts in.
-pub(crate) struct Files<'a> {
-    inputs: &'a [&'a dyn Input],
-    pub sizes: Vec<u64>,
-}
-
-impl<'a> Files<'a> {
-    pub fn new(inputs: &'a [&'a dyn Input]) -> io::Result<Self> {
-        Ok(Self { inputs, sizes: inputs.iter().map(|input| input.size()).collect::<io::Result<_>>()? })
-    }
-}
-
-impl Input for Files<'_> {
-    fn size(&self) -> io::Result<u64> {
-        Ok(self.sizes.iter().copied().fold(0, u64::saturating_add))
-    }
-
-    fn bytes_at(&self, mut offset: u64, length: usize) -> io::Result<Vec<u8>> {
-        for (input, size) in self.inputs.iter().zip(&self.sizes) {
-            match offset.checked_sub(*size) {
-                Some(further) => offset = further,
-                None => return input.bytes_at(offset, length),
-            }
-        }
-        Ok(Vec::new())
-    }
-
-    fn identity(&self) -> io::Result<String> {
-        self.inputs.iter().map(|input| Ok(input.identity()? + "\n")).collect()
     }
 }

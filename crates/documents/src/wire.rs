@@ -36,6 +36,8 @@ pub enum Job {
     Unpack(Vec<Piece>),
     /// The input is a document, and from this offset on an [`Edit`](crate::Edit).
     Edit(usize),
+    /// The input is files, and from this offset on a [`Query`](crate::query::Query).
+    Query(u64),
 }
 
 impl Job {
@@ -44,6 +46,7 @@ impl Job {
         match self {
             Self::Text { .. } => Extract::MAX_ENCODED_BYTES,
             Self::Edit(_) => Edited::MAX_ENCODED_BYTES,
+            Self::Query(_) => crate::query::Answer::MAX_ENCODED_BYTES,
             Self::List => 1 + LISTING_BYTES,
             Self::Unpack(pieces) => pieces.iter().map(|piece| piece.length as usize + 1).sum(),
             Self::Image | Self::PdfPage(_) | Self::TiffPage(_) | Self::Photos(_) => MEDIA_BYTES + 1024,

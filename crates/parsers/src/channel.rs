@@ -34,17 +34,25 @@ impl RemoteFile {
         })
     }
 
+    pub(super) fn size(&self) -> u64 {
+        self.size
+    }
+
     pub(super) fn whole(self) -> Result<Vec<u8>> {
-        if self.size > FILE_BYTES as u64 {
-            return Err(Problem::TooLarge);
-        }
-        let mut bytes = Vec::with_capacity(self.size as usize);
-        while (bytes.len() as u64) < self.size {
-            let range = self.fetch(bytes.len() as u64, BLOCK_BYTES).map_err(damaged)?;
-            if range.is_empty() {
+        self.range(0, self.size)
+    }
+
+    /// Fewer bytes only where the file has shrunk.
+    pub(super) fn range(&self, offset: u64, length: u64) -> Result<Vec<u8>> {
+        let length = usize::try_from(length).ok().filter(|length| *length <= FILE_BYTES).ok_or(Problem::TooLarge)?;
+        let mut bytes = Vec::with_capacity(length);
+        while bytes.len() < length {
+            let block =
+                self.fetch(offset + bytes.len() as u64, BLOCK_BYTES.min(length - bytes.len())).map_err(damaged)?;
+            if block.is_empty() {
                 break;
             }
-            bytes.extend_from_slice(&range);
+            bytes.extend_from_slice(&block);
         }
         Ok(bytes)
     }

@@ -3,47 +3,127 @@
 //! An empty line is an empty row, and a stray quote is an error and not guessed at. The `csv` crate's reader passes over
 //! both, so its parser is driven here one field at a time.
 
+use std::borrow::Cow;
+
+use batas_documents::query::DecimalMark;
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
+use memchr::{memchr, memchr3};
+
+use crate::table::number;
 
 /// Where they fit equally well, the first is taken.
-const SEPARATORS: [u8; 3] = [b'\t', b',', b';'];
+const SEPARATORS: [u8; 4] = [b'\t', b',', b';', b'|'];
 const SAMPLE_ROWS: usize = 200;
 const SAMPLE_BYTES: usize = 256 << 10;
 
 /// A quoted field that does not end at a separator or a line end.
 pub(crate) struct StrayQuote;
 
+impl StrayQuote {
+    pub fn sentence(&self, row: usize) -> String {
+        format!(
+            "Row {row} of the CSV has a quoted field that does not end at a separator or a line end. Inside quotes, write a \
+             quote twice."
+        )
+    }
+}
+
+/// The text without a byte order mark or a line that names its separator, and the separator.
+pub(crate) fn body_and_separator(text: &str) -> (&str, u8) {
+    let text = text.trim_start_matches('\u{FEFF}').trim_end_matches(['\r', '\n']);
+    // Excel's way of naming the separator.
+    match (text.as_bytes(), text.get(5..)) {
+        ([b's', b'e', b'p', b'=', separator, b'\r' | b'\n', ..], Some(rest)) => (after_line_end(rest), *separator),
+        _ => (text, separator_of(text)),
+    }
+}
+
+/// Only where the text cannot be read without them, since `"C:\"` is a whole field too.
+pub(crate) fn needs_escapes(text: &str, separator: u8) -> bool {
+    let is_read = |has_escapes| Rows::separated_by(text, separator).escaped(has_escapes).are_well_quoted();
+    text.contains("\\\"") && !is_read(false) && is_read(true)
+}
+
+pub(crate) fn remark_on(separator: u8) -> String {
+    let name = if separator == b'\t' { "tabs".to_owned() } else { format!("\"{}\"", char::from(separator)) };
+    format!("The rows were split at {name}.")
+}
+
 pub(crate) struct Rows<'a> {
     rest: &'a str,
     pub separator: u8,
+    /// A quote inside quotes is written `\"`, as databases export it.
+    has_escapes: bool,
     parser: Reader,
     field: Vec<u8>,
 }
 
 impl<'a> Rows<'a> {
     pub fn of(text: &'a str) -> Self {
-        let text = text.trim_start_matches('\u{FEFF}').trim_end_matches(['\r', '\n']);
-        // Excel's way of naming the separator.
-        match (text.as_bytes(), text.get(5..)) {
-            ([b's', b'e', b'p', b'=', separator, b'\r' | b'\n', ..], Some(rest)) => {
-                Self::separated_by(after_line_end(rest), *separator)
-            }
-            _ => Self::separated_by(text, separator_of(text)),
-        }
+        let (text, separator) = body_and_separator(text);
+        Self::separated_by(text, separator).escaped(needs_escapes(text, separator))
     }
 
-    fn separated_by(text: &'a str, separator: u8) -> Self {
-        Self { rest: text, separator, parser: ReaderBuilder::new().delimiter(separator).build(), field: vec![0; 256] }
+    pub fn escaped(self, has_escapes: bool) -> Self {
+        let parser = ReaderBuilder::new().delimiter(self.separator).escape(has_escapes.then_some(b'\\')).build();
+        Self { has_escapes, parser, ..self }
+    }
+
+    fn are_well_quoted(mut self) -> bool {
+        std::iter::from_fn(|| self.read(drop).map(|is_row| is_row.then_some(())).transpose()).all(|row| row.is_ok())
+    }
+
+    pub fn separated_by(text: &'a str, separator: u8) -> Self {
+        let parser = ReaderBuilder::new().delimiter(separator).build();
+        Self { rest: text, separator, has_escapes: false, parser, field: vec![0; 256] }
+    }
+
+    /// Gives `take` each field of the next row, and says whether there was one.
+    pub fn read(&mut self, mut take: impl FnMut(Cow<'a, str>)) -> Result<bool, StrayQuote> {
+        if self.rest.is_empty() {
+            return Ok(false);
+        }
+        loop {
+            take(self.field().inspect_err(|_| self.rest = "")?);
+            if self.rest.as_bytes().first() != Some(&self.separator) {
+                self.rest = after_line_end(self.rest);
+                return Ok(true);
+            }
+            self.rest = &self.rest[1..];
+        }
     }
 
     /// Leaves `rest` at the separator or line end after the field.
-    fn field(&mut self) -> Result<String, StrayQuote> {
-        let is_end = |c: char| c == char::from(self.separator) || matches!(c, '\r' | '\n');
+    fn field(&mut self) -> Result<Cow<'a, str>, StrayQuote> {
         // People put a space after a comma, also before a quote.
-        let text = Some(self.rest.trim_start_matches(' ')).filter(|text| text.starts_with('"')).unwrap_or(self.rest);
-        if text.is_empty() || text.starts_with(is_end) {
-            return Ok(String::new());
-        }
+        let text = if self.separator == b' ' { self.rest } else { self.rest.trim_start_matches(' ') };
+        let Some(inside) = text.strip_prefix('"') else {
+            let end = memchr3(self.separator, b'\r', b'\n', self.rest.as_bytes()).unwrap_or(self.rest.len());
+            let field;
+            (field, self.rest) = self.rest.split_at(end);
+            return Ok(field.into());
+        };
+        let quote = memchr(b'"', inside.as_bytes()).ok_or(StrayQuote)?;
+        let (field, rest) =
+            match inside[quote + 1..].starts_with('"') || (self.has_escapes && inside[..quote].contains('\\')) {
+                false => (inside[..quote].into(), &inside[quote + 1..]),
+                true => {
+                    let field = self.unescaped(text);
+                    let written = match self.has_escapes {
+                        true => field.replace('\\', "\\\\").replace('"', "\\\""),
+                        false => field.replace('"', "\"\""),
+                    };
+                    let rest = text.strip_prefix(&format!("\"{written}\"")).ok_or(StrayQuote)?;
+                    (field.into(), rest)
+                }
+            };
+        self.rest = if self.separator == b' ' { rest } else { rest.trim_start_matches(' ') };
+        let is_at_end = self.rest.bytes().next().is_none_or(|next| [self.separator, b'\r', b'\n'].contains(&next));
+        if is_at_end { Ok(field) } else { Err(StrayQuote) }
+    }
+
+    /// The quoted field that `text` starts with.
+    fn unescaped(&mut self, text: &str) -> String {
         let (mut input, mut length) = (text.as_bytes(), 0);
         self.parser.reset();
         loop {
@@ -55,13 +135,7 @@ impl<'a> Rows<'a> {
                 ReadFieldResult::Field { .. } | ReadFieldResult::End => break,
             }
         }
-        let field = String::from_utf8_lossy(&self.field[..length]).into_owned();
-        let rest = match text.starts_with('"') {
-            true => text.strip_prefix(&format!("\"{}\"", field.replace('"', "\"\""))),
-            false => text.find(is_end).map_or(Some(""), |end| text.get(end..)),
-        };
-        self.rest = rest.filter(|rest| rest.is_empty() || rest.starts_with(is_end)).ok_or(StrayQuote)?;
-        Ok(field)
+        String::from_utf8_lossy(&self.field[..length]).into_owned()
     }
 }
 
@@ -70,21 +144,7 @@ impl Iterator for Rows<'_> {
 
     fn next(&mut self) -> Option<Self::Item> {
         let mut row = Vec::new();
-        while !self.rest.is_empty() || !row.is_empty() {
-            let Ok(field) = self.field() else {
-                self.rest = "";
-                return Some(Err(StrayQuote));
-            };
-            row.push(field);
-            match self.rest.strip_prefix(char::from(self.separator)) {
-                Some(rest) => self.rest = rest,
-                None => {
-                    self.rest = after_line_end(self.rest);
-                    return Some(Ok(row));
-                }
-            }
-        }
-        None
+        self.read(|field| row.push(field.into_owned())).map(|is_row| is_row.then_some(row)).transpose()
     }
 }
 
@@ -123,26 +183,24 @@ fn separator_of(text: &str) -> u8 {
 /// One heading, and below it only such as `12,50`.
 fn is_one_column_of_amounts(text: &str) -> bool {
     let mut lines = text.lines().take(SAMPLE_ROWS).filter(|line| !line.is_empty());
-    lines.next().is_some_and(|heading| !heading.contains(',')) && lines.all(|line| plain_number(line, ',').is_some())
+    lines.next().is_some_and(|heading| !heading.contains(','))
+        && lines.all(|line| plain_number(line, DecimalMark::Comma).is_some())
 }
 
-/// `-2.985,26` as `-2985.26`, if `mark` is the comma. `None` unless it is a number, with its thousands grouped rightly.
-pub(crate) fn plain_number(text: &str, mark: char) -> Option<String> {
-    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-    let (sign, unsigned) = text.split_at(usize::from(text.starts_with('-')));
-    let (whole, fraction) = unsigned.split_once(mark).map_or((unsigned, None), |(a, b)| (a, Some(b)));
-    let groups: Vec<_> = whole.split(if mark == ',' { '.' } else { ',' }).collect();
-    let is_grouped = groups.len() == 1 || (groups[0].len() <= 3 && groups[1..].iter().all(|group| group.len() == 3));
-    let is_number = groups.iter().copied().chain(fraction).all(is_digits) && (whole == "0" || !whole.starts_with('0'));
-    (is_number && is_grouped)
-        .then(|| format!("{sign}{}{}", groups.concat(), fraction.map(|it| format!(".{it}")).unwrap_or_default()))
+/// `-2.985,26` as `-2985.26`, if `mark` is the comma. `None` unless it is a bare number.
+pub(crate) fn plain_number(text: &str, mark: DecimalMark) -> Option<String> {
+    let (sign, digits) = text.split_at(usize::from(text.starts_with('-')));
+    let is_padded = matches!(digits.as_bytes(), [b'0', b'0'..=b'9', ..]);
+    let is_bare = !is_padded && digits.starts_with(|c: char| c.is_ascii_digit()) && !digits.contains([' ', 'e', 'E']);
+    number::plain(digits, mark).filter(|_| is_bare).map(|plain| format!("{sign}{plain}"))
 }
 
 /// Whether some field is a number only with a decimal comma, and none only with a point.
 pub(crate) fn has_decimal_commas<'a>(mut fields: impl Iterator<Item = &'a str> + Clone) -> bool {
     let only_with =
         |field: &str, mark, other| plain_number(field, mark).is_some() && plain_number(field, other).is_none();
-    fields.clone().any(|field| only_with(field, ',', '.')) && !fields.any(|field| only_with(field, '.', ','))
+    fields.clone().any(|field| only_with(field, DecimalMark::Comma, DecimalMark::Point))
+        && !fields.any(|field| only_with(field, DecimalMark::Point, DecimalMark::Comma))
 }
 
 #[cfg(test)]
@@ -180,6 +238,8 @@ mod tests {
         let long = "x".repeat(1000);
         assert_eq!(split(&format!("\u{feff}\na,\n\n,{long}\r\r5\" pipe\n\n")), format!("/a|//|{long}//5\" pipe"));
         assert_eq!(split("a, \"b,\n\"\"c\"\"\",\"\"\n\"d\""), "a|b,\n\"c\"|/d");
+        assert_eq!(split(r#""\"a\", \\",b"#), r#""a", \|b"#);
+        assert_eq!(split(r#""C:\",b"#), r"C:\|b");
         for text in ["a\n\"b\"c", "a\n\"b,c\nd"] {
             assert_eq!(split(text), "a/?");
         }

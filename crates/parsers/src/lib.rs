@@ -5,6 +5,7 @@ mod channel;
 mod confine;
 mod csv;
 mod edit;
+mod failure;
 mod fax;
 mod markup;
 mod math;
@@ -14,6 +15,8 @@ mod palette;
 mod pdf;
 mod photo;
 mod picture;
+mod query;
+mod table;
 mod tiff_pages;
 mod tree;
 mod video;
@@ -56,6 +59,7 @@ fn work() -> Result<()> {
         Job::PdfPage(page) => postcard::to_allocvec(&pdf::picture(file.whole()?, page)?).map_err(damaged)?,
         Job::TiffPage(page) => postcard::to_allocvec(&picture::page(file.whole()?, page)?).map_err(damaged)?,
         Job::Edit(edit_at) => edit::reply(&file.whole()?, edit_at)?,
+        Job::Query(query_at) => query::reply(&file, query_at)?,
         Job::List => archive::list(file)?,
         Job::Unpack(pieces) => return archive::unpack(file, &pieces),
         Job::Photos(sizes) => {

@@ -36,7 +36,7 @@ pub use inventory::{FindFilesArgs, find_files};
 pub use key::Key;
 pub use list::{ListArgs, SizesArgs, TreeArgs, list, sizes, tree};
 pub use page::{Page, Sought};
-pub use paths::{SearchFilesArgs, search_files};
+pub use paths::{SearchFilesArgs, files_matching, search_files};
 pub use skipped::{Skip, Skipped};
 pub use walk::{End, Entry, Event, Visitor, Walk};
 

@@ -1,8 +1,8 @@
 //! `search_files`: the paths that match a glob.
 
-use std::ops::ControlFlow;
+use std::{ops::ControlFlow, path::PathBuf};
 
-use batas_boundary::{Kind, printable_path};
+use batas_boundary::{Dir, Kind, printable_path};
 use serde::Deserialize;
 
 use super::{
@@ -14,7 +14,7 @@ use super::{
     skipped::{Skip, Skipped},
     walk::{End, Entry, Event, Visitor, Walk},
 };
-use crate::{Context, Form, Reply, Result, clip, schema::Declared};
+use crate::{Context, Error, Form, Reply, Result, clip, schema::Declared};
 
 #[derive(Debug, Default, Deserialize, Declared)]
 #[serde(default, rename_all = "camelCase")]
@@ -95,6 +95,34 @@ pub fn search_files(cx: &Context, args: &SearchFilesArgs) -> Result<Reply> {
         reply.notices.extend(advice(finder, args.pattern)?.into_iter().chain(through_link));
     }
     Ok(skipped.tell(reply, found_nothing))
+}
+
+/// The first `most` files below `top` that a glob names, and links to files. Ignore files hide none. A folder that cannot
+/// be read is an error, since the caller needs all of them.
+pub fn files_matching(cx: &Context, top: &Dir, pattern: &str, most: usize) -> Result<Vec<PathBuf>> {
+    let walk = Walk { cx, top, obeys_ignore_files: false };
+    let (glob, exclusions) = (Glob::new(pattern)?, &Exclusions::new(&[])?);
+    let finder =
+        Finder { walk, glob, exclusions, ignored_match: &IgnoredMatch::new(false, pattern), links: &Links::new(&[]) };
+    let (mut files, mut unread) = (Vec::new(), None);
+    let end = walk.run(&Key::default(), &finder, |key, event| {
+        let shown = printable_path(&key.path_under(top.shown()));
+        match event {
+            Event::Found(()) if cx.policy.open_dir(&shown).is_ok() => {}
+            Event::Found(()) => files.push(key.path()),
+            Event::Skipped(_) => unread = Some(shown),
+        }
+        if files.len() < most && unread.is_none() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    })?;
+    match (unread, end) {
+        (Some(shown), _) => {
+            Err(Error::refused(format!("{shown} cannot be read, and the glob may match something there.")))
+        }
+        (_, End::OutOfTime(_)) => {
+            Err(Error::refused("The glob could not be followed in time. Start it in a deeper folder."))
+        }
+        _ => Ok(files),
+    }
 }
 
 /// Why a pattern that found nothing may not mean what its author thought.

@@ -13,6 +13,7 @@ mod context;
 mod edit;
 pub mod log;
 mod near;
+pub mod query;
 pub mod read;
 pub mod replace;
 

@@ -5,6 +5,7 @@ mod change;
 mod history;
 mod list;
 mod meant_paths;
+mod query;
 mod read;
 mod search;
 mod sheet;
@@ -47,7 +48,7 @@ const SUPERSEDED: &[(&str, &str)] =
     &[("read_file", "read_text_file"), ("search_files", "find_files"), ("list_directory_with_sizes", "find_files")];
 
 pub fn all() -> impl Iterator<Item = &'static Tool> {
-    [read::TOOLS, list::TOOLS, search::TOOLS, change::TOOLS, sheet::TOOLS, batch::TOOLS, history::TOOLS]
+    [read::TOOLS, query::TOOLS, list::TOOLS, search::TOOLS, change::TOOLS, sheet::TOOLS, batch::TOOLS, history::TOOLS]
         .into_iter()
         .flatten()
 }

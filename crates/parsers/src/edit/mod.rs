@@ -18,32 +18,13 @@ use gix_imara_diff::{Algorithm, Diff, InternedInput};
 
 use super::office::package::Package;
 use super::{Result, damaged};
-
-enum Failure {
-    Problem(Problem),
-    Refusal(String),
-}
-
-impl From<Problem> for Failure {
-    fn from(problem: Problem) -> Self {
-        Self::Problem(problem)
-    }
-}
-
-type Outcome<T> = std::result::Result<T, Failure>;
-
-fn refuse<T>(sentence: impl Into<String>) -> Outcome<T> {
-    Err(Failure::Refusal(sentence.into()))
-}
+use crate::failure::{Failure, Outcome, refuse};
+pub(crate) use sheet::typed_workbook;
 
 /// `input` is the file, and from `edit_at` on the edit.
 pub(super) fn reply(input: &[u8], edit_at: usize) -> Result<Vec<u8>> {
     let (bytes, request) = input.split_at_checked(edit_at).ok_or(Problem::Damaged)?;
-    let reply = match edit(bytes, postcard::from_bytes(request).map_err(damaged)?) {
-        Ok(edited) => Ok(edited),
-        Err(Failure::Refusal(sentence)) => Err(sentence),
-        Err(Failure::Problem(problem)) => return Err(problem),
-    };
+    let reply = Failure::sorted(edit(bytes, postcard::from_bytes(request).map_err(damaged)?))?;
     Edited::encode(reply).ok_or(Problem::Damaged)
 }
 

@@ -17,6 +17,8 @@ use crate::{
     text::{HEAD_BYTES, TextFormat},
 };
 
+const TO_QUERY: &str = "query_table filters, totals and joins all its rows in one call.";
+
 pub(super) struct Opened<'a> {
     pub source: Box<dyn Source + 'a>,
     pub layout: Layout,
@@ -59,7 +61,8 @@ pub(super) fn open<'a>(
         return Ok(of_extract(extract, kind, part, notices));
     }
     let encoding = args.encoding.filter(|label| !label.is_empty());
-    let mut overview = None;
+    let extension = file.shown().extension().unwrap_or_default().to_ascii_lowercase();
+    let mut overview = ["csv", "tsv", "jsonl"].iter().any(|table| extension == *table).then(|| TO_QUERY.to_owned());
     let page = || Kind::of_page(name_of(file)).filter(|_| args.view == Some(View::Text));
     if let Some(kind) = Kind::of_text(&head, name_of(file)).or_else(page) {
         // Whoever names an encoding means the file's own bytes.
@@ -105,7 +108,8 @@ fn of_extract<'a>(extract: Arc<Extract>, kind: Kind, part: Part, notices: Vec<St
         is_cut: extract.is_cut,
         notices,
         remarks: extract.remarks.clone(),
-        overview: overview(kind, &extract.outline),
+        overview: overview(kind, &extract.outline)
+            .map(|it| if kind.has_sheets() { format!("{it} {TO_QUERY}") } else { it }),
         source: Box::new(io::Cursor::new(TextOf(extract))),
     }
 }

@@ -1,5 +1,7 @@
 //! The rows that a caller sent as CSV, and what to tell them of how those were read.
 
+use batas_documents::query::DecimalMark;
+
 use crate::csv::{self, Rows};
 use crate::edit::{Outcome, refuse};
 
@@ -8,24 +10,17 @@ pub(super) fn read(text: &str, remarks: &mut Vec<String>) -> Outcome<Vec<Vec<Str
     let (given, mut rows, mut count) = (Rows::of(text), Vec::new(), 0);
     let separator = given.separator;
     for row in given {
-        let Ok(row) = row else {
-            return refuse(format!(
-                "Row {} of the CSV has a quoted field that does not end at a separator or a line end. Inside quotes, \
-                 write a quote twice.",
-                rows.len() + 1
-            ));
-        };
+        let row = row.or_else(|stray| refuse(stray.sentence(rows.len() + 1)))?;
         count += row.len();
         super::check_count(count)?;
         rows.push(row);
     }
     if separator != b',' && count > rows.len() {
-        let name = if separator == b'\t' { "tabs".to_owned() } else { format!("\"{}\"", char::from(separator)) };
-        remarks.push(format!("The rows were split at {name}."));
+        remarks.push(csv::remark_on(separator));
     }
     if separator != b',' && csv::has_decimal_commas(rows.iter().flatten().map(String::as_str)) {
         for field in rows.iter_mut().flatten() {
-            csv::plain_number(field, ',').into_iter().for_each(|number| *field = number);
+            csv::plain_number(field, DecimalMark::Comma).into_iter().for_each(|number| *field = number);
         }
         remarks.push("Numbers were read with a decimal comma.".to_owned());
     }

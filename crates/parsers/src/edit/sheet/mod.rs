@@ -26,10 +26,11 @@ mod value;
 
 use batas_documents::limits::EDITED_CELLS;
 use batas_documents::model::{Address, Area, MAX_COLUMNS};
-use batas_documents::{CellEdit, Edited, Problem, SheetEdit};
+use batas_documents::{CellEdit, Edited, Problem, SheetEdit, ValueType};
 
 use super::rewrite::Rewrite;
 use super::{Outcome, open, refuse};
+use crate::failure::listed;
 use crate::office::package::Package;
 use crate::office::sheets::xlsx::strings::Strings;
 use book::Book;
@@ -40,8 +41,6 @@ use survey::{SharedFormulas, Wanted};
 
 /// The most that Excel allows.
 const SHEET_ROWS: usize = 1 << 20;
-/// A remark names no more cells or sheets than this.
-const MAX_NAMED: usize = 8;
 
 pub(super) fn edit(bytes: &[u8], edit: &SheetEdit) -> Outcome<Edited> {
     let mut remarks = Vec::new();
@@ -71,17 +70,34 @@ fn edit_with_rows(bytes: &[u8], edit: &SheetEdit, rows: Vec<Vec<String>>) -> Out
 pub(super) fn new_workbook(csv: &str) -> Outcome<Edited> {
     let mut remarks = Vec::new();
     let rows = given_rows::read(csv, &mut remarks)?;
+    Ok(Edited { bytes: Some(workbook_of(&rows, &[], &rows)?), remarks, ..Edited::default() })
+}
+
+/// A new workbook in which each cell is of the type that is given with it.
+pub(crate) fn typed_workbook(rows: Vec<Vec<(String, Option<ValueType>)>>) -> Outcome<Vec<u8>> {
+    let texts: Vec<Vec<_>> = rows.iter().map(|row| row.iter().map(|(text, _)| text.clone()).collect()).collect();
+    let mut edits = Vec::new();
+    for (row, cells) in rows.into_iter().enumerate() {
+        let filled = cells.into_iter().enumerate().filter(|(_, (text, _))| !text.is_empty());
+        let edit = |text, kind| CellEdit { cell: String::new(), value: Some(text), formula: None, kind };
+        edits.extend(filled.map(|(column, (text, kind))| (Address { row, column }, edit(text, kind))));
+    }
+    workbook_of(&texts, &edits.iter().map(|(at, edit)| (*at, edit)).collect::<Vec<_>>(), &[])
+}
+
+/// `texts` are what the cells or the rows hold.
+fn workbook_of(texts: &[Vec<String>], cells: &[(Address, &CellEdit)], rows: &[Vec<String>]) -> Outcome<Vec<u8>> {
     // A number or a date in too narrow a column shows as ###.
-    let mut widths = vec![0; rows.iter().map(Vec::len).max().unwrap_or(0).min(MAX_COLUMNS)];
-    for row in &rows {
+    let mut widths = vec![0; texts.iter().map(Vec::len).max().unwrap_or(0).min(MAX_COLUMNS)];
+    for row in texts {
         widths
             .iter_mut()
             .zip(row)
             .for_each(|(width, field)| *width = (field.chars().count() + 2).clamp(9, 60).max(*width));
     }
     let empty = parts::empty_workbook(&widths)?;
-    let edited = edit_cells(&empty, &Book::read(&Package::open(&empty)?)?, 0, &[], &rows)?;
-    Ok(Edited { bytes: edited.bytes.or(Some(empty)), remarks, ..Edited::default() })
+    let edited = edit_cells(&empty, &Book::read(&Package::open(&empty)?)?, 0, cells, rows)?;
+    Ok(edited.bytes.unwrap_or(empty))
 }
 
 type Addressed<'a> = Vec<(Address, &'a CellEdit)>;
@@ -240,12 +256,4 @@ fn remarks_on(stale: &Stale, book: &Book) -> Vec<String> {
     let pivots = listed(stale.pivots.iter().map(|pivot| book.pivots[*pivot].name.clone()));
     let pivots = (!pivots.is_empty()).then(|| format!("These pivot tables are refreshed on opening: {pivots}."));
     (!places.is_empty()).then_some(results).into_iter().chain(pivots).collect()
-}
-
-fn listed(mut names: impl Iterator<Item = String>) -> String {
-    let first = names.by_ref().take(MAX_NAMED).collect::<Vec<_>>().join(", ");
-    match names.count() {
-        0 => first,
-        more => format!("{first} and {more} more"),
-    }
 }

@@ -251,6 +251,9 @@ fn plan_part(planner: &Planner, spool: &mut Spool, unpacking: &Unpacking, step: 
         Step::Delete { paths, recursive } => plan_delete(planner, &view.entry_target(paths[part])?, *recursive),
         Step::ByPattern(step) => step.plan(planner),
         Step::Extract(step) => plan_extract(planner, spool, unpacking, step),
+        Step::Query { query, destination, may_search } => {
+            crate::query::plan_query(planner, query, destination, *may_search)
+        }
         Step::Pack { paths, destination } => {
             companions::check_packed(view, &paths.iter().flat_map(|path| view.locate(path)).collect::<Vec<_>>())?;
             plan_pack(planner, paths, destination)

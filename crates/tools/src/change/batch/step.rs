@@ -13,6 +13,7 @@ use crate::{
     Error, Result,
     change::{archive::Extraction, entries::Transfer, write::WriteArgs},
     edit::{Edit, EditArgs},
+    query::{QueryArgs, TableArgs},
     read::View,
     schema::Declared,
     search::FindFilesArgs,
@@ -31,6 +32,7 @@ enum Op {
     Delete,
     Extract,
     Pack,
+    Query,
 }
 
 // Some clients fill in every field, with an empty value where the model gave none. So empty counts as absent.
@@ -69,6 +71,15 @@ pub struct StepArgs<'a> {
     expected_count: Option<u64>,
     /// A name that is taken gets (2)
     numbered: bool,
+    /// query saves the result of query_table's arguments as a new .csv or .xlsx
+    sql: &'a str,
+    tables: Vec<TableArgs<'a>>,
+    sheet: &'a str,
+    range: &'a str,
+    header_row: Option<u64>,
+    delimiter: &'a str,
+    decimal: &'a str,
+    date_order: &'a str,
 }
 
 pub enum Step<'a> {
@@ -81,6 +92,7 @@ pub enum Step<'a> {
     ByPattern(Box<ByPattern<'a>>),
     Extract(Extraction<'a>),
     Pack { paths: Vec<&'a str>, destination: &'a str },
+    Query { query: Box<QueryArgs<'a>>, destination: &'a str, may_search: bool },
 }
 
 impl<'a> StepArgs<'a> {
@@ -88,7 +100,9 @@ impl<'a> StepArgs<'a> {
     pub fn step(&self, is_enabled: &dyn Fn(&str) -> bool) -> Result<Step<'a>> {
         let op = format!("{:?}", self.op).to_lowercase();
         let mut rest = self.clone();
-        let step = rest.take_step().map_err(|field| Error::refused(format!("`{op}` needs `{field}`.")))?;
+        let step = rest
+            .take_step(is_enabled("search_files"))
+            .map_err(|field| Error::refused(format!("`{op}` needs `{field}`.")))?;
         if let Some(field) = rest.left_over() {
             return Err(Error::refused(format!("`{op}` takes no `{field}`.")));
         }
@@ -111,6 +125,7 @@ impl<'a> StepArgs<'a> {
             Op::Copy => &["copy_file"],
             Op::Delete => &["delete_path"],
             Op::Pack => &["write_file", "copy_file"],
+            Op::Query => &["write_file", "query_table"],
         };
         let by_pattern = !self.pattern.is_empty();
         let shows_details = by_pattern && self.destination.contains("{taken");
@@ -122,7 +137,7 @@ impl<'a> StepArgs<'a> {
     }
 
     /// The error is the name of a field that is missing.
-    fn take_step(&mut self) -> Result<Step<'a>, &'static str> {
+    fn take_step(&mut self, may_search: bool) -> Result<Step<'a>, &'static str> {
         let how = if self.op == Op::Move { Transfer::Move } else { Transfer::Copy };
         if matches!(self.op, Op::Mkdir | Op::Copy | Op::Pack) || !self.pattern.is_empty() {
             // These are always recursive, and a model that says so is right.
@@ -170,6 +185,22 @@ impl<'a> StepArgs<'a> {
                 destination: self.take_destination()?,
                 encoding: filled(&mut self.encoding),
             }),
+            Op::Query => {
+                let query = QueryArgs {
+                    path: take(&mut self.path),
+                    tables: take(&mut self.tables),
+                    sql: filled(&mut self.sql).filter(|sql| !sql.trim().is_empty()).ok_or("sql")?,
+                    sheet: take(&mut self.sheet),
+                    range: take(&mut self.range),
+                    header_row: self.header_row.take(),
+                    encoding: take(&mut self.encoding),
+                    delimiter: take(&mut self.delimiter),
+                    decimal: take(&mut self.decimal),
+                    date_order: take(&mut self.date_order),
+                    cursor: "",
+                };
+                Step::Query { query: Box::new(query), destination: self.take_destination()?, may_search }
+            }
             Op::Pack => Step::Pack { paths: self.take_paths()?, destination: self.take_destination()? },
         })
     }
