@@ -3,7 +3,6 @@
 mod archive;
 mod channel;
 mod confine;
-mod csv;
 mod edit;
 mod failure;
 mod fax;

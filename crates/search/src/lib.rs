@@ -5,6 +5,7 @@
 
 #![cfg_attr(not(test), deny(clippy::disallowed_methods))]
 
+mod blocks;
 mod cache;
 mod content;
 mod context;

@@ -1,11 +1,6 @@
 //! Making everything new under temporary names, so that a full disk stops a change before anything has moved.
 
-use std::{
-    collections::HashMap,
-    fs::File,
-    io::ErrorKind,
-    path::{Path, PathBuf},
-};
+use std::{collections::HashMap, fs::File, path::Path};
 
 use batas_boundary::{
     Access, Kind, Meta, Slot,
@@ -15,40 +10,16 @@ use batas_boundary::{
 use super::{
     Actor, Work, changed_meanwhile,
     discard::sweep,
-    io_kind,
-    script::{Obstacles, spot},
+    script::{NewNode, NewTree, Obstacles, rules_out_rename, slot_of, spot},
 };
 use crate::{
     Error, Result,
-    history::{Call, Script, Spot},
+    history::{Call, Script},
     plan::{Content, Plan, Stamp, Step, Stream},
 };
 
 pub(super) const INEXACT: &str = "Some owners, modes or extended attributes could not be set as they were.";
 const LINKS_REMARKED_ON: usize = 3;
-
-/// Something new and all that is new inside it. It gets its name in one rename.
-pub struct NewTree {
-    pub spot: Spot,
-    /// Each folder comes before what it holds.
-    pub nodes: Vec<NewNode>,
-}
-
-pub struct NewNode {
-    step: usize,
-    beneath: PathBuf,
-    kind: Kind,
-    link: Option<PathBuf>,
-    content: Option<Content>,
-    attributes: Option<Box<Attributes>>,
-}
-
-impl NewNode {
-    pub fn of(index: usize, step: &Step, beneath: &Path) -> Self {
-        let (link, content, attributes) = (step.link.clone(), step.new_content().cloned(), step.new_attributes.clone());
-        Self { step: index, beneath: beneath.to_owned(), kind: step.kind, link, content, attributes }
-    }
-}
 
 #[derive(Default)]
 pub struct Built {
@@ -268,7 +239,7 @@ fn build_tree(
     built: &mut Built,
     flush: &mut Flush,
 ) -> Result<()> {
-    let top = super::run::slot_of(work, &tree.spot)?;
+    let top = slot_of(work, &tree.spot)?;
     let slot_of =
         |node: &NewNode| if node.beneath.as_os_str().is_empty() { Ok(top.clone()) } else { top.below(&node.beneath) };
     for node in &tree.nodes {
@@ -299,15 +270,6 @@ fn build_tree(
         let _ = flush.file(&folder, &slot);
     }
     Ok(())
-}
-
-/// An unwritable folder, an owner or attribute that cannot be kept, or a file that is a mount point.
-pub(super) fn rules_out_rename(cause: &Error) -> bool {
-    use ErrorKind::{CrossesDevices, InvalidInput, PermissionDenied, ReadOnlyFilesystem, ResourceBusy, Unsupported};
-    matches!(
-        io_kind(cause),
-        Some(PermissionDenied | ReadOnlyFilesystem | ResourceBusy | CrossesDevices | Unsupported | InvalidInput)
-    )
 }
 
 fn check_in_place(actor: Actor, meta: &Meta, cause: &str) -> Result<()> {

@@ -7,7 +7,7 @@ use batas_boundary::{
     disk::{Flush, set_mode},
 };
 
-use super::{Work, run::slot_of};
+use super::{Work, script::slot_of};
 use crate::{
     Result,
     history::{Discard, Spot, Time},

@@ -232,7 +232,7 @@ fn attempt(
     Ok(done)
 }
 
-fn intent(actor: Actor, work: &Work, cause: &Cause, plan: &Plan, script: &Script, trees: &[build::NewTree]) -> Intent {
+fn intent(actor: Actor, work: &Work, cause: &Cause, plan: &Plan, script: &Script, trees: &[script::NewTree]) -> Intent {
     let tops = if plan.steps.is_empty() { cause.places.iter().collect() } else { plan.tops() };
     let replacements = script.first.iter().chain(&script.second).filter_map(|call| match call {
         Call::Replace { step, temporary } | Call::SetAttributes { step, temporary } => {

@@ -16,7 +16,7 @@ use super::{
     changed_meanwhile,
     discard::{bring_into_sight, remove, sweep},
     journal::Journal,
-    script::spot,
+    script::{slot_of, spot},
     withdraw::Expected,
 };
 use crate::{
@@ -50,11 +50,6 @@ enum Holds {
     /// The start of an append.
     PartOfTail,
     Other(Option<u128>),
-}
-
-pub fn slot_of(work: &Work, spot: &Spot) -> Result<Slot> {
-    let slot = work.places.slot(&spot.place.0)?;
-    Ok(spot.temporary.map_or_else(|| slot.clone(), |id| slot.temporary(id)))
 }
 
 impl Runner<'_> {

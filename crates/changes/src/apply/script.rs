@@ -13,18 +13,14 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use batas_boundary::{Kind, Location, disk::Attributes};
+use batas_boundary::{Kind, Location, Slot, disk::Attributes};
 
-use super::{
-    Work,
-    build::{NewNode, NewTree, rules_out_rename},
-    io_kind,
-};
+use super::{Work, io_kind};
 use crate::{
     Error, Result,
     history::{Call, Discard, Name, Script, Spot, StoredLocation, Time},
     own_files::random,
-    plan::{Plan, Step, attributes_of, carried, parent, survey},
+    plan::{Content, Plan, Step, attributes_of, carried, parent, survey},
 };
 
 /// What earlier attempts have shown the disk to refuse.
@@ -306,4 +302,41 @@ impl Mounts {
         }
         Ok(self.known[&folder])
     }
+}
+
+pub fn slot_of(work: &Work, spot: &Spot) -> Result<Slot> {
+    let slot = work.places.slot(&spot.place.0)?;
+    Ok(spot.temporary.map_or_else(|| slot.clone(), |id| slot.temporary(id)))
+}
+
+/// Something new and all that is new inside it. It gets its name in one rename.
+pub struct NewTree {
+    pub spot: Spot,
+    /// Each folder comes before what it holds.
+    pub nodes: Vec<NewNode>,
+}
+
+pub struct NewNode {
+    pub step: usize,
+    pub beneath: PathBuf,
+    pub kind: Kind,
+    pub link: Option<PathBuf>,
+    pub content: Option<Content>,
+    pub attributes: Option<Box<Attributes>>,
+}
+
+impl NewNode {
+    pub fn of(index: usize, step: &Step, beneath: &Path) -> Self {
+        let (link, content, attributes) = (step.link.clone(), step.new_content().cloned(), step.new_attributes.clone());
+        Self { step: index, beneath: beneath.to_owned(), kind: step.kind, link, content, attributes }
+    }
+}
+
+/// An unwritable folder, an owner or attribute that cannot be kept, or a file that is a mount point.
+pub(super) fn rules_out_rename(cause: &Error) -> bool {
+    use ErrorKind::{CrossesDevices, InvalidInput, PermissionDenied, ReadOnlyFilesystem, ResourceBusy, Unsupported};
+    matches!(
+        io_kind(cause),
+        Some(PermissionDenied | ReadOnlyFilesystem | ResourceBusy | CrossesDevices | Unsupported | InvalidInput)
+    )
 }

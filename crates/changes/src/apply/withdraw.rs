@@ -12,7 +12,7 @@ use std::{
 
 use batas_boundary::{Access, Kind, Location, Slot};
 
-use super::{Work, discard::below, run::slot_of};
+use super::{Work, discard::below, script::slot_of};
 use crate::{
     Result,
     history::{Call, Script, Spot},

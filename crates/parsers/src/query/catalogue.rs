@@ -3,13 +3,11 @@
 use batas_documents::query::{Hints, Source};
 
 use super::Loaded;
-use super::engine::{Engine, identifier};
+use super::engine::{Engine, FILE_COLUMN, identifier};
 use super::sql::Sql;
 use crate::failure::{Failure, Outcome, refuse};
 use crate::table::{self, Cells, Column, Table};
 
-/// Says which file of a glob a row is from.
-pub(super) const FILE_COLUMN: &str = "_file";
 const COLUMNS_NAMED: usize = 80;
 
 /// What a sheet that goes by its own name is read with, where the caller's hints are about another.

@@ -2,8 +2,8 @@
 
 use batas_documents::query::{Answer, Output};
 
-use super::catalogue::{Catalogue, Entry, FILE_COLUMN};
-use super::engine::{Engine, identifier};
+use super::catalogue::{Catalogue, Entry};
+use super::engine::{Engine, FILE_COLUMN, identifier};
 use super::output;
 use crate::failure::{Failure, Outcome};
 use crate::table::{Column, ColumnKind};

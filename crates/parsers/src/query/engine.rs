@@ -7,10 +7,11 @@ use rusqlite::config::DbConfig;
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 use rusqlite::{Connection, Error, ErrorCode, Rows, Statement};
 
-use super::catalogue::FILE_COLUMN;
 use crate::failure::{Failure, Outcome, refuse};
 use crate::table::{Column, ColumnKind, Table, Typed};
 
+/// Says which file of a glob a row is from.
+pub(super) const FILE_COLUMN: &str = "_file";
 pub(super) const SQL_ERROR: &str = "SQL error: ";
 const ONLY_SELECT: &str =
     "Only one SELECT statement can be run. Nothing is ever changed, and only the given files are read.";

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::cells::{Cells, Field};
+use super::cells::Cells;
+use super::field::Field;
 use super::heading::{Heading, Looks};
-use super::{quoted, totals};
+use super::quoted;
+use super::totals::{self, Doubt, Doubtful};
 use crate::failure::{Outcome, listed, refuse};
 
 #[derive(Default)]
@@ -13,26 +15,6 @@ pub(super) struct Body {
     pub rows: usize,
     left_out: BTreeSet<usize>,
     pub remarks: Vec<String>,
-}
-
-/// A row that may not be data. It is only known once the rows after it have been seen.
-pub(super) struct Doubtful {
-    pub number: usize,
-    pub label: String,
-    pub why: Doubt,
-    /// No row that is plainly data comes after it.
-    pub is_closing: bool,
-    pub is_left_out: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Doubt {
-    /// It has a word such as "Total", which is all of its label or a part.
-    Total { is_whole_label: bool },
-    /// It has numbers and nothing else, and the first column is empty.
-    Unlabelled,
-    /// It has one text and nothing else.
-    Note { is_set_off: bool },
 }
 
 impl Body {
@@ -68,7 +50,7 @@ impl Body {
         .map(|rows| body.rows = rows)?;
         body.left_out.extend(&repeated);
         doubtful.iter_mut().for_each(|row| row.is_closing = row.number > last_plain && last_plain > 0);
-        let mut remarks = totals::decide(&body, cells, heading, &mut doubtful)?;
+        let mut remarks = totals::decide(&mut doubtful, |take| body.each_numbered_row(cells, heading, take))?;
         remarks.extend(leave_out_closing_notes(&mut doubtful));
         body.left_out.extend(doubtful.iter().filter(|row| row.is_left_out).map(|row| row.number));
         body.rows -= body.left_out.len();
@@ -161,14 +143,4 @@ fn leave_out_closing_notes(doubtful: &mut [Doubtful]) -> Option<String> {
         }
     }
     (!notes.is_empty()).then(|| format!("Left out as notes below the table: {}.", listed(notes.into_iter())))
-}
-
-impl Doubtful {
-    pub fn named(&self) -> String {
-        if self.label.is_empty() {
-            format!("row {}", self.number)
-        } else {
-            format!("row {} ({})", self.number, quoted(&self.label))
-        }
-    }
 }

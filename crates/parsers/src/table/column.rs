@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use batas_documents::query::{DateOrder, DecimalMark, Hints};
 
-use super::cells::Field;
+use super::field::Field;
 use super::{date, number, quoted};
 use crate::failure::listed;
 

@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use batas_documents::model::letters;
 
-use super::cells::{Cells, Field};
+use super::cells::Cells;
+use super::field::Field;
 use super::{date, number, quoted};
 use crate::failure::{Outcome, refuse};
 

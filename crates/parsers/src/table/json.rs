@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::{Deserializer, Value};
 
-use super::cells::{Field, Grid};
+use super::field::{Field, Grid};
 use crate::failure::{Outcome, refuse};
 
 /// A double holds no longer whole number exactly.

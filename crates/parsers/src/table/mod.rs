@@ -10,7 +10,9 @@
 mod body;
 mod cells;
 mod column;
+pub(crate) mod csv;
 mod date;
+mod field;
 mod heading;
 mod json;
 pub(crate) mod number;
@@ -18,8 +20,9 @@ mod sheet;
 mod totals;
 
 use batas_documents::query::{DecimalMark, Hints};
-pub(crate) use cells::{Cells, Field};
+pub(crate) use cells::Cells;
 pub(crate) use column::{Column, ColumnKind, Typed};
+use field::Field;
 pub(crate) use sheet::{read_sheet, sheets};
 
 use crate::failure::{Outcome, listed, refuse};

@@ -4,7 +4,8 @@ use batas_documents::model::{Area, Cell, Layout, Sheet, SheetSink, Value};
 use batas_documents::query::Hints;
 use batas_documents::{Part, Problem};
 
-use super::cells::{Cells, Field, Grid};
+use super::cells::Cells;
+use super::field::{Field, Grid};
 use super::number::currency_of_format;
 use crate::failure::{Outcome, refuse};
 use crate::office::container::Container;

@@ -5,10 +5,8 @@
 
 use batas_documents::query::DecimalMark;
 
-use super::body::{Body, Doubt, Doubtful};
-use super::cells::{Cells, Field};
-use super::heading::Heading;
-use super::number;
+use super::field::Field;
+use super::{number, quoted};
 use crate::failure::{Outcome, listed};
 
 const WORDS: [&str; 24] = [
@@ -42,6 +40,36 @@ const QUALIFIERS: [&str; 6] = ["grand", "sub", "sous", "général", "general", "
 const MAX_LABEL_BYTES: usize = 60;
 /// A printed total may be of numbers that were rounded afterwards.
 const TOLERANCE: f64 = 0.011;
+
+/// A row that may not be data. It is only known once the rows after it have been seen.
+pub(super) struct Doubtful {
+    pub number: usize,
+    pub label: String,
+    pub why: Doubt,
+    /// No row that is plainly data comes after it.
+    pub is_closing: bool,
+    pub is_left_out: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Doubt {
+    /// It has a word such as "Total", which is all of its label or a part.
+    Total { is_whole_label: bool },
+    /// It has numbers and nothing else, and the first column is empty.
+    Unlabelled,
+    /// It has one text and nothing else.
+    Note { is_set_off: bool },
+}
+
+impl Doubtful {
+    pub fn named(&self) -> String {
+        if self.label.is_empty() {
+            format!("row {}", self.number)
+        } else {
+            format!("row {} ({})", self.number, quoted(&self.label))
+        }
+    }
+}
 
 /// `None` unless a text starts or ends with a word for a total. Says whether that is all of it.
 pub(super) fn label(text: &str) -> Option<bool> {
@@ -84,14 +112,17 @@ impl Sums {
 }
 
 /// Marks the totals among the doubtful rows, and gives the remarks on them.
-pub(super) fn decide(body: &Body, cells: &Cells, heading: &Heading, doubtful: &mut [Doubtful]) -> Outcome<Vec<String>> {
+pub(super) fn decide(
+    doubtful: &mut [Doubtful],
+    each_row: impl FnOnce(&mut dyn FnMut(usize, &[Field]) -> Outcome<bool>) -> Outcome<usize>,
+) -> Outcome<Vec<String>> {
     let may_be_total = |row: &&mut Doubtful| !matches!(row.why, Doubt::Note { .. });
     let mut candidates = doubtful.iter_mut().filter(may_be_total).peekable();
     // A total is of the rows since the start, or since one of the last totals.
     let (mut sums, mut starts, mut values) = (Sums::default(), vec![Sums::default()], Vec::new());
     let (mut left_out, mut suspect) = (Vec::new(), Vec::new());
     if candidates.peek().is_some() {
-        body.each_numbered_row(cells, heading, |number, fields| {
+        each_row(&mut |number, fields| {
             values.clear();
             values.extend(fields.iter().map(value));
             let Some(row) = candidates.next_if(|row| row.number == number) else {

@@ -11,13 +11,10 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::{memchr, memmem};
 
-use super::{
-    blocks::{Block, Blocks},
-    pattern::Pattern,
-    scan::Scan,
-};
+use super::{pattern::Pattern, scan::Scan};
 use crate::{
     Context,
+    blocks::{Block, Blocks},
     document::document,
     index::Lookup,
     lines::{swap, with_lf},

@@ -1,6 +1,5 @@
 //! `grep_files`: the lines that match a pattern.
 
-mod blocks;
 mod file;
 mod pattern;
 mod scan;
@@ -11,7 +10,6 @@ mod wraps;
 use std::ops::ControlFlow;
 
 use batas_boundary::{Meta, printable_path};
-pub(super) use blocks::{Block, Blocks};
 use file::{Ending, Searcher};
 pub use pattern::{MatchingLine, Pattern, TooSlow};
 pub use scan::excerpt;

@@ -17,7 +17,7 @@ use grep_regex::{ErrorKind, RegexCaptures, RegexMatcher, RegexMatcherBuilder};
 use memchr::{memchr, memrchr};
 use regex_automata::{Input, hybrid, nfa::thompson, util::syntax::Config};
 
-use super::syntax::{Syntax, invalid};
+use super::syntax::{Options, Syntax, invalid};
 use crate::{Control, Error, Result, lines::body};
 
 const MAX_COMPILED_BYTES: usize = 10 << 20;
@@ -32,14 +32,6 @@ const HOPELESS: Duration = Duration::from_secs(20);
 
 /// One that hardly any pattern names.
 const A_LETTER: char = '\u{1ff}';
-
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Options {
-    pub is_literal: bool,
-    pub ignores_case: bool,
-    pub is_whole_word: bool,
-    pub spans_lines: bool,
-}
 
 /// A search was given up: the text is too long for this pattern, or nobody waits for the answer.
 #[derive(Debug)]

@@ -9,7 +9,6 @@ use regex_syntax::ast::{
 };
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
-use super::pattern::Options;
 use crate::{Error, Result, clip};
 
 const MAX_BYTES: usize = 32 << 10;
@@ -200,4 +199,12 @@ impl Visitor for Parts {
         self.wide_classes += 2 * usize::from(self.brackets.last() == Some(&true));
         Ok(())
     }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Options {
+    pub is_literal: bool,
+    pub ignores_case: bool,
+    pub is_whole_word: bool,
+    pub spans_lines: bool,
 }

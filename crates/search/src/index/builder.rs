@@ -23,17 +23,17 @@ use super::{
     Index, State, clock,
     folder::{Folder, Name},
     locked,
+    paths::Paths,
     segment::{Batch, FULL_BYTES},
     state::has_settled,
     survey::{MAX_FILE_BYTES, survey},
     table::MAX_FILES,
     tidy,
 };
-use crate::{grep::Blocks, key::os_str, open_content};
+use crate::{blocks::Blocks, key::os_str, open_content};
 
 /// For the whole process, however many users it serves.
 const MAX_BUILDERS: usize = 2;
-const MAX_PATHS_BYTES: usize = 16 << 20;
 const TIDY_EVERY: Duration = Duration::from_secs(10 * 60);
 const PAUSE: Duration = Duration::from_millis(5);
 /// After so many pauses it takes a turn, or searches that overlap without end would never get their index.
@@ -41,22 +41,6 @@ const MAX_PAUSES: usize = 400;
 const TURN: Duration = Duration::from_millis(200);
 
 static BUILDERS: AtomicUsize = AtomicUsize::new(0);
-
-/// Paths beneath the allowed directory, each with a NUL after it. Those that do not fit are left out.
-#[derive(Default)]
-pub(super) struct Paths(Vec<u8>);
-
-impl Paths {
-    pub fn push<const N: usize>(&mut self, pieces: [&[u8]; N]) {
-        if self.0.len() < MAX_PATHS_BYTES {
-            pieces.into_iter().chain([&b"\0"[..]]).for_each(|piece| self.0.extend_from_slice(piece));
-        }
-    }
-
-    fn iter(&self) -> impl Iterator<Item = &[u8]> {
-        self.0.split(|byte| *byte == 0).filter(|path| !path.is_empty())
-    }
-}
 
 /// What searches and the builder of one index tell each other.
 #[derive(Default)]

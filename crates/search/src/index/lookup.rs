@@ -11,13 +11,8 @@ use batas_boundary::{Meta, ReadFile};
 use batas_documents::{Error, Extract};
 
 use super::{
-    Index, Query, State, Table,
-    builder::{self, Paths},
-    clock, locked,
-    state::has_settled,
-    survey::MAX_FILE_BYTES,
-    table::Known,
-    texts,
+    Index, Query, State, Table, builder, clock, locked, paths::Paths, state::has_settled, survey::MAX_FILE_BYTES,
+    table::Known, texts,
 };
 use crate::key::os_str;
 

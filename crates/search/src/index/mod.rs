@@ -17,6 +17,7 @@ mod clock;
 mod filter;
 mod folder;
 mod lookup;
+mod paths;
 mod query;
 mod room;
 mod segment;

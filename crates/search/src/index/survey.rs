@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::filter::Filter;
 use crate::{
-    grep::{Block, Blocks},
+    blocks::{Block, Blocks},
     text::TextFormat,
 };
 

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use batas_boundary::Dir;
 
-use super::{Index, State, builder::Paths, segment::FULL_BYTES, texts};
+use super::{Index, State, paths::Paths, segment::FULL_BYTES, texts};
 use crate::key::os_str;
 
 /// Each search after an edit adds a small segment. Past this many, the smallest are joined.

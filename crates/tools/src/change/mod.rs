@@ -11,6 +11,7 @@ mod document_text;
 mod entries;
 mod own_format;
 mod planner;
+mod query;
 mod revise;
 mod rewrite;
 mod sheet;

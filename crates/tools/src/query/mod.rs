@@ -1,4 +1,4 @@
-//! `query_table`, and the `query` step that saves a result. The confined process runs the SQL; this opens its sources.
+//! `query_table`. The confined process runs the SQL; this opens its sources.
 
 mod sources;
 
@@ -8,16 +8,9 @@ use batas_documents::{
     query::{Answer, Output, Query},
 };
 use serde::{Deserialize, Serialize};
-use sources::Sources;
+pub(crate) use sources::Sources;
 
-use crate::{
-    Context, Error, Reply, Result,
-    change::Planner,
-    cursor,
-    document::FileInput,
-    plan::{Content, Plan, Step},
-    schema::Declared,
-};
+use crate::{Context, Error, Reply, Result, cursor, document::FileInput, schema::Declared};
 
 const MAX_SQL_BYTES: usize = 100_000;
 
@@ -62,7 +55,7 @@ pub struct TableArgs<'a> {
 
 impl<'a> QueryArgs<'a> {
     /// Each source, with the call's own hints where it has none.
-    fn sources(&self) -> Vec<TableArgs<'a>> {
+    pub(crate) fn sources(&self) -> Vec<TableArgs<'a>> {
         let only = (!self.path.is_empty()).then(|| TableArgs { name: "t", path: self.path, ..TableArgs::default() });
         let or = |own: &'a str, general: &'a str| if own.is_empty() { general } else { own };
         let completed = |table: &TableArgs<'a>| TableArgs {
@@ -97,27 +90,7 @@ pub fn query_table(cx: &Context, args: &QueryArgs, may_search: bool) -> Result<R
     Ok(answer.remarks.into_iter().filter(|_| skip == 0).fold(reply, Reply::notice))
 }
 
-pub(crate) fn plan_query(planner: &Planner, args: &QueryArgs, destination: &str, may_search: bool) -> Result<Plan> {
-    let target = planner.view.entry_target(destination)?;
-    let extension = std::path::Path::new(target.name()).extension().unwrap_or_default().to_ascii_lowercase();
-    let output = match extension.to_str() {
-        Some("csv") => Output::CsvFile,
-        Some("xlsx") => Output::WorkbookFile,
-        _ => return Err(Error::refused("The `destination` of `query` must end in .csv or .xlsx.")),
-    };
-    if target.meta().is_some() {
-        return Err(batas_boundary::Error::Exists(target.shown()).into());
-    }
-    let cx = &Context { policy: planner.view, ..*planner.cx };
-    let sources = Sources::open(cx, &args.sources(), may_search)?;
-    let answer = run(cx, &sources, args.sql, output)?;
-    let saved = format!("{} has {}.", target.shown(), crate::counted(answer.count, "row", "rows"));
-    planner.notice([vec![saved], answer.remarks].concat().join(" "));
-    let file = Step::new_file(target.location(), Content::of(answer.bytes));
-    planner.with_parents(&target, [Step { sources: sources.locations(cx), ..file }])
-}
-
-fn run(cx: &Context, sources: &Sources, sql: &str, output: Output) -> Result<Answer> {
+pub(crate) fn run(cx: &Context, sources: &Sources, sql: &str, output: Output) -> Result<Answer> {
     if sql.len() > MAX_SQL_BYTES {
         return Err(Error::refused(format!("`sql` takes at most {MAX_SQL_BYTES} bytes.")));
     }

@@ -2,8 +2,8 @@
 
 use batas_documents::query::DecimalMark;
 
-use crate::csv::{self, Rows};
 use crate::edit::{Outcome, refuse};
+use crate::table::csv::{self, Rows};
 
 /// Adds to `remarks` whatever was taken in another way than the caller may suppose.
 pub(super) fn read(text: &str, remarks: &mut Vec<String>) -> Outcome<Vec<Vec<String>>> {

@@ -10,11 +10,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Output,
-    blocks::{Block, OVERLAP_BYTES},
     pattern::{MatchingLine, Pattern, TooSlow},
 };
 use crate::{
     Control,
+    blocks::{Block, OVERLAP_BYTES},
     lines::{body, end_of, start_of},
 };
 

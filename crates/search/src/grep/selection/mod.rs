@@ -17,13 +17,14 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Output,
-    blocks::Blocks,
     file::{Ending, Searcher},
-    pattern::{Options, Pattern},
+    pattern::Pattern,
     scan::{Progress, Remarks, Scan, Wanted},
+    syntax::Options,
 };
 use crate::{
     Context, FileOrFolder, Result,
+    blocks::Blocks,
     filter::Filter,
     index::Lookup,
     key::Key,

@@ -20,6 +20,7 @@ use super::{
     document_text::plan_edit,
     entries::{Transfer, plan_copy, plan_delete, plan_folder, plan_move},
     planner::Planner,
+    query::plan_query,
     spool::Spool,
     write::{plan_append, plan_write},
 };
@@ -251,9 +252,7 @@ fn plan_part(planner: &Planner, spool: &mut Spool, unpacking: &Unpacking, step: 
         Step::Delete { paths, recursive } => plan_delete(planner, &view.entry_target(paths[part])?, *recursive),
         Step::ByPattern(step) => step.plan(planner),
         Step::Extract(step) => plan_extract(planner, spool, unpacking, step),
-        Step::Query { query, destination, may_search } => {
-            crate::query::plan_query(planner, query, destination, *may_search)
-        }
+        Step::Query { query, destination, may_search } => plan_query(planner, query, destination, *may_search),
         Step::Pack { paths, destination } => {
             companions::check_packed(view, &paths.iter().flat_map(|path| view.locate(path)).collect::<Vec<_>>())?;
             plan_pack(planner, paths, destination)

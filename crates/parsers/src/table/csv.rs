@@ -9,7 +9,7 @@ use batas_documents::query::DecimalMark;
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 use memchr::{memchr, memchr3};
 
-use crate::table::number;
+use super::number;
 
 /// Where they fit equally well, the first is taken.
 const SEPARATORS: [u8; 4] = [b'\t', b',', b';', b'|'];

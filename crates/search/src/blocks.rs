@@ -9,9 +9,9 @@ use memchr::{memchr, memrchr};
 
 const BLOCK_BYTES: usize = 64 << 10;
 /// A longer line is searched in parts.
-pub(super) const LINE_BYTES: usize = 4 << 20;
+pub(crate) const LINE_BYTES: usize = 4 << 20;
 /// How much of a part is searched again with the next.
-pub(super) const OVERLAP_BYTES: usize = 32 << 10;
+pub(crate) const OVERLAP_BYTES: usize = 32 << 10;
 
 pub(crate) enum Block<'a> {
     Lines {
