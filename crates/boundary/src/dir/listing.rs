@@ -64,6 +64,11 @@ impl Dir {
         let mut judge = |name: &OsStr, kind| {
             if is_temporary(name) || node.is_some_and(|node| node.item_at(name).is_some()) {
                 ControlFlow::Continue(())
+            } else if !self.judges_every_name
+                && self.links().is_empty()
+                && !self.guard.may_be_secret(name.as_encoded_bytes())
+            {
+                visit(name, Ok(kind))
             } else if let Some(rule) = self.denying(Path::new(name)) {
                 visit(name, Err(rule))
             } else if let Err(denial) = self.check_found(handle, Path::new(name), self.links()) {

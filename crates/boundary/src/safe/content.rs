@@ -11,7 +11,7 @@ use super::{git_config, preset::without_end, without_copy_suffix};
 use crate::{Kind, sys, view::first_bytes};
 
 const ZIP_START: &[u8] = b"PK\x03\x04";
-const GIT_CONFIGS: [&str; 3] = ["config", "config.worktree", ".gitconfig"];
+pub const GIT_CONFIGS: [&str; 3] = ["config", "config.worktree", ".gitconfig"];
 
 /// What is at a name, or would be.
 pub(crate) enum Content {

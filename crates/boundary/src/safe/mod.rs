@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 pub(crate) use allow::Allow;
 pub(crate) use content::{Content, ContentRule, goes_by_content};
-use preset::{Preset, without_end};
+use preset::{Ends, Preset};
 
 use crate::rules::Restriction;
 
@@ -24,6 +24,9 @@ const WITH_WORK_TREES: [&str; 5] = ["/.claude", "/.codex", "/.copilot", "/.curso
 static SECRETS: LazyLock<Preset> = LazyLock::new(|| Preset::new("deny", DENY.iter().filter(|glob| **glob != KEY)));
 static TEMPLATES: LazyLock<Preset> = LazyLock::new(|| Preset::new("deny", NOT_DENIED));
 static RUN_LATER: LazyLock<Preset> = LazyLock::new(|| Preset::new("protect", PROTECT));
+
+static SECRET_ENDS: LazyLock<Ends> =
+    LazyLock::new(|| Ends::of([DENY, &COMPRESSED, &BACKUPS, &content::GIT_CONFIGS].into_iter().flatten()));
 
 /// The rule that denies this very path by its name.
 pub(crate) fn secret(folded_path: &str) -> Option<&'static str> {
@@ -47,8 +50,8 @@ pub(crate) fn restriction_at(folded_path: &str) -> Option<Restriction> {
 
 /// False for nearly every name that is no secret, and quick.
 pub(crate) fn may_be_secret(name: &[u8]) -> bool {
-    let is_copy = || COMPRESSED.iter().chain(&BACKUPS).any(|suffix| without_end(name, suffix).is_some());
-    !name.is_ascii() || SECRETS.may_match(name) || goes_by_content(name) || is_copy()
+    // Every glob of a secret that ends in `*` is for a name that starts with a dot.
+    !name.is_ascii() || name.starts_with(b".") || SECRET_ENDS.may_end(name)
 }
 
 pub(crate) fn without_compression(folded_path: &str) -> Option<&str> {

@@ -1,4 +1,4 @@
-//! Matching the globs of `--safe`, which are asked about every name in every walk.
+//! Matching the globs of `--safe`, which are asked about every name in every walk and each level of every path.
 //!
 //! Each is a name with at most one `*`, after some folders. So a name's last byte rules out nearly all of them, and
 //! nothing has to be compiled at the start.
@@ -54,11 +54,6 @@ impl Preset {
         self.named(name.as_bytes()).find(is_in_folders).map(|glob| glob.rule.as_str())
     }
 
-    /// Whether a path that ends in this ASCII name could match.
-    pub fn may_match(&self, name: &[u8]) -> bool {
-        self.named(name).next().is_some()
-    }
-
     fn named<'a>(&'a self, name: &[u8]) -> impl Iterator<Item = &'a Glob> {
         let candidates = name.last().map_or(&[][..], |last| &self.by_last_byte[bucket(*last)]);
         candidates.iter().chain(&self.open_ended).filter(move |glob| match &glob.end {
@@ -67,6 +62,29 @@ impl Preset {
                 .and_then(|rest| rest.get(..glob.start.len()))
                 .is_some_and(|start| start.eq_ignore_ascii_case(glob.start.as_bytes())),
         })
+    }
+}
+
+/// The last two bytes that some names can have, in any case of ASCII. One look rules out nearly every other name.
+pub(crate) struct Ends([u128; 128]);
+
+impl Ends {
+    pub fn of<'a>(globs: impl Iterator<Item = &'a &'a str>) -> Self {
+        let mut ends = [0; 128];
+        for glob in globs {
+            match glob.to_ascii_lowercase().as_bytes() {
+                [] => {}
+                [last] | [.., b'*', last] => ends[usize::from(*last)] = u128::MAX,
+                [.., before, last] => ends[usize::from(*last)] |= 1 << before,
+            }
+        }
+        Self(ends)
+    }
+
+    /// `name` is ASCII.
+    pub fn may_end(&self, name: &[u8]) -> bool {
+        let [.., before, last] = name else { return false };
+        self.0[usize::from(last.to_ascii_lowercase())] >> before.to_ascii_lowercase() & 1 == 1
     }
 }
 

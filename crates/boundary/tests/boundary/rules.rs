@@ -82,6 +82,21 @@ fn safe_holds_each_of_its_rules() {
 }
 
 #[test]
+fn a_listing_hides_each_secret_in_any_case_and_with_any_suffix_of_a_copy() {
+    let tree = Tree::new(&[]);
+    let policy = tree.policy(&["--safe"]);
+    for (number, glob) in safe::DENY.iter().enumerate() {
+        let name = glob.replace("**", "a").replace('*', "x");
+        let folder = Path::new(&number.to_string()).join(&name).with_file_name("").display().to_string();
+        let last = name.rsplit('/').next().unwrap();
+        for name in [last.to_uppercase(), format!("{last}~"), format!("{last}.bak"), format!("{last}.gz"), "a".into()] {
+            tree.add(&format!("p/{folder}{name}"));
+        }
+        assert_eq!(list(&policy, &folder).unwrap(), ["a"], "{glob}");
+    }
+}
+
+#[test]
 fn roots_never_lift_a_restriction() {
     let tree = Tree::new(&["p/conf/secret", "p/conf/kept", "p/ro/sub/", "p/.ssh/sub/f", "alias -> p/conf"]);
     let policy = tree.policy(&["--deny=conf/secret", "--protect=@/p/conf/kept", "--read-only-dir=p/ro", "--safe"]);
