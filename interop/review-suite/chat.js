@@ -22,6 +22,8 @@ export class Chat {
   toldToModel = [];
   /** Errors in the page, breaches of its policy, and requests to any network. @type {string[]} */
   faults = [];
+  /** Hears each answer that the page is given. @type {(answer: any) => void} */
+  onAnswer = () => {};
 
   /** @param {Client} client @param {import("playwright-core").Page} page */
   constructor(client, page) {
@@ -40,7 +42,11 @@ export class Chat {
     page.on("pageerror", (error) => chat.faults.push(error.message));
     page.on("console", (message) => message.type() === "error" && chat.faults.push(message.text()));
     page.on("request", (request) => chat.faults.push(request.url()));
-    await page.exposeFunction("callTool", (/** @type {any} */ params) => client.callTool(params));
+    await page.exposeFunction("callTool", async (/** @type {any} */ params) => {
+      const result = await client.callTool(params);
+      chat.onAnswer(/** @type {any} */ (result._meta)?.["batas/review"]?.answer);
+      return result;
+    });
     await page.exposeFunction("tellModel", (/** @type {any} */ params) => chat.toldToModel.push(params.content[0].text));
     await page.addScriptTag({ content: host.output[0].code });
     return chat;

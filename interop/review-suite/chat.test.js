@@ -6,7 +6,7 @@ import { test } from "node:test";
 import { isToolVisibilityAppOnly } from "@modelcontextprotocol/ext-apps/app-bridge";
 
 import { Chat } from "./chat.js";
-import { browser, choose, confirm, LINES, press, ready, THREE_HUNKS, told } from "./driving.js";
+import { browser, choose, confirm, idle, LINES, press, THREE_HUNKS, told } from "./driving.js";
 import { png, Project } from "./rig.js";
 
 /** @param {import("node:test").TestContext} t @param {Project} project @param {string[]} flags */
@@ -27,13 +27,12 @@ test("in a chat, a staged hunk is applied, a file is discarded, and then the res
   const markup = "</script><img src=x onerror=alert(1)>";
   await chat.change(THREE_HUNKS, { op: "delete", path: "logo.png" }, { op: "write", path: "<b>.txt", content: markup });
   const page = await chat.show(await chat.review());
-  await ready(page);
+  await choose(page, "logo.png");
   assert.deepEqual(project.snapshot(), before);
   assert.equal(await page.locator("img").evaluate((one) => /** @type {HTMLImageElement} */ (one).decode().then(() => one.clientWidth)), 3);
   assert.equal(await page.locator("html").evaluate(() => `${document.documentElement.style.colorScheme} ${innerHeight}`), "dark 520");
-  await press(page, "Discard file");
-  await confirm(page, "Discard");
-  await told(page, "Discarded the change to logo.png");
+  await press(page, "Don't delete");
+  await told(page, "logo.png will not be deleted");
   await choose(page, "<b>.txt");
   assert.ok((await page.locator(".text").innerText()).startsWith(markup));
 
@@ -44,16 +43,19 @@ test("in a chat, a staged hunk is applied, a file is discarded, and then the res
   await press(page, "Apply all");
   await told(page, "Applied the changes to 2 files");
   assert.deepEqual(project.snapshot(), { ...before, "text.txt": LINES.replace(/line (5|20|35) /g, "row $1 "), "<b>.txt": markup });
-  assert.match(chat.toldToModel.at(-1) ?? "", /discarded staged changes and applied staged changes/);
+  assert.match(chat.toldToModel.at(-1) ?? "", /Applied the changes to: <b>.txt, text.txt\..* Discarded the changes to: logo.png\./);
+  await press(page, "Take it back");
+  await told(page, "Took back the changes to 2 files from the disk");
+  assert.deepEqual(project.snapshot(), { ...before, "text.txt": LINES.replace("line 20", "row 20") });
 });
 
-test("what the agent stages during the review is shown before it is applied, also in an old message", async (t) => {
+test("what the agent stages during the review is shown before it is applied, and an old message says that its review is over", async (t) => {
   const project = new Project({});
   const chat = await start(t, project, "--stage");
   await chat.change({ op: "write", path: "shown.txt", content: "1\n" });
   const result = await chat.review();
   let page = await chat.show(result);
-  await ready(page);
+  await idle(page);
   await chat.change({ op: "write", path: "late.txt", content: "2\n" });
   await press(page, "Apply all");
   await told(page, "Nothing was applied: late.txt changed");
@@ -61,10 +63,15 @@ test("what the agent stages during the review is shown before it is applied, als
 
   // The secret in this result is used up by now.
   page = await chat.show(result);
-  await ready(page);
+  await choose(page, "late.txt");
   await press(page, "Apply all");
   await told(page, "Applied the changes to 2 files");
   assert.deepEqual(project.snapshot(), { "shown.txt": "1\n", "late.txt": "2\n" });
+
+  await chat.change({ op: "write", path: "other work.txt", content: "3\n" });
+  page = await chat.show(result);
+  await page.getByText("This review is over").waitFor();
+  assert.equal(await page.locator("button").count(), 0);
 });
 
 test("with no stage the chat shows the last job, and takes it back", async (t) => {
@@ -73,24 +80,25 @@ test("with no stage the chat shows the last job, and takes it back", async (t) =
   await (await chat.show(await chat.review())).getByText("There are no changes to review").waitFor();
   await chat.change(THREE_HUNKS);
   const page = await chat.show(await chat.review());
-  await ready(page);
+  await idle(page);
   await press(page, "Take back all");
   await confirm(page, "Take back");
-  await told(page, "Took back the changes");
+  await told(page, "Took back the change to text.txt");
   assert.equal(project.read("text.txt"), LINES);
-  await press(page, "Put it back");
-  await told(page, "Put it back.");
+  await press(page, "Bring it back");
+  await told(page, "Brought back");
   assert.match(project.read("text.txt"), /row 20/);
 });
 
-test("the page's tool is marked as its own, and a chat that drops _meta gets no way to apply", async (t) => {
+test("the page's tool is marked as its own, and the page asks again if the first _meta is dropped", async (t) => {
   const project = new Project({});
   const chat = await start(t, project, "--stage");
   const { tools } = await chat.client.listTools();
   assert.deepEqual(tools.filter(isToolVisibilityAppOnly).map(({ name }) => name), ["review_page"]);
   await chat.change({ op: "write", path: "new.txt", content: "1\n" });
   const page = await chat.show({ ...(await chat.review()), _meta: undefined });
-  await page.getByText("Run batas review in a terminal").waitFor();
-  assert.equal(await page.locator("button").count(), 0);
-  assert.deepEqual(project.snapshot(), {});
+  await idle(page);
+  await press(page, "Apply all");
+  await told(page, "Made new.txt");
+  assert.deepEqual(project.snapshot(), { "new.txt": "1\n" });
 });

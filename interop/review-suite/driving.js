@@ -35,8 +35,13 @@ export async function open(t, project, ...options) {
     assert.deepEqual(faults, []);
   });
   await page.goto(review.link);
-  await ready(page);
+  await idle(page);
   return { ...review, page };
+}
+
+/** Waits until the page has the overview or a file, and is doing nothing. @param {Page} page */
+export function idle(page) {
+  return page.locator("body:not([aria-busy]) :is(.summary, .title .take:enabled, .unseen-note, #message.warning)").first().waitFor();
 }
 
 /** Waits until the page has a file's diff and is doing nothing. @param {Page} page */
@@ -46,7 +51,7 @@ export function ready(page) {
 
 /** @param {Page} page @param {string} name */
 export async function choose(page, name) {
-  await page.locator(".row", { hasText: name }).click();
+  await page.locator("body:not([aria-busy]) .row", { hasText: name }).click();
   await ready(page);
 }
 
@@ -57,7 +62,7 @@ export function told(page, text) {
 
 /** @param {Page} page @param {string} name */
 export function press(page, name) {
-  return page.getByRole("button", { name, exact: true }).click();
+  return page.getByRole("button", { name, exact: true }).first().click();
 }
 
 /** @param {Page} page @param {string} name */

@@ -63,23 +63,32 @@ export class Project {
 
   /** One job: a connection that calls `apply_changes` once with each list. @param {object[][]} calls */
   job(...calls) {
-    this.#connect([], calls);
+    this.#connect([], calls.map((changes) => ({ name: "apply_changes", arguments: { changes } })));
   }
 
   /** The same under `--stage`. @param {object[][]} calls */
   stage(...calls) {
-    this.#connect(["--stage"], calls);
+    this.#connect(["--stage"], calls.map((changes) => ({ name: "apply_changes", arguments: { changes } })));
   }
 
-  /** @param {string[]} flags @param {object[][]} calls */
+  /** A job of one call. @param {string} name @param {object} given */
+  call(name, given) {
+    this.#connect([], [{ name, arguments: given }]);
+  }
+
+  /** A job that a shell does, under `batas run`. @param {string} command */
+  shell(command) {
+    const { status, stderr } = spawnSync(BATAS, ["run", ...this.state, "--", "sh", "-c", command], { cwd: this.folder, encoding: "utf8" });
+    assert.equal(status, 0, stderr);
+  }
+
+  /** @param {string[]} flags @param {object[]} calls */
   #connect(flags, calls) {
     const clientInfo = { name: "example-agent", version: "1" };
     const messages = [
       { id: 0, method: "initialize", params: { protocolVersion: "2025-06-18", capabilities: {}, clientInfo } },
       { method: "notifications/initialized" },
-      ...calls.map((changes, index) => {
-        return { id: index + 1, method: "tools/call", params: { name: "apply_changes", arguments: { changes } } };
-      }),
+      ...calls.map((params, index) => ({ id: index + 1, method: "tools/call", params })),
     ];
     const input = messages.map((message) => JSON.stringify({ jsonrpc: "2.0", ...message }) + "\n").join("");
     const { stdout, stderr } = spawnSync(BATAS, [...flags, ...this.state, this.folder], { input, encoding: "utf8" });

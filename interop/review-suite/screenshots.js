@@ -1,85 +1,50 @@
-// Takes pictures of the page with a small made-up job. docs/review.png is the light one.
+// Takes pictures of the page with each made-up job: its overview and one file, in light, in dark and in a narrow panel.
+// docs/review.png is refactoring-light-file.png, and docs/review-overview.png is tidy-light.png.
 
 import { mkdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
 import { Chat } from "./chat.js";
-import { edit, launch, png, Project, startReview } from "./rig.js";
+import { launch, Project, startReview } from "./rig.js";
+import { SCENES } from "./scenes.js";
 
-const CART = `import { priceOf } from "./prices.js";
-
-export function total(cart) {
-  let sum = 0;
-  for (const item of cart.items) {
-    sum += priceOf(item) * item.count;
-  }
-  return sum;
-}
-
-export function isEmpty(cart) {
-  return cart.items.length === 0;
-}
-
-export function shipping(cart) {
-  if (total(cart) > 50) return 0;
-  return 4.95;
-}
-`;
-
-const FILES = {
-  "README.md": "# Shop\n\nOrders over 50 euros ship free.\n",
-  "assets/logo.png": png(160, 90, [40, 110, 200]),
-  "assets/draft.png": png(160, 120, [230, 140, 40]),
-  "src/cart.js": CART,
-  "src/legacy.js": "export const VAT = 0.19;\n",
-  "src/util.js": "export const round = (n) => Math.round(n * 100) / 100;\n",
-};
-
-// The page shows the project's path, so it gets a plain one. This fails if the name is taken.
-const top = join(tmpdir(), "example");
-mkdirSync(top);
-const project = new Project(FILES, top);
-project.job(
-  [edit("src/cart.js", ["priceOf(item) * item.count", "priceOf(item, cart.currency) * item.quantity"], ["> 50", ">= 75"])],
-  [edit("README.md", ["over 50", "from 75"]), { op: "delete", paths: ["src/legacy.js", "assets/logo.png"] }],
-  [{ op: "move", path: "src/util.js", destination: "src/money.js" }],
-  [{ op: "copy", path: "assets/draft.png", destination: "assets/logo.png" }],
-  [{ op: "write", path: "tests/cart.test.js", content: 'import { total } from "../src/cart.js";\n' }],
-);
-project.write("README.md", "# Shop\n\nOrders from 60 euros ship free.\n");
+const LOOKS = /** @type {const} */ ([["light", "light", 1000, 600], ["dark", "dark", 1000, 600], ["narrow", "light", 380, 720]]);
 
 const browser = await launch();
-const { child, link } = await startReview(project.state);
-try {
-  const page = await browser.newPage({ viewport: { width: 1000, height: 600 } });
-  await page.goto(link);
-  /** @param {string} name @param {string} file @param {string} awaited */
-  const shoot = async (name, file, awaited) => {
-    await page.locator(".row", { hasText: file }).click();
-    await page.locator(awaited).first().waitFor();
-    await page.screenshot({ path: join(process.argv[2], `${name}.png`) });
-  };
-  await page.locator("#jobs option").first().waitFor({ state: "attached" });
-  await shoot("light", "cart.js", "mark");
-  await shoot("pictures", "logo.png", "img");
-  await page.emulateMedia({ colorScheme: "dark" });
-  await shoot("dark", "README.md", "mark");
-  await page.setViewportSize({ width: 380, height: 720 });
-  await shoot("narrow", "cart.js", "mark");
-
-  project.stage([edit("src/cart.js", ["sum = 0", "sum = cart.deposit"], ["4.95", "5.95"]), { op: "delete", path: "assets/draft.png" }]);
-  const chat = await Chat.start(browser, project, ["--stage"]);
+/** @param {string} name */
+const picture = (name) => ({ path: join(process.argv[2], `${name}.png`) });
+for (const [name, { files, make, opened }] of Object.entries(SCENES)) {
+  // The page shows the project's path, so it gets a plain one. This fails if the name is taken.
+  const top = join(tmpdir(), "example");
+  mkdirSync(top);
+  const project = new Project(files, top);
+  make(project);
+  const { child, link } = await startReview(project.state);
   try {
-    const frame = await chat.show(await chat.review());
-    await frame.locator(".row", { hasText: "cart.js" }).click();
-    await frame.locator("mark").first().waitFor();
-    await chat.page.locator("iframe").screenshot({ path: join(process.argv[2], "chat.png") });
+    const page = await browser.newPage();
+    await page.goto(link);
+    await page.locator("#jobs option").first().waitFor({ state: "attached" });
+    for (const [look, colorScheme, width, height] of LOOKS) {
+      await page.emulateMedia({ colorScheme });
+      await page.setViewportSize({ width, height });
+      await page.keyboard.press("o");
+      await page.screenshot(picture(`${name}-${look}`));
+      await page.locator(".row", { hasText: opened }).first().click();
+      await page.locator(".title .take:enabled").waitFor();
+      await page.screenshot(picture(`${name}-${look}-file`));
+    }
+    await page.close();
+    if (name === "refactoring") {
+      project.stage([{ op: "write", path: "src/vat.js", content: "export const VAT = 0.2;\n" }, { op: "delete", path: "README.md" }]);
+      const chat = await Chat.start(browser, project, ["--stage"]);
+      await (await chat.show(await chat.review())).locator(".summary").waitFor();
+      await chat.page.locator("iframe").screenshot(picture("chat"));
+      await chat.close();
+    }
   } finally {
-    await chat.close();
+    child.kill();
+    project.remove();
   }
-} finally {
-  child.kill();
-  await browser.close();
-  project.remove();
 }
+await browser.close();

@@ -1,4 +1,4 @@
-// Prints how long it takes from starting `batas review` until the page has drawn a diff. The browser is already running.
+// Prints how long it takes from starting `batas review` until the page has drawn its overview. The browser is already running.
 
 import { launch, startReview } from "./rig.js";
 
@@ -12,10 +12,10 @@ for (let run = 0; run < RUNS; run++) {
   const { child, link } = await startReview(["--state-dir", ...process.argv.slice(2)]);
   try {
     await page.goto(link, { waitUntil: "commit" });
-    await page.waitForFunction(() => document.querySelector("#file :is(.line, .note, img)"), null, { timeout: 120000 });
+    await page.waitForFunction(() => document.querySelector("#file .summary"), null, { timeout: 120000 });
     await page.evaluate(() => new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn))));
     times.push((performance.now() - start) / 1000);
-    console.log(`${times[run].toFixed(2)} s to the first diff of ${await page.locator(".row").count()} files`);
+    console.log(`${times[run].toFixed(2)} s to the overview: ${await page.locator(".summary h2").innerText()}`);
   } finally {
     child.kill();
   }

@@ -20,7 +20,7 @@ use rmcp::{
 use serde_json::json;
 
 use super::{
-    app::{self, Desk},
+    app::{self, OpenReviews},
     arguments::{self, Arguments, Unknown},
     client::{self, ReplyLimit},
     instructions, reply, resources,
@@ -45,13 +45,14 @@ pub struct Handler {
     pub workspace: Arc<Workspace>,
     pub notify: Option<Notify>,
     /// `None` over HTTP, where the caller need not be the person whose folder it is.
-    pub desk: Option<Arc<Desk>>,
+    pub reviews: Option<Arc<OpenReviews>>,
 }
 
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
         let mut info = ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_resources().build())
             .with_server_info(Implementation::new("batas", env!("CARGO_PKG_VERSION")));
+        info.capabilities.extensions = self.reviews.as_ref().map(|_| app::extension());
         info.instructions = instructions::of(&self.workspace);
         info
     }
@@ -71,7 +72,7 @@ impl ServerHandler for Handler {
     ) -> Result<ListToolsResult, ErrorData> {
         let listed = tools::all().filter(|tool| tool.is_listed(&self.workspace.settings, self.workspace.has_history()));
         let listed = listed.map(|tool| tool.definition(&self.workspace.settings));
-        let of_the_app = self.desk_for(&request).into_iter().flat_map(|_| app::definitions(&self.workspace));
+        let of_the_app = self.reviews_for(&request).into_iter().flat_map(|_| app::definitions(&self.workspace));
         Ok(ListToolsResult::with_all_items(listed.chain(of_the_app).collect()))
     }
 
@@ -82,9 +83,9 @@ impl ServerHandler for Handler {
     ) -> Result<CallToolResponse, ErrorData> {
         let given = params.arguments.unwrap_or_default();
         if matches!(&*params.name, app::REVIEW_TOOL | app::PAGE_TOOL)
-            && let Some(desk) = self.desk_for(&request)
+            && let Some(reviews) = self.reviews_for(&request)
         {
-            return Ok(self.call_app(desk, &params.name, given, &request).await.into());
+            return Ok(self.call_app(reviews, &params.name, given, &request).await.into());
         }
         let known = tools::named(&params.name);
         let mut paths = Paths::default();
@@ -114,7 +115,9 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         request: McpContext,
     ) -> Result<ListResourcesResult, ErrorData> {
-        Ok(ListResourcesResult::with_all_items(self.desk_for(&request).map(|_| app::resource()).into_iter().collect()))
+        Ok(ListResourcesResult::with_all_items(
+            self.reviews_for(&request).map(|_| app::resource()).into_iter().collect(),
+        ))
     }
 
     async fn list_resource_templates(
@@ -132,7 +135,7 @@ impl ServerHandler for Handler {
         params: ReadResourceRequestParams,
         request: McpContext,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        if params.uri == app::PAGE_URI && self.desk_for(&request).is_some() {
+        if params.uri == app::PAGE_URI && self.reviews_for(&request).is_some() {
             return Ok(ReadResourceResult::new(vec![app::page()]).into());
         }
         let settings = &self.workspace.settings;
@@ -176,12 +179,18 @@ impl Handler {
     }
 
     /// `None` unless this client is offered the review page.
-    fn desk_for(&self, request: &McpContext) -> Option<&Desk> {
-        self.desk.as_deref().filter(|_| app::is_offered(&self.workspace, request.client_capabilities().as_ref()))
+    fn reviews_for(&self, request: &McpContext) -> Option<&OpenReviews> {
+        self.reviews.as_deref().filter(|_| app::is_offered(&self.workspace, request.client_capabilities().as_ref()))
     }
 
-    async fn call_app(&self, desk: &Desk, tool: &str, given: JsonObject, request: &McpContext) -> CallToolResult {
-        let calling = request.ct.run_until_cancelled(app::call(desk, &self.workspace, tool, given));
+    async fn call_app(
+        &self,
+        reviews: &OpenReviews,
+        tool: &str,
+        given: JsonObject,
+        request: &McpContext,
+    ) -> CallToolResult {
+        let calling = request.ct.run_until_cancelled(app::call(reviews, &self.workspace, tool, given));
         let calling = async { calling.await.unwrap_or(Err(Error::Abandoned)) };
         match self.audited(request, tool, Paths::default(), calling, Summary::of_app).await {
             Ok(answered) => answered.result,

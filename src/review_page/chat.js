@@ -5,6 +5,7 @@ export const IS_IN_A_CHAT = true;
 
 const META = "batas/review";
 const HEIGHT = 600;
+const IS_OVER = "This review is over. Ask for the changes again to see what stands now.";
 
 const chat = {
   secret: "",
@@ -14,8 +15,10 @@ const chat = {
   /** Any answer may replace the secret, so requests go one at a time. @type {Promise<unknown>} */
   queue: Promise.resolve(),
   takesContext: false,
-  /** What the person has done, for the model. @type {Set<string>} */
-  deeds: new Set(),
+  /** Which review this is. It is in the text of the first result, which every chat passes on. */
+  review: "",
+  /** @type {(why: string) => void} */
+  onEnd: () => {},
 };
 
 /** @param {object} message */
@@ -31,29 +34,36 @@ function call(method, params) {
   });
 }
 
-/** Takes the secret out of the result of `review_changes`. @param {any} result */
-function begin(result) {
-  chat.secret = result._meta?.[META]?.secret ?? "";
-  if (chat.secret) return;
-  const hasReview = result._meta?.[META] || result.isError;
-  throw new Error(hasReview ? result.content[0].text : "This chat cannot pass on the review. Run batas review in a terminal.");
+/** @param {object} request @returns {Promise<any>} */
+async function callForThePage(request) {
+  const result = await call("tools/call", { name: "review_page", arguments: { secret: chat.secret, request: JSON.stringify(request) } });
+  const own = result._meta?.[META];
+  if (!own && !result.isError) throw new Error("This chat cannot pass on the review. Run batas review in a terminal.");
+  chat.secret = own?.secret ?? chat.secret;
+  return { ...own, text: result.content[0].text };
 }
 
-/** @param {{do: string, action?: string}} request @returns {Promise<any>} */
+/** Asks for a secret: some chats drop the first, and that of a message which is opened again has been used up. */
+async function resume() {
+  chat.secret = "";
+  await callForThePage({ do: "resume", review: chat.review });
+  if (chat.secret) return;
+  chat.onEnd(IS_OVER);
+  throw new Error(IS_OVER);
+}
+
+/** @param {{do: string}} request @returns {Promise<any>} */
 async function exchange(request, mayRetry = true) {
-  const result = await call("tools/call", {
-    name: "review_page",
-    arguments: { secret: chat.secret, request: JSON.stringify(request) },
-  });
-  const { secret, answer, isExpired } = result._meta?.[META] ?? {};
+  if (!chat.secret) await resume();
+  const { answer, isExpired, text } = await callForThePage(request);
   if (isExpired && mayRetry) {
-    // As when an old chat is opened again. What was decided on the old listing is never sent a second time.
-    begin(await call("tools/call", { name: "review_changes", arguments: {} }));
-    return ["jobs", "files"].includes(request.do) ? exchange(request, false) : { outcome: "stale", paths: [] };
+    chat.secret = "";
+    return exchange(request, false);
   }
-  chat.secret = secret ?? chat.secret;
-  if (!answer || answer.error) throw new Error(answer?.error ?? result.content[0].text);
-  if (answer.outcome === "done") tellModel(request.action ?? request.do);
+  if (!answer || answer.error) throw new Error(answer?.error ?? text);
+  if (answer.forTheModel && chat.takesContext) {
+    call("ui/update-model-context", { content: [{ type: "text", text: answer.forTheModel }] }).catch(() => {});
+  }
   return answer;
 }
 
@@ -62,13 +72,6 @@ export function ask(request) {
   const answer = chat.queue.then(() => exchange(request));
   chat.queue = answer.catch(() => {});
   return answer;
-}
-
-/** @param {string} deed */
-function tellModel(deed) {
-  chat.deeds.add({ apply: "applied staged changes", discard: "discarded staged changes" }[deed] ?? "undone changes");
-  const text = `In the review, the user has ${[...chat.deeds].join(" and ")}. list_changes shows what stands.`;
-  if (chat.takesContext) call("ui/update-model-context", { content: [{ type: "text", text }] }).catch(() => {});
 }
 
 /** @param {{theme?: string, containerDimensions?: {height?: number, maxHeight?: number}}} context */
@@ -80,6 +83,7 @@ function fitInto({ theme, containerDimensions: room }) {
 
 /** Shakes hands with the chat, and waits for the result of `review_changes`. @param {(why: string) => void} onEnd */
 export async function connect(onEnd) {
+  /** @type {Promise<any>} */
   const opened = new Promise((resolve) => {
     addEventListener("message", ({ source, data }) => {
       if (source !== parent || data?.jsonrpc !== "2.0") return;
@@ -101,5 +105,9 @@ export async function connect(onEnd) {
   chat.takesContext = Boolean(hostCapabilities?.updateModelContext);
   send({ method: "ui/notifications/initialized" });
   fitInto({ containerDimensions: {}, ...hostContext });
-  begin(await opened);
+  const result = await opened;
+  const text = result.content[0].text;
+  Object.assign(chat, { onEnd, secret: result._meta?.[META]?.secret ?? "", review: /Review (\w+)\.$/.exec(text)?.[1] });
+  if (!chat.review) throw new Error(text);
+  if (!chat.secret) await resume();
 }

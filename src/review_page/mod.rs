@@ -1,12 +1,22 @@
 //! The review page as one document, and the policy that lets nothing else run in it.
 //!
-//! `page.js` imports its backend. Here the import is replaced by the text of `browser.js` or of `chat.js`, so the page
-//! needs no build step and loads nothing.
+//! The page's modules are put one after the other, with `browser.js` or `chat.js` as their backend, so it needs no build
+//! step and loads nothing. They then share one scope, in which no two may declare the same name.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use sha2::{Digest, Sha256};
 
-const IMPORT: &str = r#"import { ask, connect, IS_IN_A_CHAT } from "./browser.js";"#;
+/// `page.js` starts it, and so comes last.
+const MODULES: [&str; 8] = [
+    include_str!("dom.js"),
+    include_str!("view.js"),
+    include_str!("difference.js"),
+    include_str!("overview.js"),
+    include_str!("list.js"),
+    include_str!("file.js"),
+    include_str!("actions.js"),
+    include_str!("page.js"),
+];
 
 pub struct Page {
     pub html: String,
@@ -31,7 +41,8 @@ impl Page {
     }
 
     fn new(backend: &str, directives: &str) -> Self {
-        let script = include_str!("page.js").replacen(IMPORT, backend, 1);
+        let lines = [backend].into_iter().chain(MODULES).flat_map(|module| module.split_inclusive('\n'));
+        let script: String = lines.filter(|line| !line.starts_with("import ")).collect();
         // A browser hashes the text after it has made every line end a line feed.
         let [style, script] = [include_str!("page.css"), &script].map(|text| text.replace("\r\n", "\n"));
         let html = include_str!("page.html").replacen("</style>", &format!("{style}</style>"), 1);

@@ -18,7 +18,7 @@ impl Extract {
     pub fn locate(&self, offset: usize) -> Option<String> {
         let (start, place) = self.places[..self.places.partition_point(|(start, _)| *start <= offset)].last()?;
         let cite =
-            |sheet: usize, cells: String| Some(format!("{}!{cells}", quoted(&self.outline.sheets.get(sheet)?.0)));
+            |sheet: usize, cells: String| Some(format!("{}!{cells}", quoted_sheet(&self.outline.sheets.get(sheet)?.0)));
         match place {
             Place::Page(number) => Some(format!("page {number}")),
             Place::Slide(number) => Some(format!("slide {number}")),
@@ -101,7 +101,7 @@ pub(crate) fn make_line(text: &mut String, limit: usize) {
 }
 
 /// A sheet's name as a formula spells it.
-fn quoted(sheet: &str) -> String {
+pub fn quoted_sheet(sheet: &str) -> String {
     if sheet.chars().all(|c| c.is_alphanumeric() || c == '_') {
         sheet.to_owned()
     } else {

@@ -5,6 +5,7 @@
 
 mod archive;
 mod cache;
+mod cells;
 mod edit;
 mod error;
 mod extract;
@@ -24,8 +25,10 @@ mod start_files;
 pub mod wire;
 
 pub use archive::{Archive, ArchiveOptions, Member, MemberKind, MemberNames, PackFormat, Packer, Packing};
+pub use cells::{StoredCell, StoredSheet, StoredWorkbook};
 pub use edit::{CellEdit, Edit, Edited, NewComment, Replacement, SheetEdit, TextEdit, ValueType};
 pub use error::{Error, Problem};
+pub use extract::quoted_sheet;
 pub use input::Input;
 pub use kind::{HEAD_BYTES, Kind, OLE_MAGIC, is_document_name, is_mail_name};
 pub use media::Media;

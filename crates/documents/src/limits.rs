@@ -25,6 +25,8 @@ pub const EDITED_BYTES: usize = 128 * MIB;
 pub const EDITED_CELLS: usize = 1_000_000;
 /// The most rows that a query may give.
 pub const RESULT_ROWS: u64 = 10_000_000;
+/// What a workbook stores, when it is compared: about three million cells.
+pub const CELLS_BYTES: usize = 48 * MIB;
 /// The names and sizes of an archive's members.
 pub const LISTING_BYTES: usize = 16 * MIB;
 /// How much of an archive one child unpacks.

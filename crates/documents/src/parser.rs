@@ -60,6 +60,11 @@ impl Parser {
         Ok(self.extract(Key::new(file, cache_key)?, file, kind, &Part::default(), cancelled)?.text.as_str().into())
     }
 
+    /// What a workbook stores, for [`StoredWorkbook::decode`](crate::StoredWorkbook::decode).
+    pub fn cells(&self, input: &dyn Input, kind: Kind, cancelled: &dyn Fn() -> bool) -> Result<Vec<u8>, Error> {
+        self.launcher.turn(cancelled)?.run(&Job::Cells, input, kind.label())
+    }
+
     /// What a document becomes by an edit. `file` is empty for a new one.
     pub fn edit(&self, file: &[u8], kind: Kind, edit: &Edit, cancelled: &dyn Fn() -> bool) -> Result<Edited, Error> {
         let (what, edit) = (kind.label(), postcard::to_allocvec(edit).map_err(std::io::Error::other)?);

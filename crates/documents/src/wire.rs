@@ -9,7 +9,8 @@ use std::io::{self, Read, Write};
 use serde::{Deserialize, Serialize};
 
 pub use crate::archive::{Entry, INTACT, Layout, Piece, Stored};
-use crate::limits::{LISTING_BYTES, MEDIA_BYTES, MIB};
+pub use crate::cells::CellRecord;
+use crate::limits::{CELLS_BYTES, LISTING_BYTES, MEDIA_BYTES, MIB};
 use crate::{Edited, Extract, Kind, Part, Problem};
 
 /// The first argument with which the program is started as a parser.
@@ -25,6 +26,8 @@ pub enum Job {
         kind: Kind,
         part: Part,
     },
+    /// All of a workbook, as [`CellRecord`]s.
+    Cells,
     Image,
     /// Pages count from 1. The reply is a [`PageReply`].
     PdfPage(usize),
@@ -47,6 +50,7 @@ impl Job {
             Self::Text { .. } => Extract::MAX_ENCODED_BYTES,
             Self::Edit(_) => Edited::MAX_ENCODED_BYTES,
             Self::Query(_) => crate::query::Answer::MAX_ENCODED_BYTES,
+            Self::Cells => CELLS_BYTES,
             Self::List => 1 + LISTING_BYTES,
             Self::Unpack(pieces) => pieces.iter().map(|piece| piece.length as usize + 1).sum(),
             Self::Image | Self::PdfPage(_) | Self::TiffPage(_) | Self::Photos(_) => MEDIA_BYTES + 1024,

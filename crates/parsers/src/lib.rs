@@ -54,6 +54,7 @@ fn work() -> Result<()> {
     let file = RemoteFile::new(size);
     let reply = match job {
         Job::Text { kind, part } => read(file.whole()?, kind, &part)?.encode().ok_or(Problem::Damaged)?,
+        Job::Cells => office::sheets::stored_cells(&file.whole()?)?,
         Job::Image => picture::fit(&file.whole()?)?,
         Job::PdfPage(page) => postcard::to_allocvec(&pdf::picture(file.whole()?, page)?).map_err(damaged)?,
         Job::TiffPage(page) => postcard::to_allocvec(&picture::page(file.whole()?, page)?).map_err(damaged)?,

@@ -17,7 +17,7 @@ const FILES_LISTED: usize = 20;
 #[derive(Args)]
 pub struct UndoArgs {
     /// The change to take back (default: the newest still standing)
-    #[arg(conflicts_with = "Select")]
+    #[arg(conflicts_with_all = ["job", "since"])]
     id: Option<u64>,
     #[command(flatten)]
     select: Select,
@@ -56,7 +56,7 @@ pub fn undo(args: &UndoArgs) -> Result<ExitCode, Failure> {
             let part = if skipped.is_empty() { "" } else { ", apart from its conflicts" };
             lines.push(format!("Undid {what}{part}: {detail}"));
             // One change is described by its first line.
-            if args.id.is_none() && !selection.is_everything() {
+            if !selection.paths.is_empty() || (args.id.is_none() && !selection.is_everything()) {
                 let more = files.len().saturating_sub(FILES_LISTED);
                 lines.extend(files.drain(..files.len() - more));
                 lines.extend((more > 0).then(|| format!("  and {more} more")));

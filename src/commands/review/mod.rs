@@ -1,6 +1,6 @@
 //! `batas review`: a page on which to keep or take back a job, or to apply or discard the stage.
 
-mod door;
+mod access;
 mod server;
 
 use std::{
@@ -8,8 +8,8 @@ use std::{
     process::ExitCode,
 };
 
+use access::Access;
 use batas_changes::{review::Review, show::Selection, stage::StagedPaths};
-use door::Door;
 
 use super::history::{Select, Whose, diff::documents};
 use crate::{
@@ -49,13 +49,13 @@ pub fn run(Command::Review(args): Command) -> Result<ExitCode, Failure> {
     let review = review.map_err(Failure::runtime)?;
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))
         .map_err(|cause| Failure::runtime(format!("cannot listen on 127.0.0.1: {cause}")))?;
-    let (door, link) = Door::new(listener.local_addr().map_err(Failure::runtime)?).map_err(Failure::runtime)?;
+    let (access, link) = Access::new(listener.local_addr().map_err(Failure::runtime)?).map_err(Failure::runtime)?;
     print(&format!("{link}\n"))?;
     stderr::write("The link works once. The review ends when you finish it or close its tab.\n".to_owned());
     if !args.no_open && open::that_detached(&link).is_err() {
         stderr::write("No browser could be started. Open the link in one.\n".to_owned());
     }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Failure::runtime)?;
-    runtime.block_on(server::serve(listener, door, review)).map_err(Failure::runtime)?;
+    runtime.block_on(server::serve(listener, access, review)).map_err(Failure::runtime)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -23,7 +23,7 @@ use tokio::{
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use super::door::Door;
+use super::access::Access;
 use crate::review_page::Page;
 
 /// Enough to name a million files.
@@ -37,18 +37,18 @@ type Response = hyper::Response<Full<Bytes>>;
 
 struct Server {
     review: Review,
-    door: Door,
+    access: Access,
     page: Page,
     /// How many tabs are open.
     tabs: watch::Sender<usize>,
     finished: CancellationToken,
 }
 
-pub async fn serve(listener: std::net::TcpListener, door: Door, review: Review) -> io::Result<()> {
+pub async fn serve(listener: std::net::TcpListener, access: Access, review: Review) -> io::Result<()> {
     listener.set_nonblocking(true)?;
     let listener = TcpListener::from_std(listener)?;
     let (tabs, finished) = (watch::Sender::new(0), CancellationToken::new());
-    let server = Arc::new(Server { review, door, page: Page::for_a_browser(), tabs, finished });
+    let server = Arc::new(Server { review, access, page: Page::for_a_browser(), tabs, finished });
     let connections = TaskTracker::new();
     let accept = async {
         loop {
@@ -96,8 +96,8 @@ async fn converse(stream: TcpStream, server: Arc<Server>) {
 
 async fn respond(server: Arc<Server>, request: Request<Incoming>) -> Response {
     let (request, body) = request.into_parts();
-    let (door, headers) = (&server.door, &request.headers);
-    if !door.is_own_host(headers) {
+    let (access, headers) = (&server.access, &request.headers);
+    if !access.is_own_host(headers) {
         return refusal(StatusCode::FORBIDDEN, "The Host header is not this server's address.");
     }
     match (&request.method, request.uri.path()) {
@@ -110,16 +110,16 @@ async fn respond(server: Arc<Server>, request: Request<Incoming>) -> Response {
         (&Method::POST, "/enter" | "/stay" | "/ask") => {}
         _ => return refusal(StatusCode::NOT_FOUND, "There is no such page."),
     }
-    if !door.is_own_origin(headers) {
+    if !access.is_own_origin(headers) {
         return refusal(StatusCode::FORBIDDEN, "The Origin header is not the review page's.");
     }
     if request.uri.path() == "/enter" {
-        return match door.enter(headers) {
+        return match access.enter(headers) {
             Some(secret) => answer(&json!({"secret": secret})),
             None => refusal(StatusCode::UNAUTHORIZED, "This link is wrong, or has been used. Run batas review again."),
         };
     }
-    if !door.has_secret(headers) {
+    if !access.has_secret(headers) {
         return refusal(StatusCode::UNAUTHORIZED, "Open the whole link that batas review printed. It works once.");
     }
     let Ok(body) = Limited::new(body, MAX_REQUEST_BYTES).collect().await else {

@@ -3,17 +3,19 @@
 //! The model calls `review_changes`, the client shows the page, and the page calls `review_page`. That tool is marked as
 //! the page's alone, but some clients hand it to the model all the same. So it acts only with a secret, which leaves the
 //! server only in a result's `_meta`: clients give that to the page, and not to the model. All that the page is told
-//! goes the same way.
+//! goes the same way. Some clients drop the `_meta` of the first result, but not of the page's own calls, so the page can
+//! ask for its secret again.
 
-mod desk;
+mod open_reviews;
 
 use std::sync::Arc;
 
 use batas_call::{Error, Result};
 use batas_changes::show::counted;
-pub use desk::Desk;
+pub use open_reviews::OpenReviews;
 use rmcp::model::{
-    self, CallToolResult, ClientCapabilities, ContentBlock, JsonObject, MetaObject, ResourceContents, ToolAnnotations,
+    self, CallToolResult, ClientCapabilities, ContentBlock, ExtensionCapabilities, JsonObject, MetaObject,
+    ResourceContents, ToolAnnotations,
 };
 use serde_json::{Value, json};
 
@@ -29,6 +31,7 @@ pub const PAGE_TOOL: &str = "review_page";
 pub const PAGE_URI: &str = "ui://batas/review.html";
 const EXTENSION: &str = "io.modelcontextprotocol/ui";
 const MIME_TYPE: &str = "text/html;profile=mcp-app";
+const ANSWERED: &str = "The review page has its answer.";
 const META_KEY: &str = "batas/review";
 const PAGE_ARGUMENTS: &[Field] = &[required("secret", Type::Text, ""), required("request", Type::Text, "")];
 /// The official SDKs drop the connection at a message of 10 MB.
@@ -48,6 +51,11 @@ pub fn is_offered(workspace: &Workspace, client: Option<&ClientCapabilities>) ->
         && settings.sandbox != Sandbox::Strict
         && settings.disabled_tools.iter().all(|disabled| disabled != REVIEW_TOOL)
         && ["read_text_file", "undo_change"].into_iter().all(has)
+}
+
+/// For the server's own capabilities.
+pub fn extension() -> ExtensionCapabilities {
+    [(EXTENSION.to_owned(), JsonObject::from_iter([("mimeTypes".to_owned(), json!([MIME_TYPE]))]))].into()
 }
 
 /// Terse, since they count against the limit on the whole list.
@@ -92,12 +100,17 @@ impl Answered {
     }
 }
 
-pub async fn call(desk: &Desk, workspace: &Arc<Workspace>, tool: &str, given: JsonObject) -> Result<Answered> {
-    if tool == REVIEW_TOOL { open(desk, workspace).await } else { pass_on(desk, workspace, given).await }
+pub async fn call(
+    reviews: &OpenReviews,
+    workspace: &Arc<Workspace>,
+    tool: &str,
+    given: JsonObject,
+) -> Result<Answered> {
+    if tool == REVIEW_TOOL { open(reviews, workspace).await } else { pass_on(reviews, workspace, given).await }
 }
 
-async fn open(desk: &Desk, workspace: &Arc<Workspace>) -> Result<Answered> {
-    let Some(opened) = desk.open(workspace).await? else {
+async fn open(reviews: &OpenReviews, workspace: &Arc<Workspace>) -> Result<Answered> {
+    let Some(opened) = reviews.open(workspace).await? else {
         return Ok(Answered::new("There are no changes to review.".to_owned(), json!({})));
     };
     let files = counted(opened.files, "file");
@@ -105,14 +118,21 @@ async fn open(desk: &Desk, workspace: &Arc<Workspace>) -> Result<Answered> {
         true => format!("The user is being shown the staged changes to {files}. Only the user can apply them."),
         false => format!("The user is being shown the last job, with changes to {files}."),
     };
-    Ok(Answered::new(text, json!({"secret": opened.secret})))
+    Ok(Answered::new(format!("{text} Review {}.", opened.id), json!({"secret": opened.secret})))
 }
 
-async fn pass_on(desk: &Desk, workspace: &Workspace, given: JsonObject) -> Result<Answered> {
+async fn pass_on(reviews: &OpenReviews, workspace: &Workspace, given: JsonObject) -> Result<Answered> {
     let invalid = |problem: String| Error::refused(format!("Invalid arguments for {PAGE_TOOL}: {problem}."));
     let values = arguments::normalise(PAGE_ARGUMENTS, given, Unknown::Refuse).map_err(invalid)?.values;
     let [secret, request] = ["secret", "request"].map(|name| values[name].as_str().unwrap_or_default());
-    let Some((mut answer, secret)) = desk.answer(workspace, secret, request.to_owned()).await? else {
+    if secret.is_empty()
+        && let Ok(resumption) = serde_json::from_str::<Value>(request)
+        && resumption["do"] == "resume"
+    {
+        let secret = reviews.resume(workspace, resumption["review"].as_str().unwrap_or_default()).await?;
+        return Ok(Answered::new(ANSWERED.to_owned(), json!({"secret": secret})));
+    }
+    let Some((mut answer, secret)) = reviews.answer(workspace, secret, request.to_owned()).await? else {
         let text = "Access denied - only the review page can call this, for what it shows. Nothing was changed.";
         let mut refusal = Answered::new(text.to_owned(), json!({"isExpired": true}));
         refusal.result.is_error = Some(true);
@@ -123,7 +143,7 @@ async fn pass_on(desk: &Desk, workspace: &Workspace, given: JsonObject) -> Resul
     }
     let (is_error, change) = (answer.get("error").is_some(), answer["change"].as_u64());
     let for_the_page = json!({"answer": answer, "secret": secret});
-    Ok(Answered { is_error, change, ..Answered::new("The review page has its answer.".to_owned(), for_the_page) })
+    Ok(Answered { is_error, change, ..Answered::new(ANSWERED.to_owned(), for_the_page) })
 }
 
 fn meta(key: &str, value: Value) -> MetaObject {

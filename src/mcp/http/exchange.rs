@@ -88,7 +88,7 @@ impl<'a> Exchange<'a> {
         let wants_progress = envelope.requests().any(|request| request.meta.get_progress_token().is_some());
         let (notify, notifications) = (wants_progress && takes_events()).then(progress::channel).unzip();
         let dispatcher = Dispatcher {
-            handler: Handler { workspace, notify, desk: None },
+            handler: Handler { workspace, notify, reviews: None },
             peer: self.calls.anybody.peer().clone(),
             stop: self.stop.clone(),
             unknown_id: headers::unknown_id(self.headers),

@@ -62,7 +62,7 @@ impl Connection {
         let handler = Handler {
             workspace: Arc::clone(&workspace),
             notify: Some(Arc::new(move |json| for_progress.send_if_room(json))),
-            desk: Some(Arc::default()),
+            reviews: Some(Arc::default()),
         };
         let (answers, unread) = mpsc::channel(MAX_UNREAD_ANSWERS);
         let rmcp = dispatch::start_peer(PeerLink { outbox: outbox.clone(), answers: unread });

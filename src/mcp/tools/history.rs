@@ -13,19 +13,27 @@ struct ListArgs<'a> {
     /// Show this change's diff
     #[argument(kind = FROM_ONE)]
     id: Option<u64>,
+    /// Only changes to this file or folder
+    #[argument(kind = PATH)]
+    path: Option<&'a str>,
     /// The last page's nextCursor
     cursor: Option<&'a str>,
 }
 
 #[derive(Default, Deserialize, Declared)]
-#[serde(default)]
-struct UndoArgs {
+#[serde(default, rename_all = "camelCase")]
+struct UndoArgs<'a> {
     /// Default: your newest change still standing
     #[argument(kind = FROM_ONE)]
     id: Option<u64>,
     /// Take back all your changes from this id on
     #[argument(kind = FROM_ONE)]
     since: Option<u64>,
+    /// Only these files or folders
+    #[serde(borrow)]
+    #[argument(kind = PATHS)]
+    paths: Vec<&'a str>,
+    dry_run: bool,
 }
 
 pub const TOOLS: &[Tool] = &[
@@ -35,13 +43,13 @@ pub const TOOLS: &[Tool] = &[
         arguments: fields::<ListArgs>,
         results: &[TRUNCATED, NEXT_CURSOR],
         ..Tool::new("list_changes", "List Changes", |call| {
-            let ListArgs { id, cursor } = call.arguments()?;
+            let ListArgs { id, path, cursor } = call.arguments()?;
             if id.is_some() && !call.is_enabled("read_text_file") {
                 return Err(Error::Denied(
                     "A diff needs the tool read_text_file, which this server does not offer.".into(),
                 ));
             }
-            log::list_changes(call.cx, id, cursor)
+            log::list_changes(call.cx, id, path, cursor)
         })
     },
     Tool {
@@ -51,8 +59,8 @@ pub const TOOLS: &[Tool] = &[
         arguments: fields::<UndoArgs>,
         results: &[CHANGE],
         ..Tool::new("undo_change", "Undo Change", |call| {
-            let UndoArgs { id, since } = call.arguments()?;
-            log::undo_change(call.cx, id, since)
+            let UndoArgs { id, since, paths, dry_run } = call.arguments()?;
+            log::undo_change(call.cx, id, since, &paths, dry_run, call.is_enabled("read_text_file"))
         })
     },
 ];

@@ -2,6 +2,7 @@
 
 mod connections;
 mod diff;
+mod parts;
 mod properties;
 mod selecting;
 mod undoing;

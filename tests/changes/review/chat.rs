@@ -160,6 +160,8 @@ fn a_secret_is_good_for_one_revision_on_one_connection() {
     assert_eq!(disk.snapshot("project").len(), 1);
 
     let second = page.secret.clone();
+    let key = page.listing["files"][1]["key"].clone();
+    page.ask(&mut server, &json!({"do": "file", "key": key, "lines": 10}));
     assert_eq!(page.ask(&mut server, &page.apply_all())["outcome"], "done");
     assert_eq!(disk.snapshot("project").len(), 3);
     send(&mut server, &second, &json!({"do": "files"})).denied();
@@ -183,7 +185,7 @@ fn the_page_reaches_no_further_than_the_servers_policy() {
     let mut request = page.apply_all();
     request["anyway"] = false.into();
     let question = page.ask(&mut server, &request);
-    assert_has(&question.to_string(), &["project/taken.txt"]);
+    assert_has(&question.to_string(), &["taken.txt is taken"]);
     assert!(!format!("{question}{}", page.listing).contains(disk.top.to_str().unwrap()));
 
     assert_eq!(page.ask(&mut server, &page.apply_all())["outcome"], "done");
@@ -221,11 +223,36 @@ fn with_nothing_staged_it_shows_the_last_job_and_taking_that_back_is_the_persons
     assert_eq!(page.ask(&mut server, &json!({"do": "jobs"}))["jobs"].as_array().unwrap().len(), 1);
     assert!(page.ask(&mut server, &json!({"do": "files", "job": 2}))["error"].is_string());
 
-    let files = [json!({"key": page.listing["files"][0]["key"]})];
-    let request = json!({"do": "takeBack", "revision": page.listing["revision"], "files": files, "anyway": false});
-    let change = page.ask(&mut server, &request)["change"].clone();
+    let request = json!({"do": "decide", "action": "takeBack", "revision": page.listing["revision"], "anyway": true});
+    let deed = page.ask(&mut server, &request)["deed"].clone();
     assert!(!disk.exists("project/made.txt"));
     assert_eq!(Page::open(&mut server).listing["job"], 1);
-    page.ask(&mut server, &json!({"do": "putBack", "change": change}));
+    page.ask(&mut server, &json!({"do": "putBack", "deed": deed}));
     assert_eq!(disk.read("project/made.txt"), "job");
+}
+
+#[test]
+fn a_page_with_no_secret_gets_one_until_its_review_is_over() {
+    let disk = Disk::new();
+    let mut server = Server::spawn(disk.command(STAGED));
+    let hello = server.initialize("2025-11-25", shows_apps());
+    assert_has(&hello.to_string(), &[r#""extensions":{"io.modelcontextprotocol/ui""#]);
+    server.write("a.txt", "1").ok();
+    let open = |server: &mut Server| {
+        server.call("review_changes", json!({})).ok().rsplit_once(' ').unwrap().1.replace('.', "")
+    };
+    let resume = |server: &mut Server, id: &str| {
+        let answer = send(server, &"".into(), &json!({"do": "resume", "review": id}));
+        assert_eq!(answer.ok(), "The review page has its answer.");
+        for_the_page(&answer)["secret"].clone()
+    };
+    let [older, newer] = [(); 2].map(|()| open(&mut server));
+    assert_eq!([resume(&mut server, &older), resume(&mut server, "00000000")], [Value::Null, Value::Null]);
+    let mut page = Page { secret: resume(&mut server, &newer), listing: Value::Null };
+    page.listing = page.ask(&mut server, &json!({"do": "files"}));
+    page.ask(&mut server, &page.apply_all());
+    page.ask(&mut server, &json!({"do": "files"}));
+    assert_eq!(disk.read("project/a.txt"), "1");
+    server.write("b.txt", "other work").ok();
+    assert_eq!(resume(&mut server, &newer), Value::Null);
 }

@@ -1,7 +1,9 @@
 //! The review page's server. `interop/review` tries the page itself, in a browser.
 
+mod access;
 mod chat;
-mod door;
+mod conflicts;
+mod marks;
 mod staged;
 mod taking_back;
 
@@ -81,18 +83,60 @@ impl Review {
         self.ask(json!({"do": "file", "key": self.key(name), "lines": 100}))
     }
 
-    /// The request to take back a file, or one hunk of it.
+    /// The request to act on all, a file, or one hunk of it.
+    fn decision(&self, action: &str, name: Option<&str>, hunk: Option<usize>) -> Value {
+        let file = name.map(|name| json!({"key": self.key(name), "hunk": hunk.map(|index| self.hunk(name, index))}));
+        json!({"do": "decide", "action": action, "revision": self.listing["revision"], "file": file, "anyway": false})
+    }
+
+    fn hunk(&self, name: &str, index: usize) -> Value {
+        self.detail(name)["hunks"][index]["id"].as_str().unwrap().into()
+    }
+
     fn order(&self, name: &str, hunk: Option<usize>) -> Value {
-        let hunk = hunk.map(|index| self.detail(name)["hunks"][index]["id"].as_str().unwrap().to_owned());
-        let files = [json!({"key": self.key(name), "hunk": hunk})];
-        json!({"do": "takeBack", "revision": self.listing["revision"], "files": files, "anyway": false})
+        self.decision("takeBack", Some(name), hunk)
+    }
+
+    /// Answers any question with yes.
+    fn insist(&mut self, mut request: Value) -> Value {
+        request["anyway"] = true.into();
+        let answer = self.ask(request);
+        self.load();
+        answer
+    }
+
+    /// Opens a file first, and again afterwards, as the page does. One file must need no question.
+    #[track_caller]
+    fn decide(&mut self, action: &str, name: Option<&str>, hunk: Option<usize>) -> Value {
+        name.inspect(|name| drop(self.detail(name)));
+        let mut request = self.decision(action, name, hunk);
+        request["anyway"] = name.is_none().into();
+        let answer = self.ask(request);
+        assert_eq!(answer["outcome"], "done", "{answer}");
+        self.load();
+        name.filter(|name| self.names().contains(name)).inspect(|name| drop(self.detail(name)));
+        answer
     }
 
     #[track_caller]
-    fn take_back(&mut self, name: &str, hunk: Option<usize>) {
-        let answer = self.ask(self.order(name, hunk));
-        assert_eq!(answer["outcome"], "done", "{answer}");
+    fn take_back(&mut self, name: &str, hunk: Option<usize>) -> Value {
+        self.decide("takeBack", Some(name), hunk)
+    }
+
+    fn put_back(&mut self, done: &Value) -> Value {
+        let answer = self.ask(json!({"do": "putBack", "deed": done["deed"]}));
         self.load();
+        answer
+    }
+
+    fn names(&self) -> Vec<&str> {
+        self.listing["files"].as_array().unwrap().iter().map(|row| row["name"].as_str().unwrap()).collect()
+    }
+
+    /// Those of the rows that have this field.
+    fn names_with(&self, field: &str) -> Vec<&str> {
+        let rows = self.listing["files"].as_array().unwrap().iter().filter(|row| !row[field].is_null());
+        rows.map(|row| row["name"].as_str().unwrap()).collect()
     }
 }
 

@@ -3,7 +3,7 @@
 use std::{fs, thread};
 
 use fastrand::Rng;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{
     Review,
@@ -18,28 +18,6 @@ use crate::{
 };
 
 const STAGED: &[&str] = &["--stage", "project"];
-
-impl Review {
-    /// The request to apply or discard all, a file, or one hunk of it.
-    fn decision(&self, action: &str, name: Option<&str>, hunk: Option<usize>) -> Value {
-        let file = name.map(|name| self.order(name, hunk)["files"][0].clone());
-        json!({"do": "decide", "action": action, "revision": self.listing["revision"], "file": file, "anyway": false})
-    }
-
-    #[track_caller]
-    fn decide(&mut self, action: &str, name: Option<&str>, hunk: Option<usize>) {
-        let answer = self.ask(self.decision(action, name, hunk));
-        assert_eq!(answer["outcome"], "done", "{answer}");
-        self.load();
-    }
-
-    fn insist(&mut self, mut request: Value) -> Value {
-        request["anyway"] = true.into();
-        let answer = self.ask(request);
-        self.load();
-        answer
-    }
-}
 
 #[test]
 fn hunks_are_applied_and_discarded_byte_for_byte_around_the_persons_edit() {
@@ -89,7 +67,10 @@ fn a_hunk_leaves_a_move_staged_and_a_folders_move_needs_its_other_files() {
     assert_eq!(server.read("new/a.txt").ok(), text(&[2, 28]));
 
     let request = review.decision("apply", Some("a.txt"), None);
-    assert_eq!(review.ask(request.clone())["also"], json!(["new/b.txt"]));
+    assert_eq!(
+        review.ask(request.clone())["also"],
+        json!(["old/a.txt moves to new/a.txt.", "old/b.txt moves to new/b.txt."])
+    );
     assert!(!disk.exists("project/new"));
     review.insist(request);
     assert_eq!(disk.read("project/new/a.txt"), text(&[2, 28]));
@@ -122,6 +103,7 @@ fn only_the_revision_that_was_shown_is_acted_on() {
     {
         for action in ["apply", "discard"] {
             for is_by_the_agent in [true, false] {
+                review.detail("a.txt");
                 let request = review.decision(action, name, hunk);
                 if is_by_the_agent {
                     server.write("late.txt", &format!("{action} {number}")).ok();
@@ -152,7 +134,7 @@ fn a_conflict_is_shown_and_stays_staged() {
     let request = review.decision("apply", None, None);
     assert_eq!(review.ask(request.clone())["outcome"], "question");
     assert!(!disk.exists("project/b.txt"));
-    assert_eq!(review.insist(request)["skipped"], 1);
+    assert_eq!(review.insist(request)["text"], "Made b.txt. 1 other stays as it is.");
     assert_eq!([disk.read("project/a.txt"), disk.read("project/b.txt")], ["mine", "agent"]);
     assert_eq!(server.read("a.txt").ok(), "agent");
     review.decide("discard", Some("a.txt"), None);
@@ -182,6 +164,9 @@ fn row_by_row_in_any_order_ends_at_the_model_or_at_the_start() {
         server.apply(json!(model.steps(&mut random, 8))).ok();
         let (action, mut review) = (["apply", "discard"][seed as usize % 2], Review::open(&disk, &["--staged"]));
         while let Some(row) = random.choice(review.listing["files"].as_array().unwrap()).cloned() {
+            for row in review.listing["files"].as_array().unwrap().iter().filter(|row| row["isUnseen"] == true) {
+                review.ask(json!({"do": "file", "key": row["key"], "lines": 1}));
+            }
             let mut request = review.decision(action, None, None);
             request["file"] = json!({"key": row["key"]});
             let before = review.listing["revision"].clone();
@@ -228,4 +213,71 @@ fn two_servers_and_a_review_share_one_stage() {
         let own: Vec<_> = text.lines().filter_map(|line| line.strip_prefix(name)?.parse::<usize>().ok()).collect();
         assert_eq!(own, Vec::from_iter(0..LINES));
     }
+}
+
+#[test]
+fn in_a_renamed_folder_a_discard_says_what_becomes_of_each_file_and_can_be_put_back() {
+    let disk = Disk::new();
+    disk.write("project/old/edited.txt", text(&[]));
+    disk.write("project/old/plain.txt", "plain");
+    let mut server = disk.serve(STAGED);
+    server.transfer("move_file", "old", "new").ok();
+    change_three_lines(&mut server, "new/edited.txt");
+    let large = crate::changes::rig::noise_text(1, 100_000);
+    server.write("new/made.txt", &large).ok();
+    let mut review = Review::open(&disk, &["--staged"]);
+    let request = review.decision("discard", Some("plain.txt"), None);
+    let question = review.ask(request.clone());
+    assert_has(question["cause"][0].as_str().unwrap(), &["The folder old moves to new as a whole"]);
+    let effects = [
+        "old/plain.txt is not moved.",
+        "new/made.txt, which is new, is not made.",
+        "old/edited.txt is not moved, and its edit stays staged.",
+    ];
+    assert_eq!(question["also"], json!(effects));
+    let folder = review.insist(request);
+    assert_eq!(folder["text"], "Discarded the changes to 3 files, 1 of them in part.");
+    assert_eq!((review.names(), review.names_with("isUnseen").len()), (vec!["edited.txt"], 0));
+    let hunk = review.decide("discard", Some("edited.txt"), Some(0));
+    assert_eq!(server.read("old/edited.txt").ok(), text(&[15, 28]));
+
+    for done in [hunk, folder] {
+        assert_eq!(review.put_back(&done)["outcome"], "done", "{done}");
+    }
+    assert_eq!(review.listing["deeds"], json!([]));
+    assert!(disk.run(&["apply"]).status.success());
+    assert_eq!([disk.read("project/new/edited.txt"), disk.read("project/new/made.txt")], [text(&[2, 15, 28]), large]);
+}
+
+#[test]
+fn an_apply_is_taken_back_on_the_page_and_the_model_learns_which_paths_went_which_way() {
+    let disk = Disk::new();
+    let mut server = disk.serve(STAGED);
+    ["good.txt", "bad.txt", "later.txt"].iter().for_each(|name| drop(server.write(name, "staged")));
+    let mut review = Review::open(&disk, &["--staged"]);
+    let applied = review.decide("apply", Some("good.txt"), None);
+    let told = review.decide("discard", Some("bad.txt"), None)["forTheModel"].to_string();
+    assert_has(&told, &["Applied the changes to: good.txt.", "Discarded the changes to: bad.txt."]);
+    assert!(disk.run(&["discard", "--path", "project/later.txt"]).status.success());
+    let listed = server.call("list_changes", json!({}));
+    let said = |verb: &str, name: &str| listed.notice().lines().any(|line| line.contains(verb) && line.contains(name));
+    assert!(
+        said("applied", "good.txt") && said("discarded", "bad.txt") && said("discarded", "later.txt"),
+        "{}",
+        listed.notice()
+    );
+    assert!(!server.call("list_changes", json!({"path": "good.txt"})).notice().contains("bad.txt"));
+    assert!(
+        !disk
+            .serve(&["--stage", "--deny", "bad.txt", "project"])
+            .call("list_changes", json!({}))
+            .notice()
+            .contains("bad.txt")
+    );
+
+    review.put_back(&applied);
+    assert!(!disk.exists("project/good.txt"));
+    assert_has(server.call("list_changes", json!({})).notice(), &["good.txt, and then took that back"]);
+    assert!(disk.run(&["history", "--purge"]).status.success());
+    assert_eq!(server.call("list_changes", json!({})).notice(), "Nothing is staged.");
 }

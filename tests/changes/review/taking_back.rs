@@ -56,7 +56,10 @@ fn a_file_in_a_moved_folder_gives_up_a_hunk_alone_but_moves_back_only_with_the_o
     let mut review = Review::open(&disk, &[]);
     review.take_back("a", Some(0));
     let mut order = review.order("a", None);
-    assert_eq!(review.ask(order.clone())["also"], json!(["new/b"]));
+    assert_eq!(
+        review.ask(order.clone())["also"],
+        json!(["new/a moves back to old/a, and gets its old content.", "new/b moves back to old/b."])
+    );
     assert_eq!(disk.read("project/new/a"), text(&[15, 28]));
     order["anyway"] = json!(true);
     review.ask(order);
@@ -122,7 +125,7 @@ fn a_path_narrows_the_list_a_long_diff_is_cut_and_only_own_changes_are_put_back(
     assert_eq!(review.listing["files"].as_array().unwrap().len(), 1);
     let detail = review.detail("long");
     assert_eq!((detail["hunks"][0]["lines"].as_array().unwrap().len(), &detail["isCut"]), (100, &json!(true)));
-    let answer = review.ask(json!({"do": "putBack", "change": 2}));
+    let answer = review.ask(json!({"do": "putBack", "deed": 2}));
     assert!(disk.exists("project/other") && answer["error"].is_string());
 }
 
@@ -162,4 +165,70 @@ fn two_long_records_that_changed_places_are_one_hunk() {
     disk.serve(&["project"]).write("a.ini", &(long("b") + &long("a"))).ok();
     // Taking back half of it would leave two records of one name.
     assert_eq!(Review::open(&disk, &[]).detail("a.ini")["hunks"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn a_file_that_only_moved_takes_its_folder_back_and_leaves_the_others_edits() {
+    let disk = Disk::new();
+    disk.write("project/old/a", "a");
+    disk.write("project/old/b", "b");
+    let mut server = disk.serve(&["project"]);
+    server.write("old/a", "edited").ok();
+    server.transfer("move_file", "old", "new").ok();
+    let mut review = Review::open(&disk, &[]);
+    assert_eq!(review.insist(review.order("b", None))["text"], "Took back the changes to 2 files, 1 of them in part.");
+    assert_eq!(disk.read("project/old/a") + &disk.read("project/old/b"), "editedb");
+}
+
+#[test]
+fn what_cannot_be_put_back_stays_listed_and_is_the_one_that_comes_back_later() {
+    let disk = Disk::new();
+    let mut server = disk.serve(&["project"]);
+    ["a", "b"].iter().for_each(|name| drop(server.write(name, "agent")));
+    let mut review = Review::open(&disk, &[]);
+    let [_, second] = ["a", "b"].map(|name| review.take_back(name, None));
+    assert_eq!(second["text"], "Deleted b.");
+    let in_the_way = disk.write("project/b", "mine");
+    assert_has(review.put_back(&second)["error"].as_str().unwrap(), &["b is taken"]);
+    assert_eq!(review.listing["deeds"].as_array().unwrap().len(), 2);
+    std::fs::remove_file(in_the_way).unwrap();
+    assert_eq!(review.put_back(&second)["text"], "Brought back the change to b.");
+    assert!(disk.read("project/b") == "agent" && !disk.exists("project/a"));
+    assert!(review.put_back(&second)["error"].is_string());
+}
+
+#[test]
+fn a_workbook_is_shown_by_cell_and_a_moved_picture_has_its_preview() {
+    let disk = Disk::new();
+    disk.write("project/a.svg", "<svg xmlns='http://www.w3.org/2000/svg'/>");
+    disk.serve(&["project"]).write("rates.xlsx", "Bank,Jul\nNorth,0.0349\n").ok();
+    let mut server = disk.serve(&["project"]);
+    server.call("edit_sheet", json!({"path": "rates.xlsx", "cells": [{"cell": "B2", "value": "0.0251"}]})).ok();
+    server.transfer("move_file", "a.svg", "b.svg").ok();
+    let review = Review::open(&disk, &[]);
+    let cell = &review.detail("rates.xlsx")["cells"]["edits"][0];
+    assert_eq!([&cell["heading"], &cell["label"], &cell["old"], &cell["new"]], ["Jul", "North", "0.0349", "0.0251"]);
+    assert_has(review.detail("b.svg")["pictures"][0]["url"].as_str().unwrap(), &["data:image/svg"]);
+}
+
+#[test]
+fn a_change_of_permissions_alone_is_listed_and_taken_back() {
+    use std::os::unix::fs::PermissionsExt;
+    let disk = Disk::new();
+    ["run.sh", "private"]
+        .iter()
+        .for_each(|name| crate::changes::rig::chmod(disk.write(&format!("project/{name}"), "x"), 0o644));
+    let script = "chmod 755 project/run.sh; chmod 600 project/private";
+    assert!(disk.run(&["run", "--dir", "project", "--", "sh", "-c", script]).status.success());
+    let patch = String::from_utf8(disk.run(&["diff"]).stdout).unwrap();
+    assert_has(&patch, &["old mode 100644\nnew mode 100755", "b/private go from 644 to 600"]);
+    let mut review = Review::open(&disk, &[]);
+    assert_eq!(review.detail("run.sh")["notes"][0], "Its permissions go from 644 to 755.");
+    review.decide("takeBack", None, None);
+    for name in ["run.sh", "private"] {
+        assert_eq!(
+            std::fs::metadata(disk.path(&format!("project/{name}"))).unwrap().permissions().mode() & 0o777,
+            0o644
+        );
+    }
 }

@@ -11,7 +11,7 @@ fn printed(desk: &Desk, arguments: &[&str]) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-const DIFF: [&str; 2] = ["-| 2 | tea | 1.00 | 999 {=B2} |", "+| 2 | tea | 5.00 | [not calculated] {=B2} |"];
+const DIFF: [&str; 2] = ["@@ cells @@\n-Data!B2: 1\n+Data!B2: 5\n", "follow from other cells @@\n-Data!C2: 999 {=B2}"];
 
 #[test]
 fn it_can_be_previewed_compared_and_undone() {

@@ -1,5 +1,7 @@
 //! Listing, showing and purging changes.
 
+use std::path::PathBuf;
+
 use batas_boundary::{Kind, Location, Policy};
 use batas_documents::Parser;
 
@@ -7,16 +9,27 @@ use crate::{
     Control, Result,
     history::{Entry, Recorder, unreadable},
     plan::Places,
-    select::{Job, Selection, Summary, Viewer, jobs},
+    select::{Job, Selection, Summary, Trail, Viewer, jobs},
     show::{Diff, Page, with_safe_rules},
 };
 
 const MAX_DIFF_BYTES: usize = 4 << 20;
 
-pub fn diff_of(viewer: &Viewer, entry: &Entry, policy: &Policy, documents: &Parser) -> Result<String> {
+/// With `paths`, only of the steps at or in those.
+pub fn diff_of(
+    viewer: &Viewer,
+    entry: &Entry,
+    paths: &[PathBuf],
+    policy: &Policy,
+    documents: &Parser,
+) -> Result<String> {
     let (places, name) = (Places::new(policy, Some(viewer.history.shelf())), |at: &Location| viewer.show(at));
     let mut page = Page::new(&places, viewer.control, documents, &name, viewer.policy.is_some(), MAX_DIFF_BYTES);
     let (mut plan, mut lines) = (entry.plan().map_err(unreadable)?, String::new());
+    if !paths.is_empty() {
+        let chosen = Trail::of(paths, std::slice::from_ref(entry)).choose(&plan);
+        plan = plan.split(&chosen).0;
+    }
     if entry.intent.covers_secrets {
         let directories = entry.intent.places.iter().take(1).map(|place| place.0.directory.clone()).collect();
         let safe = with_safe_rules(viewer.policy, directories)?;
@@ -67,7 +80,7 @@ impl Recorder {
             let entry = viewer.find(id)?;
             // What history holds can be shown even if its directory has gone.
             let policy = entry.intent.policy().or_else(|_| entry.intent.rules.policy([].iter()))?;
-            Ok((viewer.summary(&entry), diff_of(viewer, &entry, &policy, documents)?))
+            Ok((viewer.summary(&entry), diff_of(viewer, &entry, &[], &policy, documents)?))
         })
     }
 
@@ -92,13 +105,14 @@ impl Recorder {
     pub fn purge(&self, ids: Option<&[u64]>) -> Result<usize> {
         self.view(|viewer| {
             crate::checkpoint::before_purge(viewer.history, ids.is_none())?;
+            crate::stage::decided::forget(viewer.history).map_err(unreadable)?;
             let unmigrated = if ids.is_none() { crate::migrate::purge(viewer.history) } else { Ok(0) };
             unmigrated.and_then(|count| Ok(count + viewer.history.purge(ids)?)).map_err(unreadable)
         })
     }
 
     /// What a diff of these changes covers, where that is not plain.
-    fn coverage_of(&self, entries: &[Entry]) -> Option<&'static str> {
+    pub(crate) fn coverage_of(&self, entries: &[Entry]) -> Option<&'static str> {
         let observed = || entries.iter().filter(|entry| entry.intent.observed.is_some());
         if observed().any(|entry| ["run", "shell"].contains(&entry.intent.tool.as_str())) {
             return Some("All that changed while a command ran is shown as the job's, whoever changed it.");
@@ -114,7 +128,7 @@ impl Recorder {
         }
     }
 
-    pub(super) fn view<T>(&self, look: impl FnOnce(&Viewer) -> Result<T>) -> Result<T> {
+    pub fn view<T>(&self, look: impl FnOnce(&Viewer) -> Result<T>) -> Result<T> {
         look(&Viewer::new(self, None, &Control::default())?)
     }
 }

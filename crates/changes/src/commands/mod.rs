@@ -6,4 +6,4 @@ mod list;
 mod undo;
 
 pub use list::diff_of;
-pub use undo::{Outcome, Request, UndoOptions, undo};
+pub use undo::{Limits, Outcome, Preview, Request, UndoOptions, undo};

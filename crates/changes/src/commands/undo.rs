@@ -9,10 +9,10 @@ use crate::{
     apply::{Actor, Cause, Done, check, refusal},
     history::{Entry, Intent, Recorder, Undoing},
     plan::{Places, Plan},
-    select::{Selected, Selection, Viewer},
+    select::{Selected, Selection, Trail, Viewer},
     show::{Diff, counted, tally},
     stage::Stage,
-    undo::{Effect, Reversal, UNDO, take_turn},
+    undo::{Conflict, Effect, Reversal, UNDO, take_turn},
 };
 
 const ALREADY: &str = "Everything was already as it had been before that change.";
@@ -47,14 +47,26 @@ pub struct Outcome {
     pub notices: Vec<String>,
 }
 
+/// What a tool may ask of an undo.
+#[derive(Clone, Copy, Default)]
+pub struct Limits<'a> {
+    /// Real paths. With none, all of the changes.
+    pub paths: &'a [PathBuf],
+    /// For a dry run.
+    pub preview: Option<Preview<'a>>,
+}
+
+/// Shows a plan.
+pub type Preview<'a> = &'a dyn Fn(&Places, &Plan) -> String;
+
 /// With a `stage`, that is the viewer's log.
-pub fn undo(viewer: &Viewer, stage: Option<&Stage>, request: Request, client: String) -> Result<Reply> {
+pub fn undo(viewer: &Viewer, stage: Option<&Stage>, request: Request, limits: Limits, client: String) -> Result<Reply> {
     let _turn = take_turn(viewer)?;
     let noun = if stage.is_some() { "staged change" } else { "change" };
     let one = |entry: Entry| (format!("{noun} {}", entry.id), Some(viewer.summary(&entry).what()), vec![entry]);
     let (what, detail, entries) = match request {
         Request::One(id) => one(standing(viewer, viewer.find(id)?)?),
-        Request::OwnNewest => one(own_newest(viewer, noun)?),
+        Request::OwnNewest => one(own_newest(viewer, noun, limits.paths)?),
         Request::OwnSince(since) => {
             let entries = own_since(viewer, since)?;
             match entries.iter().filter(|entry| viewer.log.can_be_next_to_undo(entry)).count() {
@@ -67,17 +79,25 @@ pub fn undo(viewer: &Viewer, stage: Option<&Stage>, request: Request, client: St
             }
         }
     };
-    let (done, tally) = take_back(viewer, stage, entries, &what, client)?;
+    let (what, detail) = if limits.paths.is_empty() { (what, detail) } else { (format!("part of {what}"), None) };
+    let (done, tally) = take_back(viewer, stage, entries, &what, limits, client)?;
+    if limits.preview.is_some() {
+        return Ok(done
+            .notices
+            .into_iter()
+            .fold(Reply::new(format!("Dry run: would undo {what}: {tally}")), Reply::notice));
+    }
     let again = done.id.map_or_else(String::new, |id| format!("\nUndo change {id} to make it again."));
     Ok(Done { version: None, ..done }.reply(format!("Undid {what}: {}{again}", detail.unwrap_or(tally))))
 }
 
-/// Also gives a tally of what the undo does.
+/// Also gives a tally of what the undo does and, for a dry run, its preview.
 fn take_back(
     viewer: &Viewer,
     stage: Option<&Stage>,
     entries: Vec<Entry>,
     what: &str,
+    limits: Limits,
     client: String,
 ) -> Result<(Done, String)> {
     if let Some(entry) = entries.iter().find(|entry| entry.intent.is_outside() && viewer.connection != Intent::PERSON) {
@@ -87,22 +107,39 @@ fn take_back(
         )));
     }
     let selected: Vec<_> = entries.iter().map(|entry| entry.id).collect();
+    let trail = if limits.paths.is_empty() { Trail::default() } else { Trail::of(limits.paths, &entries) };
     let effect = Effect::of(viewer, entries)?;
+    let chosen = trail.choose(&effect.plan);
+    if !limits.paths.is_empty() && !chosen.contains(&true) {
+        return Err(Error::refused(format!("Nothing at `paths` is left to undo as {what}. Nothing was changed.")));
+    }
     let Viewer { recorder, control, .. } = *viewer;
     let staging =
         stage.zip(viewer.policy.map(|policy| Actor { policy, control, recorder, in_place: recorder.in_place }));
     if let Some((stage, actor)) = staging
+        && !chosen.contains(&false)
         && let Some(ids) = stage.withdrawable(&selected, &effect.ids())
     {
         let undoing = Some(Undoing { wholly: effect.ids(), ..Undoing::default() });
         let (cause, plan) = (Cause { undoing, ..Cause::new(UNDO, client, viewer.connection) }, effect.plan.inverse());
         let tally = tally(&plan);
+        if let Some(preview) = limits.preview {
+            return Ok((Done::default(), format!("{tally}\n{}", preview(&Places::new(actor.policy, None), &plan))));
+        }
         return Ok((stage.withdraw(actor, &cause, plan, ids)?, tally));
     }
-    let reversal = Reversal::of(viewer, effect, &|_| true)?;
+    let reversal = Reversal::of_marked(viewer, effect, chosen)?;
     reversal.refusal(viewer, what).map_or(Ok(()), Err)?;
     let (tally, remarks) = (tally(&reversal.plan), reversal.remarks(viewer));
     let is_already_so = reversal.plan.steps.is_empty() && remarks.is_empty();
+    if let Some(preview) = limits.preview {
+        let places = Places::new(&reversal.policy, Some(viewer.history.shelf()));
+        refusal(check(&places, &reversal.plan, control)?, &reversal.plan, false)?;
+        return Ok((
+            Done { notices: remarks, ..Done::default() },
+            format!("{tally}\n{}", preview(&places, &reversal.plan)),
+        ));
+    }
     let mut done = match staging {
         Some((stage, actor)) => stage.add(actor, &reversal.cause(viewer, client), Plan::clone(&reversal.plan))?,
         None => reversal.apply(viewer, client)?,
@@ -124,9 +161,12 @@ fn newest(viewer: &Viewer, mut is_wanted: impl FnMut(&Entry) -> bool) -> Result<
 }
 
 /// Another connection's work is not this one's to take back unasked, even if that one has ended.
-fn own_newest(viewer: &Viewer, noun: &str) -> Result<Entry> {
+fn own_newest(viewer: &Viewer, noun: &str, paths: &[PathBuf]) -> Result<Entry> {
     let mut other = None;
     let is_own = |entry: &Entry| {
+        if !paths.is_empty() && !Trail::touches(paths, entry) {
+            return false;
+        }
         other.get_or_insert_with(|| (entry.id, viewer.summary(entry).what()));
         entry.intent.connection == viewer.connection
     };
@@ -147,15 +187,26 @@ fn own_since(viewer: &Viewer, since: u64) -> Result<Vec<Entry>> {
 }
 
 impl Recorder {
-    /// Takes one change back for the person, as far as a policy reaches.
-    pub(crate) fn undo_within(&self, id: u64, reach: Option<&Policy>) -> Result<Reply> {
+    /// Takes one change back for the person, as far as a policy reaches. Gives the undo's id.
+    pub(crate) fn undo_within(&self, id: u64, reach: Option<&Policy>) -> Result<Option<u64>> {
         let control = Control::default();
-        undo(
-            &Viewer { connection: Intent::PERSON, ..Viewer::new(self, reach, &control)? },
-            None,
-            Request::One(id),
-            String::new(),
-        )
+        let viewer = Viewer { connection: Intent::PERSON, ..Viewer::new(self, reach, &control)? };
+        let _turn = take_turn(&viewer)?;
+        let entry = viewer.find(id)?;
+        if let Some(undo) = viewer.log.undone_by(&entry) {
+            return Ok(Some(undo));
+        }
+        let reversal = Reversal::of(&viewer, Effect::of(&viewer, vec![entry])?, &|_| true)?;
+        let causes = reversal.conflicts.iter().filter(|conflict| !conflict.is_secondary);
+        let line = |conflict: &Conflict| {
+            format!("\n{} {}.", viewer.show(&conflict.place).unwrap_or_default(), conflict.reason)
+        };
+        match causes.map(line).collect::<String>() {
+            lines if lines.is_empty() => Ok(reversal.apply(&viewer, String::new())?.id),
+            lines => Err(Error::refused(format!(
+                "Nothing was changed, since later work is in the way. Clear that, and try again.{lines}"
+            ))),
+        }
     }
 
     /// With nothing selected, the newest change still standing in the directory that the person stands in.
@@ -167,6 +218,7 @@ impl Recorder {
         let summary = is_one.then(|| viewer.summary(&selected.entries[0]));
         let what = match (&summary, selected.job) {
             (Some(summary), _) => format!("change {}", summary.id),
+            (None, _) if let Some(id) = selection.id => format!("part of change {id}"),
             (None, Some(job))
                 if selection.since.is_none() && selection.paths.is_empty() && selected.notes.is_empty() =>
             {
@@ -245,5 +297,6 @@ fn select(viewer: &Viewer, selection: &Selection) -> Result<(Selected, bool)> {
         Some(id) => id,
     };
     standing(viewer, viewer.find(id)?)?;
-    Ok((Selection { id: Some(id), ..Selection::default() }.some_entries(viewer)?, true))
+    let paths = selection.paths.clone();
+    Ok((Selection { id: Some(id), paths, ..Selection::default() }.some_entries(viewer)?, selection.paths.is_empty()))
 }

@@ -1,9 +1,10 @@
 //! How two files differ, and how two changes to one file are merged.
 //!
 //! `comparable` turns a file's bytes into lines, `hunks` finds and groups what differs in them, `print` writes that as a
-//! unified diff, and `merge` makes one side's changes in the other. Nothing here looks at a clock, so the same texts
+//! unified diff, `cells` does all that for two workbooks, and `merge` makes one side's changes in the other. Nothing here looks at a clock, so the same texts
 //! always give the same result, however busy the machine is.
 
+mod cells;
 mod comparable;
 mod hunks;
 mod merge;
@@ -11,7 +12,8 @@ mod print;
 
 use std::ops::Range;
 
-pub use comparable::{InMemory, NotText, TextKind, comparable, own_lines};
+pub use cells::CellDiff;
+pub use comparable::{Compared, InMemory, NotText, TextKind, compare, own_lines, without_mark};
 use gix_imara_diff::{Algorithm, Diff, InternedInput};
 pub use hunks::{Comparison, Hunk, Line, Run};
 pub use merge::{is_json, merge};

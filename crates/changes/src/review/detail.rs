@@ -6,15 +6,16 @@ use batas_documents::{Parser, mime_type};
 
 use super::{
     hunks::{Sides, have_like_lines},
+    listing::Listing,
     messages::{Detail, Line, Picture, ShownHunk},
     words::marked,
 };
 use crate::{
     Control, clip,
-    diff::{Hunk, Run, TextKind},
+    diff::{CellDiff, Compared, Hunk, Run, TextKind},
     lines,
     plan::{Data, MAX_EDIT_BYTES},
-    show::{ChangedFile, Diff, Status, Texts},
+    show::{ChangedFile, Status},
     text::TextFormat,
 };
 
@@ -29,50 +30,81 @@ pub struct Most {
     pub picture_bytes: usize,
 }
 
-/// `None` if the file has changed since the diff was made.
-pub fn of(diff: &Diff, file: &ChangedFile, most: Most, documents: &Parser, control: &Control) -> Option<Detail> {
-    let only = |note: &str| Some(Detail { notes: vec![note.to_owned()], ..Detail::default() });
+/// `None` if the file has changed since it was listed.
+pub fn of(listing: &Listing, file: &ChangedFile, most: Most, documents: &Parser, control: &Control) -> Option<Detail> {
+    let (diff, mut detail) = (&listing.diff, Detail::default());
+    detail.notes.extend(file.modes().map(|[old, new]| format!("Its permissions go from {old:o} to {new:o}.")));
     if file.kind == Kind::Directory {
-        return only("A folder.");
+        detail.notes.push("A folder.".to_owned());
+        return Some(detail);
     }
     if file.keeps_its_content() {
-        return only("Its content is unchanged.");
+        let bytes = (file.new.size() <= most.picture_bytes as u64).then(|| diff.bytes(file, &file.new, control).ok());
+        detail.pictures.extend(bytes.flatten().and_then(|bytes| picture("The picture", file, &bytes, most)));
+        detail.notes.push("Its content is unchanged.".to_owned());
+        return Some(detail);
     }
     let [old, new] = [&file.old, &file.new].map(|side| diff.bytes(file, side, control).ok());
     // The disk has the new side of a change in history, and the old side of a staged one.
     let is_on_disk = file.old.parts.iter().any(|part| matches!(part.data, Data::Disk(_)));
     let is_new_gone = new.is_none() && file.new.size() <= MAX_EDIT_BYTES;
     let is_old_gone = old.is_none() && file.old.size() <= MAX_EDIT_BYTES && is_on_disk;
-    if (is_new_gone || is_old_gone) && file.conflict.is_none() {
+    if (is_new_gone || is_old_gone) && file.conflict.is_none() && !file.is_secret {
         return None;
     }
     let pictures = [("Before", &old), ("After", &new)].into_iter();
-    let pictures = pictures.filter_map(|(label, bytes)| picture(label, file, bytes.as_deref()?, most)).collect();
-    let mut detail = Detail { pictures, ..Detail::default() };
-    match diff.texts(file, documents, control) {
-        Texts::None(_) if !detail.pictures.is_empty() => detail.notes.push(format!("{}.", sizes(file))),
-        Texts::None(why) => detail.notes.push(format!("No lines are shown ({why}). {}.", sizes(file))),
-        Texts::Lines { old: old_text, new: new_text, form } => {
-            let (old, new) = (old.unwrap_or_default(), new.unwrap_or_default());
-            let sides = Sides::new(old_text, new_text);
-            let hunks = sides.hunks();
-            // To take back the only hunk of a file that has not moved is to take back the file.
-            let has_parts = hunks.len() > 1 || file.status() == Status::Renamed;
-            detail.is_divisible = has_parts && has_own_lines(file, form) && have_like_lines(&old, &new);
-            detail.notes = notes(file, form, [&old, &new], hunks.is_empty());
-            let line_end: &[u8] = if sides.are_crlf() { b"\r\n" } else { b"\n" };
-            let mut writer = Writer { line_end, room: most.lines.min(MAX_LINES), is_cut: false };
-            detail.hunks = hunks.into_iter().map_while(|(id, hunk)| writer.hunk(id, &hunk)).collect();
-            detail.is_cut = writer.is_cut;
-        }
+    detail.pictures = pictures.filter_map(|(label, bytes)| picture(label, file, bytes.as_deref()?, most)).collect();
+    match old.as_ref().zip(new.as_ref()) {
+        Some((old, new)) => add_difference(&mut detail, file, [old, new], most, documents, control),
+        None => no_lines(&mut detail, file, diff.compare(file, documents, control).err().unwrap_or_default()),
     }
     Some(detail)
 }
 
+/// `sides` are two contents that the file has had.
+pub fn add_difference(
+    detail: &mut Detail,
+    file: &ChangedFile,
+    sides: [&[u8]; 2],
+    most: Most,
+    documents: &Parser,
+    control: &Control,
+) {
+    let room = most.lines.min(MAX_LINES);
+    match file.compare(sides[0], sides[1], documents, control) {
+        Err(why) => no_lines(detail, file, why),
+        Ok(Compared::Cells(mut cells)) => {
+            detail.notes.extend(cells.is_empty().then(|| CellDiff::NOTHING.to_owned()));
+            for list in [&mut cells.edits, &mut cells.results, &mut cells.formats, &mut cells.others] {
+                detail.is_cut |= list.len() > room;
+                list.truncate(room);
+            }
+            detail.cells = Some(cells);
+        }
+        Ok(Compared::Lines { old, new, kind }) => {
+            let texts = Sides::new(old, new);
+            let hunks = texts.hunks();
+            // To take back the only hunk of a file that has not moved is to take back the file.
+            let has_parts = hunks.len() > 1 || file.status() == Status::Renamed;
+            detail.is_divisible = has_parts && has_own_lines(file, kind) && have_like_lines(sides[0], sides[1]);
+            detail.notes.extend(notes(file, kind, sides, hunks.is_empty()));
+            let line_end: &[u8] = if texts.are_crlf() { b"\r\n" } else { b"\n" };
+            let mut writer = Writer { line_end, room, is_cut: false };
+            detail.hunks = hunks.into_iter().map_while(|(id, hunk)| writer.hunk(id, &hunk)).collect();
+            detail.is_cut = writer.is_cut;
+        }
+    }
+}
+
+fn no_lines(detail: &mut Detail, file: &ChangedFile, why: &str) {
+    let opening = if detail.pictures.is_empty() { format!("No lines are shown ({why}). ") } else { String::new() };
+    detail.notes.push(format!("{opening}{}.", sizes(file)));
+}
+
 /// Whether its lines are those of a file on the disk, and can be exchanged for old ones.
-pub fn has_own_lines(file: &ChangedFile, form: TextKind) -> bool {
+pub fn has_own_lines(file: &ChangedFile, kind: TextKind) -> bool {
     let is_whole = file.from.is_some() && file.to.is_some() && !file.new.is_only_the_end;
-    is_whole && file.kind == Kind::File && file.conflict.is_none() && form != TextKind::Document
+    is_whole && file.kind == Kind::File && kind != TextKind::Document
 }
 
 fn sizes(file: &ChangedFile) -> String {
@@ -83,7 +115,7 @@ fn sizes(file: &ChangedFile) -> String {
     }
 }
 
-fn notes(file: &ChangedFile, form: TextKind, sides: [&[u8]; 2], has_no_hunks: bool) -> Vec<String> {
+fn notes(file: &ChangedFile, kind: TextKind, sides: [&[u8]; 2], has_no_hunks: bool) -> Vec<String> {
     let (mut notes, has_both) = (Vec::new(), file.from.is_some() && file.to.is_some());
     let [old, new] = sides.map(|bytes| match TextFormat::of(bytes, None) {
         Ok(format) if format.mark > 0 => format!("{} with a byte order mark", format.encoding.name()),
@@ -91,7 +123,7 @@ fn notes(file: &ChangedFile, form: TextKind, sides: [&[u8]; 2], has_no_hunks: bo
     });
     if file.kind == Kind::Link {
         notes.push("A symbolic link. The text is where it leads.".to_owned());
-    } else if form == TextKind::Document {
+    } else if kind == TextKind::Document {
         let rest = if has_no_hunks { ", which is the same" } else { "" };
         notes.push(format!("A document, compared by its text{rest}. Changes to its form or pictures do not show."));
     } else if has_both && old != new {
@@ -144,7 +176,7 @@ impl Writer {
                 shown.push(Line { sign: '+', old: None, new: Some(number), parts, lacks_end: lacks_end(line) });
             }
         }
-        (!shown.is_empty()).then_some(ShownHunk { id, lines: shown })
+        (!shown.is_empty()).then_some(ShownHunk { id, lines: shown, is_kept: false, is_in_conflict: false })
     }
 
     /// As many of the lines as there is room for.

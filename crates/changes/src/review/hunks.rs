@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::listing::fingerprint;
 use crate::{
-    diff::{Comparison, Difference, Hunk, own_lines},
+    diff::{Comparison, Difference, Hunk, own_lines, without_mark},
     lines::swap,
     text::TextFormat,
 };
@@ -16,13 +16,10 @@ pub struct Sides([Vec<u8>; 2]);
 
 impl Sides {
     pub fn new(old: Vec<u8>, new: Vec<u8>) -> Self {
-        let mut texts = [old, new];
+        let mut texts = [old, new].map(without_mark);
         let has_cr_lines = texts.iter().all(|text| !text.contains(&b'\n'));
-        for text in &mut texts {
-            text.drain(..TextFormat::of(text, None).map_or(0, |format| format.mark));
-            if has_cr_lines {
-                swap(text, b'\r', b'\n');
-            }
+        if has_cr_lines {
+            texts.iter_mut().for_each(|text| swap(text, b'\r', b'\n'));
         }
         Self(texts)
     }
@@ -32,11 +29,12 @@ impl Sides {
         self.0.iter().filter_map(|text| crate::lines::split(text).next()).all(|line| line.ends_with(b"\r\n"))
     }
 
-    /// Each with its id, which stays the same when other hunks are taken back.
+    /// Each with its id, which stays the same when other hunks are taken back, and changes with the old text.
     pub fn hunks(&self) -> Vec<(String, Hunk<'_>)> {
+        let old = fingerprint(&self.0[0]);
         let id = |hunk: &Hunk| {
             let changes = hunk.runs.iter().filter(|run| run.is_changed);
-            fingerprint(&changes.map(|run| (run.lines.old.start, run.old, run.new)).collect::<Vec<_>>())
+            fingerprint(&(&old, changes.map(|run| (run.lines.old.start, run.old, run.new)).collect::<Vec<_>>()))
         };
         Comparison::separable(&self.0[0], &self.0[1]).hunks(CONTEXT_LINES).map(|hunk| (id(&hunk), hunk)).collect()
     }

@@ -12,12 +12,11 @@ use xxhash_rust::xxh3::Xxh3;
 use super::messages::{Outcome, Row};
 use crate::show::{ChangedFile, Diff, Status};
 
-const STALE_PATHS_NAMED: usize = 5;
-
 pub struct Listing {
     pub diff: Diff,
     pub revision: String,
-    /// One for each of [`files_of`] the diff.
+    pub is_of_stage: bool,
+    /// One for each of [`files_of`] the diff. A row's index is its place among these.
     keys: Vec<String>,
     by_key: HashMap<String, usize>,
     /// The directory that paths are shown from, if all are in one.
@@ -25,17 +24,32 @@ pub struct Listing {
 }
 
 impl Listing {
-    pub fn of(diff: Diff) -> Self {
+    pub fn of(diff: Diff, is_of_stage: bool) -> Self {
         let keys: Vec<_> = files_of(&diff).map(key_of).collect();
         let by_key = keys.iter().cloned().zip(0..).collect();
         let mut directories = diff.directories();
         let top = directories.pop().filter(|_| directories.is_empty());
-        Self { revision: fingerprint(&(&keys, &diff.notes)), diff, keys, by_key, top }
+        Self { revision: fingerprint(&(&keys, &diff.notes)), diff, is_of_stage, keys, by_key, top }
     }
 
-    pub fn find(&self, key: &str) -> Option<&ChangedFile> {
-        let index = *self.by_key.get(key)?;
-        self.diff.files.get(index).or_else(|| self.diff.folders.get(index - self.diff.files.len()))
+    pub fn len(&self) -> usize {
+        self.keys.len()
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &ChangedFile> {
+        files_of(&self.diff)
+    }
+
+    pub fn file(&self, index: usize) -> &ChangedFile {
+        self.diff.files.get(index).unwrap_or_else(|| &self.diff.folders[index - self.diff.files.len()])
+    }
+
+    pub fn key(&self, index: usize) -> &str {
+        &self.keys[index]
+    }
+
+    pub fn index_of(&self, key: &str) -> Option<usize> {
+        self.by_key.get(key).copied()
     }
 
     pub fn directory(&self) -> String {
@@ -49,7 +63,7 @@ impl Listing {
 
     /// Its files that the other listing lacks, or has in another state.
     pub fn not_in<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a ChangedFile> {
-        files_of(&self.diff).zip(&self.keys).filter(|(_, key)| other.find(key).is_none()).map(|(file, _)| file)
+        self.files().zip(&self.keys).filter(|(_, key)| other.index_of(key).is_none()).map(|(file, _)| file)
     }
 
     /// Tells the page that these files, or others, are no longer as it has them.
@@ -57,18 +71,12 @@ impl Listing {
         let mut paths: Vec<_> = files.into_iter().map(|file| self.shown(&file.path())).collect();
         paths.sort();
         paths.dedup();
-        paths.truncate(STALE_PATHS_NAMED);
         Outcome::Stale { paths }
     }
 
-    /// Deletions first, then by folder.
-    pub fn rows(&self) -> Vec<Row<'_>> {
-        let mut rows: Vec<_> = files_of(&self.diff).zip(&self.keys).map(|(file, key)| self.row(file, key)).collect();
-        rows.sort_by_cached_key(|row| (row.status != Status::Deleted, row.folder.clone(), row.name.clone()));
-        rows
-    }
-
-    fn row<'a>(&self, file: &'a ChangedFile, key: &'a str) -> Row<'a> {
+    /// With no marks.
+    pub fn row(&self, index: usize) -> Row {
+        let file = self.file(index);
         let (path, status) = (file.path(), file.status());
         let mut folder = self.shown(path.parent().unwrap_or(&path));
         if !folder.is_empty() && !folder.ends_with(MAIN_SEPARATOR_STR) {
@@ -78,20 +86,40 @@ impl Listing {
         if file.kind == Kind::Directory {
             name += MAIN_SEPARATOR_STR;
         }
-        let from = file.from.as_ref().filter(|_| status == Status::Renamed).map(|from| self.shown(&from.path()));
-        Row { key, folder, name, status, from, conflict: file.conflict.as_deref() }
+        Row {
+            key: self.keys[index].clone(),
+            folder,
+            name,
+            status,
+            from: file.from.as_ref().filter(|_| status == Status::Renamed).map(|from| self.shown(&from.path())),
+            is_rewritten: is_rewritten(file),
+            conflict: file.conflict.clone(),
+            kept: None,
+            is_unseen: false,
+        }
     }
+}
+
+/// Whether a file that was there before has other content or permissions, wherever it is now.
+pub fn is_rewritten(file: &ChangedFile) -> bool {
+    file.status() == Status::Modified
+        || (file.status() == Status::Renamed && (!file.keeps_its_content() || file.modes().is_some()))
 }
 
 pub fn files_of(diff: &Diff) -> impl Iterator<Item = &ChangedFile> {
     diff.files.iter().chain(&diff.folders)
 }
 
-/// The old name of what is still there is left out, since that depends on which moves are taken back along with it.
-pub fn key_of(file: &ChangedFile) -> String {
+/// All that tells two states of a row apart, but for its paths.
+pub fn state_of(file: &ChangedFile) -> impl Hash {
     let contents =
         [&file.old, &file.new].map(|side| side.parts.iter().map(|part| (part.size, part.hash)).collect::<Vec<_>>());
-    fingerprint(&(file.path(), file.from.is_some(), file.to.is_some(), contents, file.conflict.is_some()))
+    (file.from.is_some(), file.to.is_some(), contents, file.conflict.is_some())
+}
+
+/// The old name of what is still there is left out, since that depends on which moves are taken back along with it.
+pub fn key_of(file: &ChangedFile) -> String {
+    fingerprint(&(file.path(), state_of(file)))
 }
 
 pub fn fingerprint(value: &impl Hash) -> String {

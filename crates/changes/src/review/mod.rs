@@ -1,40 +1,50 @@
 //! What the review page shows, and what it can do.
 //!
+//! Nothing is acted on that the person has not seen as it is, and nothing that they have kept is taken back. Both hold
+//! because the page keeps no decision for itself. Each row of a `listing` has a key made from its place and contents,
+//! and the page names rows only by those. `decisions` holds which keys were seen and kept, and what was done. An `order`
+//! is worked out from these, and `take_back` carries it out in history, or `staged` on the stage, each after a fresh look
+//! at the disk.
+//!
 //! [`Review::answer`] takes one JSON request and gives one JSON reply, so any transport can carry the page's calls.
-//! A `listing` is a [`Diff`] in which each file has a key made from its place and its contents. The page names files
-//! only by those keys, and so cannot act on a state that it has not been given. `take_back` acts on history and `decide`
-//! on the stage; the other modules work on the diff of any plan.
 
-mod decide;
+mod conflict;
+mod decisions;
 mod detail;
 mod divided;
 mod hunks;
 mod listing;
+mod marks;
 mod messages;
+mod order;
+mod staged;
 mod steps;
+mod subject;
 mod take_back;
+mod wording;
 mod words;
 
 use std::sync::{
-    Arc, Mutex, MutexGuard, PoisonError,
+    Mutex, MutexGuard, PoisonError,
     atomic::{AtomicBool, Ordering},
 };
 
 use batas_boundary::Policy;
 use batas_documents::Parser;
-use listing::{Listing, files_of};
-use messages::{Outcome, Request};
+use decisions::{Decisions, WayBack};
+use messages::{Action, Decision, Outcome, Request};
+use order::Order;
 use serde_json::{Value, json};
+use subject::Subject;
 
 use crate::{
     Control, Error, Result,
     history::{Intent, Recorder},
-    show::{Diff, Selection, Viewer, WhichJob, jobs},
-    stage::{Action, StagedPaths},
+    show::{Selection, Viewer, WhichJob},
+    stage::{self, StagedPaths},
     undo::take_turn,
 };
 
-const JOBS_LISTED: usize = 50;
 const MAX_PICTURE_BYTES: usize = 16 << 20;
 /// Clients limit the size of a message.
 const MAX_PICTURE_BYTES_IN_A_CHAT: usize = 2 << 20;
@@ -48,22 +58,8 @@ pub struct Review {
     /// What the page opens with.
     subject: Subject,
     notes: Vec<String>,
-    state: Mutex<State>,
+    decisions: Mutex<Decisions>,
     is_finished: AtomicBool,
-}
-
-#[derive(Clone)]
-enum Subject {
-    History(Selection),
-    Stage(StagedPaths),
-}
-
-#[derive(Default)]
-struct State {
-    /// The last listing that the page was given, and what it is of. Acting on it uses it up.
-    shown: Option<(Arc<Listing>, Subject)>,
-    /// The changes that this review has made by taking something back.
-    made: Vec<u64>,
 }
 
 impl Review {
@@ -74,7 +70,7 @@ impl Review {
 
     /// Fails if nothing is staged there.
     pub fn of_stage(recorder: Recorder, scope: &StagedPaths, documents: Parser) -> Result<Self> {
-        let scope = recorder.staged(scope, Action::Apply)?.scope();
+        let scope = recorder.staged(scope, stage::Action::Apply)?.scope();
         let scope = scope.ok_or_else(|| Error::refused("Nothing is staged for this."))?;
         Ok(Self::new(recorder, Subject::Stage(scope), documents, None))
     }
@@ -90,7 +86,7 @@ impl Review {
         recorder.connection = Intent::PERSON;
         let paths = policy.directories().into_iter().map(|directory| directory.real).collect();
         let (scope, reach) = (StagedPaths { paths, working_dir: None }, Some(policy.clone()));
-        let review = if is_staging && !recorder.staged_within(&scope, Action::Apply, Some(policy))?.is_empty() {
+        let review = if is_staging && !recorder.staged_within(&scope, stage::Action::Apply, Some(policy))?.is_empty() {
             Self::new(recorder, Subject::Stage(scope), documents, reach)
         } else {
             let last = Selection { job: Some(WhichJob::Last), ..Selection::default() };
@@ -99,7 +95,7 @@ impl Review {
             }
             Self::of_history_within(recorder, last, documents, reach)?
         };
-        review.list(None, &Control::default())?;
+        review.list(&mut review.decisions(), None)?;
         Ok(Some(review))
     }
 
@@ -123,8 +119,8 @@ impl Review {
     }
 
     fn new(recorder: Recorder, subject: Subject, documents: Parser, reach: Option<Policy>) -> Self {
-        let (notes, state, is_finished) = Default::default();
-        Self { recorder, documents, reach, subject, notes, state, is_finished }
+        let (notes, decisions, is_finished) = Default::default();
+        Self { recorder, documents, reach, subject, notes, decisions, is_finished }
     }
 
     /// A failure is `{"error": "..."}`. Several requests may be under way at once.
@@ -138,64 +134,40 @@ impl Review {
         self.is_finished.load(Ordering::Relaxed)
     }
 
+    /// Whether all that was staged for it has been applied or discarded.
+    pub fn is_settled(&self) -> bool {
+        self.decisions().has_emptied_the_stage
+    }
+
     pub fn is_of_stage(&self) -> bool {
         matches!(self.subject, Subject::Stage(_))
     }
 
     /// The one revision that can be acted on now, if any.
     pub fn revision(&self) -> Option<String> {
-        self.state().shown.as_ref().map(|(listing, _)| listing.revision.clone())
+        self.decisions().shown.as_ref().map(|shown| shown.listing.revision.clone())
     }
 
     pub fn files_shown(&self) -> usize {
-        self.state().shown.as_ref().map_or(0, |(listing, _)| files_of(&listing.diff).count())
+        self.decisions().shown.as_ref().map_or(0, |shown| shown.listing.len())
     }
 
     fn perform(&self, request: Request) -> Result<Value> {
-        let (control, reach) = (Control::default(), self.reach.as_ref());
-        let (shown, stale) = (self.state().shown.clone(), json!(Outcome::Stale { paths: Vec::new() }));
-        let shown_at = |revision: &str| shown.clone().filter(|(listing, _)| listing.revision == revision);
+        let stale = || json!(Outcome::Stale { paths: Vec::new() });
         match request {
-            Request::Jobs => {
-                let mut jobs =
-                    jobs(&Viewer::new(&self.recorder, reach, &control)?, &Selection::default(), JOBS_LISTED)?;
-                jobs.retain(|job| !job.is_own_undo);
-                Ok(json!({"jobs": jobs}))
+            Request::Jobs => self.jobs(),
+            Request::Files { job } => {
+                let mut decisions = self.decisions();
+                let dropped = self.list(&mut decisions, job)?;
+                Ok(self.describe(&decisions, dropped))
             }
-            Request::Files { job } => self.list(job, &control),
-            Request::File { key, lines } => {
-                let picture_bytes = if reach.is_some() { MAX_PICTURE_BYTES_IN_A_CHAT } else { MAX_PICTURE_BYTES };
-                let most = detail::Most { lines, picture_bytes };
-                let detail = shown.and_then(|(listing, _)| {
-                    detail::of(&listing.diff, listing.find(&key)?, most, &self.documents, &control)
-                });
-                Ok(detail.map_or(stale, |detail| json!(detail)))
+            Request::File { key, lines } => Ok(self.open(&key, lines)?.unwrap_or_else(stale)),
+            Request::Keep { keys, hunk, is_kept } => {
+                let rows = self.decisions().keep(&keys, hunk.as_deref(), is_kept, &self.documents)?;
+                Ok(rows.map_or_else(stale, |rows| json!({"rows": rows})))
             }
-            Request::TakeBack { revision, files, anyway } => {
-                let Some((listing, Subject::History(selection))) = shown_at(&revision) else { return Ok(stale) };
-                let viewer = Viewer::new(&self.recorder, reach, &control)?;
-                let _turn = take_turn(&viewer)?;
-                let order = take_back::Order { listing: &listing, choices: &files, anyway };
-                let outcome = order.carry_out(&viewer, &selection, &self.documents)?;
-                if let Outcome::Done { change, .. } = outcome {
-                    self.state().made.extend(change);
-                }
-                Ok(self.conclude(&outcome))
-            }
-            Request::Decide { revision, action, file, anyway } => {
-                let Some((listing, Subject::Stage(scope))) = shown_at(&revision) else { return Ok(stale) };
-                let chosen = self.recorder.staged_within(&scope, Action::Apply, reach)?;
-                let decision = decide::Decision { shown: &listing, action, choice: file, anyway };
-                Ok(self.conclude(&decision.carry_out(chosen, &self.documents)?))
-            }
-            Request::PutBack { change } => {
-                if !self.state().made.contains(&change) {
-                    return Err(Error::refused(format!("Change {change} was not made by this review.")));
-                }
-                let reply = self.recorder.undo_within(change, reach)?;
-                let change = reply.change;
-                Ok(self.conclude(&Outcome::Done { change, skipped: 0, notices: Vec::new() }))
-            }
+            Request::Decide(decision) => Ok(json!(self.decide(&decision)?)),
+            Request::PutBack { deed } => Ok(json!(self.put_back(deed)?)),
             Request::Finish => {
                 self.is_finished.store(true, Ordering::Relaxed);
                 Ok(json!({}))
@@ -203,44 +175,60 @@ impl Review {
         }
     }
 
-    fn conclude(&self, outcome: &Outcome) -> Value {
-        if matches!(outcome, Outcome::Done { .. }) {
-            self.state().shown = None;
+    /// One row's diff, which the person has then seen. `None` if the row is no longer as it was listed.
+    fn open(&self, key: &str, lines: usize) -> Result<Option<Value>> {
+        let (control, mut decisions) = (Control::default(), self.decisions());
+        let Some((shown, marks)) = decisions.on_the_page() else { return Ok(None) };
+        let (listing, Some(index)) = (&shown.listing, shown.listing.index_of(key)) else { return Ok(None) };
+        let picture_bytes = if self.reach.is_some() { MAX_PICTURE_BYTES_IN_A_CHAT } else { MAX_PICTURE_BYTES };
+        let (file, most) = (listing.file(index), detail::Most { lines, picture_bytes });
+        let Some(mut detail) = detail::of(listing, file, most, &self.documents, &control) else { return Ok(None) };
+        if file.conflict.is_some() {
+            conflict::explain(listing, file, most, &mut detail, &self.documents, &control);
+            let viewer = Viewer::new(&self.recorder, self.reach.as_ref(), &control)?;
+            detail.job_in_the_way = conflict::job_in_the_way(&viewer, &shown.changes, file)?;
         }
-        json!(outcome)
+        marks.see(listing, index);
+        detail.hunks.iter_mut().for_each(|hunk| hunk.is_kept = marks.keeps_hunk(listing, index, &hunk.id));
+        detail.row = Some(marks.row(listing, index));
+        Ok(Some(json!(detail)))
     }
 
-    fn list(&self, job: Option<u64>, control: &Control) -> Result<Value> {
-        let (subject, notes) = match job.filter(|_| !self.is_of_stage()) {
-            Some(id) => (Subject::History(Selection { job: Some(WhichJob::Id(id)), ..Selection::default() }), &[][..]),
-            None => (self.subject.clone(), &self.notes[..]),
+    fn decide(&self, decision: &Decision) -> Result<Outcome> {
+        let (control, reach, mut decisions) = (Control::default(), self.reach.as_ref(), self.decisions());
+        let on_the_page = decisions.on_the_page().filter(|(shown, _)| shown.listing.revision == decision.revision);
+        let Some((shown, marks)) = on_the_page else { return Ok(Outcome::Stale { paths: Vec::new() }) };
+        let order = match Order::new(&shown.listing, marks, decision) {
+            Ok(order) => order,
+            Err(stale) => return Ok(stale),
         };
-        let (listing, whole_job) = match &subject {
-            Subject::Stage(scope) => {
-                (decide::listing_of(&self.recorder.staged_within(scope, Action::Apply, self.reach.as_ref())?)?, None)
+        let carried_out = match (&shown.subject, decision.action) {
+            (Subject::History(selection), Action::TakeBack) => {
+                let viewer = Viewer::new(&self.recorder, reach, &control)?;
+                let _turn = take_turn(&viewer)?;
+                take_back::carry_out(order, &viewer, selection, &self.documents)?
             }
-            Subject::History(selection) => {
-                let viewer = Viewer::new(&self.recorder, self.reach.as_ref(), control)?;
-                let selected = selection.some_entries(&viewer)?;
-                let whole_job = selected.job.filter(|_| selection.since.is_none() && selection.paths.is_empty());
-                // Beside the selected paths, this lists whatever would have to be taken back with them.
-                (Listing::of(Diff::of_reversal(&viewer, &selected.reversal(&viewer)?)?), whole_job)
+            (Subject::Stage(scope), Action::Apply | Action::Discard) => {
+                let chosen = self.recorder.staged_within(scope, stage::Action::Apply, reach)?;
+                staged::carry_out(order, chosen, &self.documents)?
             }
+            _ => return Err(Error::refused("Bad request: that cannot be done with what is shown.")),
         };
-        let notes = [notes, &listing.diff.notes].concat();
-        let reply = json!({
-            "revision": listing.revision,
-            "isStage": self.is_of_stage(),
-            "job": whole_job,
-            "notes": notes,
-            "directory": listing.directory(),
-            "files": listing.rows(),
-        });
-        self.state().shown = Some((Arc::new(listing), subject));
-        Ok(reply)
+        Ok(carried_out.map_or_else(|outcome| outcome, |done| decisions.record(done)))
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    /// The deed stays listed unless this succeeds.
+    fn put_back(&self, deed: usize) -> Result<Outcome> {
+        let (reach, mut decisions) = (self.reach.as_ref(), self.decisions());
+        let change =
+            match decisions.way_back(deed).ok_or_else(|| Error::refused("That cannot be put back any more."))? {
+                WayBack::Undo(change) => Some(self.recorder.undo_within(*change, reach)?),
+                WayBack::Stage(discarded) => self.recorder.stage_again(discarded, reach).map(|()| None)?,
+            };
+        Ok(decisions.record_reversal(deed, change.flatten()))
+    }
+
+    fn decisions(&self) -> MutexGuard<'_, Decisions> {
+        self.decisions.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -27,6 +27,17 @@ impl<'a> Steps<'a> {
         Self { steps: &plan.steps, by_from: by(|step| step.from.as_ref()), by_to: by(|step| step.to.as_ref()) }
     }
 
+    /// A mark for each step that lies behind one of these files.
+    pub fn marks<'f>(&self, files: impl IntoIterator<Item = &'f ChangedFile>) -> Vec<bool> {
+        let mut marked = vec![false; self.steps.len()];
+        files.into_iter().flat_map(|file| self.behind(file)).for_each(|index| marked[index] = true);
+        marked
+    }
+
+    pub fn marked(&self, marks: &[bool]) -> impl Iterator<Item = &'a Step> {
+        self.steps.iter().zip(marks).filter(|(_, is_marked)| **is_marked).map(|(step, _)| step)
+    }
+
     /// The file's own steps: two if it was deleted and made anew.
     pub fn own(&self, file: &ChangedFile) -> Vec<usize> {
         let sides = [(&file.from, &self.by_from), (&file.to, &self.by_to)];

@@ -4,106 +4,137 @@
 //! the page was given. A file of which only some hunks go back is left out of the undo's own steps, so that its changes
 //! count as still standing, and gets a step that rewrites it. History then holds a partial undo.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use batas_boundary::Kind;
 use batas_documents::Parser;
 
 use super::{
+    conflict::Later,
+    decisions::WayBack,
     divided::Divided,
-    listing::{Listing, files_of, key_of},
-    messages::{Choice, Outcome},
+    listing::{Listing, files_of, is_rewritten, key_of},
+    order::{CarriedOut, Effects, Order, Part},
     steps::Steps,
+    wording::moved_folders,
 };
 use crate::{
-    Result,
-    plan::{Content, Places, Step},
+    Control, Error, Result,
+    diff::merge,
+    plan::{Content, Needs, Step},
     show::{ChangedFile, Diff, Selection, Viewer},
     undo::Reversal,
 };
 
-pub struct Order<'a> {
-    pub listing: &'a Listing,
-    pub choices: &'a [Choice],
-    pub anyway: bool,
-}
-
-impl Order<'_> {
-    pub fn carry_out(&self, viewer: &Viewer, selection: &Selection, documents: &Parser) -> Result<Outcome> {
-        let files = self.choices.iter().map(|choice| Some((choice, self.listing.find(&choice.key)?)));
-        let Some(files) = files.collect::<Option<Vec<_>>>() else { return Ok(self.listing.stale([])) };
-        let (whole, in_part): (Vec<_>, Vec<_>) =
-            files.into_iter().partition(|(choice, _)| choice.hunk.is_none() && choice.kept.is_empty());
-
-        let (effect, _) = selection.some_entries(viewer)?.effect(viewer)?;
-        let steps = Steps::of(&effect.plan);
-        let mut chosen = vec![false; effect.plan.steps.len()];
-        whole.iter().flat_map(|(_, file)| steps.behind(file)).for_each(|index| chosen[index] = true);
-        let causes: Vec<_> = in_part.iter().map(|(_, file)| steps.causes(file)).collect();
-        let mut reversal = Reversal::of_marked(viewer, effect, chosen)?;
-
-        let now = Diff::of_reversal(viewer, &reversal)?;
-        let now: HashMap<_, _> = files_of(&now).map(|file| (key_of(file), file)).collect();
-        // A folder has no row while the files in it account for it.
-        let unseen = now.iter().filter(|(key, file)| file.kind != Kind::Directory && self.listing.find(key).is_none());
-        let gone = whole.iter().filter(|(choice, file)| file.kind != Kind::Directory && !now.contains_key(&choice.key));
-        let changed: Vec<_> = unseen.map(|(_, file)| *file).chain(gone.map(|(_, file)| *file)).collect();
-        if !changed.is_empty() {
-            return Ok(self.listing.stale(changed));
-        }
-
-        let mut rewrites = Vec::new();
-        for ((choice, file), causes) in in_part.into_iter().zip(causes) {
-            let places = Places::new(&reversal.policy, None);
-            let step = if causes.is_empty() { None } else { self.rewrite(viewer, &places, choice, file, documents)? };
-            match step {
-                Some(step) if !now.contains_key(&choice.key) => rewrites.push(Step { causes, ..step }),
-                Some(_) => {}
-                None => return Ok(self.listing.stale([file])),
+pub fn carry_out(mut order: Order, viewer: &Viewer, selection: &Selection, documents: &Parser) -> Result<CarriedOut> {
+    let (listing, control) = (order.listing, viewer.control);
+    let (effect, _) = selection.some_entries(viewer)?.effect(viewer)?;
+    let steps = Steps::of(&effect.plan);
+    let chosen = order.mark_steps(&steps, |held| Needs::of(&effect.plan.clone().inverse()).add_dependent(held));
+    let mut effects = Effects { cause: moved_folders(listing, steps.marked(&chosen)), ..Effects::default() };
+    let mut rewrites = Vec::new();
+    for (index, part) in std::mem::take(&mut order.rows) {
+        let file = listing.file(index);
+        match &part {
+            Part::Whole => {}
+            Part::Overwriting(seen)
+                if Later::of(listing, file, control).is_some_and(|later| later.fingerprint() == *seen) => {}
+            Part::Overwriting(_) => return Ok(Err(listing.stale([file]))),
+            Part::Hunk(_) | Part::AllBut(_) => {
+                match (rewrite(listing, file, &part, documents, control), steps.causes(file)) {
+                    (Ok(Some(step)), causes) if !causes.is_empty() => {
+                        effects.in_part.push(index);
+                        rewrites.push(Step { causes, ..step });
+                    }
+                    (Ok(_), _) => return Ok(Err(listing.stale([file]))),
+                    (Err(cause), _) => {
+                        order.staying.push(cause.to_string());
+                        continue;
+                    }
+                }
             }
         }
-        reversal.plan.steps.append(&mut rewrites);
-        // This gives a rewritten file its place in a folder that moves back.
-        let all = vec![true; reversal.plan.steps.len()];
-        reversal.plan = std::mem::take(&mut reversal.plan).split(&all).0;
-
-        let asked: HashSet<_> = whole.iter().map(|(choice, _)| &choice.key).collect();
-        let also = now.iter().filter(|(key, file)| !asked.contains(key) && file.kind != Kind::Directory);
-        let mut also: Vec<_> = also.map(|(_, file)| self.listing.shown(&file.path())).collect();
-        also.sort();
-        let conflicts = reversal.conflicts.iter().filter(|conflict| !conflict.is_secondary);
-        let conflicts: Vec<_> =
-            conflicts.map(|one| format!("{} {}.", self.listing.shown(&one.place.path()), one.reason)).collect();
-        let has_rest = !reversal.plan.steps.is_empty();
-        let is_as_asked = conflicts.is_empty() && also.is_empty();
-        let goes_ahead = is_as_asked || (self.anyway && has_rest);
-        if !goes_ahead {
-            return Ok(Outcome::Question { conflicts, also, has_rest });
-        }
-        if !has_rest {
-            return Ok(self.listing.stale([]));
-        }
-        let done = reversal.apply(viewer, String::new())?;
-        Ok(Outcome::Done { change: done.id, skipped: conflicts.len(), notices: done.notices })
+        order.rows.push((index, part));
     }
 
-    /// The step that takes the chosen hunks out of a file; `None` if it is not as it was shown.
-    fn rewrite(
-        &self,
-        viewer: &Viewer,
-        places: &Places,
-        choice: &Choice,
-        file: &ChangedFile,
-        documents: &Parser,
-    ) -> Result<Option<Step>> {
-        // Its state is noted before it is read, so that a write in between fails the step.
-        let target = places.target(file.place())?;
-        let Some(meta) = target.meta().filter(|meta| meta.size == file.new.size()) else { return Ok(None) };
-        let Some(divided) = Divided::of(self.listing, file, documents, viewer.control)? else { return Ok(None) };
-        let is_chosen = |id: &String| choice.hunk.as_ref().is_none_or(|hunk| hunk == id) && !choice.kept.contains(id);
-        if choice.hunk.is_some() && !divided.has_hunk(is_chosen) {
-            return Ok(None);
-        }
-        Ok(Some(Step::rewrite(file.place().clone(), meta, Content::of(divided.without(is_chosen)?))))
+    let overwritten = order.rows.iter().find(|(_, part)| matches!(part, Part::Overwriting(_))).map(|(index, _)| *index);
+    let mut reversal = match overwritten {
+        Some(_) => Reversal::forced(viewer, effect, chosen)?,
+        None => Reversal::of_marked(viewer, effect, chosen)?,
+    };
+    let now = Diff::of_reversal(viewer, &reversal)?;
+    let changed = account(&order, &now, overwritten, &mut effects);
+    if !changed.is_empty() {
+        return Ok(Err(listing.stale(changed)));
     }
+    if let Some(question) = order.question(&effects) {
+        return Ok(Err(question));
+    }
+    reversal.plan.steps.append(&mut rewrites);
+    let done = reversal.apply(viewer, String::new())?;
+    Ok(Ok(order.done(effects, done.id.map(WayBack::Undo), done.notices)))
+}
+
+/// Finds the row of each file that the undo touches. Gives the files that have none as they are now, and the rows that
+/// were asked for and have no such file.
+fn account<'a>(
+    order: &Order<'a>,
+    now: &'a Diff,
+    overwritten: Option<usize>,
+    effects: &mut Effects,
+) -> Vec<&'a ChangedFile> {
+    let (listing, mut changed) = (order.listing, Vec::new());
+    let mut by_path = None;
+    for file in files_of(now) {
+        let mut same_path = || {
+            let by_path: &HashMap<_, _> =
+                by_path.get_or_insert_with(|| listing.files().map(ChangedFile::path).zip(0..).collect());
+            by_path.get(&file.path()).copied()
+        };
+        match listing.index_of(&key_of(file)) {
+            _ if file.conflict.is_some() => changed.push(file),
+            Some(index) => effects.whole.push(index),
+            // A folder has no row while the files in it account for it.
+            None if file.kind == Kind::Directory => {}
+            None => match same_path() {
+                Some(index) if Some(index) == overwritten => effects.whole.push(index),
+                // It only goes along with its folder.
+                Some(index) if file.keeps_its_content() && is_rewritten(listing.file(index)) => {
+                    effects.in_part.push(index)
+                }
+                _ => changed.push(file),
+            },
+        }
+    }
+    let mut is_touched = vec![false; listing.len()];
+    effects.whole.iter().chain(&effects.in_part).for_each(|index| is_touched[*index] = true);
+    changed.extend(order.rows.iter().filter(|(index, _)| !is_touched[*index]).map(|(index, _)| listing.file(*index)));
+    changed
+}
+
+/// The step that takes some hunks out of a file; `None` if it is not as it was shown.
+fn rewrite(
+    listing: &Listing,
+    file: &ChangedFile,
+    part: &Part,
+    documents: &Parser,
+    control: &Control,
+) -> Result<Option<Step>> {
+    let later = Later::of(listing, file, control);
+    let (Some(later), Some(divided)) = (later, Divided::of(listing, file, documents, control)?) else {
+        return Ok(None);
+    };
+    let mut bytes = match part {
+        Part::Hunk(chosen) if divided.has_hunk(chosen) => divided.without(|id| id == chosen)?,
+        Part::AllBut(kept) => divided.without(|id| !kept.contains(id))?,
+        _ => return Ok(None),
+    };
+    if file.conflict.is_some() {
+        let (name, shown) = (later.place.beneath.file_name().unwrap_or_default(), listing.shown(&file.path()));
+        bytes = merge(&divided.new, &later.bytes, &bytes, name)
+            .map_err(|reason| Error::refused(format!("{shown} {reason}.")))?;
+    } else if later.bytes != divided.new {
+        return Ok(None);
+    }
+    Ok(Some(Step::rewrite(later.place, &later.meta, Content::of(bytes))))
 }

@@ -16,7 +16,7 @@ pub use jobs::Job;
 pub(crate) use jobs::jobs;
 pub use summary::Summary;
 use trail::Bearing;
-pub(crate) use trail::Trail;
+pub use trail::Trail;
 pub use viewer::Viewer;
 use viewer::time_of;
 

@@ -18,7 +18,7 @@ use crate::{
 
 /// The default covers every path.
 #[derive(Clone, Default)]
-pub(crate) struct Trail {
+pub struct Trail {
     /// The given paths, and the names that their entries had before the changes.
     first: Names,
     /// The given paths, and the names that their entries have after the changes.
@@ -35,6 +35,16 @@ pub(super) enum Bearing {
 }
 
 impl Trail {
+    /// `entries` has the newest first.
+    pub fn of(paths: &[PathBuf], entries: &[Entry]) -> Self {
+        Self::through(paths, entries).0
+    }
+
+    /// Whether a change does anything to one of the paths, or in it.
+    pub fn touches(paths: &[PathBuf], entry: &Entry) -> bool {
+        Self::through(paths, std::slice::from_ref(entry)).1 == [Bearing::Touches]
+    }
+
     /// `entries` has the newest first. Also gives the bearing of each.
     pub(super) fn through(paths: &[PathBuf], entries: &[Entry]) -> (Self, Vec<Bearing>) {
         let given = Names(paths.iter().cloned().collect());

@@ -7,14 +7,14 @@ use std::{
     thread,
 };
 
-use batas_boundary::{Kind, Location, Policy, printable_path};
+use batas_boundary::{Kind, Location, Meta, Policy, printable_path};
 use batas_documents::Parser;
 
 use super::{ChangedFile, OnDisk, Side, files};
 use crate::{
     Control, Error, Result,
-    diff::{Comparison, InMemory, NotText, TextKind, comparable},
-    plan::{Content, Data, MAX_EDIT_BYTES, Places, Plan},
+    diff::{Compared, Comparison, InMemory, NotText, TextKind, compare},
+    plan::{Content, Data, MAX_EDIT_BYTES, Places, Plan, Stream},
     undo::Conflict,
 };
 
@@ -35,15 +35,27 @@ pub struct Diff {
     pub(super) shelf: Option<PathBuf>,
 }
 
-/// The two sides of a file, for comparing by lines.
-pub enum Texts {
-    Lines {
-        old: Vec<u8>,
-        new: Vec<u8>,
-        form: TextKind,
-    },
-    /// Why not, such as "binary".
-    None(&'static str),
+impl ChangedFile {
+    /// Two contents that it has had. The error says why they cannot be shown, such as "binary".
+    pub(crate) fn compare(
+        &self,
+        old: &[u8],
+        new: &[u8],
+        documents: &Parser,
+        control: &Control,
+    ) -> Result<Compared, &'static str> {
+        if self.kind == Kind::Link {
+            return Ok(Compared::Lines { old: old.to_vec(), new: new.to_vec(), kind: TextKind::Own });
+        }
+        let name = self.place().beneath.file_name().unwrap_or_default();
+        compare([(&InMemory(old), name), (&InMemory(new), name)], MAX_EDIT_BYTES, documents, control).map_err(|why| {
+            match why {
+                NotText::Binary => "binary",
+                NotText::TooLarge => "over 64 MiB",
+                NotText::Unreadable(..) => "unreadable document",
+            }
+        })
+    }
 }
 
 impl Diff {
@@ -90,9 +102,10 @@ impl Diff {
         let share = files.len().div_ceil(threads).max(LEAST_FILES_FOR_A_THREAD);
         let count = |files: &mut [ChangedFile]| {
             for file in files.iter_mut().filter(|file| !file.keeps_its_content() && control.check().is_ok()) {
-                match self.texts(file, documents, control) {
-                    Texts::None(why) => file.not_text = Some(why),
-                    Texts::Lines { old, new, .. } => {
+                match self.compare(file, documents, control) {
+                    Err(why) => file.not_text = Some(why),
+                    Ok(Compared::Cells(cells)) => [file.removed, file.added] = cells.counts(),
+                    Ok(Compared::Lines { old, new, .. }) => {
                         [file.removed, file.added] = Comparison::whole(&old, &new).counts()
                     }
                 }
@@ -108,29 +121,26 @@ impl Diff {
         control.check()
     }
 
-    pub fn texts(&self, file: &ChangedFile, documents: &Parser, control: &Control) -> Texts {
-        let text = |side: &Side| {
-            if file.is_secret {
-                return Err("a secret");
-            }
-            if side.size() > MAX_EDIT_BYTES {
-                return Err("over 64 MiB");
-            }
-            let bytes = self.bytes(file, side, control).map_err(|_| "content not kept")?;
-            if file.kind == Kind::Link {
-                return Ok((bytes, TextKind::Own));
-            }
-            let name = file.place().beneath.file_name().unwrap_or_default();
-            comparable(&InMemory(&bytes), name, MAX_EDIT_BYTES, documents, control).map_err(|why| match why {
-                NotText::Binary => "binary",
-                NotText::TooLarge => "over 64 MiB",
-                NotText::Unreadable(_) => "unreadable document",
-            })
+    /// The error says why the two sides cannot be shown.
+    pub(crate) fn compare(
+        &self,
+        file: &ChangedFile,
+        documents: &Parser,
+        control: &Control,
+    ) -> Result<Compared, &'static str> {
+        let bytes = |side: &Side| match side.size() {
+            _ if file.is_secret => Err("a secret"),
+            size if size > MAX_EDIT_BYTES => Err("over 64 MiB"),
+            _ => self.bytes(file, side, control).map_err(|_| "content not kept"),
         };
-        match text(&file.old).and_then(|old| Ok((old, text(&file.new)?))) {
-            Ok(((old, old_form), (new, new_form))) => Texts::Lines { old, new, form: old_form.max(new_form) },
-            Err(why) => Texts::None(why),
-        }
+        file.compare(&bytes(&file.old)?, &bytes(&file.new)?, documents, control)
+    }
+
+    /// The regular file that is now at one of a changed file's places, with its state from before it was read.
+    pub(crate) fn on_disk(&self, file: &ChangedFile, place: &Location, control: &Control) -> Option<(Meta, Vec<u8>)> {
+        let target = self.policy.original_at(place).ok().filter(|_| !file.is_secret)?;
+        let meta = target.meta().filter(|meta| meta.kind == Kind::File && meta.size <= MAX_EDIT_BYTES)?.clone();
+        Some((meta, Stream::rest_of(target.open_file().ok()?, 0).to_vec(control).ok()?))
     }
 
     /// The bytes of `file.old` or `file.new`. Fails beyond [`MAX_EDIT_BYTES`].

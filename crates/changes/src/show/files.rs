@@ -1,4 +1,5 @@
-//! A plan as a person thinks of it: files that are added, modified, deleted or renamed. No content is read.
+//! A plan as a person thinks of it: files that are added, modified, deleted or renamed. Content is read only
+//! of a file that is in conflict.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -10,7 +11,8 @@ use serde::Serialize;
 
 use crate::{
     Control, Error, Result,
-    plan::{Content, Data, Places, Plan, Revision, Step, carried, survey},
+    diff::merge,
+    plan::{Content, Data, MAX_EDIT_BYTES, Places, Plan, Revision, Step, carried, survey},
     undo::Conflict,
 };
 
@@ -78,6 +80,12 @@ impl ChangedFile {
         self.place().path()
     }
 
+    /// Its permissions before and after, if they differ.
+    pub fn modes(&self) -> Option<[u32; 2]> {
+        let [old, new] = [self.old.mode?, self.new.mode?].map(|mode| mode & 0o7777);
+        (old != new && self.kind != Kind::Link).then_some([old, new])
+    }
+
     /// Whether it is known, without reading it, to hold the same on both sides.
     pub fn keeps_its_content(&self) -> bool {
         let is_same = |(old, new): (&Content, &Content)| match (&old.data, &new.data) {
@@ -122,7 +130,12 @@ pub(super) fn list(
         lister.add(step, conflict)?;
     }
     let mut listed = paired(lister.listed);
-    listed.retain(|file| file.status() != Status::Modified || !file.keeps_its_content() || file.conflict.is_some());
+    listed.retain(|file| {
+        file.status() != Status::Modified
+            || !file.keeps_its_content()
+            || file.modes().is_some()
+            || file.conflict.is_some()
+    });
     listed.sort_by_cached_key(|file| (file.path(), file.status()));
     let (mut folders, files): (Vec<_>, Vec<_>) = listed.into_iter().partition(|file| file.kind == Kind::Directory);
     if !folders.is_empty() {
@@ -130,7 +143,9 @@ pub(super) fn list(
         let filled: HashSet<_> = paths.filter_map(|path| Some(path.parent()?.to_owned())).collect();
         let causes = conflicts.iter().filter(|conflict| !conflict.is_secondary).map(|conflict| &conflict.step);
         let in_the_way: HashSet<_> = causes.map(|step| step.to.as_ref().unwrap_or(step.place()).path()).collect();
-        folders.retain(|folder| !filled.contains(&folder.path()) || in_the_way.contains(&folder.path()));
+        folders.retain(|folder| {
+            !filled.contains(&folder.path()) || folder.modes().is_some() || in_the_way.contains(&folder.path())
+        });
     }
     Ok((files, folders))
 }
@@ -173,9 +188,24 @@ impl Lister<'_> {
             Some(side) => [side.clone(), side],
             None => sides_of(&step.revisions, here.filter(|_| conflict.is_none())),
         };
+        if let Some(own) = conflict.and_then(|_| self.without_others_edits(step)) {
+            sides[1].parts = vec![own];
+        }
         (sides[0].mode, sides[1].mode) = (mode(&step.old_attributes), mode(&step.new_attributes));
         self.push([step.from.clone(), step.to.clone()], step.kind, sides, conflict);
         Ok(())
+    }
+
+    /// What several revisions of a file make of it by themselves, where others have edited it in between.
+    fn without_others_edits(&self, step: &Step) -> Option<Content> {
+        let [first, rest @ ..] = &step.revisions[..] else { return None };
+        let is_whole = !rest.is_empty() && step.revisions.iter().all(|revision| revision.at.is_none());
+        let read = |content: &Option<Content>| {
+            content.as_ref().filter(|it| is_whole && it.size <= MAX_EDIT_BYTES)?.read(self.places, self.control).ok()
+        };
+        let name = step.place().beneath.file_name()?;
+        let revise = |own: Vec<u8>, next: &Revision| merge(&read(&next.old)?, &own, &read(&next.new)?, name).ok();
+        rest.iter().try_fold(read(&first.new)?, revise).map(Content::of)
     }
 
     fn push(&mut self, ends: [Option<Location>; 2], kind: Kind, [old, new]: [Side; 2], conflict: Option<&Conflict>) {

@@ -9,7 +9,7 @@ mod selected;
 mod stat;
 mod text;
 
-pub use diff::{Diff, Texts};
+pub use diff::Diff;
 pub(crate) use files::OnDisk;
 pub use files::{ChangedFile, Side, Status};
 pub use patch::{Look, as_text};

@@ -13,10 +13,10 @@ use anstyle::{AnsiColor, Style};
 use batas_boundary::{Kind, Location, printable_path};
 use batas_documents::Parser;
 
-use super::{ChangedFile, Diff, Side, Status, Texts};
+use super::{ChangedFile, Diff, Side, Status};
 use crate::{
     Control,
-    diff::{Comparison, Line, TextKind},
+    diff::{CellDiff, Compared, Comparison, Line, TextKind},
     lines,
 };
 
@@ -94,17 +94,26 @@ struct Printer<'a> {
 impl Printer<'_> {
     /// Says whether Git can apply what was written.
     fn file(&mut self, diff: &Diff, file: &ChangedFile, documents: &Parser, control: &Control) -> io::Result<bool> {
+        // Git knows only whether a file can be run.
+        let is_for_git = |[old, new]: [u32; 2]| (old ^ new) & 0o100 != 0;
+        if let Some([old, new]) = file.modes().filter(|modes| !is_for_git(*modes)) {
+            self.heading(&format!("Permissions of {} go from {old:o} to {new:o}", self.name("b/", file.to.as_ref())))?;
+        }
         if file.keeps_its_content() {
-            return if file.status() == Status::Renamed {
+            return if file.status() == Status::Renamed || file.modes().is_some_and(is_for_git) {
                 self.for_git(file, b"", b"").map(|()| true)
             } else {
                 Ok(false)
             };
         }
         let (old_name, new_name) = (self.name("a/", file.from.as_ref()), self.name("b/", file.to.as_ref()));
-        let (old, new, form) = match diff.texts(file, documents, control) {
-            Texts::Lines { old, new, form } => (old, new, form),
-            Texts::None(why) => {
+        let (old, new, kind) = match diff.compare(file, documents, control) {
+            Ok(Compared::Lines { old, new, kind }) => (old, new, kind),
+            Ok(Compared::Cells(cells)) => {
+                self.heading(&format!("diff --workbook {old_name} {new_name}"))?;
+                return self.cells(&cells).map(|()| false);
+            }
+            Err(why) => {
                 let (kind, why) =
                     if why == "binary" { ("Binary files", String::new()) } else { ("Files", format!("{why}, ")) };
                 let sizes = format!("{} and {} bytes", file.old.size(), file.new.size());
@@ -113,7 +122,7 @@ impl Printer<'_> {
                     .map(|()| false);
             }
         };
-        let what = match form {
+        let what = match kind {
             _ if file.old.is_only_the_end => "end",
             TextKind::Own => return self.for_git(file, &old, &new).map(|()| true),
             TextKind::Decoded => "UTF-16",
@@ -121,7 +130,11 @@ impl Printer<'_> {
         };
         self.heading(&format!("diff --{} {old_name} {new_name}", what.to_lowercase()))?;
         if old == new {
-            self.line(Style::new(), "", b"The text is the same. Only its form differs.")?;
+            self.line(
+                Style::new(),
+                "",
+                b"The text is the same. Something else differs, such as formatting, a picture or the encoding.",
+            )?;
         }
         self.hunks(&format!("{what} "), &old, &new)?;
         if what == "UTF-16" && self.look == Look::Exact {
@@ -140,6 +153,10 @@ impl Printer<'_> {
             Some(mode) if mode & 0o100 != 0 => "100755",
             _ => "100644",
         };
+        if file.modes().is_some() && mode(&file.old) != mode(&file.new) {
+            self.heading(&format!("old mode {}", mode(&file.old)))?;
+            self.heading(&format!("new mode {}", mode(&file.new)))?;
+        }
         match file.status() {
             Status::Added => self.heading(&format!("new file mode {}", mode(&file.new)))?,
             Status::Deleted => {
@@ -174,18 +191,30 @@ impl Printer<'_> {
             let [from, to] = hunk.numbers().map(|numbers| numbers.trim_end_matches(",1").to_owned());
             self.line(CYAN, "", format!("@@ {label}-{from} +{to} @@").as_bytes())?;
             for Line { sign, text, .. } in hunk.lines() {
-                let (style, sign) = match sign {
-                    '-' => (RED, "-"),
-                    '+' => (GREEN, "+"),
-                    _ => (Style::new(), " "),
-                };
-                self.line(style, sign, text.strip_suffix(end).unwrap_or(text))?;
+                self.signed(sign, text.strip_suffix(end).unwrap_or(text))?;
                 if !text.ends_with(b"\n") {
                     self.out.write_all(b"\\ No newline at end of file\n")?;
                 }
             }
         }
         Ok(())
+    }
+
+    fn cells(&mut self, cells: &CellDiff) -> io::Result<()> {
+        if cells.is_empty() {
+            self.line(Style::new(), "", CellDiff::NOTHING.as_bytes())?;
+        }
+        cells.lines().try_for_each(|(sign, text)| self.signed(sign, text.as_bytes()))
+    }
+
+    fn signed(&mut self, sign: char, text: &[u8]) -> io::Result<()> {
+        let style = match sign {
+            '-' => RED,
+            '+' => GREEN,
+            '@' => CYAN,
+            _ => Style::new(),
+        };
+        self.line(style, sign.encode_utf8(&mut [0; 4]), text)
     }
 
     fn heading(&mut self, text: &str) -> io::Result<()> {

@@ -83,7 +83,8 @@ impl Diff {
                 Status::Modified | Status::Renamed => "",
             };
             let conflict = if file.conflict.is_some() { format!(" {red}(conflict){red:#}") } else { String::new() };
-            let _ = writeln!(text, " {name:name_width$} | {amount}{status}{conflict}");
+            let modes = file.modes().map_or_else(String::new, |[old, new]| format!(" (mode {old:o} -> {new:o})"));
+            let _ = writeln!(text, " {name:name_width$} | {amount}{status}{modes}{conflict}");
         }
         let total = |lines: fn(&ChangedFile) -> usize, noun| counted(self.files.iter().map(lines).sum(), noun);
         let (added, removed) = (total(|file| file.added, "insertion"), total(|file| file.removed, "deletion"));

@@ -7,7 +7,7 @@ use batas_documents::Parser;
 
 use crate::{
     Control, clip,
-    diff::{self, InMemory, NotText, comparable},
+    diff::{self, Compared, InMemory, NotText, compare, without_mark},
     plan::{Content, Data, MAX_EDIT_BYTES, Places, Plan, Step},
 };
 
@@ -124,22 +124,38 @@ impl<'a> Page<'a> {
             return;
         }
         let (old, new) = (step.old_content(), step.new_content());
-        let text = |content: Option<&Content>| content.map_or(Ok(Vec::new()), |content| self.text_of(step, content));
+        let text = |content: Option<&Content>| content.map_or(Ok(Vec::new()), |content| self.bytes_of(step, content));
         let size = |content: Option<&Content>| content.map_or(0, |content| content.size);
         let at = step.revisions.first().and_then(|revision| revision.at);
-        let body = match (text(old), text(new), at) {
-            (Ok(old), Ok(new), None) => match diff::within(&old, &new, self.limit) {
-                (body, true) => body + "The diff of this file is cut short.\n",
-                (body, false) => body,
-            },
-            (Ok(old), Ok(new), Some(at)) => {
+        let name = step.to.as_ref().unwrap_or(step.place()).beneath.file_name().unwrap_or_default();
+        let compared = text(old).and_then(|old| {
+            compare(
+                [(&InMemory(&old), name), (&InMemory(&text(new)?), name)],
+                MAX_EDIT_BYTES,
+                self.documents,
+                self.control,
+            )
+            .map_err(|why| match why {
+                NotText::Binary => "it is binary",
+                NotText::TooLarge => "it is over 64 MiB",
+                NotText::Unreadable(..) => "it is an unreadable document",
+            })
+        });
+        let remarked =
+            |(body, is_cut): (String, bool)| if is_cut { body + "The diff of this file is cut short.\n" } else { body };
+        let body = match (compared, at) {
+            (Ok(Compared::Cells(cells)), _) => remarked(cells.print(self.limit)),
+            (Ok(Compared::Lines { old, new, .. }), None) => {
+                remarked(diff::within(&without_mark(old), &without_mark(new), self.limit))
+            }
+            (Ok(Compared::Lines { old, new, .. }), Some(at)) => {
                 let lines = |sign: char, text: &[u8]| -> String {
                     let text = String::from_utf8_lossy(&text[..text.len().min(self.limit)]);
                     text.lines().map(|line| format!("{sign}{line}\n")).collect()
                 };
                 format!("@@ at byte {at} @@\n{}{}", lines('-', &old), lines('+', &new))
             }
-            (Err(why), ..) | (_, Err(why), _) => {
+            (Err(why), _) => {
                 format!("From {} to {} bytes, not shown: {why}.\n", size(old), size(new))
             }
         };
@@ -147,7 +163,7 @@ impl<'a> Page<'a> {
         self.text.push_str(&text);
     }
 
-    fn text_of(&self, step: &Step, content: &Content) -> Result<Vec<u8>, &'static str> {
+    fn bytes_of(&self, step: &Step, content: &Content) -> Result<Vec<u8>, &'static str> {
         if content.size > MAX_EDIT_BYTES {
             return Err("it is over 64 MiB");
         }
@@ -157,19 +173,12 @@ impl<'a> Page<'a> {
         }
         let read = |content: &Content| content.read(self.places, self.control);
         let on_disk = || read(&Content { data: Data::Disk(step.to.clone()?), ..content.clone() }).ok();
-        let bytes = match content.data {
+        Ok(match content.data {
             Data::Missing | Data::CopyOf(_) => {
                 read(content).ok().or_else(on_disk).ok_or("the new content was not saved, and has changed since")?
             }
             _ => read(content).map_err(|_| "the saved content is damaged")?,
-        };
-        let name = step.to.as_ref().or(step.from.as_ref()).and_then(|at| at.beneath.file_name()).unwrap_or_default();
-        match comparable(&InMemory(&bytes), name, MAX_EDIT_BYTES, self.documents, self.control) {
-            Ok((text, _)) => Ok(text.strip_prefix("\u{feff}".as_bytes()).map(<[u8]>::to_vec).unwrap_or(text)),
-            Err(NotText::Binary) => Err("it is binary"),
-            Err(NotText::TooLarge) => Err("it is over 64 MiB"),
-            Err(NotText::Unreadable(_)) => Err("it is an unreadable document"),
-        }
+        })
     }
 
     fn is_full(&self) -> bool {

@@ -43,7 +43,7 @@ impl Stage {
         self.append(Actor { policy: &policy, ..actor }, cause, plan, Vec::new())
     }
 
-    /// Leaves out the records with these ids. `plan` says what that changes.
+    /// Leaves out the records with these ids. `plan` says what that recorder.
     pub(crate) fn withdraw(&self, actor: Actor, cause: &Cause, plan: Plan, ids: Vec<u64>) -> Result<Done> {
         let records =
             self.with_log(|log| ids.iter().map(|id| Some(Arc::clone(&log.records[log.index_of(*id)?]))).collect());
@@ -54,11 +54,11 @@ impl Stage {
         self.append(actor, cause, plan, ids)
     }
 
-    fn append(&self, actor: Actor, cause: &Cause, mut plan: Plan, withdraws: Vec<u64>) -> Result<Done> {
+    pub(super) fn append(&self, actor: Actor, cause: &Cause, mut plan: Plan, withdraws: Vec<u64>) -> Result<Done> {
         let Actor { policy, control, recorder, in_place } = actor;
         let history = recorder.state.as_ref().ok_or_else(|| {
             Error::refused(
-                "Changes are to be staged, but the state folder cannot be opened. Nothing was changed. \
+                "Recorder are to be staged, but the state folder cannot be opened. Nothing was changed. \
                  The user can choose another --state-dir.",
             )
         })?;

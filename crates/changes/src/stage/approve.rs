@@ -7,9 +7,15 @@
 
 use std::collections::BTreeSet;
 
-use batas_boundary::Policy;
+use batas_boundary::{Kind, Policy};
 
-use super::{Chosen, live, record::locations, rest, unwritable};
+use super::{
+    Chosen,
+    decided::{self, Verdict},
+    live,
+    record::locations,
+    rest, unwritable,
+};
 use crate::{
     Control, Error, Result,
     apply::{Actor, Cause, apply, check},
@@ -49,7 +55,9 @@ impl Chosen<'_> {
             return Ok(applied);
         };
         if plan.steps.is_empty() {
-            return self.replace_log(rest::after_apply(&self)).map(|()| applied);
+            self.replace_log(rest::after_apply(&self))?;
+            self.note([Verdict::Applied, Verdict::PartlyApplied], None);
+            return Ok(applied);
         }
         let terms: Vec<_> = self.marked_terms().into_iter().map(|index| &self.terms[index]).collect();
         let client = log.records.last().map(|record| record.head.client.clone()).unwrap_or_default();
@@ -66,6 +74,7 @@ impl Chosen<'_> {
         let done = prepared.and_then(|()| apply(actor, &cause, plan, None));
         let settled = live::settle(self.history);
         let done = done?;
+        self.note([Verdict::Applied, Verdict::PartlyApplied], done.id);
         (applied.id, applied.notices) = (done.id, done.notices);
         applied.notices.extend(settled.err().map(|cause| cause.to_string()));
         let evicted = cause.cap.map_or(Ok(()), |cap| self.history.make_room(cap));
@@ -94,7 +103,27 @@ impl Chosen<'_> {
 
     /// Drops it from the stage for good.
     pub fn discard(self) -> Result<()> {
-        self.replace_log(rest::after_discard(&self))
+        self.replace_log(rest::after_discard(&self))?;
+        self.note([Verdict::Discarded, Verdict::PartlyDiscarded], None);
+        Ok(())
+    }
+
+    fn note(&self, [wholly, partly]: [Verdict; 2], change: Option<u64>) {
+        let marked =
+            self.plan.steps.iter().zip(&self.marked).filter(|(_, is_marked)| **is_marked).map(|(step, _)| step);
+        let (verdict, steps): (_, Vec<_>) = match self.amended {
+            Some(index) => (partly, vec![&self.plan.steps[index]]),
+            None => (wholly, marked.collect()),
+        };
+        // A folder is named only if no file says more.
+        let has_files = steps.iter().any(|step| step.kind != Kind::Directory);
+        let named = steps.into_iter().filter(|step| step.kind != Kind::Directory || step.is_move || !has_files);
+        decided::note(
+            self.history,
+            verdict,
+            change,
+            named.map(|step| step.to.as_ref().unwrap_or(step.place())).collect(),
+        );
     }
 
     /// At the terminal it has no rules, since each step is judged by those that it was staged under.

@@ -6,14 +6,17 @@
 //!
 //! `log` and `record` are the stored format, `live` keeps one process up to date with it, and `add` and `withdraw` are
 //! what a server does to it. `choose`, `narrow`, `approve` and `rest` are the person's side: taking a part or all,
-//! applying or discarding that, and writing the log of what is left.
+//! applying or discarding that, and writing the log of what is left. `put_back` reverses a discard, and `decided`
+//! notes what the person did, for the model.
 
 mod add;
 mod approve;
 mod choose;
+pub mod decided;
 mod live;
 pub(crate) mod log;
 mod narrow;
+mod put_back;
 pub(crate) mod record;
 mod rest;
 mod withdraw;
@@ -24,6 +27,7 @@ pub use approve::Applied;
 pub use choose::{Action, Chosen, NO_REVISION, StagedPaths};
 pub use live::Stage;
 pub use live::take_turn;
+pub(crate) use put_back::Discarded;
 
 use crate::{
     Error,

@@ -47,6 +47,17 @@ impl Chosen<'_> {
         self.marked.push(true);
     }
 
+    /// Chooses only a step that is in conflict, made to start from what the file at `place` holds `now`.
+    pub(crate) fn narrow_to_overwrite(&mut self, index: usize, place: &Location, now: Vec<u8>) {
+        let step = &mut self.plan.steps[index];
+        step.revisions = vec![Revision::whole(Some(Content::of(now)), step.new_content().cloned())];
+        if step.from.replace(place.clone()).is_none() {
+            step.new_attributes = None;
+        }
+        self.marked.fill(false);
+        self.marked[index] = true;
+    }
+
     /// Chooses to discard all of a step's new content that is not in `left`.
     pub(crate) fn narrow_to_discard(&mut self, index: usize, now: Vec<u8>, left: Vec<u8>) {
         self.amend(index, Content::of(now), Content::of(left));

@@ -136,6 +136,11 @@ impl Reversal {
         Self::fitted_by(viewer, effect, chosen, fit)
     }
 
+    /// The same where later work is to be overwritten.
+    pub fn forced(viewer: &Viewer, effect: Effect, chosen: Vec<bool>) -> Result<Self> {
+        Self::fitted_by(viewer, effect, chosen, super::force::fit_by_force)
+    }
+
     pub(super) fn fitted_by(viewer: &Viewer, effect: Effect, mut chosen: Vec<bool>, fit: Fitting) -> Result<Self> {
         let (policy, gone) = (effect.policy(viewer)?, effect.gone_directories(viewer));
         let inverse = effect.plan.inverse();

@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use super::{Address, Area, Block, Format, Look, Spans};
 use crate::Problem;
@@ -66,13 +67,15 @@ pub enum Layout {
 pub struct Style {
     pub format: Format,
     pub look: Look,
+    /// What does not change its text, in words: `bold, fill #FFFF00`. It is known only in an .xlsx file.
+    pub appearance: Arc<str>,
 }
 
 impl Style {
     /// `formats` are the workbook's own, by their ids.
     pub fn new(format: usize, formats: &HashMap<usize, Format>, look: Option<&Look>) -> Self {
         let format = formats.get(&format).cloned().unwrap_or_else(|| Format::built_in(format));
-        Self { format, look: look.copied().unwrap_or_default() }
+        Self { format, look: look.copied().unwrap_or_default(), appearance: Arc::default() }
     }
 }
 

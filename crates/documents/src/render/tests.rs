@@ -140,7 +140,7 @@ fn a_cell_has_a_stored_value_and_a_shown_one() {
         ("yyyy-mm-dd", 61.0, "1900-03-01", "1900-03-01"),
         (";;;", 7.0, "7", "[hidden: 7]"),
     ] {
-        let style = Style { format: Format::new(code), look: PLAIN };
+        let style = Style { format: Format::new(code), ..Style::default() };
         let cell = cell("A1", Value::Number(number), &style);
         assert_eq!((&*cell.bare(), &*shown(&cell)), (bare, displayed));
     }

@@ -1,11 +1,12 @@
 //! What two files that are not equal say, and how that differs.
 
 use batas_boundary::{ReadFile, printable_path};
+use batas_documents::Input;
 use memchr::memchr;
 
 use crate::{
     Error, Result,
-    diff::{NotText, comparable, unified},
+    diff::{Compared, NotText, compare, unified, without_mark},
     document::FileInput,
     lines::{self, swap, with_lf},
     search::Context,
@@ -43,22 +44,19 @@ impl LineEnd {
 /// The hunks of a unified diff, or a sentence on why there are none.
 pub(super) fn difference(cx: &Context, old: &ReadFile, new: &ReadFile, context: usize) -> Result<String> {
     let sizes = format!("{} and {} bytes", old.meta().size, new.meta().size);
-    let read = |file: &ReadFile| {
-        cx.control.advance(1)?;
-        let name = file.shown().file_name().unwrap_or_default();
-        match comparable(&FileInput(file), name, MAX_BYTES, cx.documents, cx.control) {
-            Err(NotText::Unreadable(cause)) => {
-                Err(Error::refused(format!("Cannot read {}: {cause}", printable_path(file.shown()))))
-            }
-            text => {
-                Ok(text.map(|(text, _)| text.strip_prefix("\u{feff}".as_bytes()).map(<[u8]>::to_vec).unwrap_or(text)))
-            }
+    cx.control.advance(1)?;
+    let (files, inputs) = ([old, new], [FileInput(old), FileInput(new)]);
+    let side = |side: usize| (&inputs[side] as &dyn Input, files[side].shown().file_name().unwrap_or_default());
+    let (mut old, mut new) = match compare([side(0), side(1)], MAX_BYTES, cx.documents, cx.control) {
+        Ok(Compared::Lines { old, new, .. }) => (without_mark(old), without_mark(new)),
+        Ok(Compared::Cells(cells)) => return Ok(cells.print(usize::MAX).0),
+        Err(NotText::Binary) => return Ok(format!("Binary files differ ({sizes}).")),
+        Err(NotText::TooLarge) => {
+            return Ok(format!("The files differ ({sizes}). Lines are compared only up to 32 MiB."));
         }
-    };
-    let (mut old, mut new) = match (read(old)?, read(new)?) {
-        (Ok(old), Ok(new)) => (old, new),
-        (Err(NotText::Binary), _) | (_, Err(NotText::Binary)) => return Ok(format!("Binary files differ ({sizes}).")),
-        _ => return Ok(format!("The files differ ({sizes}). Lines are compared only up to 32 MiB.")),
+        Err(NotText::Unreadable(side, cause)) => {
+            return Err(Error::refused(format!("Cannot read {}: {cause}", printable_path(files[side].shown()))));
+        }
     };
     if old == new {
         return Ok("The text is the same. Only the encoding, or a document's form or pictures, can differ.".to_owned());

@@ -7,6 +7,7 @@ mod attachments;
 mod binary;
 mod ods;
 mod reading;
+mod stored;
 mod xls;
 mod xlsb;
 mod xlsb_records;
@@ -20,6 +21,7 @@ use super::container::Container;
 use crate::Result;
 use reading::Reading;
 pub(crate) use reading::Workbook;
+pub(crate) use stored::stored_cells;
 
 /// Merged cells are listed after a sheet's rows. In a part up to this size they are fetched first,
 /// to be marked in their places.

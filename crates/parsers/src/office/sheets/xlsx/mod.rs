@@ -1,5 +1,6 @@
 //! .xlsx and .xlsm files.
 
+mod appearance;
 pub(in crate::office) mod plotted;
 mod rows;
 pub(crate) mod stored;
@@ -215,9 +216,13 @@ fn styles(root: Node) -> Vec<Style> {
     };
     let fonts = children(root, "fonts").flat_map(content);
     let looks: Vec<_> = fonts.map(|font| look(xml::descendants(font, "font").next().unwrap_or(font))).collect();
+    let parts = [("fonts", "font"), ("fills", "fill"), ("borders", "border")].map(|(group, item)| {
+        children(root, group).flat_map(content).map(|it| xml::descendants(it, item).next().unwrap_or(it)).collect()
+    });
     let style = |node| {
         let id = |wanted| xml::number(node, wanted).unwrap_or(0);
-        Style::new(id("numFmtId"), &formats, looks.get(id("fontId")))
+        let appearance = appearance::describe(node, &parts).into();
+        Style { appearance, ..Style::new(id("numFmtId"), &formats, looks.get(id("fontId"))) }
     };
     children(root, "cellXfs")
         .flat_map(content)

@@ -17,19 +17,19 @@ use hyper::{
 
 use crate::auth::{Digest, new_token};
 
-pub struct Door {
+pub struct Access {
     host: String,
     /// The link's secret, until it is used.
     invitation: Mutex<Option<Digest>>,
     secret: String,
 }
 
-impl Door {
+impl Access {
     /// Also gives the link.
     pub fn new(address: SocketAddr) -> Result<(Self, String), getrandom::Error> {
         let (invitation, secret) = (new_token()?, new_token()?);
-        let door = Self { host: address.to_string(), invitation: Mutex::new(Some(Digest::of(&invitation))), secret };
-        Ok((door, format!("http://{address}/#{invitation}")))
+        let access = Self { host: address.to_string(), invitation: Mutex::new(Some(Digest::of(&invitation))), secret };
+        Ok((access, format!("http://{address}/#{invitation}")))
     }
 
     pub fn is_own_host(&self, headers: &HeaderMap) -> bool {

@@ -15,17 +15,21 @@ use crate::{
     workspace::{Scope, Workspace},
 };
 
-/// Each holds its listing in memory. The page of one that was dropped opens another.
+/// Each holds its listing in memory. The page of one that was dropped says that it is over.
 const MAX_REVIEWS: usize = 4;
 
 #[derive(Default)]
-pub struct Desk {
+pub struct OpenReviews {
     /// The one that was used last is last.
     reviews: Mutex<Vec<OpenReview>>,
 }
 
 struct OpenReview {
     review: Arc<Review>,
+    /// No secret: the model is told it, so that it reaches the page through any chat.
+    id: String,
+    /// Until another is opened, its page may ask for a new secret.
+    is_newest: bool,
     secret: Digest,
     /// What the secret is good for.
     revision: Option<String>,
@@ -35,12 +39,13 @@ struct OpenReview {
 }
 
 pub struct Opened {
+    pub id: String,
     pub secret: String,
     pub is_of_stage: bool,
     pub files: usize,
 }
 
-impl Desk {
+impl OpenReviews {
     /// `None` if there is nothing to review.
     pub async fn open(&self, workspace: &Arc<Workspace>) -> Result<Option<Opened>> {
         let (origin, is_staging) = (workspace.scope(), workspace.settings.stage);
@@ -54,6 +59,7 @@ impl Desk {
         let Some(review) = opening.await.map_err(internal)?.map_err(internal)?? else { return Ok(None) };
 
         let opened = Opened {
+            id: format!("{:08x}", getrandom::u32().map_err(internal)?),
             secret: new_token().map_err(internal)?,
             is_of_stage: review.is_of_stage(),
             files: review.files_shown(),
@@ -63,8 +69,28 @@ impl Desk {
             reviews.remove(0);
         }
         let (secret, revision, origin) = (Digest::of(&opened.secret), review.revision(), Arc::downgrade(&origin));
-        reviews.push(OpenReview { review: Arc::new(review), secret, revision, threads, origin });
+        reviews.iter_mut().for_each(|open| open.is_newest = false);
+        reviews.push(OpenReview {
+            review: Arc::new(review),
+            id: opened.id.clone(),
+            is_newest: true,
+            secret,
+            revision,
+            threads,
+            origin,
+        });
         Ok(Some(opened))
+    }
+
+    /// A new secret for a review whose page has none, in place of the last. `None` if the review is over.
+    pub async fn resume(&self, workspace: &Workspace, id: &str) -> Result<Option<String>> {
+        let (mut reviews, scope) = (self.reviews.lock().await, Arc::downgrade(&workspace.scope()));
+        let goes_on =
+            |open: &&mut OpenReview| open.is_newest && open.origin.ptr_eq(&scope) && !open.review.is_settled();
+        let Some(open) = reviews.iter_mut().find(|open| open.id == id).filter(goes_on) else { return Ok(None) };
+        let secret = new_token().map_err(internal)?;
+        open.secret = Digest::of(&secret);
+        Ok(Some(secret))
     }
 
     /// The answer and, if the secret is used up, the next one. `None` if the secret is not good.
@@ -75,7 +101,7 @@ impl Desk {
         request: String,
     ) -> Result<Option<(Value, Option<String>)>> {
         let (offered, scope) = (Digest::of(secret), Arc::downgrade(&workspace.scope()));
-        // While it is off the desk its secret opens nothing, and a call that is given up ends it.
+        // While it is off the list its secret opens nothing, and a call that is given up ends it.
         let mut open = {
             let mut reviews = self.reviews.lock().await;
             reviews.retain(|open| open.origin.ptr_eq(&scope));
