@@ -190,7 +190,7 @@ fn duplicates_are_found_across_folders_and_no_file_is_its_own() {
         let text = server.pages("find_files", arguments).concat();
         text.lines().map(|line| line.split('\t').next().unwrap()).collect::<Vec<_>>().join(" ")
     };
-    assert_eq!(names(json!({"paths": ["a/in", "a", "b", "./b"], "duplicates": true})), "a/x b/y");
+    assert_eq!(names(json!({"paths": ["a/in", "a", "b", "./b", "a/in"], "duplicates": true})), "a/x b/y");
     assert_eq!(names(json!({"path": "c", "paths": ["a", "b"]})), "c/z a/in/one a/x b/other b/y");
 }
 
