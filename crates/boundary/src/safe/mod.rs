@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 pub(crate) use allow::Allow;
 pub(crate) use content::{Content, ContentRule, goes_by_content};
-use preset::{Ends, Preset};
+use preset::{Ends, Preset, without_end};
 
 use crate::rules::Restriction;
 
@@ -51,7 +51,9 @@ pub(crate) fn restriction_at(folded_path: &str) -> Option<Restriction> {
 /// False for nearly every name that is no secret, and quick.
 pub(crate) fn may_be_secret(name: &[u8]) -> bool {
     // Every glob of a secret that ends in `*` is for a name that starts with a dot.
-    !name.is_ascii() || name.starts_with(b".") || SECRET_ENDS.may_end(name)
+    let ends_like_one = || name.starts_with(b".") || SECRET_ENDS.may_end(name);
+    let is_copy = || COMPRESSED.iter().chain(&BACKUPS).any(|suffix| without_end(name, suffix).is_some());
+    !name.is_ascii() || (ends_like_one() && (SECRETS.may_match(name) || goes_by_content(name) || is_copy()))
 }
 
 pub(crate) fn without_compression(folded_path: &str) -> Option<&str> {

@@ -54,6 +54,11 @@ impl Preset {
         self.named(name.as_bytes()).find(is_in_folders).map(|glob| glob.rule.as_str())
     }
 
+    /// Whether a path that ends in this ASCII name could match.
+    pub fn may_match(&self, name: &[u8]) -> bool {
+        self.named(name).next().is_some()
+    }
+
     fn named<'a>(&'a self, name: &[u8]) -> impl Iterator<Item = &'a Glob> {
         let candidates = name.last().map_or(&[][..], |last| &self.by_last_byte[bucket(*last)]);
         candidates.iter().chain(&self.open_ended).filter(move |glob| match &glob.end {
@@ -65,7 +70,7 @@ impl Preset {
     }
 }
 
-/// The last two bytes that some names can have, in any case of ASCII. One look rules out nearly every other name.
+/// The last two bytes that some names can have, in any case of ASCII. One look rules out most other names.
 pub(crate) struct Ends([u128; 128]);
 
 impl Ends {
