@@ -138,7 +138,9 @@ def differences(server: Client, path: Path) -> list[tuple[str, str]]:
             found.append((f"{peer} failed", ""))
             continue
         same = (math.isclose(ours.get(at, math.nan), it, abs_tol=1e-6) for at, it in theirs.items())
-        unlike = [at for at, is_same in zip(theirs, same, strict=True) if not is_same and theirs[at]]
+        unlike = [
+            at for at, is_same in zip(theirs, same, strict=True) if not is_same and theirs[at]
+        ]
         if rows != int(count):
             found.append((f"{peer}: other rows", f"{count} for {rows}. {remarks}"))
         elif unlike:
