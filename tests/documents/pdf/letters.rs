@@ -98,3 +98,21 @@ fn an_underlined_sign_is_read_as_it_looks() {
     assert_eq!(lines(&(at(50, 700, "> 18") + &rule((50, 699), (56, 699)))), ["≥ 18"]);
     assert_eq!(lines(&(at(50, 700, "> 18") + &rule((50, 699), (70, 699)))), ["> 18"]);
 }
+
+#[test]
+fn a_hyphen_at_a_lines_end_stays_where_it_belongs_to_the_word() {
+    let page = ["A long-term duty is a long-", "term duty, see www.our-", "firm.example for all con-", "ditions."];
+    let page: String = page.iter().zip(0..).map(|(line, index)| at(50, 700 - 12 * index, line)).collect();
+    assert_eq!(
+        lines(&page),
+        ["A long-term duty is a long-term", "duty, see www.our-firm.example", "for all conditions."]
+    );
+}
+
+#[test]
+fn small_text_under_very_large_text_is_a_line_of_its_own() {
+    assert_eq!(
+        lines(&("BT /F 90 Tf 50 600 Td (42) Tj ET\n".to_owned() + &at(60, 580, "new shops"))),
+        ["42", "new shops"]
+    );
+}

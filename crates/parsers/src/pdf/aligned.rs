@@ -8,7 +8,7 @@ use hayro_interpret::kurbo::Rect;
 use super::glyphs::Glyph;
 use super::pieces::{Content, NUMBER_GAP, Phrase, Pieces, Row, runs_on, share};
 use super::shapes::Bands;
-use super::spell::WORD_GAP;
+use super::spell::{WORD_GAP, is_currency};
 use super::table::{self, Entry, Line, Table};
 
 // Distances between baselines, in font sizes.
@@ -90,7 +90,13 @@ fn candidate(rows: &[Row]) -> usize {
         let above = || rows[..=last].iter().rev().filter(|row| is_shared(row)).take(6).flat_map(|row| &row.phrases);
         let lined_up = share(&row.phrases, |phrase| above().any(|above| line_up(phrase, above)));
         let stacked = share(&row.phrases, |phrase| above().any(|above| overlap(phrase, above)));
+        // Headings may be parted from their figures by a unit and the titles of sections.
+        let values = || row.phrases.iter().filter(|phrase| phrase.content.is_value());
+        let heads = |value: &Phrase| rows[last].phrases.iter().filter(|above| overlap(value, above)).count() == 1;
+        let is_only_heading =
+            last < 4 && rows[..=last].iter().all(|above| above.phrases.iter().all(|it| it.content.is_heading()));
         let belongs = match () {
+            () if is_only_heading && values().count() >= 2 && values().all(heads) => true,
             () if wide > 0 => {
                 lined_up > if last == 0 { 0.7 } else { 0.99 }
                     && row.phrases.iter().any(|phrase| phrase.content.is_value())
@@ -209,7 +215,11 @@ fn are_one(columns: &[Column], index: usize, bridges: &[(usize, &Phrase)], rows:
             && other.filter(is_headless).is_none_or(|other| distance(body) <= distance(other))
             && distance(body) < 4.0 * heading.members[0].1.size
     };
+    let spans_both = |phrase: &Phrase| phrase.rect.x0 < left.to && phrase.rect.x1 > right.from;
+    let has_amount_across =
+        bridges.iter().any(|(_, it)| is_currency(it.content.first) && it.content.words == 2 && spans_both(it));
     left.share(Content::is_currency) == 1.0
+        || (has_amount_across && together == 0)
         || (bridged > together && !are_figures)
         || is_heading_of(left, right, index.checked_sub(2).map(|index| &columns[index]))
         || is_heading_of(right, left, columns.get(index + 1))
@@ -396,6 +406,7 @@ fn parts<'a>(glyphs: &'a [Glyph], phrase: &Phrase, columns: &[Column]) -> Vec<&'
             && Content::of(&glyphs[next..]).is_value()
             && (ends_column || phrase.content.letters == 0);
         if is_between
+            && !is_currency(end.letter)
             && (is_at_edge
                 || are_centred
                 || (are_flush_right && phrase.content.digits > 0)

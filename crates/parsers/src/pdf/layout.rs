@@ -10,9 +10,10 @@ use hayro_interpret::kurbo::Rect;
 
 use super::canvas::Canvas;
 use super::glyphs::Glyph;
+use super::hyphens::KEPT;
 use super::pieces::{Piece, Pieces, Row, share};
 use super::shapes::Bands;
-use super::spell::{self, LINE_STEP};
+use super::spell;
 use super::table::Table;
 use super::words::Words;
 use super::{aligned, columns, ruled};
@@ -128,7 +129,7 @@ impl Line {
 fn drawn_lines(pieces: &Pieces, free: &[usize], region_of: &[Option<usize>]) -> Vec<Line> {
     let is_same_line = |a: &usize, b: &usize| {
         let is_parted = region_of[*a].zip(region_of[*b]).is_some_and(|(a, b)| a != b);
-        !is_parted && ends(pieces, *a).1.step(ends(pieces, *b).0) < LINE_STEP
+        !is_parted && spell::share_line(ends(pieces, *a).1, ends(pieces, *b).0)
     };
     let line = |ids: &[usize]| Line {
         pieces: ids.to_vec(),
@@ -277,7 +278,7 @@ fn write_paragraph(pieces: &Pieces, lines: &[Line], to: &mut Vec<Block>) {
     let mut pending = Words::default();
     for line in lines {
         let mut line = spell::line(&pieces.line(&line.pieces));
-        if spell::is_broken_word(&pending.letters, &line.letters) {
+        if spell::is_broken_word(&pending.letters, &line.letters) || pending.letters.ends_with(KEPT) {
             let rest = line.split_off(line.letters.find([' ', '\t']).unwrap_or(line.letters.len()));
             spell::append(&mut pending, &std::mem::replace(&mut line, rest.trimmed()));
         }

@@ -14,6 +14,7 @@ mod columns;
 mod fields;
 mod figures;
 mod glyphs;
+mod hyphens;
 mod layout;
 mod ligatures;
 mod objects;

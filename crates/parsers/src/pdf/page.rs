@@ -12,7 +12,7 @@ use super::collections::Collections;
 use super::figures::{self, LINE_HIGH};
 use super::glyphs::Glyph;
 use super::shapes::Bands;
-use super::{annotations, layout, overlay, spell};
+use super::{annotations, hyphens, layout, overlay, shapes, spell};
 use crate::Result;
 
 #[derive(Default)]
@@ -42,6 +42,8 @@ pub(super) fn read<'a>(
     canvas.ligatures.restore(&mut canvas.glyphs);
     canvas.turn_upright();
     overlay::drop_overprints(&mut canvas.glyphs);
+    shapes::join_fills(&mut canvas.shapes);
+    hyphens::mark_kept(&mut canvas.glyphs);
     overlay::strike_out(&mut canvas);
     overlay::flatten_fractions(&mut canvas);
     overlay::join_underlined_signs(&mut canvas);

@@ -84,7 +84,18 @@ impl Content {
     }
 
     pub(super) fn is_currency(&self) -> bool {
-        self.length == 1 && matches!(self.first, '$' | '£' | '€' | '¥')
+        self.length == 1 && spell::is_currency(self.first)
+    }
+
+    /// Words, or a year.
+    pub(super) fn is_heading(&self) -> bool {
+        self.letters > 0 || (self.length == 4 && self.digits == 4)
+    }
+
+    /// What follows a currency's sign: a number, or the dash that stands for none.
+    fn is_amount(&self) -> bool {
+        (self.is_value() && !self.is_mark && !spell::is_currency(self.first))
+            || (self.length == 1 && matches!(self.first, '—' | '–' | '-'))
     }
 
     /// The bullet or number of an item in a list.
@@ -145,13 +156,20 @@ impl<'a> Pieces<'a> {
     fn breaks(&self, last: usize, next: usize) -> bool {
         let (a, b) = (&self.glyphs[last], &self.glyphs[next]);
         let gap = a.gap(b);
-        if !(-1.5..PIECE_GAP).contains(&gap) || a.step(b) >= LINE_STEP || a.ink == Ink::Mark || b.ink == Ink::Mark {
+        if !(-1.5..PIECE_GAP).contains(&gap) || !spell::share_line(a, b) || a.ink == Ink::Mark || b.ink == Ink::Mark {
             return true;
         }
         // A blank to fill in is a piece of its own, since a value may be drawn over it.
         if (a.letter == '_') != (b.letter == '_') {
             let around = if a.letter == '_' { last.saturating_sub(2)..last + 1 } else { next..next + 3 };
             if self.glyphs.get(around).is_some_and(|blank| blank.iter().all(|glyph| glyph.letter == '_')) {
+                return true;
+            }
+        }
+        // The sign of the next column's amount may stand close behind this column's.
+        if spell::is_currency(b.letter) && (gap > WORD_GAP || matches!(a.letter, '%' | ')' | '.')) {
+            let amount = self.glyphs[next + 1..].iter().find(|glyph| !glyph.letter.is_whitespace());
+            if amount.is_some_and(|amount| b.gap(amount) > NUMBER_GAP && b.step(amount) < LINE_STEP) {
                 return true;
             }
         }
@@ -210,13 +228,34 @@ impl<'a> Pieces<'a> {
 
     fn phrases(&self, row: &[usize]) -> Vec<Phrase> {
         let mut phrases: Vec<Phrase> = Vec::new();
-        for id in row {
+        // Accounts set a currency's sign at the left of its column, far from its amount. Where signs follow their
+        // amounts, one ends the row.
+        let signs_lead = row.last().is_some_and(|last| !spell::is_currency(self.all[*last].content.last));
+        let leads = |index: usize| {
+            let content = |index: usize| row.get(index).map(|id| self.all[*id].content);
+            signs_lead
+                && content(index).is_some_and(|it| it.is_currency())
+                && content(index + 1).is_some_and(|it| it.is_amount())
+        };
+        for (index, id) in row.iter().enumerate() {
             let Piece { rect, size, order, content, .. } = self.all[*id];
             let touches = |last: &&mut Phrase| {
                 let gap = (rect.x0 - last.rect.x1) / size.max(last.size);
                 // Text that runs over the edge of its cell ends in the middle of the next one.
                 let is_overrun = gap < -0.5 && rect.x0 - last.rect.x0 > 2.0 * size && order == last.order.1 + 1;
-                gap < 0.9 * NUMBER_GAP
+                let is_ending = last.content.is_amount()
+                    && content.length <= 2
+                    && content.letters + content.digits == 0
+                    && matches!(content.first, ')' | '%');
+                let reach = if index > 0 && leads(index - 1) {
+                    f64::INFINITY
+                } else if is_ending {
+                    1.2
+                } else {
+                    0.9 * NUMBER_GAP
+                };
+                gap < reach
+                    && !leads(index)
                     && !is_overrun
                     && !self.is_walled(last.rect.x1.min(rect.x0 - 1.0), rect.x0, rect.center().y)
             };

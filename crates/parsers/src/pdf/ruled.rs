@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use hayro_interpret::kurbo::Rect;
 
 use super::canvas::Canvas;
-use super::pieces::{Phrase, Piece, Pieces, extent, share};
+use super::pieces::{Content, Phrase, Piece, Pieces, Row, extent, share};
 use super::shapes::{Kind, Sets};
 use super::table::{self, Entry, Line, Table};
 use super::words::Words;
@@ -120,6 +120,7 @@ pub(super) fn tables(canvas: &Canvas, pieces: &Pieces, free: &mut Vec<usize>) ->
             (inside, outside) = divide(grid.rect);
         }
         if !is_chart(canvas, grid.rect)
+            && !tears_lines(pieces, &inside, &outside)
             && let Some(rows) = grid.read(pieces, &inside)
         {
             tables.push(Table { pieces: inside, rect: grid.rect, rows, is_ruled: true, is_doubtful: false });
@@ -182,6 +183,22 @@ fn joined(mut rules: Vec<Rule>) -> Vec<Rule> {
     }
     joined.retain(|rule| rule.to - rule.from > 2.0 * NEAR);
     joined
+}
+
+/// Whether most lines of figures go on outside a grid, so that it holds only some of a table's columns.
+fn tears_lines(pieces: &Pieces, inside: &[usize], outside: &[usize]) -> bool {
+    let is_next_to = |own: usize, other: Option<usize>| {
+        let (own, other) = (&pieces.all[own], other.filter(|other| outside.binary_search(other).is_ok()));
+        other.map(|other| &pieces.all[other]).filter(|other| (other.baseline - own.baseline).abs() < 0.3 * own.size)
+    };
+    let is_torn = |row: &Row| {
+        let (first, last) = (&row.phrases[0], &row.phrases[row.phrases.len() - 1]);
+        let (start, end) = (first.pieces[0], last.pieces[last.pieces.len() - 1]);
+        let is_figure = |content: Content| (content.is_value() && !content.is_mark) || content.is_currency();
+        (is_figure(first.content) && is_next_to(start, start.checked_sub(1)).is_some())
+            || (is_figure(last.content) && is_next_to(end, Some(end + 1)).is_some_and(|next| is_figure(next.content)))
+    };
+    share(&pieces.rows(inside), is_torn) > 0.5
 }
 
 /// A line is plotted across the grid.

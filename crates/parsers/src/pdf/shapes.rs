@@ -100,6 +100,26 @@ pub(super) fn split(path: &BezPath, transform: Affine, pen: Option<f64>, mut add
     }
 }
 
+/// A table that is shaded cell by cell has cells as thin as a line. Such a one shows as a part of the fill beside it,
+/// and so is no border.
+pub(super) fn join_fills(shapes: &mut Vec<Shape>) {
+    let is_near = |a: f64, b: f64| (a - b).abs() < 0.3;
+    let takes_in = |fill: &Shape, thin: &Shape| {
+        let (a, b) = (fill.rect, thin.rect);
+        let is_beside = is_near(a.y0, b.y0) && is_near(a.y1, b.y1) && (is_near(a.x1, b.x0) || is_near(b.x1, a.x0));
+        fill.kind == Kind::Block && thin.is_down() && fill.colour.is_some() && fill.colour == thin.colour && is_beside
+    };
+    // With the fill before it, and then with the one after it.
+    for _ in 0..2 {
+        shapes.dedup_by(|thin, fill| {
+            let is_taken = takes_in(fill, thin);
+            fill.rect = if is_taken { fill.rect.union(thin.rect) } else { fill.rect };
+            is_taken
+        });
+        shapes.reverse();
+    }
+}
+
 /// Things sorted into strips across the page, so that those at a point are found without
 /// looking at all the others.
 pub(super) struct Bands<T> {

@@ -9,6 +9,7 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::{compose, decompose_compatible};
 
 use super::glyphs::{Glyph, Ink};
+use super::hyphens::KEPT;
 use super::words::Words;
 
 // Distances, in font sizes.
@@ -41,7 +42,7 @@ pub(super) fn append(text: &mut Words, line: &Words) {
     let are_ideographs = text.letters.ends_with(is_ideograph) && line.letters.starts_with(is_ideograph);
     if is_broken_word(&text.letters, &line.letters) {
         text.letters.pop();
-    } else if !text.letters.is_empty() && !line.letters.is_empty() && !are_ideographs {
+    } else if !text.letters.is_empty() && !line.letters.is_empty() && !are_ideographs && !text.letters.ends_with(KEPT) {
         return text.append_after(' ', line);
     }
     text.append(line);
@@ -56,6 +57,27 @@ pub(super) fn is_broken_word(line: &str, next: &str) -> bool {
     word.ends_with(char::is_alphabetic)
         && !word.contains(|c: char| c == '-' || c.is_ascii_digit())
         && next.starts_with(char::is_lowercase)
+}
+
+/// Small text under very large text is a line of its own, though it is near by the large one's measure.
+pub(super) fn share_line(last: &Glyph, next: &Glyph) -> bool {
+    let is_under =
+        last.size > 2.5 * next.size && last.rise(next) < -LINE_STEP * next.size && last.gap(next) < -WORD_GAP;
+    last.step(next) < LINE_STEP && !is_under
+}
+
+pub(super) fn is_currency(letter: char) -> bool {
+    matches!(letter, '$' | '£' | '€' | '¥')
+}
+
+/// Takes out the room after a currency's sign, unless that follows an amount of its own.
+fn close_up_sign(line: &mut String) {
+    let signed = line.trim_end();
+    if let Some(before) = signed.strip_suffix(is_currency)
+        && !before.trim_end_matches(' ').ends_with(|c: char| c.is_ascii_digit())
+    {
+        line.truncate(signed.len());
+    }
 }
 
 pub(super) fn is_right_to_left(letter: char) -> bool {
@@ -196,6 +218,9 @@ fn spell(glyphs: &[Glyph], gap: impl Fn(&Glyph, &Glyph) -> f64) -> Words {
         }
         if let Some(run) = scripts.peek().filter(|run| run.glyphs.start == index) {
             look.script = run.script;
+        }
+        if glyph.letter.is_ascii_digit() || matches!(glyph.letter, '(' | '—') {
+            close_up_sign(&mut words.letters);
         }
         words.set_look(look);
         push(&mut words.letters, glyph.letter);

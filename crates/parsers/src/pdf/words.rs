@@ -2,6 +2,8 @@
 
 use batas_documents::model::{Look, Spans};
 
+use super::hyphens::KEPT;
+
 #[derive(Clone, Default)]
 pub(super) struct Words {
     /// They may be changed at their end, or for others of the same length.
@@ -64,7 +66,7 @@ impl Words {
 impl From<&Words> for Spans {
     fn from(words: &Words) -> Self {
         let mut spans = Self::default();
-        words.pieces().for_each(|(letters, look)| spans.push(letters, look));
+        words.pieces().for_each(|(letters, look)| spans.push(&letters.replace(KEPT, "-"), look));
         spans
     }
 }
