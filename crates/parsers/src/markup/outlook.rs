@@ -110,7 +110,7 @@ impl<'a> File<'a> {
         match (self.string(owner, &[name]), self.string(owner, addresses)) {
             (name, address) if name.is_empty() => address,
             // Exchange has addresses of its own, which say nothing to a person.
-            (name, address) if name == address || address.starts_with('/') => name,
+            (name, address) if name == address || address.is_empty() || address.starts_with('/') => name,
             (name, address) => format!("{name} <{address}>"),
         }
     }

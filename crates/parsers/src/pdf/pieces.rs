@@ -169,7 +169,8 @@ impl<'a> Pieces<'a> {
         // The sign of the next column's amount may stand close behind this column's.
         if spell::is_currency(b.letter) && (gap > WORD_GAP || matches!(a.letter, '%' | ')' | '.')) {
             let amount = self.glyphs[next + 1..].iter().find(|glyph| !glyph.letter.is_whitespace());
-            if amount.is_some_and(|amount| b.gap(amount) > NUMBER_GAP && b.step(amount) < LINE_STEP) {
+            if a.letter == '%' || amount.is_some_and(|amount| b.gap(amount) > NUMBER_GAP && b.step(amount) < LINE_STEP)
+            {
                 return true;
             }
         }
@@ -247,6 +248,7 @@ impl<'a> Pieces<'a> {
                     && content.length <= 2
                     && content.letters + content.digits == 0
                     && matches!(content.first, ')' | '%');
+                let starts_amount = leads(index) || (last.content.last == '%' && spell::is_currency(content.first));
                 let reach = if index > 0 && leads(index - 1) {
                     f64::INFINITY
                 } else if is_ending {
@@ -255,7 +257,7 @@ impl<'a> Pieces<'a> {
                     0.9 * NUMBER_GAP
                 };
                 gap < reach
-                    && !leads(index)
+                    && !starts_amount
                     && !is_overrun
                     && !self.is_walled(last.rect.x1.min(rect.x0 - 1.0), rect.x0, rect.center().y)
             };
