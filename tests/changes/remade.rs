@@ -135,3 +135,21 @@ fn an_undo_leaves_a_copy_whose_original_cannot_come_back() {
     run(&disk, &["undo", "--job", "last", "--skip-conflicts"]);
     assert_eq!([disk.read("project/a"), disk.read("project/b")], ["the person's", "original"]);
 }
+
+#[test]
+fn what_was_made_again_can_be_undone_around_the_persons_edits() {
+    let delete = json!({"op": "delete", "path": "a"});
+    let same = json!({"op": "write", "path": "a", "content": "one\ntwo\nthree\n"});
+    for (is_staged, again) in [(true, same), (false, json!({"op": "copy", "path": "b", "destination": "a"}))] {
+        let disk = Disk::new();
+        disk.write("project/a", "one\ntwo\nthree\n");
+        disk.write("project/b", "ONE\ntwo\nthree\n");
+        let mut server = disk.serve(if is_staged { &["--stage", "project"] } else { &["project"] });
+        server.apply(json!([delete, again, {"op": "mkdir", "path": "new"}])).ok();
+        assert!(!is_staged || run(&disk, &["apply"]).0 == Some(0));
+        disk.write("project/a", disk.read("project/a") + "mine\n");
+        disk.write("project/b", "other");
+        let (status, text) = run(&disk, &["undo"]);
+        assert_eq!((status, disk.read("project/a").as_str()), (Some(0), "one\ntwo\nthree\nmine\n"), "{text}");
+    }
+}

@@ -36,11 +36,11 @@ pub fn destroyed_bytes(step: &Step) -> u64 {
     step.old_content().filter(|old| !matches!(old.data, Data::CopyOf(_))).map_or(0, |old| old.size)
 }
 
-/// Merging around later edits needs both sides of a rewrite. Of many copies none is saved: their originals are there.
+/// Merging around later edits needs both sides of a rewrite. Of many new copies none is saved: their originals are there.
 fn is_worth_showing(step: &Step, steps: usize) -> bool {
     let most = if step.is_rewrite() { MAX_EDIT_BYTES } else { SHOWN_BYTES };
-    step.new_content()
-        .is_some_and(|new| new.size <= most && (steps == 1 || !matches!(new.data, Data::Disk(_) | Data::CopyOf(_))))
+    let is_copy = |new: &Content| matches!(new.data, Data::Disk(_) | Data::CopyOf(_));
+    step.new_content().is_some_and(|new| new.size <= most && (steps == 1 || step.is_rewrite() || !is_copy(new)))
 }
 
 /// Afterwards the plan's contents are those in the entry.

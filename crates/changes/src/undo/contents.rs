@@ -49,7 +49,8 @@ impl Reviser<'_> {
         let old = file.map(read).transpose()?;
         let mut now = old.clone();
         let is_done = revisions.last().is_some_and(|last| last.at.unwrap_or(0) == start && is_same(&last.new, &old));
-        for revision in revisions.iter().filter(|_| !is_done) {
+        // One with the same on both sides only carries a change of attributes.
+        for revision in revisions.iter().filter(|revision| !is_done && !is_same(&revision.old, &revision.new)) {
             let offset = revision.at.unwrap_or(0).saturating_sub(start);
             if offset == 0 && is_same(&now, &revision.old) {
                 now = revision.new.clone();
@@ -71,7 +72,12 @@ impl Reviser<'_> {
         if [now, old, new].iter().any(|content| content.size > MAX_EDIT_BYTES) {
             return Ok(Err("has changed since, and is too large to merge".to_owned()));
         }
-        if [old, new].iter().any(|side| matches!(side.data, Data::Missing) && side.size > 0) {
+        let is_lost = |side: &Content| match side.data {
+            Data::CopyOf(_) => side.read(self.places, self.control).is_err(),
+            Data::Missing => side.size > 0,
+            _ => false,
+        };
+        if is_lost(old) || is_lost(new) {
             return Ok(Err("has changed since, and history lacks the text that a merge needs".to_owned()));
         }
         let read = |content: &Content| content.read(self.places, self.control);
