@@ -86,3 +86,19 @@ fn a_new_workbook_is_made_from_csv_and_never_replaces_one() {
     );
     assert!(!desk.part("xl/worksheets/sheet1.xml").contains("<f>"));
 }
+
+#[test]
+fn a_column_of_formulas_goes_on_and_a_total_that_misses_the_rows_is_named() {
+    let data = rows(&["Item|Qty", "tea|1|=B2*2|=SUM($B$2:B2)", "milk|2|=B3*2|=SUM($B$2:B3)|=SUM(B2)"]);
+    let sum = rows(&["=SUM(Data!B2:B3)|=SUM(Data!B:B)|=Data!B3"]);
+    let mut desk = Desk::with(&Workbook::of(&[("Data", &data), ("Sum", &sum)]));
+    for row in [4, 5] {
+        let answer = desk.edit(json!({"appendRows": "rice,3"}));
+        assert_has(
+            answer.notice(),
+            &["leave out the new rows, so extend them if they should not: Sum!A1 (reads B2:B3)."],
+        );
+        assert_has(&desk.part(SHEET), &[&format!("<f>B{row}*2</f>"), &format!("<f>SUM($B$2:B{row})</f>")]);
+    }
+    assert!(!desk.part(SHEET).contains("E4"));
+}

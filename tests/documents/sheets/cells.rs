@@ -115,7 +115,13 @@ fn what_excel_could_not_open_is_refused() {
         ("Plan!A1", "Plan, which does not exist"),
         ("[b.xlsx]Data!A1", "another file"),
         ("Costs[Sum]", "no such table"),
-        ("LET(x,1,x)", "_xlpm."),
+        ("LET(x1,1,x1)", "cannot use x1 as a name"),
+        ("ROUND(A1)", "gives ROUND 1 argument, and it takes 2"),
+        ("SUMIFS(A:A,A:A,1,A:A)", "4 arguments, and it takes 3, 5, 7 and so on"),
+        ("IF(A1,1,2,3)", "it takes 2 to 3"),
+        ("@+A1", "character 2"),
+        (&format!("LEN(\"{}\")", "x".repeat(256)), "over 255 characters"),
+        (&format!("{}1{}", "(".repeat(4000), ")".repeat(4000)), "too many levels"),
     ] {
         desk.assert_refused(
             json!({"cells": [{"cell": "A1", "value": "5"}, {"cell": "B1", "formula": formula}]}),
@@ -216,4 +222,32 @@ fn a_sheet_that_is_not_understood_is_left_alone() {
         desk.replace(&one_sheet(&[]).with(SHEET, sheet));
         desk.assert_refused(setting("A1", "5"), &["nothing was changed"]);
     }
+}
+
+#[test]
+fn an_amount_is_a_number_in_a_cell_of_its_currency() {
+    let styles = r#"<styleSheet><cellXfs><xf/><xf numFmtId="44"/></cellXfs></styleSheet>"#;
+    let sheet = r#"<row><c s="1"/><c s="1"/><c s="1"/><c s="1"/><c/></row>"#;
+    let mut desk = Desk::with(&Workbook::of(&[("Data", sheet)]).with("xl/styles.xml", styles));
+    let values = ["$1,350.00", "($75)", "€5", "$1.350", "$5"];
+    let cells = ('A'..).zip(values).map(|(column, value)| json!({"cell": format!("{column}1"), "value": value}));
+    let stored = "+Data!A1: 1350\n+Data!B1: -75\n+Data!C1: \"€5\"\n+Data!D1: \"$1.350\"\n+Data!E1: \"$5\"\n";
+    assert_has(desk.edit(json!({"cells": cells.collect::<Vec<_>>()})).ok(), &[stored]);
+}
+
+#[test]
+fn a_link_goes_with_the_address_that_it_showed_and_stays_with_a_label() {
+    let link = |id, to| format!(r#"<Relationship Id="{id}" Type="x/hyperlink" Target="{to}" TargetMode="External"/>"#);
+    let targets = [link("a", "mailto:ann@old.example"), link("b", "https://example.org/")].concat();
+    let list = r#"<hyperlinks xmlns:r="r"><hyperlink ref="A1" r:id="a"/><hyperlink ref="B1" r:id="b"/></hyperlinks>"#;
+    let book = one_sheet(&["ann@old.example|Our site"])
+        .before(SHEET, "</worksheet>", list)
+        .with("xl/_rels/0.xml.rels", &format!("<Relationships>{targets}</Relationships>"));
+    let mut desk = Desk::with(&book);
+    assert_has(desk.set("A1", "ann@new.example").notice(), &["old address is removed from A1"]);
+    assert!(!desk.grid("Data").contains("old.example") && !desk.part("xl/_rels/0.xml.rels").contains("old.example"));
+    desk.set("B1", "www.example.org").ok();
+    assert_has(&desk.grid("Data"), &["Link in B1"]);
+    desk.set("B1", "example.com").ok();
+    assert!(!desk.part(SHEET).contains("hyperlink"));
 }

@@ -1,6 +1,7 @@
 //! `edit_sheet`, and new workbooks from CSV.
 
 mod appending;
+mod arrays;
 mod cells;
 mod properties;
 mod serving;

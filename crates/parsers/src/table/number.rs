@@ -116,7 +116,7 @@ pub(crate) fn plain(digits: &str, mark: DecimalMark) -> Option<String> {
 }
 
 /// The symbol in a cell's number format. In `[$€-407]` the dollar is only notation.
-pub(super) fn currency_of_format(code: &str) -> Option<char> {
+pub(crate) fn currency_of_format(code: &str) -> Option<char> {
     let is_symbol = |(at, c): &(usize, char)| match c {
         '$' => !code[..*at].ends_with('['),
         _ => !c.is_ascii() && SYMBOLS.contains(*c),

@@ -1,4 +1,5 @@
-//! Rows added below the last one in use. They look like that row, and a table that ends there grows.
+//! Rows added below the last one in use. They look like that row and go on with its formulas, and a table that
+//! ends there grows.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -6,6 +7,7 @@ use std::ops::Range;
 use batas_documents::model::{Address, Area, MAX_COLUMNS};
 
 use super::changes::{Cell, Content, NOTHING, Planner};
+use super::formula::Form;
 use super::table::Table;
 use super::{SHEET_ROWS, formula};
 use crate::edit::{Outcome, refuse};
@@ -42,11 +44,25 @@ pub(super) fn append(planner: &mut Planner, rows: &[Vec<String>]) -> Outcome<()>
     if let Some(row) = survey.last_used.and_then(|last| survey.row(last)).filter(|_| !is_below_heading) {
         planner.changes.appended = Some((new_rows.clone(), row.tag.without(&["spans", "hidden", "collapsed"])));
     }
-    let formulas: BTreeMap<_, _> = tables.iter().flat_map(|(_, table)| column_formulas(table, &model, start)).collect();
+    let mut formulas = BTreeMap::new();
+    for (column, cell) in &model {
+        let written_for = Address { row: start - 1, column: *column };
+        if let Content::Formula { text, form } = &cell.content
+            && formula::reads_own_row(text, written_for.row)
+            && !survey.arrays.iter().any(|array| array.contains(written_for))
+        {
+            formulas.insert(*column, ColumnFormula { text: text.clone(), written_for, form: *form });
+        }
+    }
+    formulas.extend(tables.iter().flat_map(|(_, table)| column_formulas(table, &model, start)));
+    if let (Some(first), Some(last)) = (filled.first(), filled.last()) {
+        let last = formulas.keys().fold(*last, |last, column| last.max(*column));
+        planner.changes.appended_area = Some(Area::new((start, new_rows.end - 1), (*first, last)));
+    }
     let styled = model.iter().filter(|(_, cell)| cell.style != 0).map(|(column, _)| *column);
     let in_every_row: BTreeSet<_> = styled.chain(formulas.keys().copied()).collect();
     for (row, fields) in new_rows.zip(rows) {
-        let present = planner.row(row)?;
+        let (present, is_blank) = (planner.row(row)?, tables.is_empty() && fields.iter().all(String::is_empty));
         let columns: BTreeSet<_> = filled_columns(fields, first_column).chain(in_every_row.iter().copied()).collect();
         for column in columns {
             let at = Address { row, column };
@@ -55,10 +71,10 @@ pub(super) fn append(planner: &mut Planner, rows: &[Vec<String>]) -> Outcome<()>
             // A cell that was styled in advance, as in a form, keeps its own style.
             let like = model.get(&column).filter(|_| old.style == 0 || !present.contains_key(&column)).unwrap_or(old);
             let field = column.checked_sub(first_column).and_then(|index| fields.get(index)).map_or("", String::as_str);
-            let new = match formulas.get(&column).filter(|_| field.is_empty()) {
-                Some(ColumnFormula { text, written_for, is_array }) => {
+            let new = match formulas.get(&column).filter(|_| field.is_empty() && !is_blank) {
+                Some(ColumnFormula { text, written_for, form }) => {
                     let text = formula::moved(text, *written_for, at);
-                    Cell { style: like.style, content: Content::Formula { text, is_array: *is_array } }
+                    Cell { style: like.style, content: Content::Formula { text, form: *form } }
                 }
                 None => planner.value(at, field, None, like)?,
             };
@@ -102,7 +118,7 @@ fn grow(planner: &mut Planner, index: usize, table: &Table, rows: &Range<usize>)
 struct ColumnFormula {
     text: String,
     written_for: Address,
-    is_array: bool,
+    form: Form,
 }
 
 /// The formulas with which a table fills its new rows, by column.
@@ -112,10 +128,12 @@ fn column_formulas(table: &Table, above: &Cells, start: usize) -> Vec<(usize, Co
         // Writers disagree on which row a declared `B2` is meant for, so then the cell above is the better guide.
         let names_cells = formula::moved(declared, at(0), at(1)) != *declared;
         let formula = match above.get(column).map(|cell| &cell.content) {
-            Some(Content::Formula { text, is_array }) if names_cells || *is_array => {
-                ColumnFormula { text: text.clone(), written_for: at(start - 1), is_array: *is_array }
+            Some(Content::Formula { text, form }) if names_cells || *form != Form::Plain => {
+                ColumnFormula { text: text.clone(), written_for: at(start - 1), form: *form }
             }
-            _ => ColumnFormula { text: declared.clone(), written_for: at(table.first_row_of_data()), is_array: false },
+            _ => {
+                ColumnFormula { text: declared.clone(), written_for: at(table.first_row_of_data()), form: Form::Plain }
+            }
         };
         (*column, formula)
     };

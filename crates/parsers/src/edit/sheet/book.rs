@@ -22,13 +22,18 @@ pub(super) struct Sheet {
     pub is_hidden: bool,
 }
 
+pub(super) struct Meaning {
+    pub name: String,
+    pub formula: String,
+}
+
 pub(super) struct Book<'a> {
     /// The name of the workbook's own part.
     pub main: String,
     pub links: Source<'a>,
     pub sheets: Vec<Sheet>,
     /// What each defined name stands for. Sheets may each have their own meaning for one name.
-    pub names: Vec<Vec<String>>,
+    pub names: Vec<Vec<Meaning>>,
     pub tables: Vec<Table>,
     pub pivots: Vec<Pivot>,
     pub is_1904: bool,
@@ -71,10 +76,10 @@ impl<'a> Book<'a> {
             table_indexes: HashMap::new(),
         };
         for node in children(root, "definedNames").flat_map(content) {
-            let name = attribute(node, "name").unwrap_or_default().to_lowercase();
-            let index = *book.name_indexes.entry(name).or_insert(book.names.len());
-            book.names.resize(book.names.len().max(index + 1), Vec::new());
-            book.names[index].push(xml::characters(node));
+            let name = attribute(node, "name").unwrap_or_default().to_owned();
+            let index = *book.name_indexes.entry(name.to_lowercase()).or_insert(book.names.len());
+            book.names.resize_with(book.names.len().max(index + 1), Vec::new);
+            book.names[index].push(Meaning { name, formula: xml::characters(node) });
         }
         for (index, sheet) in book.sheets.iter().enumerate() {
             book.sheet_indexes.entry(sheet.name.to_lowercase()).or_insert(index);

@@ -1,6 +1,6 @@
 //! Works out what each cell is to hold and in which style. Nothing is written here.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt::Write;
 use std::ops::Range;
 
@@ -8,12 +8,14 @@ use batas_documents::model::{Address, Area};
 use batas_documents::{CellEdit, ValueType};
 
 use super::book::Book;
-use super::formula::typed;
+use super::formula::{Form, typed};
 use super::obstacles::Obstacles;
 use super::styles::Styles;
 use super::survey::{SharedFormulas, Survey, formula_of, shared_number};
-use super::value;
+use super::{links, value};
 use crate::edit::{Outcome, refuse};
+use crate::failure::listed;
+use crate::office::package::Source;
 use crate::office::sheets::xlsx::stored::{Held, StoredCell};
 use crate::office::sheets::xlsx::strings::Strings;
 
@@ -23,7 +25,7 @@ const CELLS_SHOWN: usize = 5000;
 #[derive(Clone, PartialEq)]
 pub(super) enum Content {
     Value(Held),
-    Formula { text: String, is_array: bool },
+    Formula { text: String, form: Form },
 }
 
 pub(super) const NOTHING: Content = Content::Value(Held::Nothing);
@@ -36,9 +38,8 @@ pub(super) struct Cell {
 
 impl Cell {
     pub(super) fn read(stored: &StoredCell, shared: &SharedFormulas, strings: &mut Strings) -> Outcome<Self> {
-        let is_array = stored.formula.as_ref().is_some_and(|formula| formula.tag.get("t") == Some("array"));
         let content = match formula_of(stored, shared) {
-            Some(text) => Content::Formula { text, is_array },
+            Some(text) => Content::Formula { text, form: Form::of(stored) },
             None => Content::Value(stored.held(strings)?),
         };
         Ok(Self { style: stored.style(), content })
@@ -53,8 +54,15 @@ pub(super) struct Changes {
     pub unshared: SharedFormulas,
     /// The appended rows, and the tag of the row whose height and style they take.
     pub appended: Option<(Range<usize>, String)>,
+    /// The cells that they fill.
+    pub appended_area: Option<Area>,
     /// The tables that grow or get their first row, by their index in the book, each with its new area.
     pub tables: Vec<(usize, Area)>,
+    /// The areas that replaced formulas had spilled into.
+    pub unspilled: Vec<Area>,
+    /// The cells that lose their link, in reading order, and the ids that no cell uses then.
+    pub unlinked: Vec<Address>,
+    pub unused_links: Vec<String>,
     /// A cell gains or loses a formula.
     pub moves_formulas: bool,
     /// A line for each changed cell.
@@ -70,6 +78,8 @@ pub(super) struct Planner<'a> {
     styles: &'a mut Styles,
     strings: Strings<'a>,
     obstacles: Obstacles<'a>,
+    /// Those of the sheet's part, if a cell has one.
+    links: Option<Source<'a>>,
     pub changes: Changes,
     /// Where text that holds digits has come in place of a number, or below one.
     text_among_numbers: Option<Address>,
@@ -84,7 +94,19 @@ impl<'a> Planner<'a> {
         strings: Strings<'a>,
     ) -> Self {
         let obstacles = Obstacles::on(sheet, book, survey);
-        Self { book, sheet, survey, styles, strings, obstacles, changes: Changes::default(), text_among_numbers: None }
+        let part = book.sheets[sheet].part.as_ref().filter(|_| !survey.links.is_empty());
+        let links = part.and_then(|part| book.links.package.source(part).ok());
+        Self {
+            book,
+            sheet,
+            survey,
+            styles,
+            strings,
+            obstacles,
+            links,
+            changes: Changes::default(),
+            text_among_numbers: None,
+        }
     }
 
     /// The cells of a row by column, as the changes so far leave them.
@@ -127,7 +149,9 @@ impl<'a> Planner<'a> {
     fn formula(&self, at: Address, formula: &str) -> Outcome<Content> {
         let around = self.book.tables_on(self.sheet).find(|table| table.area.contains(at));
         match typed::stored(formula, around, self.book) {
-            Ok(text) => Ok(Content::Formula { text, is_array: false }),
+            Ok((text, needs_array)) => {
+                Ok(Content::Formula { text, form: if needs_array { Form::Spilling } else { Form::Plain } })
+            }
             Err(why) => refuse(format!("The formula for {at} {why}.")),
         }
     }
@@ -156,6 +180,13 @@ impl<'a> Planner<'a> {
             return refuse(format!(
                 "The sheet {name:?} is protected, and {at} is locked. Ask the user to unprotect it."
             ));
+        }
+        self.changes.unspilled.extend(self.survey.spills.get(&at));
+        if let (Content::Value(Held::Text(text)), Some(id)) = (&old.content, self.survey.links.get(&at))
+            && old.content != new.content
+            && self.links.as_ref().and_then(|links| links.target(id)).is_some_and(|target| links::shows(text, target))
+        {
+            self.changes.unlinked.push(at);
         }
         let is_formula = |cell: &Cell| matches!(cell.content, Content::Formula { .. });
         self.changes.moves_formulas |= is_formula(old) || is_formula(&new);
@@ -195,6 +226,15 @@ impl<'a> Planner<'a> {
             if is_filled && self.changes.tables.iter().all(|(grown, _)| *grown != index) {
                 self.changes.tables.push((index, table.area));
             }
+        }
+        if !self.changes.unlinked.is_empty() {
+            let unlinked = &self.changes.unlinked;
+            let kept = self.survey.links.iter().filter(|(at, _)| unlinked.binary_search(at).is_err());
+            let kept: HashSet<_> = kept.map(|(_, id)| id).collect();
+            let ids = unlinked.iter().map(|at| &self.survey.links[at]);
+            self.changes.unused_links = ids.filter(|id| !kept.contains(id)).cloned().collect();
+            let cells = listed(unlinked.iter().map(Address::to_string));
+            self.changes.remarks.push(format!("The link to the old address is removed from {cells}."));
         }
         if let Some(at) = self.text_among_numbers {
             self.changes.remarks.push(format!(

@@ -14,6 +14,8 @@ mod book;
 mod changes;
 mod formula;
 mod given_rows;
+mod links;
+mod metadata;
 mod obstacles;
 mod parts;
 mod pivot;
@@ -35,6 +37,8 @@ use crate::office::package::Package;
 use crate::office::sheets::xlsx::strings::Strings;
 use book::Book;
 use changes::{Cell, Changes, Content, Planner};
+use formula::Form;
+use formula::usage::{Shape, Usage};
 use stale::Stale;
 use styles::Styles;
 use survey::{SharedFormulas, Wanted};
@@ -155,14 +159,20 @@ fn edit_cells(
     if !rows.is_empty() {
         append::append(&mut planner, rows)?;
     }
-    let changes = planner.finish();
+    let mut changes = planner.finish();
     if changes.cells.is_empty() {
         return Ok(Edited::default());
     }
 
+    let totals = changes.appended_area.map(|new| dependents.leaving_out(sheet, new)).unwrap_or_default();
+    if !totals.is_empty() {
+        let totals = listed(totals.into_iter());
+        changes.remarks.push(format!("These leave out the new rows, so extend them if they should not: {totals}."));
+    }
     for (at, cell) in &changes.cells {
-        if let Content::Formula { text, .. } = &cell.content {
-            dependents.add_new(sheet, *at, text);
+        if let Content::Formula { text, form } = &cell.content {
+            let spills = *form == Form::Spilling && Usage::of(text, false, book).result != Shape::One;
+            dependents.add_new(sheet, *at, text, spills);
         }
     }
     let below = |table: usize, new: &Area| Area {
@@ -171,7 +181,9 @@ fn edit_cells(
     };
     let changed =
         changes.cells.keys().copied().map(Area::of).chain(changes.tables.iter().map(|(table, new)| below(*table, new)));
-    let mut stale = dependents.stale_after(sheet, changed);
+    let mut stale = dependents.stale_after(sheet, changed.chain(changes.unspilled.iter().copied()));
+    stale.sheets[sheet].areas.extend(&changes.unspilled);
+    stale.sheets[sheet].areas.sort_unstable_by_key(|area| area.first);
     stale.sheets[sheet].cells.retain(|at| !changes.cells.contains_key(at));
 
     let new = write(bytes, book, sheet, &changes, &stale, &styles)?;
@@ -189,14 +201,17 @@ fn write(
     styles: &Styles,
 ) -> Outcome<Vec<u8>> {
     let (package, unchanged) = (&book.links.package, Changes::default());
-    let mut rewrite = Rewrite::of(bytes);
+    let (mut lists, mut rewrite) = (parts::Lists::of(book), Rewrite::of(bytes));
+    let spills = |cell: &Cell| matches!(cell.content, Content::Formula { form: Form::Spilling, .. });
+    let mark =
+        if changes.cells.values().any(spills) { metadata::spill_mark(book, &mut lists, &mut rewrite)? } else { 0 };
     for (sheet, stale) in stale.sheets.iter().enumerate() {
         let changes = if sheet == edited { changes } else { &unchanged };
         if let Some(part) = &book.sheets[sheet].part
             && !(changes.cells.is_empty() && stale.cells.is_empty() && stale.areas.is_empty())
         {
             rewrite.put_with(part, move |out| {
-                Ok(book.walk(sheet, |walk| splice::write(walk, changes, stale, out))?.ok_or(Problem::Damaged)?)
+                Ok(book.walk(sheet, |walk| splice::write(walk, changes, stale, mark, out))?.ok_or(Problem::Damaged)?)
             });
         }
     }
@@ -211,8 +226,10 @@ fn write(
         rewrite.put(&styles.part, markup);
     }
     if changes.moves_formulas {
-        parts::remove_calculation_order(book, &mut rewrite)?;
+        lists.remove_calculation_order(&mut rewrite)?;
     }
+    lists.finish(&mut rewrite);
+    links::forget(book, edited, changes, &mut rewrite)?;
     rewrite.finish()
 }
 

@@ -7,9 +7,11 @@ use super::book::Book;
 use super::survey::Survey;
 use crate::edit::{Outcome, refuse};
 
+#[derive(Clone, Copy)]
 enum Obstacle<'a> {
     Merged(Area),
     Array(Area),
+    Spill(Area),
     Heading(&'a str),
     Totals(&'a str),
     Pivot(&'a str),
@@ -24,19 +26,20 @@ impl<'a> Obstacles<'a> {
     pub(super) fn on(sheet: usize, book: &'a Book, survey: &Survey) -> Self {
         let mut found = Vec::new();
         let row_of = |area: Area, row| Area::new((row, row), (area.first.column, area.last.column));
-        for merged @ Area { first, last } in survey.merged.iter().copied() {
-            // All but the first cell, which holds what the merged cell shows.
+        // All but the first cell, which holds what a merged cell shows, or the formula that spills.
+        let spills = survey.spills.values().map(|area| (*area, Obstacle::Spill(*area)));
+        for (Area { first, last }, obstacle) in
+            survey.merged.iter().map(|it| (*it, Obstacle::Merged(*it))).chain(spills)
+        {
             if first.column < last.column {
-                found.push((
-                    Area { first: Address { column: first.column + 1, ..first }, last },
-                    Obstacle::Merged(merged),
-                ));
+                found.push((Area { first: Address { column: first.column + 1, ..first }, last }, obstacle));
             }
             if first.row < last.row {
-                found.push((Area { first: Address { row: first.row + 1, ..first }, last }, Obstacle::Merged(merged)));
+                found.push((Area { first: Address { row: first.row + 1, ..first }, last }, obstacle));
             }
         }
-        found.extend(survey.arrays.iter().map(|array| (*array, Obstacle::Array(*array))));
+        let fixed = survey.arrays.iter().filter(|array| !survey.spills.contains_key(&array.first));
+        found.extend(fixed.map(|array| (*array, Obstacle::Array(*array))));
         for table in book.tables_on(sheet) {
             if table.is_heading(table.area.first.row) {
                 found.push((row_of(table.area, table.area.first.row), Obstacle::Heading(&table.name)));
@@ -61,6 +64,9 @@ impl<'a> Obstacles<'a> {
             }
             Obstacle::Array(area) => {
                 format!("{at} is part of the array formula that fills {area}. Change the cells that it reads instead.")
+            }
+            Obstacle::Spill(area) => {
+                format!("{at} holds a result of the formula in {}, which fills {area}. Change that cell.", area.first)
             }
             Obstacle::Heading(table) => format!(
                 "{at} is a heading of the table {table}, and formulas refer to the column by that name. Rename it in \

@@ -8,20 +8,19 @@ use crate::edit::rewrite::Rewrite;
 use crate::edit::{Outcome, escaped, exact_part, refuse};
 use crate::office::package::{key, resolve};
 use crate::office::sheets::xlsx::tags::{Tag, named, spliced, tags};
-use crate::office::xml;
 
 const TYPES: &str = "[Content_Types].xml";
-const DECLARATION: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\" standalone=\"yes\"?>\n";
+pub(super) const DECLARATION: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\" standalone=\"yes\"?>\n";
 const MAIN: &str = "http://schemas.openxmlformats.org/spreadsheetml/2006/main";
 const LINKS: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
 const CONTENT_TYPE: &str = "application/vnd.openxmlformats-officedocument.spreadsheetml";
 /// In UTF-16 units.
 const MAX_SHEET_NAME: usize = 31;
 
-/// The workbook's folder, and the name of the part that holds its links.
-fn links_part<'a>(book: &'a Book) -> (&'a str, String) {
-    let (folder, file) = book.main.rsplit_once('/').unwrap_or(("", &book.main));
-    (folder, resolve(folder, &format!("_rels/{file}.rels")))
+/// The name of the part that holds the links of another.
+pub(super) fn links_of(part: &str) -> String {
+    let (folder, file) = part.rsplit_once('/').unwrap_or(("", part));
+    resolve(folder, &format!("_rels/{file}.rels"))
 }
 
 /// The part with one more element at the end of a list. `element` is given the list's prefix.
@@ -30,36 +29,98 @@ fn with_element(markup: &str, list: &str, element: impl Fn(&str) -> String) -> O
     Ok(spliced(markup, vec![(end.start..end.start, element(end.prefix()))]))
 }
 
+/// The markup without the elements that start with some tags. None of them holds another of its own name.
+pub(super) fn without_elements(markup: &str, is_unwanted: &dyn Fn(Tag) -> bool) -> String {
+    let (mut all, mut removed) = (tags(markup), Vec::new());
+    while let Some(start) = all.find(|tag| !tag.is_end() && is_unwanted(*tag)) {
+        let end = if start.is_empty() { None } else { all.find(|tag| tag.is_end() && tag.name() == start.name()) };
+        removed.push((start.start..end.unwrap_or(start).end(), String::new()));
+    }
+    spliced(markup, removed)
+}
+
+/// The strict variant of the format has other namespaces.
+pub(super) fn main_namespace(book: &Book) -> Outcome<String> {
+    let own = book.links.package.parsed(&book.main, |root| Ok(escaped(root.tag_name().namespace().unwrap_or(MAIN))))?;
+    Ok(own.ok_or(Problem::Damaged)?)
+}
+
+fn links_namespace(book: &Book) -> Outcome<&'static str> {
+    Ok(if main_namespace(book)? == MAIN { LINKS } else { "http://purl.oclc.org/ooxml/officeDocument/relationships" })
+}
+
+/// The two lists of a workbook's parts: their types, and the workbook's links to them.
+pub(super) struct Lists<'a> {
+    book: &'a Book<'a>,
+    /// Their markup, once either has changed.
+    changed: Option<[String; 2]>,
+}
+
+impl<'a> Lists<'a> {
+    pub(super) fn of(book: &'a Book<'a>) -> Self {
+        Self { book, changed: None }
+    }
+
+    fn take(&mut self) -> Outcome<[String; 2]> {
+        let stored = |name: &str| exact_part(&self.book.links.package, name);
+        self.changed.take().map_or_else(|| Ok([stored(TYPES)?, stored(&links_of(&self.book.main))?]), Ok)
+    }
+
+    /// Lists a new part, and gives its name and its link's id. `file` names it, with a number once that is taken.
+    pub(super) fn add(&mut self, kind: &str, file: impl Fn(&str) -> String) -> Outcome<(String, String)> {
+        let (book, [types, links]) = (self.book, self.take()?);
+        let folder = book.main.rsplit_once('/').map_or("", |(folder, _)| folder);
+        let is_free = |file: &String| matches!(book.links.package.clone().stream(&resolve(folder, file)), Ok(None));
+        let first = (kind != "worksheet").then(String::new);
+        let numbers = first.into_iter().chain((book.sheets.len() + 1..).map(|number| number.to_string()));
+        let file = numbers.map(|number| file(&number)).find(is_free);
+        let id = (1..).map(|number| format!("rId{number}")).find(|id| book.links.target(id).is_none());
+        let (file, id) = file.zip(id).ok_or(Problem::Damaged)?;
+        let (part, kinds) = (resolve(folder, &file), links_namespace(book)?);
+        let link = |p: &str| format!(r#"<{p}Relationship Id="{id}" Type="{kinds}/{kind}" Target="{file}"/>"#);
+        let entry = |p: &str| {
+            format!(r#"<{p}Override PartName="/{}" ContentType="{CONTENT_TYPE}.{kind}+xml"/>"#, escaped(&part))
+        };
+        self.changed = Some([with_element(&types, "Types", entry)?, with_element(&links, "Relationships", link)?]);
+        Ok((part, id))
+    }
+
+    /// Excel lists every cell that has a formula, and calls a file damaged if the list is wrong. It makes a new list
+    /// if there is none.
+    pub(super) fn remove_calculation_order(&mut self, rewrite: &mut Rewrite) -> Outcome<()> {
+        let Some(part) = self.book.links.targets("calcChain").next() else { return Ok(()) };
+        let [types, links] = self.take()?;
+        self.changed = Some([
+            without_elements(&types, &|tag| tag.get("PartName").is_some_and(|name| key(name) == key(part))),
+            without_elements(&links, &|tag| tag.get("Type").is_some_and(|kind| kind.ends_with("/calcChain"))),
+        ]);
+        rewrite.remove(part);
+        Ok(())
+    }
+
+    pub(super) fn finish(self, rewrite: &mut Rewrite) {
+        if let Some([types, links]) = self.changed {
+            rewrite.put(TYPES, types);
+            rewrite.put(&links_of(&self.book.main), links);
+        }
+    }
+}
+
 /// The file with an empty sheet after the others.
 pub(super) fn with_sheet(bytes: &[u8], book: &Book, name: &str) -> Outcome<Vec<u8>> {
     check_sheet_name(name)?;
     if book.is_structure_locked {
         return refuse(format!("It has no sheet {name:?}, and its structure is protected, so none can be added."));
     }
-    let (package, (folder, links_name)) = (&book.links.package, links_part(book));
-    let (workbook, links) = (exact_part(package, &book.main)?, exact_part(package, &links_name)?);
-    // The strict variant of the format has other namespaces.
-    let document = xml::parse(&workbook)?;
-    let main = document.root_element().tag_name().namespace().unwrap_or(MAIN);
-    let kinds = if main == MAIN { LINKS } else { "http://purl.oclc.org/ooxml/officeDocument/relationships" };
-
-    let is_free = |file: &String| matches!(package.clone().stream(&resolve(folder, file)), Ok(None));
-    let file = (book.sheets.len() + 1..).map(|number| format!("worksheets/sheet{number}.xml")).find(is_free);
-    let link = (1..).map(|number| format!("rId{number}")).find(|id| book.links.target(id).is_none());
-    let (file, link) = file.zip(link).ok_or(Problem::Damaged)?;
+    let (mut lists, mut rewrite) = (Lists::of(book), Rewrite::of(bytes));
+    let (part, link) = lists.add("worksheet", |number| format!("worksheets/sheet{number}.xml"))?;
+    let (workbook, kinds) = (exact_part(&book.links.package, &book.main)?, links_namespace(book)?);
     let id = named(&workbook, "sheet").filter_map(|tag| tag.number("sheetId")).max().unwrap_or(0).saturating_add(1);
-    let (part, name) = (resolve(folder, &file), escaped(&coded(name)));
-
+    let name = escaped(&coded(name));
     let sheet = |p: &str| format!(r#"<{p}sheet xmlns:r="{kinds}" name="{name}" sheetId="{id}" r:id="{link}"/>"#);
-    let link = |p: &str| format!(r#"<{p}Relationship Id="{link}" Type="{kinds}/worksheet" Target="{file}"/>"#);
-    let kind = |p: &str| {
-        format!(r#"<{p}Override PartName="/{}" ContentType="{CONTENT_TYPE}.worksheet+xml"/>"#, escaped(&part))
-    };
-    let mut rewrite = Rewrite::of(bytes);
     rewrite.put(&book.main, with_element(&workbook, "sheets", sheet)?);
-    rewrite.put(&links_name, with_element(&links, "Relationships", link)?);
-    rewrite.put(TYPES, with_element(&exact_part(package, TYPES)?, "Types", kind)?);
-    rewrite.put(&part, empty_sheet(&escaped(main), ""));
+    rewrite.put(&part, empty_sheet(&main_namespace(book)?, ""));
+    lists.finish(&mut rewrite);
     rewrite.finish()
 }
 
@@ -79,25 +140,6 @@ fn check_sheet_name(name: &str) -> Outcome<()> {
 
 fn empty_sheet(namespace: &str, columns: &str) -> String {
     format!(r#"{DECLARATION}<worksheet xmlns="{namespace}"><dimension ref="A1"/>{columns}<sheetData/></worksheet>"#)
-}
-
-/// Excel lists every cell that has a formula, and calls a file damaged if the list is wrong. It makes a new list if
-/// there is none.
-pub(super) fn remove_calculation_order(book: &Book, rewrite: &mut Rewrite) -> Outcome<()> {
-    let Some(part) = book.links.targets("calcChain").next() else { return Ok(()) };
-    let mut remove_entry = |name: &str, is_unwanted: &dyn Fn(Tag) -> bool| -> Outcome<()> {
-        let markup = exact_part(&book.links.package, name)?;
-        let mut all = tags(&markup);
-        if let Some(start) = all.find(|tag| !tag.is_end() && is_unwanted(*tag)) {
-            let end = if start.is_empty() { start } else { all.next().ok_or(Problem::Damaged)? };
-            rewrite.put(name, spliced(&markup, vec![(start.start..end.end(), String::new())]));
-        }
-        Ok(())
-    };
-    remove_entry(TYPES, &|tag| tag.get("PartName").is_some_and(|name| key(name) == key(part)))?;
-    remove_entry(&links_part(book).1, &|tag| tag.get("Type").is_some_and(|kind| kind.ends_with("/calcChain")))?;
-    rewrite.remove(part);
-    Ok(())
 }
 
 /// A workbook with one empty sheet, whose columns are so many characters wide.

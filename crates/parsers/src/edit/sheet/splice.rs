@@ -6,6 +6,8 @@ use std::ops::Range;
 use batas_documents::model::{Address, Area};
 
 use super::changes::{Cell, Changes, Content};
+use super::formula::Form;
+use super::links;
 use super::stale::StaleCells;
 use super::survey::{formula_of, shared_number};
 use crate::damaged;
@@ -17,10 +19,17 @@ const BUFFER_BYTES: usize = 256 * 1024;
 
 type Splice = (Range<usize>, String);
 
-pub(super) fn write(mut walk: Walk, changes: &Changes, stale: &StaleCells, out: &mut dyn Write) -> Outcome<()> {
+pub(super) fn write(
+    mut walk: Walk,
+    changes: &Changes,
+    stale: &StaleCells,
+    spill_mark: usize,
+    out: &mut dyn Write,
+) -> Outcome<()> {
     let mut out = BufWriter::with_capacity(BUFFER_BYTES, out);
     let mut put = |text: &str| out.write_all(text.as_bytes()).map_err(damaged);
-    let mut splicer = Splicer { prefix: walk.prefix.clone(), changes, stale, open_areas: Vec::new(), areas_opened: 0 };
+    let mut splicer =
+        Splicer { prefix: walk.prefix.clone(), changes, stale, spill_mark, open_areas: Vec::new(), areas_opened: 0 };
     let (head, had_no_rows) = (head(&walk.head, changes)?, walk.head.ends_with("/>"));
     put(&head)?;
     let mut next = 0;
@@ -37,7 +46,7 @@ pub(super) fn write(mut walk: Walk, changes: &Changes, stale: &StaleCells, out: 
     if had_no_rows {
         put(&format!("</{}sheetData>", splicer.prefix))?;
     }
-    put(&walk.tail()?)?;
+    put(&links::without(&walk.tail()?, &changes.unlinked))?;
     Ok(out.flush().map_err(damaged)?)
 }
 
@@ -66,6 +75,7 @@ struct Splicer<'a> {
     prefix: String,
     changes: &'a Changes,
     stale: &'a StaleCells,
+    spill_mark: usize,
     /// The stale areas that reach the current row, and how many have started by now.
     open_areas: Vec<Area>,
     areas_opened: usize,
@@ -158,9 +168,10 @@ impl<'a> Splicer<'a> {
                 let text = escaped(&coded(text));
                 (" t=\"inlineStr\"", format!("<{p}is><{p}t xml:space=\"preserve\">{text}</{p}t></{p}is>"))
             }
-            Content::Formula { text, is_array } => {
-                let array = if *is_array { format!(" t=\"array\" ref=\"{at}\"") } else { String::new() };
-                ("", format!("<{p}f{array}>{}</{p}f>", escaped(text)))
+            Content::Formula { text, form } => {
+                let array = if *form == Form::Plain { String::new() } else { format!(" t=\"array\" ref=\"{at}\"") };
+                let mark = if *form == Form::Spilling { format!(" cm=\"{}\"", self.spill_mark) } else { String::new() };
+                return format!("<{p}c r=\"{at}\"{style}{mark}><{p}f{array}>{}</{p}f></{p}c>", escaped(text));
             }
         };
         format!("<{p}c r=\"{at}\"{style}{kind}>{content}</{p}c>")

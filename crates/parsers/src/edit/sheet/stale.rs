@@ -69,13 +69,14 @@ impl<'a> Dependents<'a> {
             reading_anything: Vec::new(),
             shared: HashMap::new(),
         };
-        let read_by = |formulas: &[String]| formulas.iter().flat_map(|it| reads(it, None, book)).collect::<Vec<_>>();
         for (index, meanings) in book.names.iter().enumerate() {
-            dependents.add(book.sheets.len(), name_cell(index), Role::Name, &read_by(meanings), None);
+            let read: Vec<_> = meanings.iter().flat_map(|it| reads(&it.formula, None, book)).collect();
+            dependents.add(book.sheets.len(), name_cell(index), Role::Name, &read, None);
         }
         for (index, pivot) in book.pivots.iter().enumerate() {
             let (role, first) = (Role::Pivot(index as u32), pivot.area.first);
-            dependents.add(pivot.sheet, pivot.area, role, &read_by(&pivot.sources), Some(first));
+            let read: Vec<_> = pivot.sources.iter().flat_map(|it| reads(it, None, book)).collect();
+            dependents.add(pivot.sheet, pivot.area, role, &read, Some(first));
         }
         dependents
     }
@@ -142,11 +143,37 @@ impl<'a> Dependents<'a> {
     }
 
     /// A formula that the change itself sets.
-    pub(super) fn add_new(&mut self, sheet: usize, at: Address, formula: &str) {
+    pub(super) fn add_new(&mut self, sheet: usize, at: Address, formula: &str, spills: bool) {
         // It reads its own cell too, which has changed, so that it counts as stale.
         self.read[sheet].push((Bounds::of(Area::of(at)), self.all.len() as u32));
-        let role = Role::Formula { has_result: false, spills: false };
+        let role = Role::Formula { has_result: false, spills };
         self.add(sheet, Area::of(at), role, &reads(formula, Some(sheet), self.book), Some(at));
+    }
+
+    /// What sums up the rows above `new`, and stops short of it.
+    pub(super) fn leaving_out(&self, sheet: usize, new: Area) -> Vec<String> {
+        let mut named = Vec::new();
+        for (read, index) in &self.read[sheet] {
+            let (read, dependent) = (read.area(), &self.all[*index as usize]);
+            let (at, is_elsewhere) = (dependent.fills.area().first, dependent.sheet as usize != sheet);
+            let is_above = read.first.column <= new.last.column && new.first.column <= read.last.column;
+            // The second is a range that earlier rows have outgrown already.
+            let stops_short = read.last.row + 1 == new.first.row
+                || (is_elsewhere && read.first.row <= 1 && read.last.row < new.first.row);
+            let is_running_total = !is_elsewhere && at.row == read.last.row;
+            let name = match dependent.role {
+                _ if !is_above || !stops_short || is_running_total || read.first.row == read.last.row => continue,
+                Role::Formula { .. } => format!("{}!{at}", self.book.sheets[dependent.sheet as usize].name),
+                Role::Name => match &self.book.names[at.row][0].name {
+                    built_in if built_in.starts_with("_xlnm.") => continue,
+                    name => format!("the name {name}"),
+                },
+                Role::Pivot(pivot) => format!("the pivot table {}", self.book.pivots[pivot as usize].name),
+            };
+            named.push((*index, format!("{name} (reads {read})")));
+        }
+        named.dedup_by_key(|(index, _)| *index);
+        named.into_iter().map(|(_, name)| name).collect()
     }
 
     pub(super) fn stale_after(mut self, sheet: usize, changed: impl Iterator<Item = Area>) -> Stale {

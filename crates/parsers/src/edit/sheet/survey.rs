@@ -6,8 +6,8 @@ use batas_documents::model::{Address, Area, MAX_COLUMNS};
 use memchr::memmem::Finder;
 
 use super::book::Book;
-use super::formula;
 use super::stale::{Dependents, filled};
+use super::{formula, links};
 use crate::edit::{Outcome, refuse};
 use crate::office::sheets::xlsx::stored::{Row, StoredCell, Walk};
 use crate::office::sheets::xlsx::tags::{Tag, characters, named};
@@ -40,7 +40,11 @@ pub(super) struct Survey {
     pub shared: SharedFormulas,
     /// The areas that one formula fills.
     pub arrays: Vec<Area>,
+    /// Those of them that the formula's results have spilled into, by its own cell.
+    pub spills: HashMap<Address, Area>,
     pub merged: Vec<Area>,
+    /// The id of each link that one cell has to something outside.
+    pub links: HashMap<Address, String>,
     pub is_protected: bool,
     column_styles: Vec<usize>,
 }
@@ -110,6 +114,8 @@ impl Survey {
         survey.rows.extend(at_end);
         let tail = walk.tail()?;
         survey.merged = named(&tail, "mergeCell").filter_map(|tag| Area::parse(tag.get("ref")?)).collect();
+        let link = |tag: Tag| Some((Address::parse(tag.get("ref")?)?, links::id(tag)?.to_owned()));
+        survey.links = named(&tail, "hyperlink").filter_map(link).collect();
         survey.is_protected = named(&tail, "sheetProtection").any(|tag| is_true(tag.get("sheet")));
         Ok(survey)
     }
@@ -119,7 +125,11 @@ impl Survey {
         if let Some(number) = shared_number(cell).filter(|_| !formula.content.is_empty()) {
             self.shared.insert(number, (cell.at, characters(formula.content).into_owned()));
         }
-        self.arrays.extend(Some(filled(cell, formula)).filter(|area| area.first != area.last));
+        let area = filled(cell, formula);
+        if area.first != area.last {
+            self.arrays.push(area);
+            self.spills.extend(cell.tag.get("cm").map(|_| (cell.at, area)));
+        }
     }
 
     pub(super) fn row(&self, index: usize) -> Option<Row<'_>> {

@@ -5,6 +5,7 @@ use jiff::civil::{Date, Time, date};
 
 use super::styles::{DateFormat, Style};
 use crate::office::sheets::xlsx::stored::Held;
+use crate::table::number::currency_of_format;
 
 /// A spreadsheet keeps no more, so a card number would end in zeros.
 const EXACT_DIGITS: usize = 15;
@@ -24,7 +25,9 @@ pub(super) fn read(
         _ if text.is_empty() => Ok(plain(Held::Nothing)),
         Some(ValueType::Text) => words(text).map(plain),
         Some(ValueType::Number) => number(text.trim())
-            .map(|number| plain(Held::Number(number)))
+            .map(Held::Number)
+            .or_else(|| amount(text.trim(), style))
+            .map(plain)
             .ok_or_else(|| "is not a number. Write one such as -1234.5, with no commas or currency".to_owned()),
         Some(ValueType::Boolean) => truth(text.trim()).map(plain).ok_or_else(|| "is not true or false".to_owned()),
         Some(ValueType::Date) => {
@@ -40,6 +43,7 @@ pub(super) fn read(
                 digits if is_plainly_number(digits) => number(text).map(|number| plain(Held::Number(number))),
                 _ => truth(text).map(plain).or_else(|| moment(text, is_1904).map(dated)),
             };
+            let found = found.or_else(|| amount(text, style).map(plain));
             let found = found.or_else(|| time(text).filter(|_| style.format.is_date()).map(dated));
             found.map_or_else(|| words(text).map(plain), Ok)
         }
@@ -59,6 +63,16 @@ fn truth(text: &str) -> Option<Held> {
         "false" | "False" | "FALSE" => Some(Held::Truth(false)),
         _ => None,
     }
+}
+
+/// `$1,350.00` in a cell of dollars. Another currency, or digits that can be read in two ways, are no number.
+fn amount(text: &str, style: &Style) -> Option<Held> {
+    let (symbol, written) = (currency_of_format(style.format.code())?, crate::table::number::read(text)?);
+    let value = match (written.with_point, written.with_comma) {
+        (Some(one), Some(other)) if one != other => None,
+        (one, other) => one.or(other),
+    };
+    value.filter(|_| written.unit.chars().eq([symbol]) && !written.is_code).map(Held::Number)
 }
 
 fn number(text: &str) -> Option<f64> {

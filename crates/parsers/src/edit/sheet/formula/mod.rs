@@ -1,15 +1,38 @@
 //! The text of formulas. Nothing here works one out: it is enough to know which cells it names.
 
+pub(super) mod functions;
 pub(super) mod reads;
 mod reference;
 pub(super) mod typed;
+pub(super) mod usage;
 
 use std::ops::Range;
 
 use batas_documents::model::Address;
 
+use crate::office::sheets::xlsx::stored::StoredCell;
 use crate::office::sheets::xlsx::tags::spliced;
 use reference::Reference;
+
+/// How a file says what a formula does with ranges; see [`usage`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Form {
+    Plain,
+    /// It fills a fixed area, and Excel shows it in braces.
+    Array,
+    /// It fills as many cells as it has results.
+    Spilling,
+}
+
+impl Form {
+    pub(super) fn of(cell: &StoredCell) -> Self {
+        match cell.formula.as_ref().and_then(|formula| formula.tag.get("t")) {
+            Some("array") if cell.tag.get("cm").is_some() => Self::Spilling,
+            Some("array") => Self::Array,
+            _ => Self::Plain,
+        }
+    }
+}
 
 #[derive(Clone, Copy)]
 enum Kind<'a> {
@@ -32,6 +55,13 @@ struct Token<'a> {
     sheets: Option<&'a str>,
     /// Without the sheets.
     span: Range<usize>,
+}
+
+impl Token<'_> {
+    /// With the sheets.
+    fn start(&self) -> usize {
+        self.span.start - self.sheets.map_or(0, |sheets| sheets.len() + 1)
+    }
 }
 
 /// Spaces are left out. A quote or bracket that is never closed is given as a sign.
@@ -162,6 +192,14 @@ pub(super) fn moved(formula: &str, from: Address, to: Address) -> String {
         _ => None,
     };
     spliced(formula, tokens(formula).into_iter().filter_map(change).collect())
+}
+
+/// Whether a formula is about the row that it stands in, as those of a column of formulas are and a total is not.
+pub(super) fn reads_own_row(formula: &str, row: usize) -> bool {
+    tokens(formula).iter().any(|token| match token.kind {
+        Kind::Cells(reference) => token.sheets.is_none() && reference.follows(row),
+        _ => false,
+    })
 }
 
 /// A function's name in capitals, without the prefixes of the file format.

@@ -7,7 +7,7 @@ use batas_documents::model::{Address, Area, MAX_COLUMNS, letters};
 use crate::edit::sheet::SHEET_ROWS;
 
 /// A row or a column, counted from 0.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct Line {
     index: usize,
     /// It has a `$`, and stays when the formula is copied.
@@ -86,6 +86,20 @@ impl Reference {
     /// All that it can point to from any cell. A defined name without a `$` moves with the cell that uses it.
     pub(in crate::edit::sheet) fn area_from_anywhere(self) -> Area {
         self.spanning(|line| line.is_fixed)
+    }
+
+    /// Whether it has several rows, and several columns, here or in a copy: `$B$2:B2` grows as it is filled down.
+    pub(super) fn spreads(self) -> (bool, bool) {
+        let Some(last) = self.last else { return (false, false) };
+        (
+            self.first.row.is_none() || self.first.row != last.row,
+            self.first.column.is_none() || self.first.column != last.column,
+        )
+    }
+
+    /// Whether it ends in a row, and would end in the next in a copy there.
+    pub(super) fn follows(self, row: usize) -> bool {
+        self.last.unwrap_or(self.first).row == Some(Line { index: row, is_fixed: false })
     }
 
     fn spanning(self, is_known: fn(Line) -> bool) -> Area {

@@ -3,32 +3,27 @@
 //! Excel offers to repair a whole workbook for one formula that it cannot parse. So what is plainly malformed is
 //! refused here, with the reason.
 
+use std::ops::Range;
+
+use super::functions::{Signature, prefix};
 use super::reads::{is_another_file, items, sheet_range};
-use super::{Kind, Token, function, tokens};
+use super::usage::Usage;
+use super::{Kind, Token, function, quoted_length, tokens};
 use crate::edit::sheet::book::Book;
 use crate::edit::sheet::table::Table;
 use crate::office::sheets::xlsx::tags::spliced;
 
 const MAX_CHARACTERS: usize = 8192;
+/// Of text in quotes, in UTF-16 units.
+const MAX_TEXT: usize = 255;
 
-/// The functions added since Excel 2007. A file stores them after `_xlfn.`, and without that they give `#NAME?`.
-const NEWER_FUNCTIONS: &str = "ACOT ACOTH AGGREGATE ARABIC ARRAYTOTEXT BASE BETA.DIST BETA.INV BINOM.DIST \
-    BINOM.DIST.RANGE BINOM.INV BITAND BITLSHIFT BITOR BITRSHIFT BITXOR BYCOL BYROW CEILING.MATH CEILING.PRECISE \
-    CHISQ.DIST CHISQ.DIST.RT CHISQ.INV CHISQ.INV.RT CHISQ.TEST CHOOSECOLS CHOOSEROWS COMBINA CONCAT CONFIDENCE.NORM \
-    CONFIDENCE.T COT COTH COVARIANCE.P COVARIANCE.S CSC CSCH DAYS DECIMAL DROP ENCODEURL ERF.PRECISE ERFC.PRECISE \
-    EXPAND EXPON.DIST F.DIST F.DIST.RT F.INV F.INV.RT F.TEST FILTERXML FLOOR.MATH FLOOR.PRECISE FORECAST.ETS \
-    FORECAST.ETS.CONFINT FORECAST.ETS.SEASONALITY FORECAST.ETS.STAT FORECAST.LINEAR FORMULATEXT GAMMA GAMMA.DIST \
-    GAMMA.INV GAMMALN.PRECISE GAUSS HSTACK HYPGEOM.DIST IFNA IFS IMAGE IMCOSH IMCOT IMCSC IMCSCH IMSEC IMSECH IMSINH \
-    IMTAN ISFORMULA ISOMITTED ISOWEEKNUM LAMBDA LET LOGNORM.DIST LOGNORM.INV MAKEARRAY MAP MAXIFS MINIFS MODE.MULT \
-    MODE.SNGL MUNIT NEGBINOM.DIST NORM.DIST NORM.INV NORM.S.DIST NORM.S.INV NUMBERVALUE PDURATION PERCENTILE.EXC \
-    PERCENTILE.INC PERCENTRANK.EXC PERCENTRANK.INC PERMUTATIONA PHI POISSON.DIST QUARTILE.EXC QUARTILE.INC RANDARRAY \
-    RANK.AVG RANK.EQ REDUCE REGEXEXTRACT REGEXREPLACE REGEXTEST RRI SCAN SEC SECH SEQUENCE SHEET SHEETS SKEW.P SORTBY \
-    STDEV.P STDEV.S SWITCH T.DIST T.DIST.2T T.DIST.RT T.INV T.INV.2T T.TEST TAKE TEXTAFTER TEXTBEFORE TEXTJOIN \
-    TEXTSPLIT TOCOL TOROW UNICHAR UNICODE UNIQUE VALUETOTEXT VAR.P VAR.S VSTACK WEBSERVICE WEIBULL.DIST WRAPCOLS \
-    WRAPROWS XLOOKUP XMATCH XOR Z.TEST";
-
-/// `around` is the table that the formula's cell is in. An error continues "The formula …".
-pub(in crate::edit::sheet) fn stored(typed: &str, around: Option<&Table>, book: &Book) -> Result<String, String> {
+/// The stored text, and whether it must be marked as a formula over arrays. `around` is the table that the formula's
+/// cell is in. An error continues "The formula …".
+pub(in crate::edit::sheet) fn stored(
+    typed: &str,
+    around: Option<&Table>,
+    book: &Book,
+) -> Result<(String, bool), String> {
     let formula = typed.trim().strip_prefix('=').unwrap_or(typed).trim();
     if formula.chars().count() > MAX_CHARACTERS {
         return Err(format!("is over Excel's limit of {MAX_CHARACTERS} characters"));
@@ -38,7 +33,17 @@ pub(in crate::edit::sheet) fn stored(typed: &str, around: Option<&Table>, book: 
     }
     let tokens = tokens(formula);
     check_grammar(formula, &tokens)?;
+    let usage = Usage::of(formula, false, book);
+    if let Some(fault) = usage.fault {
+        return Err(fault);
+    }
     let mut changes = Vec::new();
+    for Range { start, end } in usage.with_sign {
+        changes.extend(match formula[start..].starts_with('@') {
+            true => [(start..start + 1, "_xlfn.SINGLE(".to_owned()), (end..end, ")".to_owned())],
+            false => [(start..start, "_xlfn.ANCHORARRAY(".to_owned()), (end - 1..end, ")".to_owned())],
+        });
+    }
     for Token { kind, sheets, span } in tokens {
         match (kind, sheets) {
             (_, Some(sheets)) if is_linked_file(sheets) => {}
@@ -48,7 +53,18 @@ pub(in crate::edit::sheet) fn stored(typed: &str, around: Option<&Table>, book: 
             (_, Some(sheets)) if sheet_range(sheets, book).is_none() => {
                 return Err(format!("refers to the sheet {sheets}, which does not exist"));
             }
-            (Kind::Call(name), _) => changes.push((span, format!("{}(", stored_function(name, formula)?))),
+            (Kind::Name(name) | Kind::Call(name), _) if usage.own_names.contains(&span.start) => {
+                changes.extend((!name.starts_with("_xlpm.")).then(|| (span.start..span.start, "_xlpm.".to_owned())));
+            }
+            (Kind::Call(name), _) if Signature::of(&function(name)).is_some() => {
+                let name = function(name);
+                changes.push((span, format!("{}{name}(", prefix(&name))));
+            }
+            // A function that is passed to another, as in `GROUPBY(A2:A9,B2:B9,SUM)`.
+            (Kind::Name(name), None) if is_function(name, book) => {
+                changes.push((span, format!("_xleta.{}", function(name))));
+            }
+            (Kind::Constant, _) => check_texts(&formula[span])?,
             (Kind::Table(name, inside), _) => {
                 let table = if name.is_empty() { around } else { book.table(name) };
                 let table =
@@ -58,7 +74,7 @@ pub(in crate::edit::sheet) fn stored(typed: &str, around: Option<&Table>, book: 
             _ => {}
         }
     }
-    Ok(spliced(formula, changes))
+    Ok((spliced(formula, changes), usage.needs_array))
 }
 
 /// A file that the workbook has a link to goes by its number, as in `[1]Prices`.
@@ -67,16 +83,25 @@ fn is_linked_file(sheets: &str) -> bool {
     file.is_some_and(|(number, _)| number.parse::<usize>().is_ok())
 }
 
-fn stored_function(typed: &str, formula: &str) -> Result<String, String> {
-    let name = function(typed);
-    match name.as_str() {
-        "LET" | "LAMBDA" if !formula.contains("_xlpm.") => {
-            Err(format!("uses {name}, whose own names must each start with _xlpm. in a file, as in _xlpm.x"))
+fn is_function(name: &str, book: &Book) -> bool {
+    let function = function(name);
+    let is_defined = book.name(name).is_some() || book.table(name).is_some();
+    !is_defined && !matches!(function.as_str(), "TRUE" | "FALSE") && Signature::of(&function).is_some()
+}
+
+fn check_texts(constant: &str) -> Result<(), String> {
+    let mut rest = constant;
+    while let Some(start) = rest.find('"')
+        && let Some(length) = quoted_length(&rest[start..], '"')
+    {
+        if rest[start + 1..start + length - 1].replace("\"\"", "\"").encode_utf16().count() > MAX_TEXT {
+            return Err(format!(
+                "has over {MAX_TEXT} characters between two quotes, which Excel does not allow. Join shorter pieces with &"
+            ));
         }
-        "FILTER" | "SORT" => Ok(format!("_xlfn._xlws.{name}")),
-        _ if NEWER_FUNCTIONS.split(' ').any(|newer| newer == name) => Ok(format!("_xlfn.{name}")),
-        _ => Ok(typed.to_owned()),
+        rest = &rest[start + length..];
     }
+    Ok(())
 }
 
 /// A file names the table every time, and spells `@` out.
@@ -95,7 +120,7 @@ fn stored_columns(table: &Table, typed: &str) -> Result<String, String> {
 
 fn check_grammar(formula: &str, tokens: &[Token]) -> Result<(), String> {
     let (mut depth, mut before) = (0usize, None::<&Token>);
-    let ends_value = |token: &Token| !matches!(token.kind, Kind::Call(_) | Kind::Sign(_)) || is_sign(token, ")%");
+    let ends_value = |token: &Token| !matches!(token.kind, Kind::Call(_) | Kind::Sign(_)) || is_sign(token, ")%#");
     for token in tokens {
         let follows_value = before.is_some_and(ends_value);
         let ends_argument =
@@ -105,7 +130,12 @@ fn check_grammar(formula: &str, tokens: &[Token]) -> Result<(), String> {
             Kind::Sign(';') => return Err("has a semicolon. Arguments are separated by commas in a file".to_owned()),
             Kind::Sign(sign @ ('"' | '\'' | '[' | '{')) => return Err(format!("has a {sign} that is never closed")),
             Kind::Sign(_) if token.sheets.is_some() => false,
+            _ if before.is_some_and(|it| is_sign(it, "@")) && matches!(token.kind, Kind::Sign(sign) if sign != '(') => {
+                false
+            }
             Kind::Sign('+' | '-') => true,
+            Kind::Sign('@') => !follows_value,
+            Kind::Sign('#') => before.is_some_and(is_reference),
             Kind::Sign(',' | ')') => depth > 0 && ends_argument,
             Kind::Sign('=') => follows_value || before.is_some_and(|it| is_sign(it, "<>")),
             Kind::Sign('>') => follows_value || before.is_some_and(|it| is_sign(it, "<")),

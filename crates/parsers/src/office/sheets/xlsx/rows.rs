@@ -175,7 +175,7 @@ impl<'a, 'p> Rows<'a, 'p> {
     fn formula(&mut self, tag: &BytesStart, stored: String, at: Address) -> Stored {
         // Excel hides these prefixes, which mark the functions that its older versions lack.
         let text = if stored.contains("_xl") {
-            stored.replace("_xlfn.", "").replace("_xlws.", "").replace("_xlpm.", "")
+            stored.replace("_xlfn.", "").replace("_xlws.", "").replace("_xlpm.", "").replace("_xleta.", "")
         } else {
             stored
         };
