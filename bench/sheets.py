@@ -79,7 +79,7 @@ def choose(client: Client, source: Path) -> Edit | None:
         edit = Edit(source, sheet, cell, value + 7)
         with suppress(AssertionError):
             reply = client.result("edit_sheet", dryRun=True, **edit.arguments(source))
-            if "not calculated" in str(reply) or "pivot" in str(reply):
+            if any(sign in str(reply) for sign in ("→", "not calculated", "pivot")):
                 return edit
             accepted = accepted or edit
     return accepted or (Edit(source, *numbers[0][:2], numbers[0][2] + 7) if numbers else None)
@@ -126,7 +126,7 @@ def strays(edit: Edit, result: Path) -> list[str]:
         def cell(found: re.Match[bytes]) -> bytes:
             if name == edited and f' r="{edit.cell}"'.encode() in found[0]:
                 return b""
-            return re.sub(rb' (t|vm)="\w+"', b"", VALUE.sub(b"", found[0]), count=2)
+            return re.sub(rb' (t|vm|ca)="\w+"', b"", VALUE.sub(b"", found[0]))
 
         if "pivotCacheDefinition" in name:
             return re.sub(rb' refreshOnLoad="\w+"', b"", markup)
@@ -245,7 +245,7 @@ def speed(batas: str, top: Path, rows: int) -> None:
         client, start = serve(batas, work), time.perf_counter()
         reply = client.result("edit_sheet", **edit.arguments(result))
         times.append(time.perf_counter() - start)
-        assert f"+Data!{edit.cell}: 1234.5" in str(reply) and "not calculated" in str(reply)
+        assert f"+Data!{edit.cell}: 1234.5" in str(reply)
         status = Path(f"/proc/{client.process.pid}/status").read_text()
         assert client.process.stdin
         client.process.stdin.close()

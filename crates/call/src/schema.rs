@@ -2,7 +2,7 @@
 //! both the JSON Schema and the checks of a call are built from it.
 
 pub use batas_derive::Declared;
-use batas_documents::ValueType;
+use batas_documents::{Align, ValueType};
 
 #[derive(Clone, Copy)]
 pub enum Type {
@@ -67,6 +67,10 @@ impl<T: Declared> Declared for Option<T> {
 
 impl<T: Declared> Declared for Vec<T> {
     const TYPE: Type = Type::List(&T::TYPE);
+}
+
+impl Declared for Align {
+    const TYPE: Type = Type::Choice(&["left", "center", "right"]);
 }
 
 impl Declared for ValueType {

@@ -17,29 +17,61 @@ pub enum Edit {
     Notebook(Vec<Replacement>),
     /// A new Word document.
     NewDocument { markdown: String },
-    /// Of an .xlsx or .xlsm file.
+    /// Of an .xlsx or .xlsm file, which is made if there are no bytes.
     Sheet(SheetEdit),
     /// A new .xlsx file.
     NewWorkbook { csv: String },
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SheetEdit {
     /// It is made if it is missing. The default is the first that is not hidden.
     pub sheet: Option<String>,
     pub cells: Vec<CellEdit>,
     /// CSV, which may be empty.
     pub append_rows: String,
+    /// Such as `5:7` and `C:D`, or empty.
+    pub insert_rows: String,
+    pub delete_rows: String,
+    pub insert_columns: String,
+    pub delete_columns: String,
+    /// If not, the results that the edit affects are only removed.
+    pub calculates: bool,
 }
 
-/// It has a value or a formula, as the caller wrote them.
-#[derive(Debug, Serialize, Deserialize)]
+/// It has a value, a formula or neither, as the caller wrote them.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct CellEdit {
+    /// A cell or a range.
     pub cell: String,
     pub value: Option<String>,
     pub formula: Option<String>,
     /// Without it, the value is text unless it plainly is something else.
     pub kind: Option<ValueType>,
+    pub format: CellFormat,
+}
+
+/// What is not given stays as it is.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct CellFormat {
+    pub bold: Option<bool>,
+    pub italic: Option<bool>,
+    pub wrap: Option<bool>,
+    /// `#RRGGBB` or `none`, as is the next.
+    pub color: Option<String>,
+    pub fill: Option<String>,
+    pub number_format: Option<String>,
+    pub align: Option<Align>,
+    /// Of the columns, in characters.
+    pub width: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Align {
+    Left,
+    Center,
+    Right,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

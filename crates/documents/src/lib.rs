@@ -26,7 +26,7 @@ pub mod wire;
 
 pub use archive::{Archive, ArchiveOptions, Member, MemberKind, MemberNames, PackFormat, Packer, Packing};
 pub use cells::{StoredCell, StoredSheet, StoredWorkbook};
-pub use edit::{CellEdit, Edit, Edited, NewComment, Replacement, SheetEdit, TextEdit, ValueType};
+pub use edit::{Align, CellEdit, CellFormat, Edit, Edited, NewComment, Replacement, SheetEdit, TextEdit, ValueType};
 pub use error::{Error, Problem};
 pub use extract::quoted_sheet;
 pub use input::Input;

@@ -17,6 +17,8 @@ pub struct Part {
     pub range: Option<String>,
     /// Word's tracked changes are shown, each with its author, instead of being taken as accepted.
     pub shows_changes: bool,
+    /// A sheet's cells are shown with their fills, fonts and number formats, also those that hold nothing.
+    pub shows_formats: bool,
     /// Reading may stop once the text has more lines than this.
     pub lines: Option<usize>,
     /// Only the [`Outline`] is wanted.

@@ -1,6 +1,7 @@
 //! The process that parses. It has two pipes to the server, and can open nothing.
 
 mod archive;
+mod calculation;
 mod channel;
 mod confine;
 mod edit;
@@ -19,6 +20,7 @@ mod table;
 mod tiff_pages;
 mod tree;
 mod video;
+mod workbook;
 mod ycbcr;
 
 use std::ffi::OsString;

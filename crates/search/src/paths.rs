@@ -28,7 +28,6 @@ pub struct SearchFilesArgs<'a> {
     pub exclude_patterns: Vec<&'a str>,
     /// Leave out .git and ignored files
     pub gitignore: Option<bool>,
-    /// The last page's nextCursor
     pub cursor: Option<&'a str>,
 }
 

@@ -24,7 +24,6 @@ struct TransferArgs<'a> {
 struct DeleteArgs<'a> {
     #[argument(required, kind = PATH)]
     path: &'a str,
-    /// Needed for a directory that is not empty
     recursive: bool,
 }
 

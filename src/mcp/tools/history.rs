@@ -13,10 +13,8 @@ struct ListArgs<'a> {
     /// Show this change's diff
     #[argument(kind = FROM_ONE)]
     id: Option<u64>,
-    /// Only changes to this file or folder
     #[argument(kind = PATH)]
     path: Option<&'a str>,
-    /// The last page's nextCursor
     cursor: Option<&'a str>,
 }
 
@@ -29,7 +27,6 @@ struct UndoArgs<'a> {
     /// Take back all your changes from this id on
     #[argument(kind = FROM_ONE)]
     since: Option<u64>,
-    /// Only these files or folders
     #[serde(borrow)]
     #[argument(kind = PATHS)]
     paths: Vec<&'a str>,

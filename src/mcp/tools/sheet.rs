@@ -6,7 +6,7 @@ use super::{Effect, TRUNCATED, Tool, VERSION, change::CHANGE};
 use crate::mcp::schema::fields;
 
 pub const TOOLS: &[Tool] = &[Tool {
-    about: "Set cells or append rows in an .xlsx or .xlsm file. All else stays. Totals are not recalculated.",
+    about: "Edit or make an .xlsx or .xlsm file, and get the new results of its formulas. All else stays.",
     effect: Effect::Changes { idempotent: false, destructive: true },
     needs_tools: &["edit_file"],
     arguments: fields::<change::SheetArgs>,

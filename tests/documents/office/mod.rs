@@ -71,7 +71,7 @@ fn sheets_keep_text_and_show_dates() {
     ]);
     assert_eq!(
         read("a.xlsx", &bytes).ok(),
-        "--- Sheet: Счёт ---\n|  | A | B | C | D |\n| 1 | 007 | 2024-02-29 |  | 0.3 |\n| 1000000 | [not calculated] {=D1*2} |\n"
+        "--- Sheet: Счёт ---\n|  | A | B | C | D |\n| 1 | 007 | 2024-02-29 |  | 0.3 |\n| 1000000 | 0.6 {=D1*2} |\n"
     );
 }
 

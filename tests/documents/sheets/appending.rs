@@ -35,10 +35,7 @@ fn a_table_grows_with_its_formulas_and_its_totals_elsewhere_are_dropped() {
     assert_has(desk.edit(json!({"appendRows": "milk,2\nrice,3,"})).notice(), &["The table Sales now covers A1:C4."]);
     assert_has(&desk.part("xl/table.xml"), &[r#"<table ref="A1:C4" displayName="Sales"><autoFilter ref="A1:C4"/>"#]);
     let formula = "{=Sales[[#This Row],[Qty]]*2}";
-    assert_has(
-        &desk.grid("Data"),
-        &[&format!("1.00 | 999 {formula}"), &format!("| rice | 3.00 | [not calculated] {formula}")],
-    );
+    assert_has(&desk.grid("Data"), &[&format!("1.00 | 999 {formula}"), &format!("| rice | 3.00 | 6 {formula}")]);
     assert_has(&desk.grid("Sum"), &["[not calculated] {=SUM(Sales[Qty])} | [not calculated] {=ROWS(Sales)} | 999"]);
 }
 
@@ -47,7 +44,7 @@ fn an_empty_table_takes_its_first_row_without_the_style_of_its_heading() {
     let book = one_sheet(&["Item|2026|Twice"]).with_table(r#"ref="A1:C2" insertRow="1""#, COLUMNS);
     let mut desk = Desk::with(&book);
     desk.edit(json!({"appendRows": "tea,2"})).ok();
-    assert_has(&desk.grid("Data"), &["| 2 | tea | 2 | [not calculated]"]);
+    assert_has(&desk.grid("Data"), &["| 2 | tea | 2 | 4 {="]);
     assert_has(&desk.part("xl/table.xml"), &[r#"<table ref="A1:C2" displayName"#]);
 }
 
@@ -62,10 +59,8 @@ fn a_table_further_right_takes_rows_with_or_without_the_margin() {
 #[test]
 fn rows_that_cannot_join_a_table_say_so() {
     let book = || one_sheet(&["Item|Qty|Twice", "tea|1", "Total|=SUM(B2)"]);
-    let mut desk = Desk::with(&book().with_table(r#"ref="A1:C3" totalsRowCount="1""#, COLUMNS));
-    desk.assert_refused(json!({"appendRows": "milk,2"}), &["The table Sales ends with a totals row"]);
+    let mut desk = Desk::with(&book().with_table(r#"ref="A1:C2""#, COLUMNS));
     desk.assert_refused(json!({"appendRows": "a\n\"b\"c"}), &["Row 2 of the CSV"]);
-    desk.replace(&book().with_table(r#"ref="A1:C2""#, COLUMNS));
     assert_has(desk.edit(json!({"appendRows": "milk,2"})).notice(), &["Sales (A1:C2) does not grow"]);
     assert_eq!(desk.changed_parts(), [SHEET]);
     desk.replace(&Workbook::of(&[("Data", r#"<row r="1048576"><c><v>1</v></c></row>"#)]));

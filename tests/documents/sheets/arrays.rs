@@ -59,7 +59,7 @@ fn names_and_signs_get_the_spelling_of_a_file() {
     let mut desk = Desk::with(&one_sheet(&SALES));
     for (typed, text) in [
         ("let(x,1,X*2)", "_xlfn.LET(_xlpm.x,1,_xlpm.X*2)"),
-        ("LET(f,LAMBDA(n,n+1),f(2))+n", "_xlfn.LET(_xlpm.f,_xlfn.LAMBDA(_xlpm.n,_xlpm.n+1),_xlpm.f(2))+n"),
+        ("LET(f,LAMBDA(k,k+1),f(2))+k", "_xlfn.LET(_xlpm.f,_xlfn.LAMBDA(_xlpm.k,_xlpm.k+1),_xlpm.f(2))+k"),
         ("LET(_xlpm.x,1,_xlpm.x)", "_xlfn.LET(_xlpm.x,1,_xlpm.x)"),
         ("GROUPBY(A2:A4,B2:B4,SUM)", "_xlfn.GROUPBY(A2:A4,B2:B4,_xleta.SUM)"),
         ("FILTER(B2:B4,B2:B4,TRUE)", "_xlfn._xlws.FILTER(B2:B4,B2:B4,TRUE)"),

@@ -129,8 +129,8 @@ fn what_excel_could_not_open_is_refused() {
         );
     }
     desk.assert_refused(setting("A1", &"x".repeat(32_768)), &["32767"]);
-    for cell in ["A0", "A1048577", "XFE1", "A1:B2", "", "é"] {
-        desk.assert_refused(setting(cell, "1"), &["not the name of one cell"]);
+    for cell in ["A0", "A1048577", "XFE1", "A1:B1048577", "", "é"] {
+        desk.assert_refused(setting(cell, "1"), &["not a cell or a range"]);
     }
     for kind in ["number", "date", "boolean"] {
         desk.assert_refused(
@@ -139,7 +139,7 @@ fn what_excel_could_not_open_is_refused() {
         );
     }
     desk.assert_refused(json!({"cells": [{"cell": "A1", "value": "2"}, {"cell": "a1", "value": "3"}]}), &["twice"]);
-    desk.assert_refused(json!({"cells": [{"cell": "A1"}]}), &["needs a value or a formula"]);
+    desk.assert_refused(json!({"cells": [{"cell": "A1"}]}), &["needs a value, a formula"]);
     desk.assert_refused(json!({"sheet": "Data", "cells": [{"cell": "Plan!A1", "value": "2"}]}), &["another sheet"]);
     desk.assert_refused(json!({"sheet": "a/b"}), &["would not accept the name"]);
 }
@@ -156,7 +156,6 @@ fn cells_that_belong_to_something_larger_are_refused_by_name() {
         ("C2", "merged cells C1:D2"),
         ("A5", "array formula that fills A5:B6"),
         ("B6", "array formula that fills A5:B6"),
-        ("A1", "heading of the table Sales"),
         ("A3", "totals row of the table Sales"),
     ] {
         desk.assert_refused(setting(cell, "5"), &[cell, why]);

@@ -3,7 +3,10 @@
 mod appending;
 mod arrays;
 mod cells;
+mod formats;
 mod properties;
+mod reshaping;
+mod results;
 mod serving;
 mod totals;
 pub mod workbook;

@@ -1,4 +1,6 @@
 //! No result that depends on a changed cell is stored or shown, and the others stay.
+//!
+//! No formula here gives its stored result, 999, so none is calculated anew.
 
 use serde_json::json;
 
@@ -55,9 +57,9 @@ fn results_are_dropped_by_every_way_of_reading_a_cell() {
     .with_table(r#"ref="A1:B3""#, r#"<tableColumn name="Item"/><tableColumn name="Qty"/>"#)
     .before("xl/workbook.xml", "</workbook>", &format!("<definedNames>{names}</definedNames>"));
     let mut desk = Desk::with(&book);
-    assert_has(desk.set("B2", "5").notice(), &["not calculated", "Data!C2, Q1 '26!A1, Sum!A1", "and 13 more"]);
+    assert_has(desk.set("B2", "5").notice(), &["21 formulas are not calculated", "Data!C2, Q1 '26!A1, Sum!A1"]);
     assert_eq!(desk.changed_parts(), [SHEET, "xl/1.xml", "xl/2.xml"]);
-    let (stored, shown) = (desk.part("xl/2.xml"), desk.grid("Sum"));
+    let (stored, shown) = (desk.part("xl/2.xml").replace(r#" ca="1""#, ""), desk.grid("Sum"));
     for (row, formula) in (1..).zip(stale.iter().chain(&current)) {
         let (result, seen) = if row <= stale.len() { ("", "[not calculated]") } else { ("<v>999</v>", "999") };
         assert_has(&stored, &[&format!(r#"<c r="A{row}"><f>{formula}</f>{result}</c>"#)]);
@@ -66,11 +68,11 @@ fn results_are_dropped_by_every_way_of_reading_a_cell() {
 }
 
 #[test]
-fn placeholders_that_a_total_would_be_worked_out_of_go_too() {
+fn placeholders_that_a_total_would_be_worked_out_of_are_replaced_too() {
     let book = one_sheet(&["1|=A1|=B1+B2", "2|=B3", "3|=A3", "4|=A4", "5|=A5"]);
     let mut desk = Desk::with(&book.before("xl/workbook.xml", "</workbook>", r#"<calcPr fullCalcOnLoad="1"/>"#));
     let answer = desk.edit(json!({"cells": [{"cell": "A1", "value": "7"}, {"cell": "C5", "formula": "B5"}]}));
-    assert_has(answer.notice(), &["not calculated: Data!B1, Data!C1, Data!B2, Data!B3, Data!B5."]);
+    assert_has(answer.ok(), &["+Data!B1 → 7\n+Data!C1 → 10\n+Data!B2 → 3\n+Data!B3 → 3\n+Data!B5 → 5\n+Data!C5 → 5\n"]);
     assert_eq!(desk.part(SHEET).matches("999").count(), 1);
 }
 

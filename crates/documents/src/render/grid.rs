@@ -10,7 +10,7 @@ use crate::limits::TEXT_BYTES;
 use crate::model::{
     Address, Area, Block, Cell, Division, Formula, Layout, Look, MAX_COLUMNS, Sheet, SheetSink, Spans, Value, letters,
 };
-use crate::{Place, Problem};
+use crate::{Part, Place, Problem};
 
 /// The line of column letters is as wide as this many rows. A wider row gets a new one.
 const ROWS_MEASURED: usize = 100;
@@ -50,12 +50,13 @@ struct Current {
 pub struct Grid<'a> {
     text: &'a mut Renderer,
     wanted_lines: Option<usize>,
+    shows_formats: bool,
     sheet: Current,
 }
 
 impl<'a> Grid<'a> {
-    pub fn new(text: &'a mut Renderer, wanted_lines: Option<usize>) -> Self {
-        Self { text, wanted_lines, sheet: Current::default() }
+    pub fn new(text: &'a mut Renderer, part: &Part) -> Self {
+        Self { text, wanted_lines: part.lines, shows_formats: part.shows_formats, sheet: Current::default() }
     }
 
     fn end_row(&mut self) -> Result<()> {
@@ -110,6 +111,13 @@ impl SheetSink for Grid<'_> {
 
     fn cell(&mut self, cell: &Cell) -> Result<()> {
         let mut text = with_formula(shown(cell), cell.formula);
+        if self.shows_formats {
+            let words = [&*cell.style.appearance, cell.style.format.code()].into_iter().filter(|it| !it.is_empty());
+            match words.collect::<Vec<_>>().join(", ") {
+                words if words.is_empty() => {}
+                words => text += &format!("{}[{words}]", if text.is_empty() { "" } else { " " }),
+            }
+        }
         if text.is_empty() {
             return Ok(());
         }

@@ -148,7 +148,7 @@ fn a_cell_has_a_stored_value_and_a_shown_one() {
 
 fn grid(wanted_lines: Option<usize>, fill: impl FnOnce(&mut Grid)) -> Extract {
     let mut renderer = Renderer::default();
-    let mut grid = Grid::new(&mut renderer, wanted_lines);
+    let mut grid = Grid::new(&mut renderer, &crate::Part { lines: wanted_lines, ..Default::default() });
     grid.start_sheet(0, &Sheet { name: "Q1's".into(), is_hidden: false, used: None }, Area::ALL).unwrap();
     fill(&mut grid);
     Extract { outline: Outline { pages: None, sheets: vec![("Q1's".into(), None)] }, ..renderer.finish() }

@@ -54,7 +54,6 @@ pub struct GrepArgs<'a> {
     pub output: Output,
     /// Also PDF, office files and mail; default only if nothing else matches
     pub documents: Option<bool>,
-    /// The last page's nextCursor
     pub cursor: Option<&'a str>,
 }
 

@@ -42,7 +42,6 @@ pub struct FindFilesArgs<'a> {
     #[argument(kind = PATH)]
     #[serde(skip_serializing)]
     pub path: &'a str,
-    /// Several folders
     #[argument(kind = PATHS)]
     #[serde(skip_serializing)]
     pub paths: Vec<&'a str>,
@@ -66,7 +65,6 @@ pub struct FindFilesArgs<'a> {
     /// false: also .git and ignored files
     pub gitignore: Option<bool>,
     pub exclude_patterns: Vec<&'a str>,
-    /// The last page's nextCursor
     #[serde(skip_serializing)]
     pub cursor: Option<&'a str>,
 }

@@ -26,7 +26,6 @@ pub struct ListArgs<'a> {
     /// Of names in a zip
     // It takes effect where the archive is opened, before the tool runs.
     pub encoding: Option<&'a str>,
-    /// The last page's nextCursor
     pub cursor: Option<&'a str>,
 }
 

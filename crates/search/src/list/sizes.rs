@@ -29,7 +29,6 @@ pub struct SizesArgs<'a> {
     pub path: &'a str,
     #[argument(kind = Type::Choice(&["name", "size"]))]
     pub sort_by: Option<&'a str>,
-    /// The last page's nextCursor
     pub cursor: Option<&'a str>,
 }
 

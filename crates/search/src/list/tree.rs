@@ -32,14 +32,12 @@ pub struct TreeArgs<'a> {
     pub encoding: Option<&'a str>,
     /// A name such as node_modules, at any depth, or a glob relative to path, such as **/*.log
     pub exclude_patterns: Vec<&'a str>,
-    /// Levels to show
     #[argument(kind = FROM_ONE)]
     pub depth: Option<usize>,
     /// text is a far shorter outline
     pub format: Option<Format>,
     /// Leave out .git and ignored files
     pub gitignore: Option<bool>,
-    /// The last page's nextCursor
     pub cursor: Option<&'a str>,
 }
 

@@ -29,9 +29,8 @@ pub struct WriteArgs<'a> {
     pub path: &'a str,
     #[argument(required)]
     pub content: &'a str,
-    /// From a read: refuse if the file has changed since
+    /// From a read; refuses if changed since
     pub expected_version: Option<&'a str>,
-    /// Such as windows-1251; default UTF-8
     pub encoding: Option<&'a str>,
     /// Even if it changed since, or was read only in part
     pub overwrite: bool,

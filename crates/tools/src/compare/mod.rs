@@ -29,7 +29,6 @@ pub struct DiffArgs<'a> {
     /// Lines; default 3
     pub context: Option<u64>,
     pub exclude_patterns: Vec<&'a str>,
-    /// The last page's nextCursor
     pub cursor: Option<&'a str>,
 }
 

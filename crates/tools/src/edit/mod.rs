@@ -46,11 +46,9 @@ pub struct EditArgs<'a> {
     pub path: &'a str,
     #[argument(required)]
     pub edits: Vec<Edit<'a>>,
-    /// Only show the diff
     pub dry_run: bool,
-    /// Such as windows-1251; default UTF-8
     pub encoding: Option<&'a str>,
-    /// From a read: refuse if the file has changed since
+    /// From a read; refuses if changed since
     pub expected_version: Option<&'a str>,
     /// For notebooks
     pub view: Option<View>,

@@ -36,7 +36,7 @@ pub struct TextArgs<'a> {
     pub sheet: Option<&'a str>,
     /// Cells: B2:F40
     pub range: Option<&'a str>,
-    /// text: of notebooks, mail, RTF and HTML; changes: Word's tracked ones
+    /// text: of notebooks, mail, RTF and HTML; changes: Word's tracked ones; formats: cells'
     pub view: Option<View>,
     /// The last page's nextCursor
     pub cursor: Option<&'a str>,
@@ -49,6 +49,7 @@ pub enum View {
     Raw,
     Text,
     Changes,
+    Formats,
 }
 
 /// Which lines are asked for.
@@ -105,8 +106,13 @@ impl TextArgs<'_> {
         if shows_changes && kind != Some(Kind::Docx) {
             return Err(Error::refused("view: \"changes\" is only for Word documents (.docx). Leave it out."));
         }
+        let shows_formats = self.view == Some(View::Formats);
+        if shows_formats && kind != Some(Kind::Xlsx) {
+            return Err(Error::refused("view: \"formats\" is only for .xlsx and .xlsm workbooks. Leave it out."));
+        }
         Ok(Part {
             shows_changes,
+            shows_formats,
             pages: pages.as_deref().map(parse_pages).transpose()?.unwrap_or_default(),
             sheet,
             range,

@@ -29,7 +29,6 @@ pub struct ReplaceArgs<'a> {
     pub replacement: &'a str,
     /// Refuse unless there are this many matches
     pub expected_count: Option<u64>,
-    /// Only count, and show changed lines
     pub dry_run: bool,
 }
 

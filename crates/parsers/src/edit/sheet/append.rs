@@ -7,17 +7,27 @@ use std::ops::Range;
 use batas_documents::model::{Address, Area, MAX_COLUMNS};
 
 use super::changes::{Cell, Content, NOTHING, Planner};
-use super::formula::Form;
-use super::table::Table;
-use super::{SHEET_ROWS, formula};
 use crate::edit::{Outcome, refuse};
+use crate::workbook::formula::Form;
+use crate::workbook::table::Table;
+use crate::workbook::{SHEET_ROWS, formula};
 
 type Cells = BTreeMap<usize, Cell>;
 
-pub(super) fn append(planner: &mut Planner, rows: &[Vec<String>]) -> Outcome<()> {
+/// The reply lists the cells of no more rows.
+const ROWS_SHOWN: usize = 3;
+
+#[derive(Clone, Copy)]
+pub(super) struct Rows<'a> {
+    pub fields: &'a [Vec<String>],
+    /// The first of the empty rows that were inserted into a table for them.
+    pub inserted_at: Option<usize>,
+}
+
+pub(super) fn append(planner: &mut Planner, Rows { fields: rows, inserted_at }: Rows) -> Outcome<()> {
     let (book, survey) = (planner.book, planner.survey);
-    let start = survey.last_used.map_or(0, |last| last + 1);
-    let above = survey.last_used.map(|last| planner.row(last)).transpose()?.unwrap_or_default();
+    let start = inserted_at.unwrap_or(survey.last_used.map_or(0, |last| last + 1));
+    let above = start.checked_sub(1).map(|last| planner.row(last)).transpose()?.unwrap_or_default();
     let on_sheet = book.tables.iter().enumerate().filter(|(_, table)| table.sheet == planner.sheet);
     let (mut tables, higher): (Vec<_>, Vec<_>) = on_sheet.partition(|(_, table)| table.area.last.row + 1 >= start);
     tables.retain(|(_, table)| table.area.first.row <= start);
@@ -28,7 +38,7 @@ pub(super) fn append(planner: &mut Planner, rows: &[Vec<String>]) -> Outcome<()>
         return refuse(format!("The rows do not fit: a sheet has {SHEET_ROWS} rows and {MAX_COLUMNS} columns."));
     }
     let is_filled = |table: &Table| filled.range(table.area.first.column..=table.area.last.column).next().is_some();
-    tables.retain(|(_, table)| is_filled(table));
+    tables.retain(|(_, table)| is_filled(table) || (inserted_at.is_some() && table.area.last.row >= start));
     if let Some((_, table)) = higher.iter().find(|(_, table)| tables.is_empty() && is_filled(table)) {
         let (name, area) = (&table.name, table.area);
         let remark = format!("The table {name} ({area}) does not grow, since other cells lie below its last row.");
@@ -41,11 +51,11 @@ pub(super) fn append(planner: &mut Planner, rows: &[Vec<String>]) -> Outcome<()>
 
     let is_below_heading = tables.iter().any(|(_, table)| start > 0 && table.is_heading(start - 1));
     let model = if is_below_heading { Cells::new() } else { above };
-    if let Some(row) = survey.last_used.and_then(|last| survey.row(last)).filter(|_| !is_below_heading) {
+    if let Some(row) = start.checked_sub(1).and_then(|last| survey.row(last)).filter(|_| !is_below_heading) {
         planner.changes.appended = Some((new_rows.clone(), row.tag.without(&["spans", "hidden", "collapsed"])));
     }
     let mut formulas = BTreeMap::new();
-    for (column, cell) in &model {
+    for (column, cell) in model.iter().filter(|_| !filled.is_empty()) {
         let written_for = Address { row: start - 1, column: *column };
         if let Content::Formula { text, form } = &cell.content
             && formula::reads_own_row(text, written_for.row)
@@ -63,6 +73,7 @@ pub(super) fn append(planner: &mut Planner, rows: &[Vec<String>]) -> Outcome<()>
     let in_every_row: BTreeSet<_> = styled.chain(formulas.keys().copied()).collect();
     for (row, fields) in new_rows.zip(rows) {
         let (present, is_blank) = (planner.row(row)?, tables.is_empty() && fields.iter().all(String::is_empty));
+        planner.is_quiet = row >= start + ROWS_SHOWN;
         let columns: BTreeSet<_> = filled_columns(fields, first_column).chain(in_every_row.iter().copied()).collect();
         for column in columns {
             let at = Address { row, column };
@@ -81,6 +92,9 @@ pub(super) fn append(planner: &mut Planner, rows: &[Vec<String>]) -> Outcome<()>
             planner.change(at, old, new)?;
         }
     }
+    if let Some(area) = planner.changes.appended_area.filter(|_| rows.len() > ROWS_SHOWN) {
+        planner.changes.after += &format!("{}!{area}: {} rows in all\n", book.sheets[planner.sheet].name, rows.len());
+    }
     Ok(())
 }
 
@@ -96,13 +110,6 @@ fn first_column(tables: &[(usize, &Table)], above: &Cells, rows: &[Vec<String>])
 }
 
 fn grow(planner: &mut Planner, index: usize, table: &Table, rows: &Range<usize>) -> Outcome<()> {
-    if table.is_totals(rows.start.saturating_sub(1)) {
-        return refuse(format!(
-            "The table {} ends with a totals row, which new rows would have to push down. Ask the user to turn that \
-             row off, or set cells below it.",
-            table.name
-        ));
-    }
     if rows.end - 1 > table.area.last.row {
         let area = Area { last: Address { row: rows.end - 1, ..table.area.last }, ..table.area };
         let others = planner.book.tables_on(table.sheet).filter(|other| other.part != table.part);

@@ -2,12 +2,12 @@
 
 use batas_documents::model::Address;
 
-use super::book::Book;
 use super::changes::Changes;
 use super::parts::{links_of, without_elements};
 use crate::edit::rewrite::Rewrite;
 use crate::edit::{Outcome, exact_part};
 use crate::office::sheets::xlsx::tags::{Tag, named, tags};
+use crate::workbook::book::Book;
 
 /// The id under which a link's target is listed.
 pub(super) fn id(link: Tag<'_>) -> Option<&str> {

@@ -2,11 +2,11 @@
 
 use batas_documents::Problem;
 
-use super::book::Book;
 use super::parts::{DECLARATION, Lists, main_namespace};
 use crate::edit::rewrite::Rewrite;
 use crate::edit::{Outcome, exact_part, refuse};
 use crate::office::sheets::xlsx::tags::{named, spliced, tags};
+use crate::workbook::book::Book;
 
 const KIND: &str = "XLDAPR";
 

@@ -2,17 +2,16 @@
 
 use batas_documents::model::{Address, Area};
 
-use super::areas::{Areas, Bounds};
-use super::book::Book;
 use super::survey::Survey;
 use crate::edit::{Outcome, refuse};
+use crate::workbook::areas::{Areas, Bounds};
+use crate::workbook::book::Book;
 
 #[derive(Clone, Copy)]
 enum Obstacle<'a> {
     Merged(Area),
     Array(Area),
     Spill(Area),
-    Heading(&'a str),
     Totals(&'a str),
     Pivot(&'a str),
 }
@@ -41,9 +40,6 @@ impl<'a> Obstacles<'a> {
         let fixed = survey.arrays.iter().filter(|array| !survey.spills.contains_key(&array.first));
         found.extend(fixed.map(|array| (*array, Obstacle::Array(*array))));
         for table in book.tables_on(sheet) {
-            if table.is_heading(table.area.first.row) {
-                found.push((row_of(table.area, table.area.first.row), Obstacle::Heading(&table.name)));
-            }
             if table.has_totals {
                 found.push((row_of(table.area, table.area.last.row), Obstacle::Totals(&table.name)));
             }
@@ -68,10 +64,6 @@ impl<'a> Obstacles<'a> {
             Obstacle::Spill(area) => {
                 format!("{at} holds a result of the formula in {}, which fills {area}. Change that cell.", area.first)
             }
-            Obstacle::Heading(table) => format!(
-                "{at} is a heading of the table {table}, and formulas refer to the column by that name. Rename it in \
-                 a spreadsheet program."
-            ),
             Obstacle::Totals(table) => format!(
                 "{at} is in the totals row of the table {table}, which the table itself defines. Change it in a \
                  spreadsheet program."

@@ -2,12 +2,12 @@
 
 use batas_documents::Problem;
 
-use super::book::Book;
 use super::splice::coded;
 use crate::edit::rewrite::Rewrite;
 use crate::edit::{Outcome, escaped, exact_part, refuse};
 use crate::office::package::{key, resolve};
 use crate::office::sheets::xlsx::tags::{Tag, named, spliced, tags};
+use crate::workbook::book::Book;
 
 const TYPES: &str = "[Content_Types].xml";
 pub(super) const DECLARATION: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\" standalone=\"yes\"?>\n";
@@ -143,7 +143,9 @@ fn empty_sheet(namespace: &str, columns: &str) -> String {
 }
 
 /// A workbook with one empty sheet, whose columns are so many characters wide.
-pub(super) fn empty_workbook(widths: &[usize]) -> Outcome<Vec<u8>> {
+pub(super) fn empty_workbook(sheet: &str, widths: &[usize]) -> Outcome<Vec<u8>> {
+    check_sheet_name(sheet)?;
+    let sheet = escaped(&coded(sheet));
     let column = |(number, width)| format!(r#"<col min="{number}" max="{number}" width="{width}" customWidth="1"/>"#);
     let columns: String = (1..).zip(widths).map(column).collect();
     let columns = if columns.is_empty() { columns } else { format!("<cols>{columns}</cols>") };
@@ -168,7 +170,7 @@ pub(super) fn empty_workbook(widths: &[usize]) -> Outcome<Vec<u8>> {
     let workbook = format!(
         r#"<workbook xmlns="{MAIN}" xmlns:r="{LINKS}">
 <bookViews><workbookView/></bookViews>
-<sheets><sheet name="Sheet1" sheetId="1" r:id="rId1"/></sheets>
+<sheets><sheet name="{sheet}" sheetId="1" r:id="rId1"/></sheets>
 </workbook>"#
     );
     let styles = format!(

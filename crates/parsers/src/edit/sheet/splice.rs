@@ -6,14 +6,14 @@ use std::ops::Range;
 use batas_documents::model::{Address, Area};
 
 use super::changes::{Cell, Changes, Content};
-use super::formula::Form;
-use super::links;
-use super::stale::StaleCells;
-use super::survey::{formula_of, shared_number};
+use super::{formats, links};
 use crate::damaged;
 use crate::edit::{Outcome, escaped, refuse};
-use crate::office::sheets::xlsx::stored::{Held, Row, StoredCell, Walk};
+use crate::office::sheets::xlsx::stored::{Element, Held, Row, StoredCell, Walk};
 use crate::office::sheets::xlsx::tags::{Tag, named, spliced};
+use crate::workbook::formula::{Form, formula_of, shared_number};
+use crate::workbook::spanning;
+use crate::workbook::stale::StaleCells;
 
 const BUFFER_BYTES: usize = 256 * 1024;
 
@@ -30,7 +30,7 @@ pub(super) fn write(
     let mut put = |text: &str| out.write_all(text.as_bytes()).map_err(damaged);
     let mut splicer =
         Splicer { prefix: walk.prefix.clone(), changes, stale, spill_mark, open_areas: Vec::new(), areas_opened: 0 };
-    let (head, had_no_rows) = (head(&walk.head, changes)?, walk.head.ends_with("/>"));
+    let (head, had_no_rows) = (head(&walk.head, changes, &walk.prefix)?, walk.head.ends_with("/>"));
     put(&head)?;
     let mut next = 0;
     while let Some(row) = walk.next_row()? {
@@ -51,7 +51,7 @@ pub(super) fn write(
 }
 
 /// With the area in use brought up to date, and ready for rows to follow.
-fn head(old: &str, changes: &Changes) -> Outcome<String> {
+fn head(old: &str, changes: &Changes, prefix: &str) -> Outcome<String> {
     let declaration = old.split_once("?>").map_or("", |(declaration, _)| declaration).to_ascii_lowercase();
     if declaration.contains("encoding") && !declaration.contains("utf-8") {
         return refuse("Its markup is not in UTF-8. Open it in Office and save it again.");
@@ -59,16 +59,13 @@ fn head(old: &str, changes: &Changes) -> Outcome<String> {
     let mut splices: Vec<_> = named(old, "sheetData").map(|tag| (tag.span(), tag.opened())).collect();
     if let Some(tag) = named(old, "dimension").next()
         && let Some(used) = tag.get("ref").and_then(Area::parse)
-        && let grown = changes.cells.keys().fold(used, including)
+        && let grown = changes.cells.keys().fold(used, |area, at| spanning(area, Area::of(*at)))
         && grown != used
     {
         splices.push((tag.span(), tag.with("ref", grown)));
     }
-    Ok(spliced(old, splices))
-}
-
-fn including(Area { first, last }: Area, at: &Address) -> Area {
-    Area::new((first.row.min(at.row), last.row.max(at.row)), (first.column.min(at.column), last.column.max(at.column)))
+    let new = spliced(old, splices);
+    Ok(if changes.widths.is_empty() { new } else { formats::with_widths(&new, &changes.widths, prefix) })
 }
 
 struct Splicer<'a> {
@@ -123,14 +120,34 @@ impl<'a> Splicer<'a> {
                 has_grown = true;
             }
             end = old.span.end;
-            if let Some((at, cell)) = new.next_if(|(at, _)| **at == old.at) {
-                splices.push((old.span, self.cell(*at, cell)));
-                continue;
+            let mut tag = old.tag.text.to_owned();
+            match new.next_if(|(at, _)| **at == old.at) {
+                Some((_, Cell { style, content: Content::Kept })) => tag = old.tag.with("s", style),
+                Some((_, Cell { content: Content::Disproved, .. })) => {
+                    splices.extend(old.formula.as_ref().map(|formula| (formula.tag.span(), formula.tag.with("ca", 1))));
+                }
+                Some((_, Cell { content: Content::Result(value, area), .. })) => {
+                    splices.push((
+                        old.span.clone(),
+                        self.with_result(old.tag, old.formula.as_ref(), row.body, value, *area),
+                    ));
+                    continue;
+                }
+                Some((at, cell)) => {
+                    splices.push((old.span, self.cell(*at, cell)));
+                    continue;
+                }
+                None => {}
             }
             splices.extend(self.own_formula(&old));
-            if stale.binary_search(&old.at).is_ok() || self.is_in_stale_area(&old) {
-                splices.extend(without_result(&old));
+            // A spreadsheet program works out a formula that has no result when it opens the file.
+            if let Some(value) =
+                old.value.as_ref().filter(|_| stale.binary_search(&old.at).is_ok() || self.is_in_stale_area(&old))
+            {
+                tag = Tag::new(&tag).without(&["t", "vm"]);
+                splices.push((value.span.clone(), String::new()));
             }
+            splices.extend((tag != old.tag.text).then(|| (old.tag.span(), tag)));
         }
         has_grown |= new.peek().is_some();
         splices.extend(new.map(|(at, cell)| (end..end, self.cell(*at, cell))));
@@ -156,18 +173,38 @@ impl<'a> Splicer<'a> {
         Some((old.span.clone(), format!("{tag}{}</{}f>", escaped(&text), self.prefix)))
     }
 
+    /// A cell with a result of its own formula, or of one that fills `area`. `row` is the markup that they are in.
+    fn with_result(&self, cell: Tag, formula: Option<&Element>, row: &str, value: &Held, area: Area) -> String {
+        let (p, tag) = (&self.prefix, Tag::new(&cell.without(&["t", "vm"])).opened());
+        let formula = formula.map_or_else(String::new, |Element { tag, span, .. }| match tag.get("t") {
+            Some("array") => tag.with("ref", area) + &row[tag.end()..span.end],
+            _ => row[span.clone()].to_owned(),
+        });
+        let (tag, text) = match value {
+            Held::Nothing => return format!("{tag}{formula}</{p}c>"),
+            Held::Number(number) => (tag, digits(*number)),
+            Held::Truth(truth) => (Tag::new(&tag).with("t", "b"), u8::from(*truth).to_string()),
+            Held::Text(text) => (Tag::new(&tag).with("t", "str"), escaped(&coded(text))),
+            Held::Word(error) => (Tag::new(&tag).with("t", "e"), escaped(error)),
+        };
+        let space = if text.trim() == text { "" } else { " xml:space=\"preserve\"" };
+        format!("{tag}{formula}<{p}v{space}>{text}</{p}v></{p}c>")
+    }
+
     /// Text is stored in the cell itself, so the workbook's table of strings stays as it is.
     fn cell(&self, at: Address, cell: &Cell) -> String {
         let p = &self.prefix;
         let style = if cell.style == 0 { String::new() } else { format!(" s=\"{}\"", cell.style) };
         let (kind, content) = match &cell.content {
-            Content::Value(Held::Nothing) => return format!("<{p}c r=\"{at}\"{style}/>"),
+            Content::Result(value, area) => {
+                return self.with_result(Tag::new(&format!("<{p}c r=\"{at}\"{style}>")), None, "", value, *area);
+            }
+            Content::Value(Held::Nothing) | Content::Kept | Content::Disproved => {
+                return format!("<{p}c r=\"{at}\"{style}/>");
+            }
             Content::Value(Held::Number(number)) => ("", format!("<{p}v>{}</{p}v>", digits(*number))),
             Content::Value(Held::Truth(truth)) => (" t=\"b\"", format!("<{p}v>{}</{p}v>", u8::from(*truth))),
-            Content::Value(Held::Text(text) | Held::Word(text)) => {
-                let text = escaped(&coded(text));
-                (" t=\"inlineStr\"", format!("<{p}is><{p}t xml:space=\"preserve\">{text}</{p}t></{p}is>"))
-            }
+            Content::Value(Held::Text(text) | Held::Word(text)) => (" t=\"inlineStr\"", inline_text(p, text)),
             Content::Formula { text, form } => {
                 let array = if *form == Form::Plain { String::new() } else { format!(" t=\"array\" ref=\"{at}\"") };
                 let mark = if *form == Form::Spilling { format!(" cm=\"{}\"", self.spill_mark) } else { String::new() };
@@ -178,10 +215,8 @@ impl<'a> Splicer<'a> {
     }
 }
 
-/// A spreadsheet program works out a formula that has no result when it opens the file.
-fn without_result(cell: &StoredCell) -> Vec<Splice> {
-    let Some(value) = &cell.value else { return Vec::new() };
-    vec![(cell.tag.span(), cell.tag.without(&["t", "vm"])), (value.span.clone(), String::new())]
+pub(super) fn inline_text(p: &str, text: &str) -> String {
+    format!("<{p}is><{p}t xml:space=\"preserve\">{}</{p}t></{p}is>", escaped(&coded(text)))
 }
 
 fn digits(number: f64) -> String {

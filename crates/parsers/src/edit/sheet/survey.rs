@@ -5,15 +5,17 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use batas_documents::model::{Address, Area, MAX_COLUMNS};
 use memchr::memmem::Finder;
 
-use super::book::Book;
-use super::stale::{Dependents, filled};
-use super::{formula, links};
+use super::links;
 use crate::edit::{Outcome, refuse};
 use crate::office::sheets::xlsx::stored::{Row, StoredCell, Walk};
-use crate::office::sheets::xlsx::tags::{Tag, characters, named};
+use crate::office::sheets::xlsx::tags::{Tag, named};
 use crate::office::xml::is_true;
+use crate::workbook::book::Book;
+use crate::workbook::formula::{SharedFormulas, note_shared};
+use crate::workbook::stale::{Dependents, filled};
 
 /// The rows to keep.
+#[derive(Default)]
 pub(super) struct Wanted {
     pub rows: BTreeSet<usize>,
     /// How many rows are appended.
@@ -28,9 +30,6 @@ struct KeptRow {
     tag: String,
     body: String,
 }
-
-/// The text of each shared formula by its number, with the cell that it is written for.
-pub(super) type SharedFormulas = HashMap<usize, (Address, String)>;
 
 #[derive(Default)]
 pub(super) struct Survey {
@@ -122,9 +121,7 @@ impl Survey {
 
     fn note_formula(&mut self, cell: &StoredCell) {
         let Some(formula) = &cell.formula else { return };
-        if let Some(number) = shared_number(cell).filter(|_| !formula.content.is_empty()) {
-            self.shared.insert(number, (cell.at, characters(formula.content).into_owned()));
-        }
+        note_shared(cell, &mut self.shared);
         let area = filled(cell, formula);
         if area.first != area.last {
             self.arrays.push(area);
@@ -144,24 +141,11 @@ impl Survey {
     }
 }
 
-fn column_styles(head: &str) -> Vec<usize> {
+pub(super) fn column_styles(head: &str) -> Vec<usize> {
     let mut styles = vec![0; MAX_COLUMNS];
     for tag in named(head, "col") {
         let [first, last] = ["min", "max"].map(|end| tag.number(end).unwrap_or(1).clamp(1, MAX_COLUMNS) - 1);
         styles.get_mut(first..=last).unwrap_or_default().fill(tag.number("style").unwrap_or(0));
     }
     styles
-}
-
-pub(super) fn shared_number(cell: &StoredCell) -> Option<usize> {
-    cell.formula.as_ref().filter(|formula| formula.tag.get("t") == Some("shared"))?.tag.number("si")
-}
-
-/// A cell's formula in full, also if it shares that of another cell.
-pub(super) fn formula_of(cell: &StoredCell, shared: &SharedFormulas) -> Option<String> {
-    let own = cell.formula.as_ref()?.content;
-    match shared_number(cell).and_then(|number| shared.get(&number)) {
-        Some((first, text)) if own.is_empty() => Some(formula::moved(text, *first, cell.at)),
-        _ => Some(characters(own).into_owned()),
-    }
 }

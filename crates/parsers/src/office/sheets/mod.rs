@@ -43,7 +43,7 @@ pub(crate) fn cells(file: &Container, part: &Part, sink: &mut dyn SheetSink) -> 
 }
 
 pub(super) fn grid(file: &Container, part: &Part, text: &mut Renderer) -> Result<Extract> {
-    let Workbook { sheets, is_cut, refusal } = cells(file, part, &mut Grid::new(text, part.lines))?;
+    let Workbook { sheets, is_cut, refusal } = cells(file, part, &mut Grid::new(text, part))?;
     let sheets = sheets.into_iter().map(|sheet| (sheet.name, sheet.used.map(|used| used.to_string())));
     Ok(Extract { outline: Outline { pages: None, sheets: sheets.collect() }, is_cut, refusal, ..text.finish() })
 }

@@ -91,7 +91,7 @@ impl<'a> Reading<'a> {
         self.has_formulas |= cell.formula.is_some();
         match (cell.value, cell.formula) {
             _ if !self.area.contains(cell.at) => return Ok(()),
-            (Value::Empty, None) => return Ok(()),
+            (Value::Empty, None) if !self.part.shows_formats => return Ok(()),
             // Libraries write formulas without working them out.
             (Value::Empty, Some(_)) => cell.value = Value::NotCalculated,
             _ => {}

@@ -51,7 +51,6 @@ pub struct SelectionArgs<'a> {
     /// Regex in ripgrep's syntax
     #[argument(required)]
     pub pattern: &'a str,
-    /// Plain text, not a regex
     pub literal: bool,
     pub ignore_case: bool,
     pub whole_word: bool,
@@ -60,11 +59,9 @@ pub struct SelectionArgs<'a> {
     pub exclude_patterns: Vec<&'a str>,
     /// Also .git and ignored files
     pub include_ignored: bool,
-    /// A match may span lines
     pub multiline: bool,
     /// Also in zip, tar and .gz files
     pub archives: bool,
-    /// Such as windows-1251; default UTF-8
     pub encoding: Option<&'a str>,
 }
 

@@ -49,7 +49,6 @@ pub struct BatchArgs<'a> {
     #[argument(required)]
     #[serde(borrow)]
     changes: Vec<StepArgs<'a>>,
-    /// Only show the net effect
     dry_run: bool,
 }
 

@@ -18,6 +18,7 @@ use roxmltree::Node;
 
 use super::reading::Reading;
 use super::{END_NOT_READ, LOOK_AHEAD_BYTES, attachments};
+use crate::calculation::Lacking;
 use crate::office::package::{Package, Source};
 use crate::office::stream::{self, attribute};
 use crate::office::xml::{self, children, content, find, is_false, is_true, setting, switch};
@@ -53,6 +54,8 @@ pub(in crate::office::sheets) fn read(package: &Package, main: &str, reading: &m
     let mut for_strings = package.clone();
     let mut strings = Strings::new(for_strings.stream(linked("sharedStrings", "xl/sharedStrings.xml"))?)?;
 
+    let lacking = Lacking::of(package);
+
     reading.each_sheet(sheets, |index, reading| {
         // A sheet of old macros has a name and no part.
         let Some(part) = parts[index] else { return Ok(()) };
@@ -61,7 +64,9 @@ pub(in crate::office::sheets) fn read(package: &Package, main: &str, reading: &m
         let looks_ahead = stream.size <= LOOK_AHEAD_BYTES;
         let early = looks_ahead.then(|| after_rows(&links, &skip_rows(package, part)?, reading)).transpose()?;
         let is_stale = is_stale || early.as_ref().is_some_and(|tail| tail.is_stale);
-        let late = Rows::new(&styles, &mut strings, is_stale).read(stream, reading)?;
+        let late = Rows::new(&styles, &mut strings, is_stale, &|at| lacking.value((index, at)).cloned())
+            .read(stream, reading)?;
+        lacking.remarks().iter().for_each(|remark| reading.sink.remark(remark));
         if !looks_ahead && late.is_none() && reading.sink.wants_attachments() {
             reading.sink.remark(END_NOT_READ);
         }

@@ -1,5 +1,6 @@
 //! The rows of one sheet of an .xlsx file.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use batas_documents::Problem;
@@ -8,6 +9,7 @@ use memchr::memmem::Finder;
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 
+use super::stored::Held;
 use super::strings::{self, Strings};
 use crate::office::sheets::reading::Reading;
 use crate::office::stream::{self, Stream, attribute, number};
@@ -19,6 +21,7 @@ pub(super) struct Rows<'a, 'p> {
     strings: &'a mut Strings<'p>,
     /// The stored results of formulas are not to be trusted.
     is_stale: bool,
+    calculated: Calculated<'a>,
     /// Where a cell that does not name its place is.
     next: Address,
     next_row: usize,
@@ -28,6 +31,9 @@ pub(super) struct Rows<'a, 'p> {
     stale_arrays: Vec<Area>,
 }
 
+/// The result for a cell that lacks one.
+type Calculated<'a> = &'a dyn Fn(Address) -> Option<Held>;
+
 enum Stored {
     /// With the cells that it fills, if it has many results.
     Own(String, Option<Area>),
@@ -35,11 +41,17 @@ enum Stored {
 }
 
 impl<'a, 'p> Rows<'a, 'p> {
-    pub(super) fn new(styles: &'a [Style], strings: &'a mut Strings<'p>, is_stale: bool) -> Self {
+    pub(super) fn new(
+        styles: &'a [Style],
+        strings: &'a mut Strings<'p>,
+        is_stale: bool,
+        calculated: Calculated<'a>,
+    ) -> Self {
         Self {
             styles,
             strings,
             is_stale,
+            calculated,
             next: Address::default(),
             next_row: 0,
             shared: HashMap::new(),
@@ -157,6 +169,15 @@ impl<'a, 'p> Rows<'a, 'p> {
                 runs = vec![Run::plain(other)];
                 Value::Text(&runs)
             }
+        };
+        let is_lacking = value == Value::NotCalculated || (value == Value::Empty && formula.is_some());
+        let (result, text) = (is_lacking.then(|| (self.calculated)(at)).flatten(), OnceCell::new());
+        let value = match &result {
+            Some(Held::Number(number)) => Value::Number(*number),
+            Some(Held::Truth(truth)) => Value::Truth(*truth),
+            Some(Held::Text(words)) => Value::Text(text.get_or_init(|| vec![Run::plain(words)])),
+            Some(Held::Word(error)) => Value::Error(error),
+            Some(Held::Nothing) | None => value,
         };
         let moved;
         let formula = match &formula {

@@ -6,15 +6,16 @@ use batas_documents::model::{Address, Area};
 
 use super::reference::Reference;
 use super::{Kind, Token, function, tokens};
-use crate::edit::sheet::book::Book;
-use crate::edit::sheet::table::Table;
+use crate::workbook::book::Book;
+use crate::workbook::table::Table;
 
 /// What these read is known only once they are worked out.
 const UNFORESEEABLE: [&str; 5] = ["INDIRECT", "OFFSET", "EVALUATE", "SHEETS", "INFO"];
+const PLACING: [&str; 4] = ["ROW", "COLUMN", "CELL", "FORMULATEXT"];
 /// These take only the corner of their third argument, and give it the size of their first.
 const RESIZING: [&str; 2] = ["SUMIF", "AVERAGEIF"];
 
-pub(in crate::edit::sheet) enum Read {
+pub(crate) enum Read {
     Cells(RangeInclusive<usize>, Reference),
     /// From the corner of one reference, in the size of another, or else as far as the sheet goes.
     Resized(RangeInclusive<usize>, Reference, Option<Reference>),
@@ -24,11 +25,13 @@ pub(in crate::edit::sheet) enum Read {
     ThisRow(usize, Area),
     /// By its index among the workbook's names.
     Name(usize),
+    /// Where some cell is, and not what it holds.
+    Place,
     Anything,
 }
 
 /// The cells of a [`Read::Resized`].
-pub(in crate::edit::sheet) fn resized(area: Area, like: Option<Area>) -> Area {
+pub(crate) fn resized(area: Area, like: Option<Area>) -> Area {
     let like = like.unwrap_or(Area::ALL);
     let row = (area.first.row + like.last.row - like.first.row).clamp(area.last.row, Area::ALL.last.row);
     let column = area.first.column + like.last.column - like.first.column;
@@ -44,7 +47,7 @@ struct Call {
 }
 
 /// `own` is the formula's sheet. That of a defined name has none.
-pub(in crate::edit::sheet) fn reads(formula: &str, own: Option<usize>, book: &Book) -> Vec<Read> {
+pub(crate) fn reads(formula: &str, own: Option<usize>, book: &Book) -> Vec<Read> {
     let (mut reads, mut calls) = (Vec::new(), Vec::<Call>::new());
     for Token { kind, sheets, .. } in tokens(formula) {
         if sheets.is_some_and(is_another_file) && !matches!(kind, Kind::Call(_)) {
@@ -75,6 +78,7 @@ pub(in crate::edit::sheet) fn reads(formula: &str, own: Option<usize>, book: &Bo
                 if UNFORESEEABLE.contains(&name.as_str()) {
                     return vec![Read::Anything];
                 }
+                reads.extend(PLACING.contains(&name.as_str()).then_some(Read::Place));
                 calls.push(Call { is_resizing: RESIZING.contains(&name.as_str()), ..Call::default() });
             }
             Kind::Sign('(') => calls.push(Call::default()),

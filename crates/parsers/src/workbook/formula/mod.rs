@@ -1,22 +1,25 @@
-//! The text of formulas. Nothing here works one out: it is enough to know which cells it names.
+//! The text of formulas: which cells it names, and how it reads elsewhere. Nothing here works one out.
 
-pub(super) mod functions;
-pub(super) mod reads;
+pub(crate) mod functions;
+pub(crate) mod reads;
 mod reference;
-pub(super) mod typed;
-pub(super) mod usage;
+pub(crate) mod reworded;
+pub(crate) mod spelled;
+pub(crate) mod typed;
+pub(crate) mod usage;
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use batas_documents::model::Address;
 
 use crate::office::sheets::xlsx::stored::StoredCell;
-use crate::office::sheets::xlsx::tags::spliced;
+use crate::office::sheets::xlsx::tags::{characters, spliced};
 use reference::Reference;
 
 /// How a file says what a formula does with ranges; see [`usage`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Form {
+pub(crate) enum Form {
     Plain,
     /// It fills a fixed area, and Excel shows it in braces.
     Array,
@@ -25,7 +28,7 @@ pub(super) enum Form {
 }
 
 impl Form {
-    pub(super) fn of(cell: &StoredCell) -> Self {
+    pub(crate) fn of(cell: &StoredCell) -> Self {
         match cell.formula.as_ref().and_then(|formula| formula.tag.get("t")) {
             Some("array") if cell.tag.get("cm").is_some() => Self::Spilling,
             Some("array") => Self::Array,
@@ -186,7 +189,7 @@ fn first_token(text: &str) -> (Kind<'_>, usize) {
 }
 
 /// A formula as it reads once it is copied from one cell to another.
-pub(super) fn moved(formula: &str, from: Address, to: Address) -> String {
+pub(crate) fn moved(formula: &str, from: Address, to: Address) -> String {
     let change = |token: Token| match token.kind {
         Kind::Cells(reference) => Some((token.span, reference.moved(from, to).to_string())),
         _ => None,
@@ -194,8 +197,44 @@ pub(super) fn moved(formula: &str, from: Address, to: Address) -> String {
     spliced(formula, tokens(formula).into_iter().filter_map(change).collect())
 }
 
+/// The same for all the copies of a formula whose ranges run the same way, wherever they stand.
+pub(crate) fn pattern_of(formula: &str, at: Address) -> String {
+    let change = |token: Token| match token.kind {
+        Kind::Cells(reference) => {
+            let turn = if reference.is_reversed() { "~" } else { "" };
+            Some((token.span, format!("{turn}{}", reference.moved(at, Address::default()))))
+        }
+        _ => None,
+    };
+    spliced(formula, tokens(formula).into_iter().filter_map(change).collect())
+}
+
+/// The text of each shared formula by its number, with the cell that it is written for.
+pub(crate) type SharedFormulas = HashMap<usize, (Address, String)>;
+
+pub(crate) fn note_shared(cell: &StoredCell, shared: &mut SharedFormulas) {
+    if let Some((number, formula)) =
+        shared_number(cell).zip(cell.formula.as_ref()).filter(|(_, it)| !it.content.is_empty())
+    {
+        shared.insert(number, (cell.at, characters(formula.content).into_owned()));
+    }
+}
+
+pub(crate) fn shared_number(cell: &StoredCell) -> Option<usize> {
+    cell.formula.as_ref().filter(|formula| formula.tag.get("t") == Some("shared"))?.tag.number("si")
+}
+
+/// A cell's formula in full, also if it shares that of another cell.
+pub(crate) fn formula_of(cell: &StoredCell, shared: &SharedFormulas) -> Option<String> {
+    let own = cell.formula.as_ref()?.content;
+    match shared_number(cell).and_then(|number| shared.get(&number)) {
+        Some((first, text)) if own.is_empty() => Some(moved(text, *first, cell.at)),
+        _ => Some(characters(own).into_owned()),
+    }
+}
+
 /// Whether a formula is about the row that it stands in, as those of a column of formulas are and a total is not.
-pub(super) fn reads_own_row(formula: &str, row: usize) -> bool {
+pub(crate) fn reads_own_row(formula: &str, row: usize) -> bool {
     tokens(formula).iter().any(|token| match token.kind {
         Kind::Cells(reference) => token.sheets.is_none() && reference.follows(row),
         _ => false,

@@ -10,7 +10,9 @@ use batas_documents::model::{Address, Area};
 
 use super::areas::{Areas, Bounds};
 use super::book::Book;
+use super::formula::Form;
 use super::formula::reads::{Read, reads, resized};
+use super::formula::usage::may_spill;
 use crate::office::sheets::xlsx::stored::{Element, StoredCell};
 use crate::office::sheets::xlsx::tags::characters;
 use crate::office::xml::is_true;
@@ -34,19 +36,21 @@ struct Dependent {
 
 /// What is stale on one sheet, in reading order.
 #[derive(Default)]
-pub(super) struct StaleCells {
+pub(crate) struct StaleCells {
     pub cells: Vec<Address>,
     /// Those of array formulas and pivot tables.
     pub areas: Vec<Area>,
 }
 
-pub(super) struct Stale {
+pub(crate) struct Stale {
     pub sheets: Vec<StaleCells>,
     /// By their indexes in the book.
     pub pivots: Vec<usize>,
+    /// The sheet and cell of every formula that is affected, whether or not it had a result.
+    pub formulas: Vec<(usize, Address)>,
 }
 
-pub(super) struct Dependents<'a> {
+pub(crate) struct Dependents<'a> {
     book: &'a Book<'a>,
     has_macros: bool,
     all: Vec<Dependent>,
@@ -54,19 +58,22 @@ pub(super) struct Dependents<'a> {
     read: Vec<Vec<(Bounds, u32)>>,
     /// Those that any change may affect.
     reading_anything: Vec<u32>,
+    /// Those that moving any cell may affect.
+    reading_places: Vec<u32>,
     /// What each shared formula reads, by its sheet and number, with the cell that it is written for.
     shared: HashMap<(usize, usize), (Address, Vec<Read>)>,
 }
 
 impl<'a> Dependents<'a> {
     /// Starts with the names and pivot tables. The formulas are added as their sheets are read.
-    pub(super) fn new(book: &'a Book<'a>) -> Self {
+    pub(crate) fn new(book: &'a Book<'a>) -> Self {
         let mut dependents = Self {
             book,
             has_macros: book.has_macros(),
             all: Vec::new(),
             read: vec![Vec::new(); book.sheets.len() + 1],
             reading_anything: Vec::new(),
+            reading_places: Vec::new(),
             shared: HashMap::new(),
         };
         for (index, meanings) in book.names.iter().enumerate() {
@@ -81,16 +88,19 @@ impl<'a> Dependents<'a> {
         dependents
     }
 
-    pub(super) fn add_cell(&mut self, sheet: usize, cell: &StoredCell) {
+    pub(crate) fn add_cell(&mut self, sheet: usize, cell: &StoredCell) {
         let Some(formula) = &cell.formula else { return };
         let (tag, at) = (formula.tag, cell.at);
-        let spills = cell.tag.get("cm").is_some();
-        let role = Role::Formula { has_result: cell.has_value(), spills };
         let fills = filled(cell, formula);
+        let spills = cell.tag.get("cm").is_some()
+            && (fills.first != fills.last || may_spill(&characters(formula.content), self.book));
+        let role = Role::Formula { has_result: cell.has_value(), spills };
         let shared_as = tag.number("si").filter(|_| tag.get("t") == Some("shared")).map(|number| (sheet, number));
         // A macro that reads more than its arguments asks to be calculated always. A spill that is blocked shows
         // an error until some cell is cleared.
-        if (self.has_macros && is_true(tag.get("ca"))) || (spills && cell.tag.get("t") == Some("e")) {
+        if (self.has_macros && is_true(tag.get("ca")))
+            || (spills && (cell.tag.get("t") == Some("e") || !cell.has_value()))
+        {
             self.reading_anything.push(self.all.len() as u32);
         }
         if let Some(key) = shared_as {
@@ -133,25 +143,40 @@ impl<'a> Dependents<'a> {
                     (*sheet..=*sheet, Area { last: Address { row: area.last.row + 1, ..area.last }, ..*area })
                 }
                 (Read::Name(name), _) => (self.book.sheets.len()..=self.book.sheets.len(), name_cell(*name)),
+                (Read::Place, _) => {
+                    self.reading_places.push(index);
+                    continue;
+                }
                 (Read::Anything, _) => {
                     self.reading_anything.push(index);
                     continue;
                 }
             };
+            // A range of sheets goes on naming the same cells when those of one sheet move.
+            self.reading_places.extend((sheets.start() != sheets.end()).then_some(index));
             sheets.for_each(|sheet| self.read[sheet].push((Bounds::of(area), index)));
         }
     }
 
-    /// A formula that the change itself sets.
-    pub(super) fn add_new(&mut self, sheet: usize, at: Address, formula: &str, spills: bool) {
-        // It reads its own cell too, which has changed, so that it counts as stale.
-        self.read[sheet].push((Bounds::of(Area::of(at)), self.all.len() as u32));
-        let role = Role::Formula { has_result: false, spills };
-        self.add(sheet, Area::of(at), role, &reads(formula, Some(sheet), self.book), Some(at));
+    /// A formula that has no result, such as one that the change itself sets.
+    pub(crate) fn add_new(&mut self, sheet: usize, fills: Area, formula: &str, form: Form) {
+        // It reads its own cells too, so that it counts as stale when those have changed.
+        self.read[sheet].push((Bounds::of(fills), self.all.len() as u32));
+        let role = Role::Formula { has_result: false, spills: form == Form::Spilling && may_spill(formula, self.book) };
+        self.add(sheet, fills, role, &reads(formula, Some(sheet), self.book), Some(fills.first));
+    }
+
+    pub(crate) fn count_places_as_changed(&mut self) {
+        self.reading_anything.append(&mut self.reading_places);
+    }
+
+    /// For each formula that was added, whether it reads one of these areas, directly or through others.
+    pub(crate) fn added_that_read(mut self, areas: impl Iterator<Item = (usize, Area)>) -> Vec<bool> {
+        self.affected(areas).split_off(self.book.names.len() + self.book.pivots.len())
     }
 
     /// What sums up the rows above `new`, and stops short of it.
-    pub(super) fn leaving_out(&self, sheet: usize, new: Area) -> Vec<String> {
+    pub(crate) fn leaving_out(&self, sheet: usize, new: Area) -> Vec<String> {
         let mut named = Vec::new();
         for (read, index) in &self.read[sheet] {
             let (read, dependent) = (read.area(), &self.all[*index as usize]);
@@ -176,16 +201,17 @@ impl<'a> Dependents<'a> {
         named.into_iter().map(|(_, name)| name).collect()
     }
 
-    pub(super) fn stale_after(mut self, sheet: usize, changed: impl Iterator<Item = Area>) -> Stale {
+    pub(crate) fn stale_after(mut self, sheet: usize, changed: impl Iterator<Item = Area>) -> Stale {
         let inputs = self.book.has_placeholders.then(|| self.inputs());
-        let mut is_stale = self.affected(sheet, changed);
+        let mut is_stale = self.affected(changed.map(|area| (sheet, area)));
         if let Some(inputs) = inputs {
             self.add_placeholders(&inputs, &mut is_stale);
         }
         let mut sheets: Vec<_> = self.book.sheets.iter().map(|_| StaleCells::default()).collect();
-        let mut pivots = Vec::new();
+        let (mut pivots, mut formulas) = (Vec::new(), Vec::new());
         for (dependent, _) in self.all.iter().zip(is_stale).filter(|(_, is_stale)| *is_stale) {
             let (sheet, fills) = (dependent.sheet as usize, dependent.fills.area());
+            formulas.extend(matches!(dependent.role, Role::Formula { .. }).then_some((sheet, fills.first)));
             match dependent.role {
                 Role::Name | Role::Formula { has_result: false, .. } => {}
                 Role::Formula { .. } if fills.first == fills.last => sheets[sheet].cells.push(fills.first),
@@ -200,14 +226,14 @@ impl<'a> Dependents<'a> {
             sheet.cells.sort_unstable();
             sheet.areas.sort_unstable_by_key(|area| area.first);
         }
-        Stale { sheets, pivots }
+        Stale { sheets, pivots, formulas }
     }
 
     /// For each dependent, whether it reads a changed cell, directly or through others.
-    fn affected(&mut self, sheet: usize, changed: impl Iterator<Item = Area>) -> Vec<bool> {
+    fn affected(&mut self, changed: impl Iterator<Item = (usize, Area)>) -> Vec<bool> {
         let mut read: Vec<_> = self.read.drain(..).map(Areas::new).collect();
         let (mut waiting, mut is_affected) = (self.reading_anything.clone(), vec![false; self.all.len()]);
-        changed.for_each(|area| read[sheet].take_overlapping(area, &mut waiting));
+        changed.for_each(|(sheet, area)| read[sheet].take_overlapping(area, &mut waiting));
         while let Some(index) = waiting.pop() {
             if !std::mem::replace(&mut is_affected[index as usize], true) {
                 let dependent = &self.all[index as usize];
@@ -257,7 +283,7 @@ fn name_cell(index: usize) -> Area {
 }
 
 /// The cells that hold a formula's results.
-pub(super) fn filled(cell: &StoredCell, formula: &Element) -> Area {
+pub(crate) fn filled(cell: &StoredCell, formula: &Element) -> Area {
     let has_many = matches!(formula.tag.get("t"), Some("array" | "dataTable"));
     formula.tag.get("ref").filter(|_| has_many).and_then(Area::parse).unwrap_or(Area::of(cell.at))
 }

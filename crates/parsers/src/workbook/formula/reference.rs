@@ -4,7 +4,8 @@ use std::fmt;
 
 use batas_documents::model::{Address, Area, MAX_COLUMNS, letters};
 
-use crate::edit::sheet::SHEET_ROWS;
+use crate::workbook::SHEET_ROWS;
+use crate::workbook::shift::Shift;
 
 /// A row or a column, counted from 0.
 #[derive(Clone, Copy, PartialEq)]
@@ -15,7 +16,7 @@ struct Line {
 }
 
 /// `B2`, or the `B` of `B:D`, or the `2` of `2:9`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct Corner {
     column: Option<Line>,
     row: Option<Line>,
@@ -48,8 +49,8 @@ fn row_index(number: &str) -> Option<usize> {
     number.parse::<usize>().ok()?.checked_sub(1).filter(|index| *index < SHEET_ROWS)
 }
 
-#[derive(Clone, Copy)]
-pub(in crate::edit::sheet) struct Reference {
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Reference {
     first: Corner,
     last: Option<Corner>,
 }
@@ -67,7 +68,7 @@ impl Reference {
     }
 
     /// As it reads once its formula is copied between two cells. Past an edge it wraps round, as in Excel.
-    pub(in crate::edit::sheet) fn moved(self, from: Address, to: Address) -> Self {
+    pub(crate) fn moved(self, from: Address, to: Address) -> Self {
         let line = |line: Line, from: usize, to: usize, count: usize| match line.is_fixed {
             true => line,
             false => Line { index: (line.index + to + count - from % count) % count, ..line },
@@ -79,12 +80,12 @@ impl Reference {
         Self { first: corner(self.first), last: self.last.map(corner) }
     }
 
-    pub(in crate::edit::sheet) fn area(self) -> Area {
+    pub(crate) fn area(self) -> Area {
         self.spanning(|_| true)
     }
 
     /// All that it can point to from any cell. A defined name without a `$` moves with the cell that uses it.
-    pub(in crate::edit::sheet) fn area_from_anywhere(self) -> Area {
+    pub(crate) fn area_from_anywhere(self) -> Area {
         self.spanning(|line| line.is_fixed)
     }
 
@@ -100,6 +101,25 @@ impl Reference {
     /// Whether it ends in a row, and would end in the next in a copy there.
     pub(super) fn follows(self, row: usize) -> bool {
         self.last.unwrap_or(self.first).row == Some(Line { index: row, is_fixed: false })
+    }
+
+    pub(super) fn is_reversed(self) -> bool {
+        let (index, last) = (|line: Option<Line>| line.map(|line| line.index), self.last.unwrap_or(self.first));
+        index(self.first.row) > index(last.row) || index(self.first.column) > index(last.column)
+    }
+
+    /// Nothing if all its cells are deleted. With `is_of_name`, lines without a `$` stay as they are.
+    pub(super) fn shifted(mut self, shift: Shift, is_of_name: bool) -> Option<Self> {
+        let mut last = self.last.unwrap_or(self.first);
+        let lines = match shift.is_of_rows {
+            true => self.first.row.as_mut().zip(last.row.as_mut()),
+            false => self.first.column.as_mut().zip(last.column.as_mut()),
+        };
+        if let Some((one, other)) = lines.filter(|(one, other)| !is_of_name || one.is_fixed || other.is_fixed) {
+            let (low, high) = if one.index <= other.index { (one, other) } else { (other, one) };
+            (low.index, high.index) = shift.span((low.index, high.index))?;
+        }
+        Some(Self { first: self.first, last: self.last.map(|_| last) })
     }
 
     fn spanning(self, is_known: fn(Line) -> bool) -> Area {

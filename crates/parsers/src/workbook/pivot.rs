@@ -5,12 +5,11 @@ use batas_documents::model::{Address, Area};
 use roxmltree::Node;
 
 use crate::Result;
-use crate::edit::{Outcome, exact_part};
 use crate::office::package::Package;
 use crate::office::sheets::xlsx::tags::{spliced, tags};
 use crate::office::xml::{self, attribute, find, number};
 
-pub(super) struct Pivot {
+pub(crate) struct Pivot {
     pub name: String,
     pub sheet: usize,
     pub area: Area,
@@ -20,13 +19,16 @@ pub(super) struct Pivot {
     pub sources: Vec<String>,
     /// The part that describes its copy of those cells.
     pub cache: String,
+    pub awaits_refresh: bool,
 }
 
 impl Pivot {
-    pub(super) fn read(package: &Package, part: &str, sheet: usize) -> Result<Option<Self>> {
+    pub(crate) fn read(package: &Package, part: &str, sheet: usize) -> Result<Option<Self>> {
         let cache = package.source(part)?.targets("pivotCacheDefinition").next().unwrap_or_default().to_owned();
         let sources = package.parsed(&cache, |root| {
-            Ok(find(root, &["cacheSource"]).iter().flat_map(Node::descendants).filter_map(source).collect())
+            let sources: Vec<_> =
+                find(root, &["cacheSource"]).iter().flat_map(Node::descendants).filter_map(source).collect();
+            Ok((sources, xml::is_true(attribute(root, "refreshOnLoad"))))
         })?;
         package.parsed(part, |root| {
             let location = find(root, &["location"]).ok_or(Problem::Damaged)?;
@@ -36,16 +38,16 @@ impl Pivot {
                 row: area.first.row.saturating_add(skipped("firstDataRow")).min(area.last.row),
                 column: area.first.column.saturating_add(skipped("firstDataCol")).min(area.last.column),
             };
-            let (name, sources) = (attribute(root, "name").unwrap_or_default().to_owned(), sources.unwrap_or_default());
-            Ok(Self { name, sheet, area, totals: Area { first, ..area }, sources, cache })
+            let (name, (sources, awaits_refresh)) =
+                (attribute(root, "name").unwrap_or_default().to_owned(), sources.unwrap_or_default());
+            Ok(Self { name, sheet, area, totals: Area { first, ..area }, sources, cache, awaits_refresh })
         })
     }
 
-    /// The cache's part, asking to be refreshed when the workbook is opened.
-    pub(super) fn refreshing_cache(&self, package: &Package) -> Outcome<String> {
-        let markup = exact_part(package, &self.cache)?;
-        let root = tags(&markup).next().ok_or(Problem::Damaged)?;
-        Ok(spliced(&markup, vec![(root.span(), root.with("refreshOnLoad", 1))]))
+    /// The markup of a cache's part, asking to be refreshed when the workbook is opened.
+    pub(crate) fn refreshing_cache(markup: &str) -> Result<String> {
+        let root = tags(markup).next().ok_or(Problem::Damaged)?;
+        Ok(spliced(markup, vec![(root.span(), root.with("refreshOnLoad", 1))]))
     }
 }
 

@@ -10,7 +10,7 @@ const LEAF_AREAS: usize = 8;
 
 /// An [`Area`] in 12 bytes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Bounds {
+pub(crate) struct Bounds {
     left: u16,
     right: u16,
     top: u32,
@@ -21,11 +21,11 @@ impl Bounds {
     /// It overlaps nothing, and adds nothing to a union.
     const NONE: Self = Self { left: u16::MAX, right: 0, top: u32::MAX, bottom: 0 };
 
-    pub(super) fn of(Area { first, last }: Area) -> Self {
+    pub(crate) fn of(Area { first, last }: Area) -> Self {
         Self { left: first.column as u16, right: last.column as u16, top: first.row as u32, bottom: last.row as u32 }
     }
 
-    pub(super) fn area(self) -> Area {
+    pub(crate) fn area(self) -> Area {
         Area {
             first: Address { row: self.top as usize, column: self.left.into() },
             last: Address { row: self.bottom as usize, column: self.right.into() },
@@ -47,14 +47,14 @@ impl Bounds {
 }
 
 /// Each area comes with a number, which says whose it is.
-pub(super) struct Areas {
+pub(crate) struct Areas {
     entries: Vec<(Bounds, u32)>,
     /// The root is at 1, the children of `n` are at `2n` and `2n + 1`, and the second half are the leaves.
     tree: Vec<Bounds>,
 }
 
 impl Areas {
-    pub(super) fn new(mut entries: Vec<(Bounds, u32)>) -> Self {
+    pub(crate) fn new(mut entries: Vec<(Bounds, u32)>) -> Self {
         entries.sort_unstable();
         let leaves = entries.len().div_ceil(LEAF_AREAS).next_power_of_two();
         let mut tree = vec![Bounds::NONE; 2 * leaves];
@@ -69,7 +69,7 @@ impl Areas {
     }
 
     /// Takes out the areas that overlap `area`, and adds their numbers to `found`.
-    pub(super) fn take_overlapping(&mut self, area: Area, found: &mut Vec<u32>) {
+    pub(crate) fn take_overlapping(&mut self, area: Area, found: &mut Vec<u32>) {
         self.take_below(1, Bounds::of(area), found);
     }
 

@@ -10,7 +10,7 @@ use std::ops::Range;
 use super::functions::{Signature, Takes, gives_array};
 use super::reads::items;
 use super::{Kind, Token, function, tokens};
-use crate::edit::sheet::book::Book;
+use crate::workbook::book::Book;
 
 /// Excel allows 64 levels of functions. This also counts plain brackets.
 const MAX_DEPTH: usize = 128;
@@ -36,8 +36,10 @@ pub(crate) struct Usage {
     pub needs_array: bool,
     /// Of a plain formula: the ranges of which it takes one cell.
     pub intersected: Vec<Range<usize>>,
-    /// Each function that is worked out for many values, with the argument that has them.
-    pub repeated: Vec<(String, usize)>,
+    /// Inner ones come first.
+    pub calls: Vec<Call>,
+    /// As in `A1:INDEX(…)`, `(A1,C1)` or `A:C 2:2`.
+    pub joins_references: bool,
     /// The places of `@A1:A9` and `A1#`.
     pub with_sign: Vec<Range<usize>>,
     /// Where each name of a `LET` or `LAMBDA` starts.
@@ -47,13 +49,18 @@ pub(crate) struct Usage {
 }
 
 impl Usage {
-    pub(crate) fn of(formula: &str, is_plain: bool, book: &Book) -> Self {
+    pub(crate) fn of(formula: &str, reading: Reading, book: &Book) -> Self {
         let (tokens, usage) = (tokens(formula), Self::default());
-        let mut walk = Walk { formula, tokens, next: 0, depth: 0, is_plain, book, scope: Vec::new(), usage };
+        let mut walk = Walk { formula, tokens, next: 0, depth: 0, reading, book, scope: Vec::new(), usage };
         let whole = walk.expression(Within::Formula);
         walk.usage.result = walk.as_values(&whole, Within::Formula);
         walk.usage
     }
+}
+
+/// Whether an array formula may have several results.
+pub(crate) fn may_spill(formula: &str, book: &Book) -> bool {
+    Usage::of(formula, Reading::Array, book).result != Shape::One
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -66,9 +73,24 @@ enum Within {
 }
 
 #[derive(Default)]
-struct Operand {
-    shape: Shape,
-    span: Range<usize>,
+pub(crate) struct Operand {
+    pub shape: Shape,
+    pub span: Range<usize>,
+}
+
+pub(crate) struct Call {
+    /// In capitals. It is empty for a function that the formula makes itself.
+    pub name: String,
+    pub span: Range<usize>,
+    pub arguments: Vec<Operand>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Reading {
+    /// As an array formula, in which whatever may have many values counts as having them.
+    Typed,
+    Plain,
+    Array,
 }
 
 struct Walk<'a> {
@@ -76,7 +98,7 @@ struct Walk<'a> {
     tokens: Vec<Token<'a>>,
     next: usize,
     depth: usize,
-    is_plain: bool,
+    reading: Reading,
     book: &'a Book<'a>,
     /// The names that `LET` and `LAMBDA` have given so far, in lower case.
     scope: Vec<(String, Shape)>,
@@ -106,7 +128,7 @@ impl<'a> Walk<'a> {
     fn as_values(&mut self, operand: &Operand, within: Within) -> Shape {
         match operand.shape {
             Shape::One => Shape::One,
-            Shape::Cells { .. } if self.is_plain && within == Within::Formula => {
+            Shape::Cells { .. } if self.reading == Reading::Plain && within == Within::Formula => {
                 self.usage.intersected.push(operand.span.clone());
                 Shape::One
             }
@@ -138,10 +160,15 @@ impl<'a> Walk<'a> {
         self.depth -= 1;
         let shape = match &operands[..] {
             [only] if !has_operator => only.shape,
-            _ if !has_operator && !operands.is_empty() => ANY_CELLS,
+            _ if !has_operator && !operands.is_empty() => self.joined(),
             _ => operands.iter().fold(Shape::One, |shape, it| larger(shape, self.as_values(it, within))),
         };
         Operand { shape, span: self.since(start) }
+    }
+
+    fn joined(&mut self) -> Shape {
+        self.usage.joins_references = true;
+        ANY_CELLS
     }
 
     fn operand(&mut self, within: Within) -> Operand {
@@ -154,7 +181,7 @@ impl<'a> Walk<'a> {
                 shape = ANY_CELLS;
             } else if self.skip(':') {
                 self.primary(within);
-                shape = ANY_CELLS;
+                shape = self.joined();
             } else if self.skip('(') {
                 shape = self.call("", within);
             } else {
@@ -192,7 +219,7 @@ impl<'a> Walk<'a> {
                 let mut shape = self.expression(within).shape;
                 while self.skip(',') {
                     self.expression(within);
-                    shape = ANY_CELLS;
+                    shape = self.joined();
                 }
                 self.skip(')');
                 shape
@@ -227,6 +254,7 @@ impl<'a> Walk<'a> {
 
     /// The arguments after the opening bracket. `name` is empty for a function that the formula makes itself.
     fn call(&mut self, name: &str, within: Within) -> Shape {
+        let start = self.tokens[self.next - 1].span.start;
         let (signature, names_before) = (Signature::of(name), self.scope.len());
         let (mut arguments, mut shape, mut awaited) = (Vec::<Operand>::new(), Shape::One, None);
         let mut has_more = !matches!(self.peek(0), Some(Kind::Sign(')')));
@@ -239,19 +267,19 @@ impl<'a> Walk<'a> {
                 _ => within,
             };
             let argument = if let Some(own) = self.new_name(name, arguments.len()) {
+                let span = self.tokens[self.next].span.clone();
                 self.next += 1;
                 match name {
                     "LET" => awaited = Some(own),
                     _ => self.scope.push((own, ANY_CELLS)),
                 }
-                Operand::default()
+                Operand { shape: Shape::One, span }
             } else {
                 let argument = self.expression(inner);
                 self.scope.extend(awaited.take().map(|own| (own, argument.shape)));
                 argument
             };
             if takes == Takes::Value && self.as_values(&argument, inner) != Shape::One {
-                self.usage.repeated.push((name.to_owned(), arguments.len()));
                 shape = Shape::Values;
             } else if takes == Takes::Passed {
                 shape = larger(shape, argument.shape);
@@ -266,25 +294,29 @@ impl<'a> Walk<'a> {
                 if arguments.len() == 1 { "1 argument".into() } else { format!("{} arguments", arguments.len()) };
             self.usage.fault.get_or_insert(format!("gives {name} {count}, and it takes {wanted}"));
         }
-        if signature.is_none() || gives_array(name) {
-            self.usage.needs_array = true;
-            return Shape::Values;
-        }
-        larger(shape, self.result(name, &arguments, within))
+        let (span, is_array) = (self.since(start), signature.is_none() || gives_array(name));
+        self.usage.needs_array |= is_array;
+        let shape = if is_array { Shape::Values } else { larger(shape, self.result(name, &arguments, &span, within)) };
+        self.usage.calls.push(Call { name: name.to_owned(), span, arguments });
+        shape
     }
 
     /// Of the functions whose result may have many values although they are worked out only once.
-    fn result(&mut self, name: &str, arguments: &[Operand], within: Within) -> Shape {
+    fn result(&mut self, name: &str, arguments: &[Operand], span: &Range<usize>, within: Within) -> Shape {
         let text = |argument: &Operand| &self.formula[argument.span.clone()];
         // 0 picks a whole row or column.
         let is_position = |argument: &Operand| {
             let start = text(argument).split('(').next().unwrap_or_default();
-            start.parse::<usize>().is_ok_and(|it| it > 0) || function(start) == "MATCH"
+            match self.reading {
+                Reading::Typed => start.parse::<usize>().is_ok_and(|it| it > 0) || function(start) == "MATCH",
+                _ => !matches!(text(argument), "" | "0"),
+            }
         };
         let is_line = |argument: &Operand| argument.shape != Shape::Values && argument.shape != ANY_CELLS;
         match (name, arguments) {
             ("INDEX", [range, index]) if is_line(range) && is_position(index) => Shape::One,
             ("INDEX", [_, row, column, ..]) if is_position(row) && is_position(column) => Shape::One,
+            ("INDEX", [Operand { shape: Shape::Values, .. }, ..]) => Shape::Values,
             ("OFFSET", [corner, _, _]) => corner.shape,
             ("OFFSET", [_, _, _, height, width]) if text(height) == "1" && text(width) == "1" => Shape::One,
             ("XLOOKUP", [_, _, results, ..]) if is_line(results) => Shape::One,
@@ -292,10 +324,8 @@ impl<'a> Walk<'a> {
             ("LET", [.., last]) => last.shape,
             ("ROW", [Operand { shape: Shape::Cells { is_tall: true, .. }, .. }])
             | ("COLUMN", [Operand { shape: Shape::Cells { is_wide: true, .. }, .. }]) => {
-                if self.is_plain && within == Within::Formula {
-                    let end = self.since(0).end;
-                    let before = self.tokens.iter().rfind(|token| token.span.end <= arguments[0].span.start);
-                    self.usage.intersected.extend(before.map(|call| call.span.start..end));
+                if self.reading == Reading::Plain && within == Within::Formula {
+                    self.usage.intersected.push(span.clone());
                     return Shape::One;
                 }
                 self.usage.needs_array = true;

@@ -8,26 +8,28 @@ use roxmltree::Node;
 use super::pivot::Pivot;
 use super::table::Table;
 use crate::Result;
-use crate::edit::{Outcome, refuse};
+use crate::failure::{Outcome, refuse};
 use crate::office::package::{Package, Source};
 use crate::office::sheets::xlsx::asks_to_be_calculated;
 use crate::office::sheets::xlsx::stored::Walk;
-use crate::office::sheets::xlsx::strings::unescaped;
+use crate::office::sheets::xlsx::strings::{Strings, unescaped};
 use crate::office::xml::{self, attribute, children, content, find, is_true};
 
-pub(super) struct Sheet {
+pub(crate) struct Sheet {
     pub name: String,
     /// A sheet of old macros has a name and no part.
     pub part: Option<String>,
     pub is_hidden: bool,
 }
 
-pub(super) struct Meaning {
+pub(crate) struct Meaning {
+    /// The sheet on which the name means this, unless it does so everywhere.
+    pub sheet: Option<usize>,
     pub name: String,
     pub formula: String,
 }
 
-pub(super) struct Book<'a> {
+pub(crate) struct Book<'a> {
     /// The name of the workbook's own part.
     pub main: String,
     pub links: Source<'a>,
@@ -40,6 +42,7 @@ pub(super) struct Book<'a> {
     pub is_calculated_by_hand: bool,
     /// The file says that its stored results are not to be trusted. Libraries store 0 for each.
     pub has_placeholders: bool,
+    pub rounds_as_shown: bool,
     pub is_structure_locked: bool,
     /// By name in lower case, as are the next two.
     sheet_indexes: HashMap<String, usize>,
@@ -48,7 +51,7 @@ pub(super) struct Book<'a> {
 }
 
 impl<'a> Book<'a> {
-    pub(super) fn read(package: &Package<'a>) -> Outcome<Self> {
+    pub(crate) fn read(package: &Package<'a>) -> Outcome<Self> {
         let main = package.source("")?.targets("officeDocument").next().unwrap_or("xl/workbook.xml").to_owned();
         let markup = if main.ends_with(".bin") { None } else { package.optional(&main)? };
         let document = markup.as_deref().map(xml::parse).transpose()?;
@@ -65,6 +68,7 @@ impl<'a> Book<'a> {
             is_1904: is_true(option("workbookPr", "date1904")),
             is_calculated_by_hand: option("calcPr", "calcMode") == Some("manual"),
             has_placeholders: asks_to_be_calculated(root),
+            rounds_as_shown: xml::is_false(option("calcPr", "fullPrecision")),
             is_structure_locked: is_true(option("workbookProtection", "lockStructure")),
             main,
             links,
@@ -79,7 +83,11 @@ impl<'a> Book<'a> {
             let name = attribute(node, "name").unwrap_or_default().to_owned();
             let index = *book.name_indexes.entry(name.to_lowercase()).or_insert(book.names.len());
             book.names.resize_with(book.names.len().max(index + 1), Vec::new);
-            book.names[index].push(Meaning { name, formula: xml::characters(node) });
+            book.names[index].push(Meaning {
+                sheet: xml::number(node, "localSheetId"),
+                name,
+                formula: xml::characters(node),
+            });
         }
         for (index, sheet) in book.sheets.iter().enumerate() {
             book.sheet_indexes.entry(sheet.name.to_lowercase()).or_insert(index);
@@ -96,32 +104,37 @@ impl<'a> Book<'a> {
         Ok(book)
     }
 
-    pub(super) fn sheet(&self, name: &str) -> Option<usize> {
+    pub(crate) fn sheet(&self, name: &str) -> Option<usize> {
         self.sheet_indexes.get(&name.to_lowercase()).copied()
     }
 
-    pub(super) fn name(&self, name: &str) -> Option<usize> {
+    pub(crate) fn name(&self, name: &str) -> Option<usize> {
         self.name_indexes.get(&name.to_lowercase()).copied()
     }
 
-    pub(super) fn table(&self, name: &str) -> Option<&Table> {
+    pub(crate) fn table(&self, name: &str) -> Option<&Table> {
         self.table_indexes.get(&name.to_lowercase()).map(|index| &self.tables[*index])
     }
 
-    pub(super) fn tables_on(&self, sheet: usize) -> impl Iterator<Item = &Table> {
+    pub(crate) fn tables_on(&self, sheet: usize) -> impl Iterator<Item = &Table> {
         self.tables.iter().filter(move |table| table.sheet == sheet)
     }
 
-    pub(super) fn has_macros(&self) -> bool {
+    pub(crate) fn has_macros(&self) -> bool {
         self.links.targets("vbaProject").next().is_some()
     }
 
-    pub(super) fn part_of(&self, kind: &str, usual: &str) -> String {
+    pub(crate) fn part_of(&self, kind: &str, usual: &str) -> String {
         self.links.targets(kind).next().unwrap_or(usual).to_owned()
     }
 
+    /// `package` is a clone of the workbook's, which the table of strings is streamed from.
+    pub(crate) fn strings<'p>(&self, package: &'p mut Package<'a>) -> Result<Strings<'p>> {
+        Strings::new(package.stream(&self.part_of("sharedStrings", "xl/sharedStrings.xml"))?)
+    }
+
     /// What `read` makes of a sheet's rows. Nothing for a sheet that is not one of cells.
-    pub(super) fn walk<T>(&self, sheet: usize, read: impl FnOnce(Walk) -> Outcome<T>) -> Outcome<Option<T>> {
+    pub(crate) fn walk<T>(&self, sheet: usize, read: impl FnOnce(Walk) -> Outcome<T>) -> Outcome<Option<T>> {
         let Some(part) = &self.sheets[sheet].part else { return Ok(None) };
         let mut package = self.links.package.clone();
         Walk::start(package.stream(part)?.ok_or(Problem::Damaged)?)?.map(read).transpose()

@@ -7,11 +7,11 @@ use std::ops::Range;
 
 use super::functions::{Signature, prefix};
 use super::reads::{is_another_file, items, sheet_range};
-use super::usage::Usage;
+use super::usage::{Reading, Usage};
 use super::{Kind, Token, function, quoted_length, tokens};
-use crate::edit::sheet::book::Book;
-use crate::edit::sheet::table::Table;
 use crate::office::sheets::xlsx::tags::spliced;
+use crate::workbook::book::Book;
+use crate::workbook::table::Table;
 
 const MAX_CHARACTERS: usize = 8192;
 /// Of text in quotes, in UTF-16 units.
@@ -19,11 +19,7 @@ const MAX_TEXT: usize = 255;
 
 /// The stored text, and whether it must be marked as a formula over arrays. `around` is the table that the formula's
 /// cell is in. An error continues "The formula …".
-pub(in crate::edit::sheet) fn stored(
-    typed: &str,
-    around: Option<&Table>,
-    book: &Book,
-) -> Result<(String, bool), String> {
+pub(crate) fn stored(typed: &str, around: Option<&Table>, book: &Book) -> Result<(String, bool), String> {
     let formula = typed.trim().strip_prefix('=').unwrap_or(typed).trim();
     if formula.chars().count() > MAX_CHARACTERS {
         return Err(format!("is over Excel's limit of {MAX_CHARACTERS} characters"));
@@ -33,7 +29,7 @@ pub(in crate::edit::sheet) fn stored(
     }
     let tokens = tokens(formula);
     check_grammar(formula, &tokens)?;
-    let usage = Usage::of(formula, false, book);
+    let usage = Usage::of(formula, Reading::Typed, book);
     if let Some(fault) = usage.fault {
         return Err(fault);
     }

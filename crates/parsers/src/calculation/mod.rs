@@ -1,0 +1,229 @@
+//! Works out the results that a workbook lacks. A result is right, or it is withheld with the reason.
+//!
+//! The engine is IronCalc, which differs from Excel here and there without saying so. Three things stand between it
+//! and a wrong total. `translate` gives it only formulas of a kind that it gets right. Where the file held a result
+//! before an edit, the engine must reproduce that from the earlier inputs; where it held none, only functions that
+//! have been compared with Excel count. And whatever reads a withheld result is withheld too.
+//!
+//! A stored result is an input like any other, so only the formulas that lack one are run. The engine sees cells and
+//! the text of formulas, never the file.
+
+mod engine;
+mod formulas;
+mod reading;
+mod translate;
+
+use std::collections::{HashMap, HashSet};
+use std::fmt;
+use std::rc::Rc;
+
+use batas_documents::model::{Address, Area};
+
+use crate::failure::{Outcome, listed};
+use crate::office::sheets::xlsx::stored::Held;
+use crate::workbook::book::Book;
+use crate::workbook::stale::Dependents;
+use formulas::{Formula, Formulas};
+pub(crate) use reading::Lacking;
+
+/// A cell, after the index of its sheet.
+pub(crate) type Place = (usize, Address);
+
+/// Two results that differ by less than this share are the same. So close to zero, Excel often gives zero itself.
+const ROUNDING: f64 = 1e-9;
+/// A number that Excel turns into text has no more digits.
+const SHOWN_DIGITS: usize = 15;
+
+/// Why a result is withheld.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Doubt {
+    /// It continues "The formula …".
+    Own(Rc<str>),
+    /// The engine did not reproduce its stored result. Only the file can remember that, once the result is gone.
+    Disproved,
+    Inherited,
+}
+
+impl<T: Into<Rc<str>>> From<T> for Doubt {
+    fn from(reason: T) -> Self {
+        Self::Own(reason.into())
+    }
+}
+
+impl fmt::Display for Doubt {
+    fn fmt(&self, to: &mut fmt::Formatter) -> fmt::Result {
+        to.write_str(match self {
+            Self::Own(reason) => reason,
+            Self::Disproved => "had a stored result that batas could not reproduce",
+            Self::Inherited => "may read a result that is not known",
+        })
+    }
+}
+
+pub(crate) struct Results {
+    pub area: Area,
+    /// In reading order.
+    pub values: Vec<Held>,
+}
+
+impl Results {
+    pub(crate) fn cells(&self) -> impl Iterator<Item = (Address, &Held)> {
+        crate::workbook::cells_of(self.area).zip(&self.values)
+    }
+}
+
+pub(crate) struct Calculated {
+    pub sheet: usize,
+    /// What the file says that the formula fills. Its own cell is the first.
+    pub fills: Area,
+    pub style: usize,
+    /// Copies of one formula have the same number.
+    pub pattern: usize,
+    /// Its first result before the edit.
+    pub before: Option<Held>,
+    pub results: Result<Results, Doubt>,
+}
+
+/// The workbook before an edit.
+pub(crate) struct Earlier<'a> {
+    pub book: &'a Book<'a>,
+    /// Where a formula was then, unless it is new.
+    pub place: &'a dyn Fn(Place) -> Option<Place>,
+}
+
+/// Every formula that has no result to be trusted, in reading order.
+pub(crate) fn lacking(book: &Book, earlier: Option<Earlier>) -> Outcome<Vec<Calculated>> {
+    let earlier = earlier.filter(|earlier| !earlier.book.has_placeholders);
+    let mut now = Formulas::find(book, &|_, cell| book.has_placeholders || !cell.has_value())?;
+    let run = engine::run(book, &mut now, earlier.is_some())?;
+    let checks = earlier.as_ref().map(|earlier| checks(earlier, &now)).transpose()?.unwrap_or_default();
+    let mut all = Vec::with_capacity(now.all.len());
+    for (formula, results) in now.all.iter().zip(run.results) {
+        let check = earlier.as_ref().and_then(|earlier| checks.get(&(earlier.place)(formula.place())?));
+        all.push(Calculated {
+            results: results.and_then(|results| vouch(formula, &now, &results, check).map(|()| results)),
+            before: check.map(|check| check.stored.clone()),
+            sheet: formula.sheet,
+            fills: formula.fills,
+            style: formula.style,
+            pattern: formula.pattern,
+        });
+    }
+    pass_on_doubts(book, &now, &mut all);
+    Ok(all)
+}
+
+struct Check {
+    is_reproduced: bool,
+    stored: Held,
+}
+
+/// Runs the same formulas on the earlier inputs.
+fn checks(earlier: &Earlier, now: &Formulas) -> Outcome<HashMap<Place, Check>> {
+    let runnable = now.all.iter().filter(|formula| now.patterns[formula.pattern].is_ok());
+    let wanted: HashSet<_> = runnable.filter_map(|formula| (earlier.place)(formula.place())).collect();
+    if wanted.is_empty() {
+        return Ok(HashMap::new());
+    }
+    let mut then =
+        Formulas::find(earlier.book, &|sheet, cell| !cell.has_value() || wanted.contains(&(sheet, cell.at)))?;
+    let run = engine::run(earlier.book, &mut then, true)?;
+    let check = |(formula, results): (&Formula, &Result<Results, Doubt>)| {
+        let results =
+            results.as_ref().ok().filter(|it| !matches!(&it.values[0], Held::Word(word) if word == "#CIRC!"))?;
+        let stored = |at| run.stored.get(&(formula.sheet, at)).filter(|stored| **stored != Held::Nothing);
+        let is_reproduced = results.area == formula.fills
+            && results.cells().all(|(at, value)| stored(at).is_some_and(|stored| is_same(stored, value)));
+        Some((formula.place(), Check { is_reproduced, stored: stored(formula.fills.first)?.clone() }))
+    };
+    Ok(then.all.iter().zip(&run.results).filter_map(check).collect())
+}
+
+pub(crate) fn is_same(one: &Held, other: &Held) -> bool {
+    match (one, other) {
+        (Held::Number(one), Held::Number(other)) => {
+            (one - other).abs() <= ROUNDING * one.abs().max(other.abs()).max(1e-3)
+        }
+        _ => one == other,
+    }
+}
+
+fn vouch(formula: &Formula, all: &Formulas, results: &Results, check: Option<&Check>) -> Result<(), Doubt> {
+    let pattern = all.patterns[formula.pattern].as_ref().map_err(Doubt::clone)?;
+    match check {
+        Some(Check { is_reproduced: false, .. }) => return Err(Doubt::Disproved),
+        Some(_) => {}
+        None => {
+            pattern.unproved.clone().map_or(Ok(()), Err)?;
+            if formula.is_marked {
+                return Err("is marked as one that only a spreadsheet program is to calculate".into());
+            }
+        }
+    }
+    let is_long_number =
+        |word: &str| word.contains('.') && word.trim_start_matches(['0', '.']).replace('.', "").len() > SHOWN_DIGITS;
+    for value in &results.values {
+        return Err(match value {
+            Held::Word(error) if matches!(error.as_str(), "#N/A" | "#DIV/0!" | "#REF!") => continue,
+            Held::Word(_) if check.is_some_and(|check| check.stored == *value) => continue,
+            Held::Word(error) if error == "#SPILL!" => "has no room for its results (#SPILL!)".into(),
+            Held::Word(error) if error == "#CIRC!" => "is circular, or meets a value that batas may get wrong".into(),
+            Held::Word(error) if error == "#VALUE!" || error == "#NUM!" => format!("seems to give {error}").into(),
+            Held::Word(_) => "is beyond what batas calculates".into(),
+            Held::Number(number) if *number != 0.0 && number.abs() < ROUNDING && pattern.adds => {
+                "gives zero but for rounding, which programs treat differently".into()
+            }
+            Held::Text(text) if text.split(|c: char| !c.is_ascii_digit() && c != '.').any(is_long_number) => {
+                "puts an unrounded number into text".into()
+            }
+            Held::Text(text) if pattern.sorts && !text.bytes().all(|it| it.is_ascii_alphanumeric() || it == b' ') => {
+                "sorts text whose order depends on the language".into()
+            }
+            _ => continue,
+        });
+    }
+    Ok(())
+}
+
+fn pass_on_doubts(book: &Book, formulas: &Formulas, all: &mut [Calculated]) {
+    let withheld = all.iter().filter(|it| it.results.is_err()).map(|it| (it.sheet, it.fills));
+    let sources: Vec<_> = withheld.chain(formulas.unknown.iter().copied()).collect();
+    if sources.is_empty() {
+        return;
+    }
+    let mut dependents = Dependents::new(book);
+    for formula in &formulas.all {
+        dependents.add_new(formula.sheet, formula.fills, &formula.text, formula.form);
+    }
+    for (calculated, is_reached) in all.iter_mut().zip(dependents.added_that_read(sources.into_iter())) {
+        if is_reached && calculated.results.is_ok() {
+            calculated.results = Err(Doubt::Inherited);
+        }
+    }
+}
+
+/// A sentence on the results that are withheld, with the causes first.
+pub(crate) fn remark_on<'a>(all: impl Iterator<Item = &'a Calculated>, book: &Book) -> Option<String> {
+    const MAX_REASONS: usize = 4;
+    let mut reasons: Vec<(&Doubt, Vec<&Calculated>)> = Vec::new();
+    let mut count = 0;
+    for (calculated, doubt) in all.filter_map(|it| Some((it, it.results.as_ref().err()?))) {
+        count += 1;
+        match reasons.iter().position(|(other, _)| *other == doubt) {
+            Some(index) => reasons[index].1.push(calculated),
+            None if reasons.len() < MAX_REASONS => reasons.push((doubt, vec![calculated])),
+            None => {}
+        }
+    }
+    reasons.sort_by_key(|(doubt, _)| **doubt == Doubt::Inherited);
+    let name = |it: &&Calculated| format!("{}!{}", book.sheets[it.sheet].name, it.fills.first);
+    let reason = |(doubt, cells): &(&Doubt, Vec<&Calculated>)| format!("{} ({doubt})", listed(cells.iter().map(name)));
+    let when = match book.is_calculated_by_hand {
+        true => "The workbook is set to calculate by hand, so press F9 after opening it",
+        false => "A spreadsheet program works that out on opening",
+    };
+    let what = if count == 1 { "1 formula is".to_owned() } else { format!("{count} formulas are") };
+    (count > 0).then(|| {
+        format!("{what} not calculated: {}. {when}.", reasons.iter().map(reason).collect::<Vec<_>>().join("; "))
+    })
+}
