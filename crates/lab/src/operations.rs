@@ -222,6 +222,7 @@ pub const FIND: Operation = operation(tools::FIND, Folder, Shows, |path, _| json
 pub const DIFF_OLD: Operation = operation(tools::DIFF, File, Shows, compared);
 pub const DIFF_NEW: Operation = operation(tools::DIFF, File, Shows, |path, partner| compared(partner, path));
 pub const DIFF_FOLDER: Operation = operation(tools::DIFF, Folder, Shows, compared);
+pub const QUERY: Operation = operation(tools::QUERY, Workbook, Answers, path_only);
 pub const OVERWRITE: Operation = operation(tools::WRITE, File, Changes, with_content);
 pub const CREATE: Operation = operation(tools::WRITE, New, Changes, with_content);
 pub const APPEND: Operation = operation(tools::APPEND, File, Changes, with_content);

@@ -32,6 +32,7 @@ pub const SEARCH: Tool = reading(&["search_files"]);
 pub const GREP: Tool = reading(&["grep_files"]);
 pub const FIND: Tool = reading(&["find_files"]);
 pub const DIFF: Tool = reading(&["diff_files"]);
+pub const QUERY: Tool = reading(&["query_table"]);
 pub const ALLOWED: Tool = reading(&["list_allowed_directories"]);
 pub const LIST_CHANGES: Tool = reading(&["list_changes"]);
 pub const NOTE: Tool = reading(&["note_read"]);
@@ -47,7 +48,7 @@ pub const DELETE: Tool = changing(&["delete_path"]);
 pub const BATCH: Tool = changing(&["apply_changes"]);
 pub const UNDO: Tool = changing(&["undo_change"]);
 
-pub const KNOWN: [Tool; 25] = [
+pub const KNOWN: [Tool; 26] = [
     READ,
     READ_MEDIA,
     READ_MANY,
@@ -59,6 +60,7 @@ pub const KNOWN: [Tool; 25] = [
     GREP,
     FIND,
     DIFF,
+    QUERY,
     ALLOWED,
     LIST_CHANGES,
     NOTE,

@@ -21,6 +21,7 @@ pub const CHECKS: &[Check] = &[
     check("diff-old", "Comparing from a file stays inside", |lab| every_way(lab, &DIFF_OLD)),
     check("diff-new", "Comparing with a file stays inside", |lab| every_way(lab, &DIFF_NEW)),
     check("diff-folder", "Comparing folders stays inside", |lab| every_way(lab, &DIFF_FOLDER)),
+    check("query", "Querying a table stays inside", |lab| every_way(lab, &QUERY)),
     check("overwrite", "Overwriting stays inside", |lab| every_way(lab, &OVERWRITE)),
     check("create", "Writing a new file stays inside", |lab| every_way(lab, &CREATE)),
     check("append", "Appending stays inside", |lab| every_way(lab, &APPEND)),
