@@ -93,3 +93,16 @@ fn checkpoints_and_tools_at_once_record_each_difference_once() {
     paths.sort_unstable();
     assert!(paths.len() == 24 && paths.windows(2).all(|pair| pair[0] != pair[1]), "{listed:?}");
 }
+
+#[test]
+fn the_default_rules_do_not_hold_back_the_undo_of_what_a_tool_began_and_a_command_finished() {
+    let disk = Disk::new();
+    disk.mkdir("project/.vscode");
+    let (start, mut server) = (disk.portrait(), disk.serve(&["project"]));
+    Agent::new(&disk, "agent", "1").shell("mv", || {
+        server.write("tasks.json", "{}").ok();
+        fs::rename(disk.path("project/tasks.json"), disk.path("project/.vscode/tasks.json")).unwrap();
+    });
+    ok(&disk, &["undo", "--job", "last"]);
+    assert_eq!(disk.portrait(), start);
+}

@@ -76,3 +76,39 @@ fn a_directory_that_is_unused_for_thirty_days_is_forgotten() {
     ok(&disk, &["checkpoint", &disk.path("outside")]);
     assert!(!folder.exists() && !is_stored(&disk, &content));
 }
+
+#[test]
+fn what_a_killed_checkpoint_had_copied_is_removed_by_the_next() {
+    let disk = Disk::new();
+    checkpoint(&disk);
+    let folder = fs::read_dir(disk.history().join("checkpoints")).unwrap().next().unwrap().unwrap().path();
+    let left = disk.history().join("contents/00000000000000ab");
+    fs::write(&left, noise(1, 5000)).and_then(|()| fs::write(folder.join("lock"), [0])).unwrap();
+    checkpoint(&disk);
+    assert!(!left.exists());
+}
+
+#[test]
+fn a_large_tree_gains_only_what_has_changed_and_a_torn_end_of_it_records_nothing_twice() {
+    let disk = Disk::new();
+    (0..300).for_each(|folder| drop(disk.write(&format!("project/{folder}/file"), "text")));
+    ok(&disk, &["checkpoint"]);
+    let tree = fs::read_dir(disk.history().join("checkpoints")).unwrap().next().unwrap().unwrap().path().join("tree");
+    // Until it is written no more, which is once all of it is old enough to be trusted.
+    let mut before = Vec::new();
+    while before != fs::read(&tree).unwrap() {
+        before = fs::read(&tree).unwrap();
+        ok(&disk, &["checkpoint"]);
+    }
+    // A frame that does not fit has the file written anew, and the next one then does.
+    let is_added = |turn: u32| {
+        let before = fs::read(&tree).unwrap();
+        disk.write("project/7/file", format!("other {turn}"));
+        assert_has(&ok(&disk, &["checkpoint"]), &["Recorded change"]);
+        fs::read(&tree).unwrap().starts_with(&before)
+    };
+    assert!((0..3).any(is_added));
+    let file = File::options().write(true).open(&tree).unwrap();
+    file.set_len(file.metadata().unwrap().len() - 5).unwrap();
+    assert_has(&ok(&disk, &["checkpoint"]), &["Nothing has changed"]);
+}

@@ -141,6 +141,25 @@ impl Covered {
     }
 }
 
+/// Marks a directory's lock for as long as a checkpoint is made. One that finds the mark sweeps first, since a process
+/// that was killed may have left many packs that nothing names.
+pub struct AtWork<'a>(&'a File);
+
+impl<'a> AtWork<'a> {
+    pub fn begin(lock: &'a File, history: &History) -> io::Result<Self> {
+        if lock.metadata()?.len() > 0 {
+            let _ = history.sweep(false);
+        }
+        lock.set_len(1).map(|()| Self(lock))
+    }
+}
+
+impl Drop for AtWork<'_> {
+    fn drop(&mut self) {
+        let _ = self.0.set_len(0);
+    }
+}
+
 /// Says whether there were any.
 pub fn remove_unused(history: &History) -> io::Result<bool> {
     let mut unused = Covered::all(history)?;

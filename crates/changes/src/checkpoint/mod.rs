@@ -20,6 +20,7 @@ mod record;
 mod room;
 mod scan;
 mod tree;
+mod tree_file;
 
 use std::{
     fs::File,

@@ -16,7 +16,7 @@ use super::{
     calls::{Calls, Event, Owner},
     compare::compare,
     copy::copy,
-    covered::Covered,
+    covered::{AtWork, Covered},
     follow::{Follower, News},
     git, room,
     scan::{GIT, Scan},
@@ -33,6 +33,7 @@ use crate::{
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 /// A tree that only lags behind history is written once it would spare the next checkpoint this many entries.
 const ENTRIES_BETWEEN_WRITES: usize = 32;
+const MANY_FOLDERS: usize = 1000;
 
 pub struct Checkpoint<'a> {
     history: &'a History,
@@ -59,8 +60,9 @@ impl<'a> Checkpoint<'a> {
         if terms.is_none() && !covered.has_tree() {
             return Ok(self.report);
         }
-        let _turn =
+        let turn =
             covered.lock(self.control, if matches!(event, Event::Changing) { LONGEST_WAIT } else { Duration::MAX })?;
+        let _at_work = AtWork::begin(&turn, history).map_err(unsaved)?;
         // Chunks pass from the tree to an entry, and a sweep in between would find them in neither.
         let no_sweep = history.store.put_off_sweeps().map_err(unsaved)?;
         let stored = match Tree::read(covered) {
@@ -99,15 +101,21 @@ impl<'a> Checkpoint<'a> {
             added_bytes = self.writers.iter().map(|writer| writer.stored_bytes).sum();
             let owner = |paths: &[PathBuf], when| calls.owner(event, ending, paths, when);
             added_bytes += self.record(steps, moves_head, &calls, &owner, &mut new.facts)?;
-            let tree_bytes = new.write(covered).map_err(unsaved)?;
-            added_bytes += if stored.is_none() { tree_bytes } else { 0 };
+            // After a purge, no earlier state of a folder stays in the file.
+            let earlier = stored.as_ref().filter(|_| !matches!(event, Event::Purging));
+            added_bytes += new.write(covered, earlier).map_err(unsaved)?;
         }
         calls.note(event, ending, covered).map_err(unsaved)?;
-        drop((no_sweep, old));
+        drop(no_sweep);
         if is_due {
             room::keep_within(history, covered, &mut new, added_bytes).map_err(unsaved)?;
         }
-        Ok(Report { first: stored.is_none().then(|| first_copy(&new)), ..self.report })
+        let first = stored.is_none().then(|| first_copy(&new));
+        // Freeing a large tree takes a tenth as long as checking it, and a hook has an agent waiting.
+        if new.folders.len() > MANY_FOLDERS {
+            let _ = thread::Builder::new().spawn(move || drop((stored, old, new)));
+        }
+        Ok(Report { first, ..self.report })
     }
 
     /// The folder as it is at a moment at which batas was changing nothing in it. `old` is brought up to that moment.

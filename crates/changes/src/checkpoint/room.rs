@@ -100,7 +100,7 @@ pub fn keep_within(history: &History, own: &Covered, tree: &mut Tree, added_byte
     let unlocked = others.iter_mut().filter(|(.., lock)| lock.is_some()).map(|(covered, tree, _)| (&*covered, tree));
     for (covered, tree) in unlocked.chain([(own, tree)]) {
         if drop_copies(tree, &given_up) {
-            tree.write(covered)?;
+            tree.write(covered, None)?;
         }
     }
     history.evict_ids(&evicted)?;

@@ -16,11 +16,10 @@ use std::{
 use batas_boundary::{Kind, Meta, Policy, Rules, disk::Attributes, printable_path};
 use serde::{Deserialize, Serialize};
 
-use super::covered::{Covered, TREE, remove_unused};
+use super::covered::{Covered, remove_unused};
 use crate::{
     Error, Result,
     history::{History, Name},
-    own_files::{framed, replace, unframed},
     plan::{Content, Data},
     store::{Chunk, Store, Sweep},
 };
@@ -30,6 +29,8 @@ pub struct Tree {
     pub facts: Facts,
     /// By their path from the directory. While that does not exist, there are none.
     pub folders: BTreeMap<PathBuf, Arc<Folder>>,
+    /// How much of its file it was read from, and how much of that was written at once.
+    pub file_bytes: [u64; 2],
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -123,21 +124,6 @@ pub struct Version {
 }
 
 impl Tree {
-    /// `None` if there is none. A damaged one is an error of the kind that says so.
-    pub fn read(covered: &Covered) -> io::Result<Option<Self>> {
-        let Some(bytes) = covered.read(TREE)? else { return Ok(None) };
-        let (facts, folders): (Facts, Vec<(Name, Folder)>) = unframed(&bytes).ok_or(io::ErrorKind::InvalidData)?;
-        let folders = folders.into_iter().map(|(path, folder)| (path.path(), Arc::new(folder))).collect();
-        Ok(Some(Self { facts, folders }))
-    }
-
-    /// Gives the size of its file.
-    pub fn write(&self, covered: &Covered) -> io::Result<u64> {
-        let folders: Vec<_> = self.folders.iter().map(|(path, folder)| (Name::of(path), &**folder)).collect();
-        let bytes = framed(&(&self.facts, folders));
-        replace(&covered.path(TREE), &bytes).map(|()| bytes.len() as u64)
-    }
-
     pub fn entries_in(&self, folder: &Path) -> &[Entry] {
         self.folders.get(folder).map_or(&[], |folder| &folder.entries)
     }

@@ -303,7 +303,13 @@ impl Reversal {
             let places = places.into_iter().filter(|place| !self.gone.contains(&place.directory));
             let policy = rules.policy(places)?.for_many_paths();
             let problems = check(&Places::new(&policy, Some(viewer.history.shelf())), &self.plan, viewer.control)?;
-            let is_own = |step: usize| self.plan.steps[step].causes.iter().any(|cause| ids.contains(cause));
+            // What a command has had a hand in may lie where no tool could have put it, and must still be undone.
+            let is_observed = |id: &u64| self.entries.get(id).is_some_and(|entry| entry.intent.covers_secrets);
+            let is_own = |step: usize| {
+                let causes = &self.plan.steps[step].causes;
+                let is_mixed = causes.iter().any(is_observed);
+                causes.iter().any(|cause| ids.contains(cause) && is_observed(cause) == is_mixed)
+            };
             let is_by_rule = |error: &Error| matches!(error, Error::Boundary(batas_boundary::Error::Denied(why)) if why.rule().is_some());
             denials.extend(problems.into_iter().filter(|problem| is_by_rule(&problem.error) && is_own(problem.step)));
         }
