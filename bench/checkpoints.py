@@ -35,7 +35,10 @@ def run(*commands: list[str], given: bytes = b"") -> Cost:
         _, status, usage = os.wait4(child.pid, 0)
         child.returncode = status
         assert status == 0, command
-        processor, memory = processor + usage.ru_utime + usage.ru_stime, max(memory, usage.ru_maxrss)
+        processor, memory = (
+            processor + usage.ru_utime + usage.ru_stime,
+            max(memory, usage.ru_maxrss),
+        )
     return Cost(time.perf_counter() - started, processor, memory / 1024)
 
 
@@ -86,12 +89,21 @@ def hooks(program: str, top: Path, scratch: Path) -> None:
     for turn in range(TURNS):
         call = {"tool_name": "Bash", "tool_use_id": str(turn), "tool_input": {"command": "make"}}
         for name, own in costs.items():
-            event = json.dumps({"session_id": "1", "cwd": str(small), "hook_event_name": name, **call})
-            own.append(run([program, "hook", "claude-code", "--state-dir", state, str(small)], given=event.encode()))
+            event = json.dumps(
+                {"session_id": "1", "cwd": str(small), "hook_event_name": name, **call}
+            )
+            own.append(
+                run(
+                    [program, "hook", "claude-code", "--state-dir", state, str(small)],
+                    given=event.encode(),
+                )
+            )
             (small / "made").write_text(f"{turn}\n")
     listed = subprocess.check_output([program, "history", "--json", "--state-dir", state])
     assert [change["tool"] for change in json.loads(listed)] == ["shell"] * TURNS
-    print(f"| A hook before a command, on {len(files):,} files | {cells(costs['PreToolUse'])} | | |")
+    print(
+        f"| A hook before a command, on {len(files):,} files | {cells(costs['PreToolUse'])} | | |"
+    )
     print(f"| The hook after it, with one file changed | {cells(costs['PostToolUse'])} | | |")
 
 

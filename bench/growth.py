@@ -21,7 +21,9 @@ Work = Callable[[Client, int], Callable[[], None]]
 def words(seed: int, size: int) -> str:
     """Lines of made-up words, which compress about as well as prose."""
     chance = random.Random(seed)
-    known = ["".join(chance.choices("etaoinshrdlucmfw", k=chance.randint(2, 9))) for _ in range(4000)]
+    known = [
+        "".join(chance.choices("etaoinshrdlucmfw", k=chance.randint(2, 9))) for _ in range(4000)
+    ]
     lines = (" ".join(chance.choices(known, k=10)) + "\n" for _ in range(size // 30))
     return "".join(lines)[: size - 1] + "\n"
 
@@ -96,10 +98,15 @@ def main(program: str) -> None:
     print("| Work | Seconds | Ten times as many | Ratio | MB kept | Ten times as many |")
     print("|---|--:|--:|--:|--:|--:|")
     for name, flags, prepare, count in rows:
-        turns = [[measure(program, flags, prepare, n) for n in (count, 10 * count)] for _ in range(TURNS)]
+        turns = [
+            [measure(program, flags, prepare, n) for n in (count, 10 * count)] for _ in range(TURNS)
+        ]
         usual, tenfold = (statistics.median(turn[side][0] for turn in turns) for side in (0, 1))
         kept = " | ".join(f"{megabytes:.1f}" for _, megabytes in turns[0])
-        print(f"| {count} {name} | {usual:.2f} | {tenfold:.2f} | {tenfold / usual:.1f} | {kept} |", flush=True)
+        print(
+            f"| {count} {name} | {usual:.2f} | {tenfold:.2f} | {tenfold / usual:.1f} | {kept} |",
+            flush=True,
+        )
     seconds, megabytes = measure(program, [], edits, EDITS)
     print(f"| {EDITS} edits of a 1 MB file | {seconds:.2f} | | | {megabytes:.1f} | |")
 

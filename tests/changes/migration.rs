@@ -21,11 +21,15 @@ use crate::support::{Disk, assert_has};
 
 const CHANGES: u64 = 13;
 
-/// `None` where the sample cannot be put at its own path.
 fn sample() -> Option<Disk> {
+    unpacked("state-formats-1-and-2")
+}
+
+/// `None` where a sample cannot be put at its own path.
+fn unpacked(name: &str) -> Option<Disk> {
     let disk = Disk::new();
     disk.serve_with_mounts("", &["project", "--state-dir", "probe"])?;
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples/state-formats-1-and-2.tar.gz");
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/samples/{name}.tar.gz"));
     let mut archive = tar::Archive::new(flate2::read::GzDecoder::new(File::open(path).unwrap()));
     // Or the entries would be past their age.
     archive.set_preserve_mtime(false);
@@ -156,6 +160,19 @@ fn what_an_old_server_adds_later_is_taken_in_under_new_ids() {
     assert_eq!(Vec::from_iter(listed[..5].iter().map(undone)), newest);
     ok(&disk, &["apply"]);
     assert!(disk.exists("project/made-2") && disk.exists("project/new") && !disk.exists("project/gone"));
+    ok(&disk, &["undo", "--since", "2000-01-01"]);
+    assert_eq!(disk.portrait(), portrait(disk.top.join("start")));
+}
+
+/// It was made in `/mnt` too, and has changes of tools and of a run, a deletion on the shelf, a stage and a tree.
+#[test]
+fn the_stored_sample_of_format_3_opens() {
+    let Some(disk) = unpacked("state-format-3") else { return };
+    assert_eq!(listed(&disk), serde_json::from_str::<Vec<Value>>(&disk.read("listed.json")).unwrap());
+    assert_has(&ok(&disk, &["apply"]), &["1 file made"]);
+    assert_eq!(disk.read("project/staged").lines().count(), 2001);
+    // Only the tree has a copy of this one.
+    ok(&disk, &["run", "--dir", "project", "--", "rm", "project/untouched"]);
     ok(&disk, &["undo", "--since", "2000-01-01"]);
     assert_eq!(disk.portrait(), portrait(disk.top.join("start")));
 }

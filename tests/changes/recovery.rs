@@ -125,3 +125,23 @@ fn ctrl_c_and_sigterm_let_a_change_finish_first() {
         assert!(names(&disk).iter().all(|name| !name.contains(".batas")));
     }
 }
+
+#[test]
+fn an_apply_that_is_left_half_made_leaves_the_stage_as_it_was() {
+    let attempt = |_| {
+        let disk = Disk::new();
+        disk.mkdir("project/z/z");
+        disk.write("project/notes", "old\n");
+        let rewrite = json!([{"op": "write", "path": "notes", "content": "staged\n"}]);
+        disk.serve(&["project", "--stage"]).apply(then_many_files(rewrite)).ok();
+        let mut applying = disk.command(&["apply"]).stdin(Stdio::null()).stdout(Stdio::null()).spawn().unwrap();
+        signal_when_there(&mut applying, &disk.top.join("project/z/z/0000"), Signal::KILL);
+        applying.wait().unwrap();
+        (!disk.exists(&format!("project/z/z/{:04}", FILES - 1))).then_some(disk)
+    };
+    let disk = (0..50).find_map(attempt).expect("the apply always ended before the kill");
+    disk.write("project/notes", "the person's\n");
+    assert_has(&String::from_utf8_lossy(&disk.run(&["history"]).stdout), &["interrupted part-way"]);
+    assert!(disk.run(&["apply", "--skip-conflicts"]).status.success());
+    assert!(disk.read("project/notes") == "the person's\n" && disk.exists(&format!("project/z/z/{:04}", FILES - 1)));
+}

@@ -163,3 +163,14 @@ fn a_large_file_that_an_undo_or_a_copy_has_just_made_is_covered_before_the_next_
         assert!(disk.portrait() == start);
     }
 }
+
+#[test]
+fn a_change_of_mode_alone_is_shown() {
+    let disk = project();
+    chmod(disk.path("project/notes"), 0o644);
+    ["src", "build"].iter().for_each(|name| chmod(disk.path(&format!("project/{name}")), 0o755));
+    run(&disk, "chmod 600 notes; chmod 700 src build; mv build moved");
+    assert_has(&ok(&disk, &["history", "1"]), &["notes: 644 -> 600", "src: 755 -> 700", "moved: 755 -> 700"]);
+    let stat = ok(&disk, &["diff", "--stat"]);
+    assert!(stat.contains("(mode 644 -> 600)") && stat.matches("(mode 755 -> 700)").count() == 2, "{stat}");
+}

@@ -156,13 +156,13 @@ pub fn undo_gives_the_start_and_the_persons_edits(disk: &Disk, abilities: Abilit
         let mut worker = Worker { disk, abilities, random: Rng::with_seed(seed), story: Vec::new() };
         (0..12).for_each(|_| _ = worker.change());
         let mut shared: String = (0..SHARED_LINES).map(|line| format!("line {line};\n")).collect();
-        disk.write("project/shared", &shared);
+        disk.write("project/both", &shared);
         ok(disk, &["checkpoint"]);
         let mut expected = state(disk);
         worker.story.clear();
         for round in 0..4 {
             agent.shell("work", || {
-                disk.write("project/shared", edit_line(&disk.read("project/shared"), round * 8, "the job"));
+                disk.write("project/both", edit_line(&disk.read("project/both"), round * 8, "the job"));
                 for _ in 0..worker.random.u8(1..8) {
                     if worker.random.u8(..4) == 0 {
                         worker.call_tool(&mut server)
@@ -173,14 +173,13 @@ pub fn undo_gives_the_start_and_the_persons_edits(disk: &Disk, abilities: Abilit
             });
             worker.story.push("the call ends".to_owned());
             worker.call_tool(&mut server);
-            disk.write("project/shared", edit_line(&disk.read("project/shared"), round * 8 + 4, "the person"));
+            disk.write("project/both", edit_line(&disk.read("project/both"), round * 8 + 4, "the person"));
             shared = edit_line(&shared, round * 8 + 4, "the person");
             disk.write(&format!("project/own-{round}"), seed.to_string());
         }
         let (end, story) = (state(disk), format!("seed {seed}: {:#?}", worker.story));
         expected.extend(end.clone().into_iter().filter(|(path, _)| path.to_string_lossy().contains("own-")));
-        expected.get_mut(&Path::new("project").join("shared")).unwrap().1 =
-            shared.as_bytes().escape_ascii().to_string();
+        expected.get_mut(&Path::new("project").join("both")).unwrap().1 = shared.as_bytes().escape_ascii().to_string();
         agent.report(batas_changes::checkpoint::Moment::TurnEnds(agent.conversation.clone()));
 
         let undone = super::batas(disk, &["undo", "--job", "last"]);

@@ -11,7 +11,7 @@ use reads::Reads;
 pub(crate) use reads::{Acquaintance, acquaintance, known_encoding, note_writing};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{Context, Given, Result, clip};
+use crate::{Given, clip};
 
 const NAME_BYTES: usize = 200;
 
@@ -52,12 +52,6 @@ impl Caller {
     /// To be called once a reply is certain to be sent as it is. One that is dropped has shown the caller nothing.
     pub fn remember(&self, given: impl IntoIterator<Item = Given>) {
         self.with_reads(|reads, reader| given.into_iter().for_each(|given| reads.add(reader, given)));
-    }
-
-    /// Runs a change of the caller's own that may touch any file, such as an undo, so that it outdates no read.
-    pub fn keeping_reads_current<T>(cx: &Context, change: impl FnOnce() -> Result<T>) -> Result<T> {
-        let own = OwnChange::to_any_file(cx);
-        change().inspect(|_| own.made(cx))
     }
 
     /// `then` is also given the number under which this conversation's reads are kept.

@@ -1,11 +1,12 @@
 //! `list_changes` and `undo_change`, and running any call on the stage.
 
-use std::path::PathBuf;
+use std::{cell::Cell, path::PathBuf};
 
 use batas_boundary::{Location, Policy};
 
 use crate::{
     Context, Error, Reply, Result,
+    caller::OwnChange,
     commands::{Limits, Preview, Request, diff_of, undo},
     cursor,
     history::unreadable,
@@ -117,7 +118,10 @@ pub fn undo_change(
     };
     let tally_only = |_: &Places, _: &Plan| String::new();
     let preview = if shows_text { &preview as Preview } else { &tally_only };
-    undo(&viewer, cx.stage, request, Limits { paths: &paths, preview: dry_run.then_some(preview) }, cx.caller.client())
+    let own = Cell::new(OwnChange::default());
+    let note_reads = |effect: &Plan| own.set(OwnChange::undoing(cx, effect));
+    let limits = Limits { paths: &paths, preview: dry_run.then_some(preview), on_effect: Some(&note_reads) };
+    undo(&viewer, cx.stage, request, limits, cx.caller.client()).inspect(|_| own.take().made(cx))
 }
 
 fn real_paths<'a>(cx: &Context, paths: impl IntoIterator<Item = &'a str>) -> Result<Vec<PathBuf>> {

@@ -15,7 +15,7 @@ mod tests;
 use std::sync::Arc;
 
 use batas_call::{Error, Form, Reply, Result};
-use batas_tools::{Caller, Context};
+use batas_tools::Context;
 use rmcp::model::{self, ToolAnnotations};
 use serde::Deserialize;
 use serde_json::Value;
@@ -168,9 +168,7 @@ impl Tool {
     pub(super) fn answer(&self, cx: &Context, scope: &Scope, settings: &Settings, arguments: &Value) -> Result<Reply> {
         let cx = &Context { form: self.form(settings), makes_parents: self.makes_parents(settings), ..*cx };
         let (arguments, notice) = meant_paths::mend(self, cx, arguments)?;
-        let run = || (self.run)(&Call::new(cx, scope, settings, &arguments));
-        // Other changes say which files they touch, when they are committed.
-        let outcome = if self.name == "undo_change" { Caller::keeping_reads_current(cx, run) } else { run() };
+        let outcome = (self.run)(&Call::new(cx, scope, settings, &arguments));
         let mut reply = outcome.map_err(|error| {
             if self.needs == Needs::Notes { error } else { batas_tools::with_suggestion(cx, error) }
         })?;

@@ -54,6 +54,8 @@ pub struct Limits<'a> {
     pub paths: &'a [PathBuf],
     /// For a dry run.
     pub preview: Option<Preview<'a>>,
+    /// Is shown what the changes did, before any of that is taken back.
+    pub on_effect: Option<&'a dyn Fn(&Plan)>,
 }
 
 /// Shows a plan.
@@ -109,6 +111,7 @@ fn take_back(
     let selected: Vec<_> = entries.iter().map(|entry| entry.id).collect();
     let trail = if limits.paths.is_empty() { Trail::default() } else { Trail::of(limits.paths, &entries) };
     let effect = Effect::of(viewer, entries)?;
+    limits.on_effect.into_iter().for_each(|look| look(&effect.plan));
     let chosen = trail.choose(&effect.plan);
     if !limits.paths.is_empty() && !chosen.contains(&true) {
         return Err(Error::refused(format!("Nothing at `paths` is left to undo as {what}. Nothing was changed.")));

@@ -166,7 +166,9 @@ struct Lister<'a> {
 impl Lister<'_> {
     fn add(&mut self, step: &Step, conflict: Option<&Conflict>) -> Result<()> {
         let here = present(step, self.on_disk);
-        if let (Some(from), Some(to), Some(top), true) = (&step.from, &step.to, here, step.revisions.is_empty()) {
+        if let (Some(from), Some(to), Some(top), true) = (&step.from, &step.to, here, step.revisions.is_empty())
+            && from.path() != to.path()
+        {
             let top_path = top.path();
             let goes_along = |path: &Path| !self.with_steps.contains(path);
             match self.places.original(top).and_then(|top| survey(self.places, &top, self.control, &goes_along)) {
@@ -175,7 +177,11 @@ impl Lister<'_> {
                         let mut side = link_side(&found).unwrap_or_else(|| Side::of(found.old_content().cloned()));
                         side.mode = mode(&found.old_attributes);
                         let ends = [from, to].map(|end| Some(carried(&found.place().path(), &top_path, end)));
-                        self.push(ends, found.kind, [side.clone(), side], conflict);
+                        let mut sides = [side.clone(), side];
+                        if step.is_remade() && found.place().path() == top_path {
+                            (sides[0].mode, sides[1].mode) = (mode(&step.old_attributes), mode(&step.new_attributes));
+                        }
+                        self.push(ends, found.kind, sides, conflict);
                     }
                     return Ok(());
                 }

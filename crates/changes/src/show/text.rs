@@ -18,7 +18,7 @@ pub fn tally(plan: &Plan) -> String {
     type Test = fn(&Step) -> bool;
     let effects: [(&str, Test); 4] = [
         ("made", |step| step.made().is_some()),
-        ("changed", Step::is_rewrite),
+        ("changed", Step::is_altered),
         ("moved", |step| step.is_move),
         ("deleted", |step| step.deleted().is_some()),
     ];
@@ -94,8 +94,8 @@ impl<'a> Page<'a> {
             if self.is_full() {
                 return;
             }
-            let visible =
-                |side: &'_ Option<Location>| side.as_ref().filter(|at| !self.places.is_shelved(at)).map(self.name);
+            let (places, name) = (self.places, self.name);
+            let visible = |side: &'_ Option<Location>| side.as_ref().filter(|at| !places.is_shelved(at)).map(name);
             let line = match (visible(&step.from), visible(&step.to)) {
                 (Some(None), _) | (_, Some(None)) | (None, None) => continue,
                 (Some(Some(from)), Some(Some(to))) if step.is_move => format!("rename from {from}\nrename to {to}\n"),
@@ -112,6 +112,13 @@ impl<'a> Page<'a> {
                 }
             };
             self.text.push_str(&line);
+            if let (Some(old), Some(new), Some(Some(name))) =
+                (&step.old_attributes, &step.new_attributes, visible(&step.to))
+                && step.is_remade()
+                && old.mode != new.mode
+            {
+                let _ = writeln!(self.text, "mode of {name}: {:o} -> {:o}", old.mode, new.mode);
+            }
             if !step.revisions.is_empty() {
                 self.file(step);
             }

@@ -4,11 +4,7 @@
 //! tell the caller what somebody else wrote. Nor is an edit a read. Several chats may share a connection without saying
 //! so, and a model may write from an earlier read, so the first edit keeps what the file held, to judge a later write by.
 
-use std::{
-    collections::BTreeMap,
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
 use batas_boundary::Location;
 
@@ -78,11 +74,16 @@ impl OwnChange {
         change.compared_with_disk(cx)
     }
 
-    pub(super) fn to_any_file(cx: &Context) -> Self {
+    /// To be called before an effect is taken back. That outdates no read of the files that it is about.
+    pub fn undoing(cx: &Context, effect: &Plan) -> Self {
         let stays =
             |record: &Record| Carried { record: record.clone(), to: record.location.clone(), fate: Fate::Follows };
+        let places = effect.steps.iter().flat_map(|step| step.from.iter().chain(&step.to));
+        let mut tops: Vec<_> = places.map(Location::path).collect();
+        tops.sort_unstable();
+        tops.dedup_by(|inner, outer| inner.starts_with(outer));
         let carried = cx.caller.with_reads(|reads, reader| {
-            reads.at_or_below(reader, Path::new("")).map(|(_, record)| stays(record)).collect()
+            tops.iter().flat_map(|top| reads.at_or_below(reader, top)).map(|(_, record)| stays(record)).collect()
         });
         Self { ended: Vec::new(), carried }.compared_with_disk(cx)
     }
