@@ -1,4 +1,4 @@
-"""Times work on history and the stage at its usual size and at ten times that, and weighs what is kept."""
+"""Times history and the stage at the usual size and at ten times that, and weighs what is kept."""
 
 import os
 import random
