@@ -162,7 +162,7 @@ impl Workspace {
     fn context<'a>(
         &'a self,
         scope: &'a Scope,
-        control: &'a Control,
+        control: &'a Arc<Control>,
         caller: &'a Caller,
         reply_bytes: usize,
     ) -> Context<'a> {

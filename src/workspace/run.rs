@@ -89,7 +89,7 @@ impl Workspace {
             scope.policies().for_each(batas_boundary::Policy::begin_call);
             workspace.recover_in(scope);
             through_stage(&workspace.context(scope, &its_control, &caller, reply_bytes), only_reads, |cx| {
-                let unpacking = || Unpacking::new(cx.documents, &its_control, cx.recorder.folder());
+                let unpacking = || Unpacking::new(cx.documents, cx.control, cx.recorder.folder());
                 let reading = only_reads.then(|| unpacking().policy(cx.policy, naming));
                 job(&Context { policy: reading.as_ref().unwrap_or(cx.policy), ..*cx }, scope)
             })
@@ -183,6 +183,26 @@ mod tests {
             assert!(workspace.run(&Request::default(), false, job).await.is_err());
             assert_eq!(runs.load(SeqCst), expected_runs);
         }
+    }
+
+    /// Or else unpacking a large archive would count as a stall, and could not be cancelled.
+    #[tokio::test]
+    async fn waiting_for_the_child_that_unpacks_counts_as_progress() {
+        let (top, workspace) = for_tests(1);
+        let mut progress = Vec::new();
+        // Neither can be extracted, and only the second is given to a child.
+        for content in [&b"no archive"[..], b"\x1F\x8B\x08 damaged"] {
+            std::fs::write(top.path().join("project/a.gz"), content).unwrap();
+            let job = |cx: &Context, _: &Scope| {
+                let steps = r#"{"changes": [{"op": "extract", "path": "a.gz", "destination": "."}]}"#;
+                assert!(
+                    batas_tools::change::apply_changes(cx, &serde_json::from_str(steps).unwrap(), &|_| true).is_err()
+                );
+                Ok(cx.control.progress())
+            };
+            progress.push(workspace.run(&Request::default(), false, job).await.unwrap());
+        }
+        assert!(progress[1] > progress[0], "{progress:?}");
     }
 
     #[tokio::test]

@@ -1,6 +1,6 @@
 //! Calls whose time has run out before they start. These skip the program, which always allows 15 s.
 
-use std::time::Instant;
+use std::{sync::Arc, time::Instant};
 
 use batas_boundary::{Policy, Rules};
 use batas_call::{Control, Error, Reply, Result};
@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use super::{mixed_project, paged_calls, project, search};
 use crate::support::{Disk, assert_has};
 
-fn call(disk: &Disk, control: &Control, tool: &str, arguments: &Value) -> Result<Reply> {
+fn call(disk: &Disk, control: &Arc<Control>, tool: &str, arguments: &Value) -> Result<Reply> {
     fn typed<'a, T: Deserialize<'a>>(arguments: &'a Value) -> T {
         T::deserialize(arguments).unwrap()
     }
@@ -46,8 +46,8 @@ fn call(disk: &Disk, control: &Control, tool: &str, arguments: &Value) -> Result
     }
 }
 
-fn late() -> Control {
-    Control::with_deadline(Instant::now())
+fn late() -> Arc<Control> {
+    Arc::new(Control::with_deadline(Instant::now()))
 }
 
 fn late_pages(disk: &Disk, tool: &str, mut arguments: Value) -> Vec<String> {
@@ -77,7 +77,7 @@ fn every_late_page_gets_further_and_the_pages_add_up() {
     }
     calls.push(("diff_files", json!({"oldPath": "old", "newPath": "new"})));
     for (tool, arguments) in calls {
-        let whole = call(&disk, &Control::default(), tool, &arguments).unwrap().text;
+        let whole = call(&disk, &Arc::default(), tool, &arguments).unwrap().text;
         let pages = late_pages(&disk, tool, arguments.clone());
         assert!(pages.len() > 1, "{tool}");
         assert_eq!(pages.concat().trim_end_matches('\n'), whole, "{tool} {arguments}");
@@ -110,7 +110,7 @@ fn a_cancelled_walk_stops_at_its_first_folder() {
     let disk = mixed_project(5);
     let entries = std::fs::read_dir(disk.path("project")).unwrap().count() as u64;
     for (tool, arguments) in paged_calls() {
-        let control = Control::default();
+        let control = Arc::new(Control::default());
         control.abandon();
         assert!(matches!(call(&disk, &control, tool, &arguments), Err(Error::Abandoned)), "{tool}");
         // Setting a walk up counts as a step or two.
@@ -121,7 +121,7 @@ fn a_cancelled_walk_stops_at_its_first_folder() {
 #[test]
 fn a_late_search_for_duplicates_gives_one_size_at_a_time() {
     let disk = project(&[("a", "1"), ("b", "1"), ("c", "22"), ("d", "22"), ("e", "333"), ("f", "444")]);
-    let whole = call(&disk, &Control::default(), "find_files", &json!({"duplicates": true})).unwrap().text;
+    let whole = call(&disk, &Arc::default(), "find_files", &json!({"duplicates": true})).unwrap().text;
     let pages = late_pages(&disk, "find_files", json!({"duplicates": true}));
     assert_eq!((pages.len(), pages.concat()), (3, whole));
 }
@@ -130,13 +130,13 @@ fn a_late_search_for_duplicates_gives_one_size_at_a_time() {
 #[test]
 fn a_slow_pattern_looks_up_often_and_stops_when_the_caller_has_gone() {
     let disk = project(&[("lines", &format!("{}\n", "a".repeat(999)).repeat(60)), ("line", &"A".repeat(400_000))]);
-    let control = Control::default();
+    let control = Arc::new(Control::default());
     call(&disk, &control, "grep_files", &search("(?:b{100}){90}", json!({"path": "lines"}))).unwrap();
     assert!(control.progress() >= 50, "{}", control.progress());
 
     let quadratic = json!({"path": "line", "output": "matches", "replacement": "x"});
     for tool in ["grep_files", "replace_in_files"] {
-        let control = Control::default();
+        let control = Arc::new(Control::default());
         let outcome = std::thread::scope(|scope| {
             let running = scope.spawn(|| call(&disk, &control, tool, &search(".*[^A-Z]|[A-Z]", quadratic.clone())));
             while control.progress() < 3 && !running.is_finished() {

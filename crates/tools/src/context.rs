@@ -1,5 +1,7 @@
 //! Everything that one call may use.
 
+use std::sync::Arc;
+
 use batas_boundary::Policy;
 use batas_documents::Parser;
 
@@ -8,7 +10,7 @@ use crate::{Caller, Control, Form, history::Recorder, search::Cache, stage::Stag
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub policy: &'a Policy,
-    pub control: &'a Control,
+    pub control: &'a Arc<Control>,
     /// The limit on a reply's text, payload and notice together.
     pub reply_bytes: usize,
     pub form: Form,
