@@ -19,7 +19,6 @@ const SHARED_LINES: usize = 40;
 #[derive(Clone, Copy)]
 pub struct Abilities {
     pub links_and_modes: bool,
-    pub renames_folders: bool,
 }
 
 fn state(disk: &Disk) -> BTreeMap<PathBuf, (String, String)> {
@@ -58,7 +57,7 @@ impl Worker<'_> {
     }
 
     fn movable(&mut self) -> Option<PathBuf> {
-        if self.abilities.renames_folders { self.pick(|_| true) } else { self.pick(fs::Metadata::is_file) }
+        self.pick(|_| true)
     }
 
     /// `None` if the folder has nothing to do it with.
@@ -195,7 +194,7 @@ pub fn undo_gives_the_start_and_the_persons_edits(disk: &Disk, abilities: Abilit
 #[test]
 fn undoing_a_job_of_random_changes_gives_the_start_and_the_persons_edits() {
     let runs = std::env::var("BATAS_RUNS").map_or(12, |count| count.parse().unwrap());
-    let abilities = Abilities { links_and_modes: cfg!(unix), renames_folders: true };
+    let abilities = Abilities { links_and_modes: cfg!(unix) };
     for first in (0..runs).step_by(6) {
         undo_gives_the_start_and_the_persons_edits(&Disk::new(), abilities, first..runs.min(first + 6));
     }
@@ -206,7 +205,7 @@ fn a_checkpoint_that_is_killed_loses_nothing_and_records_nothing_twice() {
     use std::{process::Stdio, thread, time::Instant};
 
     let (disk, kills) = (Disk::new(), std::env::var("BATAS_KILLS").map_or(12, |count| count.parse().unwrap()));
-    let abilities = Abilities { links_and_modes: cfg!(unix), renames_folders: true };
+    let abilities = Abilities { links_and_modes: cfg!(unix) };
     disk.mkdir("project/work");
     let mut pace = std::time::Duration::ZERO;
     for seed in 0..=kills {

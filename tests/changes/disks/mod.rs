@@ -26,8 +26,10 @@ fn keeps_the_promises(kind: Kind) {
     every_rule(&disk);
     random_steps(&disk, &mut disk.serve(&["project", "--no-safe"]));
     let links_and_modes = matches!(kind, Kind::Overlay | Kind::Btrfs | Kind::Tmpfs);
-    // fusefat loses what is in a folder that is renamed.
-    let abilities = Abilities { links_and_modes, renames_folders: !matches!(kind, Kind::Fat) };
+    if matches!(kind, Kind::Fat) {
+        return println!("NOT RUN: random checkpoints on FAT, under which the fusefat driver can loop for ever");
+    }
+    let abilities = Abilities { links_and_modes };
     undo_gives_the_start_and_the_persons_edits(&disk, abilities, 0..count("BATAS_RUNS", 1));
 }
 

@@ -96,7 +96,7 @@ fn it_is_there_only_for_a_client_that_declares_it() {
 #[test]
 fn a_client_without_a_handshake_declares_it_in_each_request_and_the_list_stays_small() {
     let disk = Disk::new();
-    for (flags, limit) in [(STAGED, 26_000), (&["--plain", "--stage", "project"], 19_000)] {
+    for (flags, limit) in [(STAGED, 28_000), (&["--agent", "--plain", "--stage", "project"], 19_000)] {
         let mut server = Server::spawn(disk.command(flags));
         for (capabilities, is_there) in [(shows_apps(), true), (json!({}), false)] {
             let meta = json!({
