@@ -61,8 +61,9 @@ fn opened_during(folder: &str, work: impl FnOnce()) -> BTreeSet<String> {
     names
 }
 
-/// The files of the project that a search opens, on one line.
-fn opened_by(disk: &Disk, server: &mut Server, arguments: Value) -> String {
+/// The files of the project that a search opens, on one line. It does not go on to documents unless it says so.
+fn opened_by(disk: &Disk, server: &mut Server, mut arguments: Value) -> String {
+    arguments["documents"] = (arguments["documents"] == true).into();
     let names = opened_during(&disk.path("project"), || drop(server.pages("grep_files", arguments)));
     Vec::from_iter(names).join(" ")
 }

@@ -82,7 +82,7 @@ fn every_kind_of_file_gets_the_same_results_and_notices() {
         ("darkness", json!({"ignoreCase": true}), &["kelvin"]),
         ("SECOND", json!({"include": ["plain"]}), &["with ignoreCase: true"]),
         (ABSENT, json!({"include": ["plain"]}), &["No matches found"]),
-        (ABSENT, json!({"include": ["mail.eml"]}), &["decoded text of mail"]),
+        (ABSENT, json!({"include": ["mail.eml"], "documents": false}), &["decoded text of mail"]),
     ] {
         assert_has(&assert_same(&mut plain, &mut indexed, grep(pattern, more)), expected);
     }

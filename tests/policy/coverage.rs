@@ -14,8 +14,12 @@ use crate::support::Disk;
 const WITHOUT_A_PATH: [&str; 4] = ["list_allowed_directories", "list_changes", "undo_change", "note_read"];
 
 /// Any other argument that takes free text counts as a path, so that a new one cannot be overlooked.
-const NOT_PATHS: &str = "appendRows cell content cursor dateOrder decimal delimiter sql encoding excludePatterns expectedVersion formula id include \
-    modifiedAfter modifiedBefore name newText oldText pages pattern range replacement sheet since value";
+const NOT_PATHS: &str = "appendRows author cell color comment content cursor dateOrder decimal deleteColumns deleteRows \
+    delimiter encoding excludePatterns expectedVersion fill formula id include insertColumns insertRows modifiedAfter \
+    modifiedBefore name newText numberFormat oldText pages pattern range replacement sheet since sql value";
+
+/// These only choose among changes, and have their own test below.
+const FILTERS: [&str; 2] = ["list_changes path", "undo_change paths"];
 
 /// The places in a schema that take a path, as `tool changes.destination`.
 fn declared_paths(schema: &Value, place: &str, paths: &mut BTreeSet<String>) {
@@ -60,8 +64,23 @@ fn every_listed_tool_and_path_argument_is_covered() {
         covered.insert(way.tool.to_owned());
         tested_paths(&params["arguments"], way.tool, &mut covered);
     }
+    covered.extend(FILTERS.map(String::from));
     let differing: Vec<_> = expected.symmetric_difference(&covered).collect();
     assert!(differing.is_empty(), "add {differing:?} to tests/policy/ways.rs, or to NOT_PATHS");
+}
+
+#[test]
+fn a_path_that_chooses_among_changes_is_judged_like_any_other() {
+    let disk = Disk::new();
+    disk.mkdir("project/vault");
+    let write = json!({"path": "vault/key", "content": "kept"});
+    disk.serve(&["project"]).call("write_file", write).ok();
+    let mut server = disk.serve(&["project", "--deny", "vault"]);
+    for path in ["vault", "vault/key", "../outside/secret.txt"] {
+        server.call("list_changes", json!({"path": path})).denied();
+        server.call("undo_change", json!({"id": 1, "paths": [path]})).denied();
+    }
+    assert_eq!(disk.read("project/vault/key"), "kept");
 }
 
 #[test]

@@ -58,6 +58,9 @@ pub struct Server {
     script: Option<PathBuf>,
     #[arg(long, default_value = "none")]
     fault: Fault,
+    /// The lab gives this to the program that it is part of.
+    #[arg(long = "roots")]
+    _roots_mode: Option<String>,
 }
 
 const LIMIT: usize = 64 << 10;

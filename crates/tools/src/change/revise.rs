@@ -130,8 +130,10 @@ pub(super) fn check_size(shown: &str, size: u64) -> Result<()> {
 
 /// `Kind::of` is the readers' rule too, and itself decides how much of the start counts.
 pub(super) fn check_not_document(start: &[u8], name: &OsStr, shown: &str) -> Result<()> {
-    // Under a name such as `output`, text is as good as what the file holds now.
-    if Packing::of(start, name).is_some() && Path::new(name).extension().is_some() {
+    // Under a name such as `output`, text is as good as what the file holds now. A mail has members, but is text.
+    if Packing::of(start, name).is_some_and(|packing| !matches!(packing, Packing::Mail))
+        && Path::new(name).extension().is_some()
+    {
         return Err(Error::refused(format!(
             "Refused: text written to {shown} would destroy the archive. The extract and pack steps of apply_changes \
              take files out of one, and make a new one."
