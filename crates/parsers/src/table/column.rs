@@ -123,6 +123,9 @@ impl Profile {
     }
 
     fn note_unit(&mut self, unit: &str) {
+        if self.units.first().is_some_and(|first| first == unit) {
+            return;
+        }
         let symbol =
             [("USD", "$"), ("US$", "$"), ("EUR", "€"), ("GBP", "£")].into_iter().find(|(code, _)| *code == unit);
         note(&mut self.units, symbol.map_or(unit, |(_, symbol)| symbol));

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use batas_documents::query::DecimalMark;
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
-use memchr::{memchr, memchr3};
+use memchr::memchr;
 
 use super::number;
 
@@ -94,11 +94,18 @@ impl<'a> Rows<'a> {
     }
 
     /// Leaves `rest` at the separator or line end after the field.
+    #[inline]
     fn field(&mut self) -> Result<Cow<'a, str>, StrayQuote> {
         // People put a space after a comma, also before a quote.
-        let text = if self.separator == b' ' { self.rest } else { self.rest.trim_start_matches(' ') };
+        let text = if self.separator == b' ' || !self.rest.starts_with(' ') {
+            self.rest
+        } else {
+            self.rest.trim_start_matches(' ')
+        };
         let Some(inside) = text.strip_prefix('"') else {
-            let end = memchr3(self.separator, b'\r', b'\n', self.rest.as_bytes()).unwrap_or(self.rest.len());
+            // Fields are too short for a vector search to pay.
+            let is_end = |byte: u8| byte == self.separator || matches!(byte, b'\r' | b'\n');
+            let end = self.rest.bytes().position(is_end).unwrap_or(self.rest.len());
             let field;
             (field, self.rest) = self.rest.split_at(end);
             return Ok(field.into());

@@ -16,6 +16,7 @@ pub(crate) enum Field<'a> {
 }
 
 impl<'a> Field<'a> {
+    #[inline]
     pub fn text(text: Cow<'a, str>) -> Self {
         let text = match text {
             Cow::Borrowed(text) => Cow::Borrowed(bare(text)),
@@ -50,7 +51,8 @@ impl<'a> Field<'a> {
 
 /// Without padding, and without what exporters add to keep a spreadsheet from taking it for a number or a formula.
 fn bare(text: &str) -> &str {
-    let text = text.trim();
+    let is_tight = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_graphic);
+    let text = if is_tight(text.as_bytes().first()) && is_tight(text.as_bytes().last()) { text } else { text.trim() };
     match text.as_bytes() {
         [b'=', b'"', .., b'"'] => &text[2..text.len() - 1],
         [b'\'', b'=' | b'+' | b'-' | b'@' | b'0'..=b'9', .., last] if *last != b'\'' => &text[1..],

@@ -10,9 +10,13 @@ const MAX_BYTES: usize = 48;
 
 const SYMBOLS: &str = "$€£¥₹₩₽₺₪₫₴₦฿₱￥";
 /// Not every three capitals: `INV 2024` is no amount.
-const CURRENCIES: &str = "USD EUR GBP CHF JPY CNY RMB CAD AUD NZD SEK NOK DKK PLN CZK HUF RON BGN TRY RUB UAH INR IDR SGD \
-                          HKD MYR THB PHP VND KRW ZAR BRL MXN AED SAR ILS Rp Rp. Rs Rs. RM kr kr. Kč zł Ft Fr. lei US$ R$ \
-                          A$ C$ S$ HK$ NZ$ AU$ CA$ MX$ 円 元";
+#[rustfmt::skip]
+const CURRENCIES: [&str; 60] = [
+    "USD", "EUR", "GBP", "CHF", "JPY", "CNY", "RMB", "CAD", "AUD", "NZD", "SEK", "NOK", "DKK", "PLN", "CZK",
+    "HUF", "RON", "BGN", "TRY", "RUB", "UAH", "INR", "IDR", "SGD", "HKD", "MYR", "THB", "PHP", "VND", "KRW",
+    "ZAR", "BRL", "MXN", "AED", "SAR", "ILS", "Rp", "Rp.", "Rs", "Rs.", "RM", "kr", "kr.", "Kč", "zł",
+    "Ft", "Fr.", "lei", "US$", "R$", "A$", "C$", "S$", "HK$", "NZ$", "AU$", "CA$", "MX$", "円", "元",
+];
 
 /// What a text is worth with either decimal mark. At least one of the two is there.
 #[derive(Debug, Default, PartialEq)]
@@ -40,6 +44,19 @@ pub(crate) fn read(text: &str) -> Option<Number<'_>> {
     let (is_negative, unit) = sign_and_unit(&text[..start], &text[end..]).filter(|_| text.len() <= MAX_BYTES)?;
     let digits = &text[start..end];
     let is_whole = digits.bytes().all(is_digit);
+    // The most usual form needs none of the work below, unless its point could stand between thousands.
+    if let Some((whole, fraction)) = digits.split_once('.')
+        && unit != "%"
+        && fraction.len() != 3
+        && [whole, fraction].iter().all(|part| part.bytes().all(is_digit))
+    {
+        let value: f64 = digits.parse().ok()?;
+        return Some(Number {
+            with_point: Some(if is_negative { 0.0 - value } else { value }),
+            unit,
+            ..Number::default()
+        });
+    }
     let value = |mark| {
         let shift = if unit == "%" { "e-2" } else { "" };
         let value: f64 = match is_whole && shift.is_empty() {
@@ -82,7 +99,7 @@ fn sign_and_unit<'a>(before: &'a str, after: &'a str) -> Option<(bool, &'a str)>
 }
 
 fn is_currency(unit: &str) -> bool {
-    unit.parse().is_ok_and(|symbol: char| SYMBOLS.contains(symbol)) || CURRENCIES.split(' ').any(|name| name == unit)
+    unit.parse().is_ok_and(|symbol: char| SYMBOLS.contains(symbol)) || CURRENCIES.contains(&unit)
 }
 
 /// `2.985,26` as `2985.26`, if the mark is the comma. `None` unless the thousands are grouped rightly.

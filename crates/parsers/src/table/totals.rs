@@ -73,7 +73,10 @@ impl Doubtful {
 
 /// `None` unless a text starts or ends with a word for a total. Says whether that is all of it.
 pub(super) fn label(text: &str) -> Option<bool> {
-    if text.len() > MAX_LABEL_BYTES || text.bytes().all(|byte| !byte.is_ascii_alphabetic() && byte.is_ascii()) {
+    // Every field of every row comes here, and few have the stem of one of the words.
+    let is_stem =
+        |three: &[u8; 3]| matches!(&three.map(|byte| byte | 0x20), b"tot" | b"sum" | b"ges" | b"erg" | b"raz" | b"jum");
+    if text.len() > MAX_LABEL_BYTES || (text.is_ascii() && !text.as_bytes().array_windows().any(is_stem)) {
         return None;
     }
     let is = |word: &str, list: &[&str]| {
@@ -160,5 +163,16 @@ fn value(field: &Field) -> [f64; 2] {
             [DecimalMark::Point, DecimalMark::Comma].map(|mark| number.with(mark).unwrap_or(0.0))
         }),
         _ => [0.0; 2],
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_word_is_known_in_any_case() {
+        assert!(WORDS.iter().all(|word| label(&word.to_uppercase()) == Some(true)));
+        assert_eq!(["Total Wine", "Subtotals are due", "Summer"].map(label), [Some(false), None, None]);
     }
 }
