@@ -30,14 +30,15 @@ const MARK: &str = "by the person ";
 #[test]
 fn nothing_of_the_persons_is_lost_nothing_denied_is_shown_and_a_net_effect_equals_its_steps() {
     let (seeds, mut kills_midway) = (count("BATAS_MIXED_SEEDS", 8), 0);
-    for seed in count("BATAS_MIXED_FROM", 0)..seeds {
+    let first = count("BATAS_MIXED_FROM", 0);
+    for seed in first..seeds {
         let mut world = World::new(seed);
         for _ in 0..TURNS {
             world.turn();
         }
         kills_midway += world.kills_midway;
     }
-    println!("{seeds} seeds of {TURNS} turns, with {kills_midway} kills in the middle of a change");
+    println!("seeds {first} to {seeds}, of {TURNS} turns each, with {kills_midway} kills in the middle of a change");
 }
 
 struct World {

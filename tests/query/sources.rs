@@ -88,3 +88,17 @@ fn a_database_is_read_with_the_committed_rows_of_its_log() {
     assert_has(server.query("shop.db", "SELECT x FROM t", Value::Null).error(), &["\"orders\" has \"total\""]);
     disk.serve(&["project", "--deny", "*-wal"]).query("shop.db", "SELECT 1", Value::Null).denied();
 }
+
+/// Compared each with each, these rows would be past the limit on a query's time.
+#[test]
+fn a_full_join_of_large_files_finds_what_either_lacks() {
+    let (disk, rows) = (Disk::new(), |from: u32| (from..from + 20_000).map(|id| format!("{id}\n")).collect::<String>());
+    let tables = [("a", 1), ("b", 2)].map(|(name, from)| {
+        json!({"name": name, "path": disk.write(&format!("project/{name}.csv"), format!("id\n{}", rows(from)))})
+    });
+    let sql = "SELECT id FROM a FULL JOIN b USING (id) WHERE a.id IS NULL OR b.id IS NULL ORDER BY 1";
+    assert_eq!(
+        disk.serve(&["project"]).call("query_table", json!({"tables": tables, "sql": sql})).ok(),
+        "id\n1\n20001\n"
+    );
+}

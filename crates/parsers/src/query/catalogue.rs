@@ -179,6 +179,11 @@ impl<'a> Catalogue<'a> {
                 return refuse(format!("{}: {ambiguity}", entry.origin));
             }
             engine.fill(&entry.name, table, &columns, entry.has_file_column, usize::MAX)?;
+            // SQLite makes an index by itself for every other kind of join, and here would compare each row with each.
+            if sql.mentions("full") || sql.mentions("right") {
+                let keys = columns.iter().filter(|column| sql.mentions(&column.name) || is_joined_on(&column.name));
+                engine.index(&entry.name, keys.map(|column| column.name.as_str()))?;
+            }
             remarks.extend(
                 own.into_iter().map(|remark| if is_only { remark } else { format!("{}: {remark}", entry.name) }),
             );

@@ -131,6 +131,15 @@ impl Engine {
         self.execute(&format!("DELETE FROM main.{name} WHERE {rowid} > {count}; COMMIT"))
     }
 
+    /// The statistics keep a join from going by a column with few different values.
+    pub fn index<'a>(&self, table: &str, columns: impl Iterator<Item = &'a str>) -> Outcome<()> {
+        for column in columns {
+            let name = identifier(&format!("index of {table:?} by {column:?}"));
+            self.execute(&format!("CREATE INDEX main.{name} ON {} ({})", identifier(table), identifier(column)))?;
+        }
+        self.execute(&format!("ANALYZE main.{}", identifier(table)))
+    }
+
     /// Checks a caller's statement, and gives the headings of its result and what it reads.
     pub fn prepare(&mut self, sql: &str) -> Outcome<(Vec<String>, Reads)> {
         self.guarded(sql, |statement| Ok(statement.column_names().map(str::to_owned).collect()))

@@ -80,7 +80,8 @@ pub(crate) fn read(text: &str) -> Option<Number<'_>> {
 
 /// From what stands before and after the digits; `None` if that makes it something other than a number.
 fn sign_and_unit<'a>(before: &'a str, after: &'a str) -> Option<(bool, &'a str)> {
-    if after.is_empty() && matches!(before, "" | "-") {
+    // `3504.` is how some programs write a whole number, and some languages a rank.
+    if matches!(after, "" | ".") && matches!(before, "" | "-") {
         return Some((before == "-", ""));
     }
     let is_minus = |c: char| matches!(c, '-' | '−' | '–');
@@ -158,6 +159,7 @@ mod tests {
         for (text, expected) in [
             ("(75)", both(-75.0)),
             ("75-", both(-75.0)),
+            ("3504.", both(3504.0)),
             ("−1 200", both(-1200.0)),
             ("7%", both(0.07)),
             ("12,- €", both(12.0)),
