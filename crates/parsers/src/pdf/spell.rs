@@ -360,6 +360,8 @@ fn accented(accent: char, letter: char) -> Option<char> {
         '`' => mark = '\u{300}',
         'ˆ' => mark = '\u{302}',
         'ˇ' => mark = '\u{30C}',
+        // A letter has parts too, and a Korean syllable would pass for the end of the one before it.
+        _ if accent.is_alphabetic() => return None,
         _ => decompose_compatible(accent, |part| mark = part),
     }
     compose(if letter == 'ı' { 'i' } else { letter }, mark)
