@@ -54,6 +54,7 @@ pub(super) fn write(canvas: &Canvas, marks: Vec<(Rect, Inline)>, to: &mut Vec<Bl
         rect: table.rect,
         order: start(&table),
         content: Content::Table(table),
+        is_text: true,
     }));
     // A mark comes before the labels that are on its figure.
     let top = |rect: Rect| Rect { y1: rect.y0, ..rect };
@@ -61,6 +62,7 @@ pub(super) fn write(canvas: &Canvas, marks: Vec<(Rect, Inline)>, to: &mut Vec<Bl
         rect: top(rect),
         order: usize::MAX,
         content: Content::Mark(mark),
+        is_text: false,
     }));
     blocks.sort_by_key(|block| block.order);
     let (blocks, is_jumbled) = order::of_reading(blocks);
@@ -188,20 +190,23 @@ fn paragraphs(pieces: &Pieces, lines: Vec<Line>, mut tables: Vec<usize>) -> Vec<
     };
     let mut blocks: Vec<Passage> = Vec::new();
     for line in lines {
-        if let Some(Passage { rect, content: Content::Lines(lines), .. }) = blocks.last_mut()
+        let is_words = |id: &usize| pieces.all[*id].is_upright && pieces.all[*id].content.letters > 3;
+        let has_words = line.pieces.iter().any(is_words);
+        if let Some(Passage { rect, content: Content::Lines(lines), is_text, .. }) = blocks.last_mut()
             && lines.last().is_some_and(|last| {
                 last.step(&line, pieces) <= PARAGRAPH_STEP
                     && !is_above(&line, last)
                     && tables_before(last) == tables_before(&line)
             })
         {
-            *rect = rect.union(line.rect);
+            (*rect, *is_text) = (rect.union(line.rect), *is_text || has_words);
             lines.push(line);
         } else {
             blocks.push(Passage {
                 rect: line.rect,
                 order: line.first(pieces).order,
                 content: Content::Lines(vec![line]),
+                is_text: has_words,
             });
         }
     }

@@ -24,6 +24,7 @@ mod order;
 mod overlay;
 mod page;
 mod pieces;
+mod places;
 mod render;
 mod shapes;
 mod spell;

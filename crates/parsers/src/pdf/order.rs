@@ -1,16 +1,20 @@
 //! Puts the blocks of a page in the order of reading.
 //!
 //! The order of drawing stands, but a block that was drawn late moves up before those under it, and a table or a
-//! drawing goes with the caption over it. A page that needs much of that was not drawn in any order.
+//! drawing goes with the caption over it. Then the order checks itself: what stands right under a block must be read
+//! after it, with nothing from elsewhere on the page in between. A page that fails is read by its `places`, with a mark.
 
 use batas_documents::model::Inline;
 use hayro_interpret::kurbo::Rect;
 
 use super::layout::Line;
+use super::places;
 use super::tables::Table;
 
 /// Moving blocks takes time by their square, and a page with more is a map.
 const MOST_BLOCKS: usize = 2000;
+/// Checking their order takes time by their cube at worst.
+const MOST_CHECKED: usize = 200;
 /// Between a caption and what it is over, in points.
 const FARTHEST: f64 = 30.0;
 /// How many may have to be put back under their captions on a page whose other text is still believed to be in order.
@@ -26,6 +30,8 @@ pub(super) struct Passage {
     pub rect: Rect,
     pub order: usize,
     pub content: Content,
+    /// It is a table or words, and not a mark or a stray sign.
+    pub is_text: bool,
 }
 
 /// Also returns whether that order is in doubt.
@@ -35,15 +41,43 @@ pub(super) fn of_reading(drawn: Vec<Passage>) -> (Vec<Passage>, bool) {
     }
     let mut blocks = from_the_top(drawn);
     let moved = put_under_captions(&mut blocks);
-    (blocks, moved > MOST_MOVED)
+    let torn = count_torn(&blocks.iter().collect::<Vec<_>>());
+    if torn > 1 {
+        let order = places::order(&blocks.iter().map(|block| block.rect).collect::<Vec<_>>());
+        if count_torn(&order.iter().map(|index| &blocks[*index]).collect::<Vec<_>>()) < torn {
+            let mut rest: Vec<Option<Passage>> = blocks.into_iter().map(Some).collect();
+            blocks = order.iter().filter_map(|index| rest[*index].take()).collect();
+        }
+    }
+    (blocks, moved > MOST_MOVED || torn > 0)
+}
+
+fn is_within(reach: f64, above: &Passage, below: &Passage) -> bool {
+    let (a, b) = (above.rect, below.rect);
+    a.x0 < b.x1 && b.x0 < a.x1 && a.y0 < b.y0 && (-3.0..reach).contains(&(b.y0 - a.y1))
+}
+
+/// How many blocks stand right under another, and are not read so.
+fn count_torn(blocks: &[&Passage]) -> usize {
+    let texts: Vec<&Passage> = blocks.iter().copied().filter(|block| block.is_text).collect();
+    let is_torn = |(own, block): &(usize, &&Passage)| {
+        let over = texts.iter().enumerate().filter(|(_, above)| is_within(2.0 * FARTHEST, above, block));
+        over.max_by(|a, b| a.1.rect.y1.total_cmp(&b.1.rect.y1)).is_some_and(|(place, above)| {
+            let (a, b) = (above.rect, block.rect);
+            // The columns to its left are read first.
+            let is_astray = |other: &&Passage| {
+                let Rect { x1, y0, y1, .. } = other.rect;
+                (y0 < a.y0 - FARTHEST && y1 < a.y0) || (y0 > b.y1 && (x1 > b.x0 || x1 < a.x0))
+            };
+            texts.get(place + 1..*own).is_none_or(|between| between.iter().any(is_astray))
+        })
+    };
+    if texts.len() > MOST_CHECKED { 0 } else { texts.iter().enumerate().filter(is_torn).count() }
 }
 
 /// Returns how many had to be moved.
 fn put_under_captions(blocks: &mut Vec<Passage>) -> usize {
-    let is_over = |above: &Passage, below: &Passage| {
-        let (a, b) = (above.rect, below.rect);
-        a.x0 < b.x1 && b.x0 < a.x1 && a.y0 < b.y0 && (-3.0..FARTHEST).contains(&(b.y0 - a.y1))
-    };
+    let is_over = |above: &Passage, below: &Passage| is_within(FARTHEST, above, below);
     let is_caption = |it: &Passage| matches!(&it.content, Content::Lines(lines) if lines.len() <= 2);
     let is_figure = |it: &&Passage| !matches!(it.content, Content::Lines(_));
     let (figures, mut moved): (Vec<Rect>, _) = (blocks.iter().filter(is_figure).map(|it| it.rect).collect(), 0);
