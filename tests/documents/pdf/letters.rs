@@ -235,3 +235,31 @@ fn strokes_that_are_named_as_an_arabic_letter_are_marked() {
     assert_eq!(first("aa"), "تت");
     assert!(first("aaaaa").starts_with("[The words on this page are uncertain"));
 }
+
+#[test]
+fn korean_syllables_that_overlap_are_not_fused() {
+    let map = "1 begincodespacerange <00> <FF> endcodespacerange 2 beginbfchar <61> <C11C> <62> <C6B8> endbfchar";
+    let fonts = "/K<</Type/Font/Subtype/Type1/BaseFont/Helvetica/ToUnicode 5 0 R>>";
+    let content = "BT /K 10 Tf 50 700 Td [(a) 150 (b)] TJ ET";
+    assert_eq!(File { content, fonts, objects: &[&stream("", map)], ..File::default() }.lines(), ["서울"]);
+}
+
+#[test]
+fn a_wide_sign_that_its_font_names_as_a_digit_is_marked() {
+    let fonts = "/S<</Type/Font/Subtype/Type1/BaseFont/Signs/FirstChar 55/LastChar 55/Widths[830]\
+                 /FontDescriptor<</Flags 32>>>>";
+    let first = |font: &str| {
+        let content = format!("BT /F 10 Tf 50 700 Td (8.9) Tj /{font} 10 Tf (7) Tj /F 10 Tf (1.1) Tj ET");
+        File { content: &content, fonts, ..File::default() }.lines().remove(0)
+    };
+    assert_eq!(first("F"), "8.971.1");
+    assert!(first("S").starts_with("[The numbers on this page are uncertain"), "{}", first("S"));
+}
+
+#[test]
+fn a_hyphen_stays_in_a_name_and_where_the_writer_breaks_no_words() {
+    let read = |page: &[&str]| lines(&page.iter().zip(0..).map(|(it, n)| at(50, 700 - 12 * n, it)).collect::<String>());
+    assert_eq!(read(&["January-", "march"]), ["January-march"]);
+    assert_eq!(read(&["the sign-", "in page"]), ["the sign-in", "page"]);
+    assert_eq!(read(&["use soft_max-", "plain or fast-", "mode-", "two"]), ["use soft_max-plain", "or fast-mode-two"]);
+}

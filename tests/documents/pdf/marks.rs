@@ -93,3 +93,10 @@ fn the_narrow_signs_of_text_over_outlined_letters_are_not_hidden() {
     let read = lines(&(outlines + "3 Tr " + &at(50, 700, "\\(218\\)")));
     assert_eq!(read, ["(218)"]);
 }
+
+#[test]
+fn text_behind_a_picture_of_the_whole_page_is_that_of_a_scan() {
+    let (text, scan) = (at(50, 700, "Dear Ann"), picture(0, 0, 600, 800));
+    assert!(lines(&(text.clone() + &scan))[0].starts_with("[Scanned image."));
+    assert!(!lines(&(scan + &text))[0].starts_with("[Scanned image."));
+}

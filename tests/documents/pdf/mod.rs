@@ -1,12 +1,14 @@
 mod accounts;
 mod around;
 mod audit;
+mod cells;
 mod draw;
 mod grids;
 mod letters;
 mod lines;
 mod marks;
 mod notes;
+mod order;
 mod sketches;
 mod tables;
 mod whole;

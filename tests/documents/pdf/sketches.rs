@@ -120,3 +120,63 @@ Sales       12         34         56         78
                                   56         78";
     assert!(is_marked(&sketch(picture)));
 }
+
+#[test]
+fn headings_that_are_only_a_space_apart_are_marked() {
+    let picture = "
+Finding                    Rank Status
+
+A check is missing         A    Mended
+
+A name is unclear          B    Mended
+
+A loop is slow             B    Known";
+    assert!(is_marked(&sketch(picture)));
+}
+
+#[test]
+fn figures_with_the_bracket_or_the_label_of_a_neighbour_are_marked() {
+    let picture = |cell: &str| {
+        format!(
+            "
+                          2031        2030
+
+Sales                  120,000      34,000
+
+Costs{cell:>25}      43,000
+
+Total                  330,000      77,000"
+        )
+    };
+    assert!(!is_marked(&sketch(&picture("210,000"))));
+    assert!(is_marked(&sketch(&picture("Current 210,000"))));
+    assert!(is_marked(&sketch(&picture("21,000 \\("))));
+}
+
+#[test]
+fn labels_with_lines_above_and_below_their_figures_are_marked() {
+    let group = "\nNorthern\n\nLakes              12        34\n\nDistrict\n\n\n";
+    assert!(is_marked(&sketch(&format!("\nPlace             Men     Women\n\n{}", group.repeat(3)))));
+}
+
+#[test]
+fn lists_that_are_drawn_one_after_another_are_not_paired_into_rows() {
+    let list =
+        |x: i32| (0..4).map(|n| at(x, 700 - 14 * n, ["Cheap", "Quick", "Simple", "Small"][n as usize])).collect();
+    assert!(is_marked(&[50, 200, 350].map::<_, String>(list).concat()));
+}
+
+#[test]
+fn a_menu_beside_a_table_is_not_its_labels() {
+    let menu: String =
+        ["Home", "Photos", "Diary", "Leave"].iter().zip(0..).map(|(it, n)| at(5, 728 - 12 * n, it)).collect();
+    let picture = "
+        Mon       Tue       Wed
+
+        12        13        14
+
+        19        20        21
+
+        26        27        28";
+    assert!(is_marked(&(sketch(picture) + &menu)));
+}

@@ -11,6 +11,7 @@ use super::catalog::Tags;
 use super::glyphs::{Glyph, Ink};
 use super::objects::one_line;
 use super::shapes::{Bands, Kind, Sets, Shape, THIN};
+use super::tables;
 
 // Sizes, in points.
 /// Anything smaller is a dot or a part of a border.
@@ -25,6 +26,7 @@ const NET: f64 = 200.0;
 const MOST_IN_A_STAMP: usize = 500;
 /// Comparing them takes time by their square.
 const MOST_BARS: usize = 200;
+const PICTURE: &str = "Picture";
 const DRAWING: &str = "Chart or drawing";
 const NO_TEXT: &str = "This page is an image with no text.";
 
@@ -55,20 +57,33 @@ pub(super) fn find(page: &Page, canvas: &Canvas) -> Vec<(Rect, Inline)> {
         Bands::new(canvas.bounds, described.iter().map(|(rect, _)| (rect.inflate(1.0, 1.0), rect.inflate(1.0, 1.0))));
     let is_untold = |shape: &&Shape| !told.at(shape.rect.center()).any(|rect| rect.contains_rect(shape.rect));
     let shapes: Vec<&Shape> = canvas.shapes.iter().filter(is_untold).collect();
-    let mut marks: Vec<_> = described.iter().map(|(rect, text)| (*rect, Inline::mark("Picture", text))).collect();
+    let mut marks: Vec<_> = described.iter().map(|(rect, text)| (*rect, Inline::mark(PICTURE, text))).collect();
 
-    let pictures: Vec<&Shape> = shapes.iter().copied().filter(|shape| shape.kind == Kind::Picture).collect();
-    for (rect, _) in
+    let mut pictures: Vec<&Shape> = shapes.iter().copied().filter(|shape| shape.kind == Kind::Picture).collect();
+    // A picture in a cell is that cell's text, however tall it is and however near to the one in the next row.
+    let cell_around = LazyCell::new(|| tables::cell_finder(canvas));
+    let cell_of = |rect: Rect| (rect.size().min_side() >= SMALLEST && is_bare(rect)).then(|| cell_around(rect))?;
+    let as_line =
+        |rect: Rect| Rect::from_center_size(rect.center(), (rect.width(), rect.height().min(LINE_HIGH - 1.0)));
+    marks.iter_mut().filter(|(rect, _)| cell_of(*rect).is_some()).for_each(|(rect, _)| *rect = as_line(*rect));
+    let mut in_cells: Vec<&Shape> = pictures.extract_if(.., |it| cell_of(it.rect).is_some()).collect();
+    in_cells.dedup_by_key(|it| cell_around(it.rect));
+    marks.extend(in_cells.iter().map(|it| (as_line(it.rect), Inline::mark(PICTURE, ""))));
+    for (rect, parts) in
         gather(&pictures, canvas.bounds, 1.0).into_iter().filter(|(rect, _)| rect.size().min_side() >= SMALLEST)
     {
         let is_scan = rect.area() > 0.7 * canvas.bounds.area();
-        let mark = match letters.touching(rect).any(|glyph| glyph.ink == Ink::None) {
+        // Some programs put the text that they have recognised behind the scan.
+        let is_in_front = is_scan
+            && !canvas.glyphs.is_empty()
+            && parts.iter().any(|it| it.after >= canvas.glyphs.len() && 2.0 * it.rect.area() > rect.area());
+        let mark = match is_in_front || letters.touching(rect).any(|glyph| glyph.ink == Ink::None) {
             true => "Scanned image. Its text was recognised by a program, and may be wrong.",
             false if is_scan && canvas.glyphs.is_empty() => NO_TEXT,
             false if is_scan && canvas.glyphs.len() < MOST_IN_A_STAMP => {
                 "A picture fills this page, as in a scan. Any text in it is not shown."
             }
-            false => "Picture",
+            false => PICTURE,
         };
         marks.push((rect, Inline::mark(mark, "")));
     }
@@ -117,6 +132,10 @@ pub(super) fn find(page: &Page, canvas: &Canvas) -> Vec<(Rect, Inline)> {
 /// Whether a mark stands for lines and shapes, and not for a picture.
 pub(super) fn is_drawn(mark: &Inline) -> bool {
     *mark == Inline::mark(DRAWING, "")
+}
+
+pub(super) fn is_picture(mark: &Inline) -> bool {
+    matches!(mark, Inline::Mark { kind, .. } if kind == PICTURE)
 }
 
 fn is_drawing(ink: &[&Shape]) -> bool {

@@ -10,12 +10,14 @@ use hayro_interpret::{InterpreterCache, RenderContent};
 use super::canvas::Canvas;
 use super::collections::Collections;
 use super::figures::{self, LINE_HIGH};
-use super::glyphs::Glyph;
+use super::glyphs::{Glyph, Ink};
 use super::shapes::Bands;
 use super::{annotations, hyphens, layout, listings, overlay, shapes, spell};
 use crate::Result;
 
 const FALSE_DIGITS: &str = "The numbers on this page are uncertain: a font gives two different digits the same name.";
+const FALSE_SIGNS: &str =
+    "The numbers on this page are uncertain: a font seems to name signs such as ± or < as other characters.";
 const FALSE_LETTERS: &str =
     "The words on this page are uncertain: a font names the strokes that stretch them as letters.";
 
@@ -58,13 +60,19 @@ pub(super) fn read<'a>(
         annotations::read(page, &mut canvas, || Canvas::draw(page, RenderContent::ANNOTATIONS, cache, collections));
     // A field's own mark tells its state, whatever box is printed under it.
     let fields = Bands::new(canvas.bounds, annotations.inline.iter().map(|(rect, _)| (*rect, ())));
-    figures.retain(|(rect, _)| rect.height() > LINE_HIGH || fields.at(rect.center()).next().is_none());
+    figures.retain(|(rect, mark)| {
+        rect.height() > LINE_HIGH || figures::is_picture(mark) || fields.at(rect.center()).next().is_none()
+    });
     let has_figures = figures.iter().any(|(_, mark)| matches!(mark, Inline::Mark { .. }));
     let known = known + annotations.inline.len() + annotations.notes.len();
     let (small, large): (Vec<_>, Vec<_>) = figures.into_iter().partition(|(rect, _)| rect.height() <= LINE_HIGH);
     put_in_text(small.into_iter().chain(annotations.inline).collect(), &mut canvas);
 
-    let doubts = [(canvas.has_false_digits, FALSE_DIGITS), (has_false_letters(&canvas.glyphs), FALSE_LETTERS)];
+    let doubts = [
+        (canvas.has_false_digits, FALSE_DIGITS),
+        (has_false_signs(&canvas.glyphs), FALSE_SIGNS),
+        (has_false_letters(&canvas.glyphs), FALSE_LETTERS),
+    ];
     let mut blocks: Vec<Block> = doubts.iter().filter(|it| it.0).map(|it| Block::mark(it.1, "")).collect();
     let is_doubtful = layout::write(&canvas, large, &mut blocks);
     blocks.push(Block::Gap);
@@ -72,6 +80,23 @@ pub(super) fn read<'a>(
     blocks.extend(annotations.notes.into_iter().map(Block::of));
     let needs_a_look = is_doubtful || has_figures || doubts.iter().any(|it| it.0);
     Ok(Reading { blocks, known, unknown, needs_a_look, has_guessed_letters: canvas.has_guessed_letters })
+}
+
+/// A font of mathematical signs often names them after the keys that type them. Such a "7" or "," before a digit is far
+/// wider than that digit, though not square as in Chinese.
+fn has_false_signs(glyphs: &[Glyph]) -> bool {
+    let width = |glyph: &Glyph| glyph.start.distance(glyph.end) / glyph.size;
+    glyphs.windows(2).any(|pair| {
+        let (sign, digit) = (&pair[0], &pair[1]);
+        digit.letter.is_ascii_digit()
+            && matches!(sign.letter, '0'..='9' | ',' | '.' | ';' | ':' | '!' | '(' | ')' | '"')
+            && matches!(sign.ink, Ink::Colour(_))
+            && width(sign) > 0.75
+            && (width(sign) - 1.0).abs() > 0.01
+            && sign.size == digit.size
+            && (0.45..0.6).contains(&width(digit))
+            && sign.gap(digit).abs() < 0.5
+    })
 }
 
 /// No word in Arabic script has a letter four times in a row.

@@ -9,7 +9,7 @@ use super::edges::read_again;
 use super::numeric::has_figures;
 use super::rules::{Drawn, Rule};
 use super::runs::{CLOSE_ROWS, FARTHEST_ROWS, is_shared};
-use super::{Table, audit};
+use super::{Table, audit, owners};
 use crate::pdf::pieces::{Phrase, Pieces, Row, extent, share};
 use crate::pdf::shapes::Bands;
 
@@ -24,10 +24,7 @@ const MOST_TABLES: usize = 60;
 pub(super) fn check(pieces: &Pieces, tables: &mut Vec<Table>, drawn: &Drawn, sets: &[Vec<Rule>]) {
     let rules = &drawn.rules;
     tables.sort_by(|a, b| a.rect.y0.total_cmp(&b.rect.y0));
-    let mut owners = vec![None; pieces.all.len()];
-    for (index, table) in tables.iter().enumerate() {
-        table.pieces.iter().for_each(|id| owners[*id] = Some(index));
-    }
+    let mut owners = owners(pieces, tables);
     for index in 0..tables.len().min(MOST_TABLES) {
         while !tables[index].pieces.is_empty() {
             let (lacking, up) = Around { pieces, tables, owners: &owners, index, rules, sets }.lacking();

@@ -177,6 +177,8 @@ impl Sorter<'_> {
         };
         let prints = || lines.iter().map(|(line, ..)| line);
         let rows = area.rows.1 - area.rows.0;
+        // A box beside many rows, with a line for few of them, is a note on them all.
+        let is_sparse = area.columns.0 > 0 && 2 * lines.len() <= rows + 1 && prints().any(|it| it.content.letters > 0);
         let is_drawn_by_rows = 2 * apart > changes || (apart > 0 && fresh > 0);
         // Text that was drawn as one may still be typed so that each line is level with a row.
         let is_one_to_a_row = (changes + 1, fresh) == (lines.len(), changes)
@@ -190,6 +192,6 @@ impl Sorter<'_> {
         let are_labels = prints().filter(|it| it.content.has_leader).count() > 1
             || (is_first && fresh > 2 && 10 * fresh >= 7 * changes && 2 * fresh > rows)
             || (lines.len() > 3 && (is_open || 5 * labels > 3 * lines.len() || (is_first && labels > 2)));
-        is_drawn_by_rows || is_one_to_a_row || are_labels
+        (!is_sparse && (is_drawn_by_rows || is_one_to_a_row)) || are_labels
     }
 }

@@ -115,6 +115,11 @@ impl Print {
                 || (!self.content.goes_on() && above.has_room_for(self, width)))
     }
 
+    /// Nothing in its first letter shows that it goes on from the line above.
+    pub(super) fn starts_afresh(&self) -> bool {
+        self.content.first.is_uppercase() || self.content.first.is_ascii_digit()
+    }
+
     pub(super) fn is_level_with(&self, other: &Self) -> bool {
         (self.baseline - other.baseline).abs() < 0.3 * self.size
     }

@@ -3,7 +3,7 @@
 use batas_documents::model::Inline;
 use hayro_interpret::kurbo::Rect;
 
-use super::{Cell, Table, loose_pieces};
+use super::{Basis, Cell, Table, loose_pieces};
 use crate::pdf::canvas::Canvas;
 use crate::pdf::figures;
 use crate::pdf::pieces::{Pieces, share};
@@ -38,7 +38,8 @@ fn may_be_chart(canvas: &Canvas, pieces: &Pieces, marks: &[(Rect, Inline)], tabl
     let has_words = table.rows.iter().skip(1).flatten().any(|cell| cell.text.letters.contains(char::is_alphabetic));
     let is_bare = !has_words || share(table.rows.iter().flatten(), Cell::is_empty) > 0.3;
     if table.is_ruled() {
-        return is_bare && (is_on_drawing || has_meaning_in_colour(canvas, pieces, table));
+        let has_gaps = table.basis == Basis::Rules && table.rows.iter().flatten().any(Cell::is_empty);
+        return (is_on_drawing && (is_bare || has_gaps)) || (is_bare && has_meaning_in_colour(canvas, pieces, table));
     }
     // A key or the labels of an axis stand just outside the drawing, and have no more than one line of numbers.
     let is_at_drawing = marks

@@ -13,6 +13,8 @@ const WIDEST_GAP: f64 = 36.0;
 const TALLEST_TITLE: f64 = 100.0;
 /// No text fits in less, in points.
 const SLIVER: f64 = 7.0;
+/// A cell this narrow that no text has to itself is the room between two borders that were meant to meet.
+const WIDE_SLIVER: f64 = 12.0;
 /// More crossings than this are hatching or graph paper.
 const MOST_CROSSINGS: usize = 1_000_000;
 
@@ -82,8 +84,11 @@ impl Borders {
     /// have in common only by a sliver does not count.
     pub(super) fn needed(&self, spans: impl Iterator<Item = Span>) -> Vec<usize> {
         let (mut starts, mut ends) = (vec![false; self.cells()], vec![false; self.cells()]);
+        let spans: Vec<Span> = spans.collect();
+        let mut narrowest = vec![WIDE_SLIVER; self.cells()];
+        spans.iter().filter(|(first, last)| first == last).for_each(|(cell, _)| narrowest[*cell] = SLIVER);
         for (first, last) in spans {
-            let roomy = || (first..=last).filter(|cell| self.width(*cell) > SLIVER);
+            let roomy = || (first..=last).filter(|cell| self.width(*cell) > narrowest[*cell]);
             starts[roomy().next().unwrap_or(first)] = true;
             ends[roomy().next_back().unwrap_or(last)] = true;
         }
@@ -142,6 +147,17 @@ impl Grid {
             }
         }
         Some(Self { rect, columns, rows })
+    }
+
+    /// Ends the first row where the shading changes across the whole grid, as under coloured headings with no line.
+    pub(super) fn end_head_at(&mut self, shading: &[Rule]) {
+        let (top, bottom) = self.rows.reach((0, 0));
+        let is_across = |edge: &&Rule| edge.reaches(self.rect.x0, NEAR) && edge.reaches(self.rect.x1, NEAR);
+        let mut edges =
+            shading.iter().filter(is_across).filter(|edge| (top + SLIVER..bottom - SLIVER).contains(&edge.at));
+        if let (Some(edge), None) = (edges.next(), edges.next()) {
+            self.rows.0.insert(1, (edge.at, vec![*edge]));
+        }
     }
 
     /// Adds a column on a side where the rows go on, as when only the figures are boxed and not
@@ -219,6 +235,14 @@ impl Grid {
             self.rows.0.drain(..first);
             (self.rect.y0, self.rect.y1) = (top, bottom);
         }
+    }
+
+    /// The cell that `rect` lies in, if the grid has several rows.
+    pub(super) fn cell_around(&self, rect: Rect) -> Option<Rect> {
+        let (row, column) = (self.rows.cell(rect.center().y), self.columns.cell(rect.center().x));
+        let ((y0, y1), (x0, x1)) = (self.rows.reach((row, row)), self.columns.reach((column, column)));
+        Some(Rect { x0, y0, x1, y1 })
+            .filter(|cell| self.rows.roomy_cells() > 2 && cell.inflate(NEAR, NEAR).contains_rect(rect))
     }
 
     /// Whether every border is a line, but for the outer sides, which many tables do without.

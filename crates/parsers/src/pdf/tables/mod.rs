@@ -20,6 +20,7 @@ mod crowded;
 mod edges;
 mod grid;
 mod headings;
+mod headless;
 mod labels;
 mod levels;
 mod loose;
@@ -90,7 +91,8 @@ pub(super) struct Found {
 /// `marks` are the pictures and drawings of the page.
 pub(super) fn find(canvas: &Canvas, pieces: &mut Pieces, marks: &[(Rect, Inline)]) -> Found {
     let (across, down) = (rules::across(canvas), rules::down(canvas));
-    let parting = [across.as_slice(), &rules::edges_of_shading(canvas)].concat();
+    let shading = rules::edges_of_shading(canvas);
+    let parting = [across.as_slice(), &shading].concat();
     let drawn = Drawn::of(canvas, &parting);
     let rules = &drawn.rules;
     let by_alignment = |pieces: &mut Pieces, members: Vec<usize>| {
@@ -99,15 +101,12 @@ pub(super) fn find(canvas: &Canvas, pieces: &mut Pieces, marks: &[(Rect, Inline)
         Found { tables: tables.collect(), regions }
     };
     let mut free: Vec<usize> = (0..pieces.all.len()).collect();
-    let mut bordered = ruled::tables(canvas, pieces, &mut free, [&across, &down]);
+    let mut bordered = ruled::tables(canvas, pieces, &mut free, [&across, &down, &shading]);
     if !bordered.is_empty() && pieces.all.iter().any(|piece| piece.content.is_quantity()) {
         let all = (0..pieces.all.len()).collect();
         let mut others = by_alignment(pieces, all).tables;
         pieces.all.iter_mut().enumerate().for_each(|(id, piece)| piece.order = id);
-        let mut owners = vec![None; pieces.all.len()];
-        for (index, other) in others.iter().enumerate() {
-            other.pieces.iter().for_each(|id| owners[*id] = Some(index));
-        }
+        let owners = owners(pieces, &others);
         // One table of alignment may have run through several grids, and the text between them.
         let mut grids = vec![0; others.len()];
         for table in bordered.iter().filter(|table| table.basis == Basis::Boxes && table.rows.len() > 1) {
@@ -134,11 +133,27 @@ pub(super) fn find(canvas: &Canvas, pieces: &mut Pieces, marks: &[(Rect, Inline)
     let sets = rules::of_one_width(parting);
     banded::claim(pieces, &mut found.tables, &sets, audit);
     around::check(pieces, &mut found.tables, &drawn, &sets);
+    headless::join(pieces, &mut found.tables);
     charts::mark(canvas, pieces, &mut found.tables, marks);
     loose::take_in_turned(pieces, &mut found.tables);
     nested::part(pieces, &mut found.tables);
     found.tables.iter_mut().for_each(|table| sections::close(pieces, table, rules));
     found
+}
+
+/// Finds the cell of a grid that an area of the page lies in.
+pub(super) fn cell_finder(canvas: &Canvas) -> impl Fn(Rect) -> Option<Rect> + use<> {
+    let grids = grid::grids(&rules::across(canvas), &rules::down(canvas));
+    move |rect| grids.iter().find_map(|grid| grid.cell_around(rect))
+}
+
+/// For each piece, the table that it is in.
+fn owners(pieces: &Pieces, tables: &[Table]) -> Vec<Option<usize>> {
+    let mut owners = vec![None; pieces.all.len()];
+    for (index, table) in tables.iter().enumerate() {
+        table.pieces.iter().for_each(|id| owners[*id] = Some(index));
+    }
+    owners
 }
 
 /// For each piece, whether it is upright and in no table.

@@ -12,6 +12,15 @@ pub(super) fn part(pieces: &Pieces, tables: &mut Vec<Table>) {
         let prints = row.iter().flat_map(|cell| &cell.prints);
         prints.map(|print| print.baseline - 0.5 * print.size).reduce(f64::min)
     };
+    // One that stands beside several rows is in no row, and would pass for more of them.
+    let is_beside_rows = |inner: Rect| {
+        let outer = tables.iter().filter(|it| it.rect != inner && it.rect.contains_rect(inner));
+        outer.flat_map(|it| &it.rows).filter_map(|row| top(row)).filter(|y| (inner.y0..inner.y1).contains(y)).count()
+            > 1
+    };
+    let beside: Vec<bool> = rects.iter().map(|rect| is_beside_rows(*rect)).collect();
+    tables.iter_mut().zip(&beside).for_each(|(table, is_beside)| table.is_doubtful |= is_beside);
+    let rects: Vec<Rect> = rects.into_iter().zip(beside).filter(|it| !it.1).map(|it| it.0).collect();
     let mut rests = Vec::new();
     for table in tables.iter_mut().filter(|table| table.is_ruled() && !table.is_doubtful) {
         let outer = table.rect;

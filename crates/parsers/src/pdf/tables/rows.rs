@@ -162,7 +162,10 @@ fn goes_on(row: &[Line], next: &[Line]) -> bool {
             !above.spans && above.content.letters > 0 && (is_sentence || matches!(above.content.last, '-' | ','))
         })
     };
-    let is_label = row.iter().all(|line| !line.has_value() && line.entries.len() == 1 && line.has(0));
+    // A title reaches over the cells of the next row, as the start of that row's label cannot.
+    let next_cell = first.entries.get(1).and_then(|entry| entry.print).map_or(f64::MAX, |print| print.from);
+    let is_label = row.iter().all(|line| !line.has_value() && line.entries.len() == 1 && line.has(0))
+        && labels(row, 0).all(|label| label.to < next_cell);
     let is_rest = next.len() == 1 && !first.has_value() && (first.entries.len() == 1 || !first.has(0));
     is_tight
         && ((is_rest && first.entries.iter().all(carries_on))
@@ -177,11 +180,23 @@ fn fills_gaps(stray: &Line, line: &Line) -> bool {
         && stray.entries.iter().all(|entry| entry.content.is_quantity() && fits(entry))
 }
 
+/// For each column, whether it is one of three or more that start something new on each line of a row. In a narrow
+/// cell, nothing else shows that a full line is a whole item.
+fn paired(row: &[Line], columns: usize) -> Vec<bool> {
+    let is_list = |column: usize| {
+        let is_item = |it: &Entry| it.column == column && it.print.is_some_and(|print| print.starts_afresh());
+        row.len() > 1 && row.iter().all(|line| line.entries.iter().any(is_item))
+    };
+    let lists: Vec<bool> = (0..columns).map(is_list).collect();
+    if lists.iter().filter(|is_list| **is_list).count() > 2 { lists } else { vec![false; columns] }
+}
+
 /// The cells of one row, in columns that have room for lines of these `widths`.
 pub(super) fn cells(row: &[Line], widths: &[f64]) -> Vec<Cell> {
     let mut cells = vec![Cell::default(); widths.len()];
     let is_alone = row.iter().flat_map(|line| &line.entries).all(|entry| entry.column == 0);
     let has_lists = is_alone || stacks(row).0 > 1;
+    let is_paired = paired(row, widths.len());
     let mut ends_in_value = vec![false; widths.len()];
     for line in row {
         for parts in line.entries.chunk_by(|a, b| a.column == b.column) {
@@ -196,7 +211,8 @@ pub(super) fn cells(row: &[Line], widths: &[f64]) -> Vec<Cell> {
             let is_value = parts.iter().all(|entry| entry.content.is_value());
             // Nor must the items of a list, which are numbered, are labels alone, or may pair up with those in the next cell.
             let is_item = |(last, next): (&Print, Print)| {
-                (has_lists || !next.content.first.is_alphabetic()) && next.starts_item(last, widths[column])
+                (is_paired[column] && widths[column] > 0.0)
+                    || ((has_lists || !next.content.first.is_alphabetic()) && next.starts_item(last, widths[column]))
             };
             let is_listed = cells[column].prints.last().zip(parts[0].print).is_some_and(is_item);
             if (std::mem::replace(&mut ends_in_value[column], is_value) && is_value) || is_listed {

@@ -22,13 +22,16 @@ use crate::pdf::shapes::Kind;
 const EMPTY_ROW: &str = "[Empty row]";
 /// A cell with more lines, in a grid of one or two rows, is a column of the page. In a closed grid it takes twice that.
 const MOST_LINES: usize = 20;
+/// Of a heading that is set on a slant, in points.
+const WIDEST_SLANT: f64 = 72.0;
+const LARGEST_SLANT: f64 = 20.0;
 
 /// Takes the pieces of each table out of `free`.
 pub(super) fn tables(
     canvas: &Canvas,
     pieces: &Pieces,
     free: &mut Vec<usize>,
-    [across, down]: [&[Rule]; 2],
+    [across, down, shading]: [&[Rule]; 3],
 ) -> Vec<Table> {
     let mut grids = grids(across, down);
     // A table may stand in a frame, or in a cell of another.
@@ -37,7 +40,7 @@ pub(super) fn tables(
     let rects: Vec<Rect> = grids.iter().map(|grid| grid.rect).collect();
     for mut grid in grids {
         let divide = |rect: Rect| -> (Vec<usize>, Vec<usize>) {
-            free.iter().partition(|id| rect.contains(pieces.all[**id].rect.center()))
+            free.iter().partition(|id| rect.contains(pieces.all[**id].rect.center()) && !is_watermark(pieces, **id))
         };
         let (mut inside, mut outside) = divide(grid.rect);
         if inside.is_empty() {
@@ -50,6 +53,7 @@ pub(super) fn tables(
         let is_loose = |id: &usize| !neighbours.iter().any(|rect| rect.contains(pieces.all[*id].rect.center()));
         let loose: Vec<usize> = outside.iter().copied().filter(is_loose).collect();
         let before = grid.rect;
+        grid.end_head_at(shading);
         grid.leave_out_frame();
         grid.take_in_sides(pieces, &inside, &loose);
         grid.take_in_heading(pieces, &loose);
@@ -66,6 +70,13 @@ pub(super) fn tables(
         }
     }
     tables
+}
+
+/// Whether a text runs on a slant over many rows and columns.
+fn is_watermark(pieces: &Pieces, id: usize) -> bool {
+    let piece = &pieces.all[id];
+    let is_slanted = pieces.glyphs[piece.glyphs.start].direction.x.abs() > 0.1 && !piece.is_upright;
+    is_slanted && (piece.size > LARGEST_SLANT || piece.rect.size().min_side() > WIDEST_SLANT)
 }
 
 /// Reads `members` as if there were a grid of these rules.

@@ -38,6 +38,7 @@ impl Rule {
 
 /// What a finished table is compared with.
 pub(super) struct Drawn {
+    pub page: Rect,
     /// The lines across that show.
     pub rules: Bands<Rect>,
     /// All lines across, and the edges of shading.
@@ -57,6 +58,7 @@ impl Drawn {
         let seams =
             fills.windows(2).filter(|pair| meet(pair[0], pair[1])).map(|pair| Rect { x1: pair[1].x0, ..pair[1] });
         Self {
+            page: canvas.bounds,
             rules: bands(&seen_across(canvas)),
             borders: bands(parting),
             seams: Bands::new(canvas.bounds, seams.map(|it| (it, it))),

@@ -2,7 +2,8 @@
 //! indents or fonts, so a row says where a group ends, and another where the parts of a sum start.
 
 use std::cell::LazyCell;
-use std::collections::HashMap;
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use hayro_interpret::kurbo::Rect;
@@ -15,6 +16,8 @@ use crate::pdf::shapes::Bands;
 
 const PARTS: &str = "[Parts of the row above]";
 const END: &str = "[End of the group]";
+/// More than a page has rows of.
+const MOST_PARTS: usize = 100;
 
 struct Title<'a> {
     row: usize,
@@ -28,8 +31,13 @@ struct Title<'a> {
 /// Adds those rows.
 pub(super) fn close(pieces: &Pieces, table: &mut Table, rules: &Bands<Rect>) {
     let rows = &table.rows;
-    let mut remarks: Vec<(usize, &str)> = ends(pieces, table, rules).into_iter().map(|index| (index, END)).collect();
-    for parts in (0..rows.len()).filter_map(|index| parts_of(rows, index)) {
+    let levels = LazyCell::new(|| Levels::of(pieces, &table.pieces));
+    let compare = |a: &Print, b: &Print| compare_fonts(pieces, &levels, a, b);
+    let ends = ends(rows, rules, |a, b| compare(a, b).is_some_and(Ordering::is_ne));
+    let mut remarks: Vec<(usize, &str)> = ends.into_iter().map(|index| (index, END)).collect();
+    for parts in
+        (0..rows.len()).filter_map(|index| parts_of(rows, index).or_else(|| parts_by_font(rows, index, compare)))
+    {
         remarks.push((parts.start, PARTS));
         remarks.extend((parts.end < rows.len()).then_some((parts.end, END)));
     }
@@ -40,14 +48,15 @@ pub(super) fn close(pieces: &Pieces, table: &mut Table, rules: &Bands<Rect>) {
 }
 
 /// The rows that come after a group, unless a total shows its end.
-fn ends(pieces: &Pieces, table: &Table, rules: &Bands<Rect>) -> Vec<usize> {
-    let rows = &table.rows;
+fn ends(rows: &[Vec<Cell>], rules: &Bands<Rect>, differ: impl Fn(&Print, &Print) -> bool) -> Vec<usize> {
     let figure =
         |index: usize| rows.get(index)?[1..].iter().rfind(|cell| cell.is_quantity()).map(|cell| cell.prints[0]);
     let is_under_line = |index: usize| {
         figure(index).is_some_and(|it| {
             let above = Rect::new(it.middle(), it.baseline - 1.3 * it.size, it.middle(), it.baseline);
-            rules.touching(above).next().is_some()
+            // A line under the labels too parts any two rows.
+            let labels = rows[index][0].prints.first().map_or(f64::MIN, |label| label.from + label.size);
+            rules.touching(above).any(|rule| rule.x0 > labels)
         })
     };
     let is_total = |index: usize| {
@@ -55,8 +64,6 @@ fn ends(pieces: &Pieces, table: &Table, rules: &Bands<Rect>) -> Vec<usize> {
         let is_summed = index > 0 && is_under_line(index) && !is_under_line(index - 1);
         is_summed || label.is_empty() || label.text.letters.to_lowercase().contains("total")
     };
-    let levels = LazyCell::new(|| Levels::of(pieces, &table.pieces));
-    let differ = |a: &Print, b: &Print| have_one_font(pieces, &levels, a, b) == Some(false);
     let edge = rows.iter().flat_map(|row| &row[0].prints).map(|label| label.to).fold(f64::MIN, f64::max);
     let (mut titles, mut ends) = (Vec::<Title>::new(), Vec::new());
     for (index, row) in rows.iter().enumerate() {
@@ -115,6 +122,25 @@ fn parts_of(rows: &[Vec<Cell>], index: usize) -> Option<Range<usize>> {
     Some(index + 1..parts_of(rows, last).map_or(last + 1, |inner| inner.end))
 }
 
+/// The same for rows that are not indented, but are in a lighter font than the row above them.
+fn parts_by_font(
+    rows: &[Vec<Cell>],
+    index: usize,
+    compare: impl Fn(&Print, &Print) -> Option<Ordering>,
+) -> Option<Range<usize>> {
+    let own = rows[index][0].prints.first().filter(|it| it.content.letters > 1 && !it.content.is_value())?;
+    let order = |row: &Vec<Cell>| row[0].prints.first().and_then(|label| compare(own, label));
+    let under = &rows[index + 1..rows.len().min(index + 1 + MOST_PARTS)];
+    if !rows[index].iter().any(Cell::is_quantity) || order(under.first()?) != Some(Ordering::Greater) {
+        return None;
+    }
+    let is_part = |row: &&Vec<Cell>| {
+        !row[0].is_empty() && !row[1..].iter().all(Cell::is_empty) && order(row).is_none_or(Ordering::is_gt)
+    };
+    let parts: Vec<&Vec<Cell>> = under.iter().take_while(is_part).collect();
+    (parts.len() > 1 && is_sum(&rows[index], &parts)).then(|| index + 1..index + 1 + parts.len())
+}
+
 /// Whether a row has the sum of `parts` in some column, but for rounding.
 fn is_sum(row: &[Cell], parts: &[&Vec<Cell>]) -> bool {
     let amount = |cell: &Cell| {
@@ -128,15 +154,16 @@ fn is_sum(row: &[Cell], parts: &[&Vec<Cell>]) -> bool {
     })
 }
 
-/// Fonts are told apart by the widths of their letters, since not every font has a name. Nothing if the lines have too
-/// few letters in common.
-fn have_one_font(pieces: &Pieces, levels: &Levels, a: &Print, b: &Print) -> Option<bool> {
-    let widths = |line: &Print| -> HashMap<char, f64> {
+/// Fonts are told apart by the widths of their letters, since not every font has a name. A bolder one is wider. Nothing
+/// if the lines have too few letters in common.
+fn compare_fonts(pieces: &Pieces, levels: &Levels, a: &Print, b: &Print) -> Option<Ordering> {
+    let widths = |line: &Print| -> BTreeMap<char, f64> {
         let glyphs = levels.under(line).flat_map(|(_, piece)| &pieces.glyphs[piece.glyphs.clone()]);
         let letters = glyphs.filter(|it| it.letter.is_alphabetic() && !it.is_tail);
         letters.map(|it| (it.letter, it.end.x - it.start.x)).collect()
     };
     let (own, other) = (widths(a), widths(b));
-    let offs: Vec<f64> = own.iter().filter_map(|(letter, width)| Some((other.get(letter)? - width).abs())).collect();
-    (offs.len() > 1).then(|| 3 * offs.iter().filter(|off| **off > 0.003 * a.size).count() < offs.len())
+    let offs: Vec<f64> = own.iter().filter_map(|(letter, width)| Some(width - other.get(letter)?)).collect();
+    let is_same = 3 * offs.iter().filter(|off| off.abs() > 0.003 * a.size).count() < offs.len();
+    (offs.len() > 1).then(|| if is_same { Ordering::Equal } else { offs.iter().sum::<f64>().total_cmp(&0.0) })
 }

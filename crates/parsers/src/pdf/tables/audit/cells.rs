@@ -3,8 +3,10 @@
 use hayro_interpret::kurbo::Rect;
 
 use super::{Audit, prints, stretch};
+use crate::pdf::content::Content;
 use crate::pdf::pieces::share;
 use crate::pdf::tables::cell::{Cell, Print, Stretch, is_shared};
+use crate::pdf::tables::rules::NEAR;
 
 impl Audit<'_> {
     pub(super) fn cells_differ(&self) -> bool {
@@ -12,24 +14,91 @@ impl Audit<'_> {
             || self.has_seam_in_cell()
             || self.has_cell_in_next_column()
             || self.has_two_texts_in_cell()
+            || self.has_border_in_cell()
+            || self.has_cells_overlap()
+            || self.has_levels_in_cell()
+            || self.has_line_aside()
+            || (!self.is_ruled && (self.has_bracket_torn_off() || self.has_label_in_figure()))
+    }
+
+    /// A line of a cell stands far to the side of those above and below it, and so is another text.
+    pub(super) fn has_line_aside(&self) -> bool {
+        let is_aside = |lines: &[Print]| {
+            lines[1].from > lines[0].to.max(lines[2].to) + 4.0 * lines[1].size
+                && lines[2].baseline - lines[0].baseline < 1.8 * lines[0].size
+        };
+        self.rows.iter().flatten().any(|cell| cell.prints.windows(3).any(is_aside))
+    }
+
+    /// A cell of figures ends in the opening bracket of the next.
+    fn has_bracket_torn_off(&self) -> bool {
+        self.body()
+            .iter()
+            .flatten()
+            .flat_map(|cell| &cell.prints)
+            .any(|it| it.content.last == '(' && it.content.letters == 0)
+    }
+
+    /// The first figure of a row starts with the end of its label.
+    fn has_label_in_figure(&self) -> bool {
+        let Some(column) = self.columns().skip(1).find(|column| self.figures[*column].is_some()) else { return false };
+        let is_mixed = |cell: &Cell| {
+            let line = cell.prints.chunk_by(Print::is_level_with).next().unwrap_or_default();
+            line.iter().map(|it| it.content).reduce(Content::then).is_some_and(|it| {
+                it.first.is_alphabetic() && it.letters > 4 && it.last.is_ascii_digit() && it.digits > 4 && !it.has_year
+            })
+        };
+        self.body().iter().any(|row| !row[column - 1].is_empty() && is_mixed(&row[column]))
+    }
+
+    pub(super) fn has_border_in_cell(&self) -> bool {
+        // The heading of one column may have a rule of its own under its upper line.
+        let is_own = |above: &Print, below: &Print| {
+            let between = Rect::new(above.middle(), above.baseline, above.middle(), below.baseline);
+            let covered =
+                |rule: Rect| self.figures.iter().flatten().filter(|it| rule.x0 < it.1 && it.0 < rule.x1).count();
+            !self.is_ruled && self.borders.touching(between).all(|rule| covered(rule) == 1)
+        };
+        let (head, body) = self.rows.split_at(self.head);
+        has_lines_in_cell(body, |above, below| self.has_border_between(above, below))
+            || has_lines_in_cell(head, |above, below| self.has_border_between(above, below) && !is_own(above, below))
+    }
+
+    /// Two lines of a cell are closer than lines of text can be, as the parts of a formula are.
+    fn has_levels_in_cell(&self) -> bool {
+        has_lines_in_cell(self.rows, |above, below| {
+            let is_note = |it: &Print, other: &Print| it.size < 0.85 * other.size && it.content.letters == 0;
+            (0.3..0.8).contains(&((below.baseline - above.baseline).abs() / above.size.max(below.size)))
+                && !is_note(above, below)
+        })
+    }
+
+    /// A line of one cell is printed over or under the next cell of its row.
+    fn has_cells_overlap(&self) -> bool {
+        self.shared_rows().any(|row| {
+            let cells = || row.iter().filter_map(|cell| stretch(&cell.prints));
+            cells().zip(cells().skip(1)).any(|(left, right)| left.1 > right.0 + NEAR)
+        })
     }
 
     /// Whether `is_at` finds something within a line of a cell, given by its ends and its height.
-    fn is_cut(&self, is_at: impl Fn(&Print, Rect) -> bool) -> bool {
-        self.shared_rows().flatten().flat_map(|cell| cell.prints.chunk_by(Print::is_level_with)).any(|line| {
+    fn is_cut<'r>(rows: impl Iterator<Item = &'r Vec<Cell>>, is_at: impl Fn(&Print, Rect) -> bool) -> bool {
+        rows.flatten().flat_map(|cell| cell.prints.chunk_by(Print::is_level_with)).any(|line| {
             let (first, (from, to)) = (&line[0], stretch(line).unwrap_or_default());
             let y = first.baseline - 0.3 * first.size;
             to - from > 2.0 * first.size && is_at(first, Rect::new(from + first.size, y, to - first.size, y))
         })
     }
 
-    fn has_wall_in_cell(&self) -> bool {
-        self.is_cut(|_, line| self.pieces.is_walled(line.x0, line.x1, line.y0))
+    pub(super) fn has_wall_in_cell(&self) -> bool {
+        Self::is_cut(self.rows.iter(), |_, line| self.pieces.is_walled(line.x0, line.x1, line.y0))
     }
 
     /// Accounts shade a sign and its amount as two cells, so only words count.
     fn has_seam_in_cell(&self) -> bool {
-        self.is_cut(|print, line| print.content.letters > 2 && self.seams.touching(line).next().is_some())
+        Self::is_cut(self.shared_rows(), |print, line| {
+            print.content.letters > 2 && self.seams.touching(line).next().is_some()
+        })
     }
 
     /// A cell has a gap that is very wide, or is where other cells of its column have one.
@@ -59,6 +128,15 @@ impl Audit<'_> {
             let reaches = |it: &Print| it.to > from.midpoint(to).min(from + it.size);
             let is_open = |row: &&Vec<Cell>| row[column].is_empty() && row[column].merged.is_none();
             rows().filter(is_open).any(|row| prints(&row[first..column]).any(reaches))
+                || (self.is_of_words()
+                    && self
+                        .shared_rows()
+                        .filter(is_open)
+                        .any(|row| prints(&row[1..column]).any(|it| it.content.words > 1 && reaches(it))))
         })
     }
+}
+
+fn has_lines_in_cell(rows: &[Vec<Cell>], test: impl Fn(&Print, &Print) -> bool) -> bool {
+    rows.iter().flatten().any(|cell| cell.prints.windows(2).any(|pair| test(&pair[0], &pair[1])))
 }

@@ -3,7 +3,7 @@
 use hayro_interpret::kurbo::Rect;
 
 use super::{Audit, Stretch, has_figures, prints, stretch};
-use crate::pdf::pieces::share;
+use crate::pdf::pieces::{extent, share};
 use crate::pdf::tables::cell::{Cell, Print, is_shared};
 
 impl<'a> Audit<'a> {
@@ -17,7 +17,23 @@ impl<'a> Audit<'a> {
                     || self.has_column_cut_off()
                     || self.has_label_among_figures()
                     || self.has_column_beside_rules()
+                    || self.has_foreign_column()
                     || self.is_scattered()))
+    }
+
+    /// An outer column was drawn apart from the others, and its lines are not level with theirs.
+    fn has_foreign_column(&self) -> bool {
+        [0, self.columns().end - 1].into_iter().any(|column| {
+            let others = |row: &'a Vec<Cell>| prints(&row[..column]).chain(prints(&row[column + 1..]));
+            let is_level = |row: &'a Vec<Cell>| {
+                others(row).any(|a| row[column].prints.iter().any(|b| (a.baseline - b.baseline).abs() < 0.1 * a.size))
+            };
+            let filled = || self.rows.iter().filter(|row| !row[column].prints.is_empty());
+            filled().count() > 2 && share(filled(), is_level) < 0.6 && {
+                let own = extent(self.rows.iter().flat_map(|row| &row[column].prints).map(|it| self.drawn(it)));
+                self.rows.iter().flat_map(others).all(|it| !(own.0..own.1).contains(&self.drawn(it).0))
+            }
+        })
     }
 
     /// The figures of a column, or its cells that start with figures, line up on neither side nor in their middle.

@@ -3,6 +3,7 @@
 use hayro_interpret::kurbo::Rect;
 
 use super::{Audit, Stretch, has_figures, prints, span, stretch};
+use crate::pdf::pieces::share;
 use crate::pdf::tables::cell::{Cell, Print, is_shared};
 
 impl<'a> Audit<'a> {
@@ -21,7 +22,40 @@ impl<'a> Audit<'a> {
                     || self.has_group_adrift()
                     || self.has_group_in_heading()
                     || self.has_figures_unheaded()
+                    || self.has_headings_in_one()
+                    || self.has_heading_beside_column()
                     || self.has_heading_cut()))
+    }
+
+    /// Words head an empty column, and the figures beside it have none of their own.
+    fn has_heading_beside_column(&self) -> bool {
+        let is_named = |column: usize| {
+            let lowest =
+                self.rows[..self.head].iter().rev().find(|row| row[1..].iter().filter(|it| it.is_words()).count() > 1);
+            lowest.is_some_and(|row| row[column].is_words())
+        };
+        let is_empty = |column: usize| self.body().iter().all(|row| row[column].is_empty());
+        let is_stray = |empty: usize, full: usize| {
+            is_empty(empty)
+                && !is_empty(full)
+                && self.rows[..self.head].iter().any(|row| row[empty].is_words())
+                && !is_named(full)
+                && !self.rows[..self.head].iter().any(|row| row[full].is_words())
+        };
+        self.columns().skip(2).any(|column| is_stray(column - 1, column) || is_stray(column, column - 1))
+    }
+
+    /// A lowest heading is printed over several columns, and has a word for each.
+    fn has_headings_in_one(&self) -> bool {
+        let mut lowest = self.rows[..self.head].last().into_iter().flatten().filter_map(|cell| cell.prints.last());
+        lowest.any(|heading| {
+            let is_under = |column: &usize| {
+                let cells = self.body().iter().filter(|row| is_shared(row)).flat_map(|row| &row[*column].prints);
+                share(cells, |it| it.from < heading.to && heading.from < it.to) > 0.5
+            };
+            let words = heading.content.words;
+            heading.content.first != '(' && words > 1 && (2..=words).contains(&self.columns().filter(is_under).count())
+        })
     }
 
     /// A heading that is alone in its row, and in the middle of all the figures, is given only the last of them.

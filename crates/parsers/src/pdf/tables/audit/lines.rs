@@ -3,9 +3,7 @@
 use hayro_interpret::kurbo::Rect;
 
 use super::{Audit, has_figures, prints, stretch};
-use crate::pdf::pieces::extent;
 use crate::pdf::tables::cell::{Cell, Print, is_shared};
-use crate::pdf::tables::levels::Levels;
 
 impl Audit<'_> {
     pub(super) fn lines_differ(&self) -> bool {
@@ -143,9 +141,7 @@ impl Audit<'_> {
     }
 
     fn are_drawn_together(&self, above: &Print, below: &Print) -> bool {
-        let levels = self.levels.get_or_init(|| Levels::of(self.pieces, self.members));
-        let drawn = |line: &Print| extent(levels.under(line).map(|(id, _)| (id, id)));
-        drawn(above).1 + 1 == drawn(below).0
+        self.drawn(above).1 + 1 == self.drawn(below).0
     }
 
     fn is_closed_off(&self, index: usize) -> bool {
@@ -157,7 +153,7 @@ impl Audit<'_> {
     }
 
     /// Whether a line or the edge of some shading runs between two rows, in their last column.
-    fn are_parted(&self, above: &[Cell], below: &[Cell]) -> bool {
+    pub(super) fn are_parted(&self, above: &[Cell], below: &[Cell]) -> bool {
         let lowest = prints(above).max_by(|a, b| a.baseline.total_cmp(&b.baseline));
         let highest = prints(below).min_by(|a, b| a.baseline.total_cmp(&b.baseline));
         let all = stretch(prints(above).chain(prints(below))).unwrap_or_default();

@@ -18,14 +18,21 @@ use super::cell::{Cell, Print, Stretch, is_shared};
 use super::levels::Levels;
 use super::rules::Drawn;
 use super::{Basis, Table};
-use crate::pdf::pieces::Pieces;
+use crate::pdf::pieces::{Pieces, extent};
 use crate::pdf::shapes::Bands;
 
 pub(super) fn fails(pieces: &Pieces, table: &Table, drawn: &Drawn) -> bool {
     let audit = Audit::of(pieces, table, drawn);
     // Lines leave no doubt about which cell a text is in, but a cell may hold several rows, and a chart has lines too.
     if table.basis == Basis::Boxes {
-        return audit.has_axis() || audit.has_labels_in_one() || audit.has_line_in_cell();
+        return audit.has_axis()
+            || audit.has_labels_in_one()
+            || audit.has_border_in_cell()
+            || audit.has_wall_in_cell()
+            || audit.has_gap_through_row()
+            || audit.has_lines_unpaired()
+            || audit.has_rows_run_together()
+            || audit.has_line_aside();
     }
     audit.columns_differ()
         || audit.headings_differ()
@@ -38,6 +45,8 @@ struct Audit<'a> {
     pieces: &'a Pieces<'a>,
     rows: &'a [Vec<Cell>],
     is_ruled: bool,
+    /// It stands where the head or foot of a page does.
+    is_in_margin: bool,
     /// How many rows stand above the first figures, or one in a table of words.
     head: usize,
     /// For each column that is mostly figures, where those are.
@@ -68,7 +77,7 @@ fn span(row: &[Cell], column: usize) -> Range<usize> {
 }
 
 impl<'a> Audit<'a> {
-    fn of(pieces: &'a Pieces, table: &'a Table, Drawn { rules, borders, seams }: &'a Drawn) -> Self {
+    fn of(pieces: &'a Pieces, table: &'a Table, Drawn { page, rules, borders, seams }: &'a Drawn) -> Self {
         let rows = table.rows.as_slice();
         let head = rows.iter().position(|row| has_figures(row)).unwrap_or(1);
         let figures = |column: usize| {
@@ -80,6 +89,7 @@ impl<'a> Audit<'a> {
             pieces,
             rows,
             is_ruled: table.is_ruled(),
+            is_in_margin: !page.inflate(0.0, -0.13 * page.height()).overlaps(table.rect),
             head,
             figures: (0..rows[0].len()).map(figures).collect(),
             rules,
@@ -100,6 +110,12 @@ impl<'a> Audit<'a> {
 
     fn shared_rows(&self) -> impl Iterator<Item = &'a Vec<Cell>> + Clone {
         self.rows.iter().filter(|row| is_shared(row))
+    }
+
+    /// The first and last piece of a line, in the order of drawing.
+    fn drawn(&self, line: &Print) -> (usize, usize) {
+        let levels = self.levels.get_or_init(|| Levels::of(self.pieces, self.members));
+        extent(levels.under(line).map(|(id, _)| (id, id)))
     }
 
     fn is_of_words(&self) -> bool {

@@ -3,8 +3,8 @@
 use hayro_interpret::kurbo::Rect;
 
 use super::{Audit, has_figures, prints, stretch};
-use crate::pdf::pieces::share;
-use crate::pdf::tables::cell::{Cell, Print};
+use crate::pdf::pieces::{extent, share};
+use crate::pdf::tables::cell::{Cell, Print, is_shared};
 use crate::pdf::tables::runs::CLOSE_ROWS;
 
 impl<'a> Audit<'a> {
@@ -13,7 +13,12 @@ impl<'a> Audit<'a> {
             || self.has_label_of_later_row()
             || self.has_rows_in_one()
             || self.has_labels_in_one()
-            || self.has_line_in_cell()
+            || self.has_gap_through_row()
+            || self.has_lines_unpaired()
+            || self.has_labels_both_ways()
+            || self.may_be_lists()
+            || self.has_rows_run_together()
+            || self.is_too_small()
             || self.has_text_across_rows()
             || self.has_figure_between_rows()
             || self.may_end_in_foot()
@@ -146,14 +151,75 @@ impl<'a> Audit<'a> {
             })
     }
 
-    /// A rule or the edge of some shading runs between two lines of a cell, and the lower starts afresh.
-    pub(super) fn has_line_in_cell(&self) -> bool {
-        let is_parted = |pair: &[Print]| !pair[1].content.goes_on() && self.has_border_between(&pair[0], &pair[1]);
-        self.rows
-            .iter()
-            .filter(|row| prints(row).any(|it| it.content.is_quantity()))
-            .flatten()
-            .any(|cell| cell.prints.windows(2).any(is_parted))
+    /// Every cell of a row has an empty line in it, at one height.
+    pub(super) fn has_gap_through_row(&self) -> bool {
+        let gaps = |cell: &'a Cell| {
+            let is_gap = |pair: &&[Print]| pair[1].baseline - pair[0].baseline > 1.9 * pair[1].size;
+            cell.prints.windows(2).filter(is_gap).map(|pair| pair[0].baseline..pair[1].baseline)
+        };
+        self.shared_rows().any(|row| {
+            let cells = || row.iter().filter(|cell| !cell.prints.is_empty());
+            let mut heights = cells().take(1).flat_map(gaps).map(|gap| gap.start.midpoint(gap.end));
+            cells().count() > 1 && heights.any(|y| cells().all(|cell| gaps(cell).any(|gap| gap.contains(&y))))
+        })
+    }
+
+    /// Three cells of a row are lists that are level with each other, and another has items for only some of their lines.
+    pub(super) fn has_lines_unpaired(&self) -> bool {
+        self.rows.iter().skip(self.head.clamp(1, 2)).any(|row| {
+            let lists = || row.iter().filter(|it| it.prints.len() > 1 && it.prints.iter().all(Print::starts_afresh));
+            let Some(longest) = lists().max_by_key(|cell| cell.prints.len()) else { return false };
+            let is_level = |line: &Print| longest.prints.iter().any(|other| other.is_level_with(line));
+            let lists = || lists().filter(|cell| cell.prints.iter().all(is_level));
+            let whole = lists().filter(|cell| cell.prints.len() == longest.prints.len()).count();
+            longest.prints.len() > 2 && whole > 2 && lists().count() > whole
+        })
+    }
+
+    /// A label is a list of three or more, and each of its lines is level with one of the last cell, which has no others.
+    pub(super) fn has_rows_run_together(&self) -> bool {
+        self.body().iter().any(|row| {
+            let (labels, last) = (&row[0].prints, &row[row.len() - 1].prints);
+            labels.len() > 2
+                && labels.len() == last.len()
+                && !row[0].text.letters.contains('\n')
+                && labels.iter().zip(last).all(|(label, own)| label.starts_afresh() && label.is_level_with(own))
+        })
+    }
+
+    /// Two rows of words with a gap in them may line up by chance, as callouts or the parts of a formula do.
+    fn is_too_small(&self) -> bool {
+        !self.is_ruled
+            && !self.is_in_margin
+            && self.shared_rows().count() < 3
+            && self.shared_rows().flatten().any(Cell::is_empty)
+            && self.rows.iter().flatten().filter(|cell| cell.is_quantity()).count() < 2
+    }
+
+    /// Of two labels between rows of figures, room gives the first to the row above and the second to the row below.
+    fn has_labels_both_ways(&self) -> bool {
+        let step = |above: &[Cell], below: &[Cell]| {
+            let (last, first) = above[0].prints.last().zip(below[0].prints.first())?;
+            Some((first.baseline - last.baseline) / first.size)
+        };
+        let are_parted = |rows: &&[Vec<Cell>]| {
+            let steps = || rows.windows(2).filter_map(|pair| step(&pair[0], &pair[1]));
+            rows.iter().map(|row| is_shared(row)).eq([true, false, false, true])
+                && matches!(steps().collect::<Vec<_>>()[..], [up, between, down] if between > up.max(down) + 0.4)
+        };
+        self.body().windows(4).filter(are_parted).count() > 1
+    }
+
+    /// Words were drawn column by column, and no lines part their rows. They may be lists that only stand side by side.
+    fn may_be_lists(&self) -> bool {
+        let drawn = |row: &[Cell]| extent(prints(row).map(|line| self.drawn(line)));
+        let is_woven =
+            |pair: &[Vec<Cell>]| drawn(&pair[0]).1 > drawn(&pair[1]).0 && !self.are_parted(&pair[0], &pair[1]);
+        // The values of a form are drawn after its labels too.
+        let is_form = share(self.rows, |row| row[1..].iter().any(Cell::is_words)) < 0.5
+            || share(self.rows, |row| row[0].text.letters.ends_with(':') || prints(row).any(|it| it.content.is_mark))
+                > 0.5;
+        !self.is_ruled && self.is_of_words() && !is_form && share(self.rows.windows(2), is_woven) > 0.5
     }
 
     /// A sentence runs on into the cell of the next row, whose own label is not level with it.

@@ -8,6 +8,12 @@ use crate::pdf::tables::columns::{Column, reached};
 
 /// Returns the room of a heading that is over no column.
 pub(super) fn place(line: &mut [Heading], lower: &[&Heading], columns: &[Column]) -> Option<(f64, f64)> {
+    if let [only] = line
+        && is_title(only, columns)
+    {
+        (only.columns, only.is_sure) = (0..columns.len(), true);
+        return None;
+    }
     let has_labels = columns[0].has_labels();
     let own = |column: usize| own(lower, column);
     let over = |heading: &Heading| {
@@ -96,6 +102,14 @@ pub(super) fn place(line: &mut [Heading], lower: &[&Heading], columns: &[Column]
         groups::widen(line, labels, lower, columns);
     }
     None
+}
+
+/// Whether a heading is in the middle of a rule that runs over all the columns.
+fn is_title(heading: &Heading, columns: &[Column]) -> bool {
+    heading.rule.is_some_and(|rule| {
+        columns.iter().all(|column| (rule.x0..rule.x1).contains(&column.middle()))
+            && (heading.middle() - rule.center().x).abs() < 0.5 * heading.size
+    })
 }
 
 /// A short heading that is centred on two columns may reach over only one of them. Both are among those that are `open`.

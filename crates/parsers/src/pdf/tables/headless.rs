@@ -1,0 +1,61 @@
+//! Figures with no headings of their own are read under those of the table above. That is right only if the two have the
+//! same columns. Otherwise they are one table that has been torn, and are given as printed with all between them.
+
+use hayro_interpret::kurbo::Rect;
+
+use super::cell::{Cell, Stretch};
+use super::{Table, loose_pieces};
+use crate::pdf::pieces::Pieces;
+
+/// Between the two, in points.
+const FARTHEST: f64 = 100.0;
+
+/// `tables` are from the top down.
+pub(super) fn join(pieces: &Pieces, tables: &mut Vec<Table>) {
+    let mut index = 1;
+    while let Some(lower) = tables.get(index) {
+        let is_over = |upper: &Table| {
+            upper.rect.x1.min(lower.rect.x1) - upper.rect.x0.max(lower.rect.x0) > 0.5 * lower.rect.width()
+                && (-3.0..FARTHEST).contains(&(lower.rect.y0 - upper.rect.y1))
+        };
+        // Nothing shows whether the first row of a table of words is its headings.
+        let may_go_on = |upper: &usize| is_headless(lower) || (tables[*upper].is_doubtful && lower.head.is_none());
+        let upper = tables[..index].iter().rposition(is_over).filter(|_| !lower.is_doubtful && !lower.is_ruled());
+        let torn = upper.filter(may_go_on).and_then(|upper| {
+            let area = tables[upper].rect.union(lower.rect);
+            let between = text_in(pieces, tables, Rect { y0: tables[upper].rect.y1, y1: lower.rect.y0, ..area });
+            let is_parted = between.iter().any(|id| pieces.all[*id].content.words > 10);
+            (!is_parted && !have_same_columns(&tables[upper], lower)).then_some((upper, between, area))
+        });
+        let Some((upper, between, area)) = torn else {
+            index += 1;
+            continue;
+        };
+        let lower = tables.remove(index);
+        tables[upper].take_in(&[between, lower.pieces].concat(), area);
+    }
+}
+
+fn text_in(pieces: &Pieces, tables: &[Table], area: Rect) -> Vec<usize> {
+    let is_loose = loose_pieces(pieces, tables);
+    (0..pieces.all.len()).filter(|id| is_loose[*id] && area.contains(pieces.all[*id].rect.center())).collect()
+}
+
+/// Whether a table has several columns of figures, and nothing over them.
+fn is_headless(table: &Table) -> bool {
+    let is_full = |row: &&Vec<Cell>| row[1..].iter().filter(|cell| cell.is_quantity()).count() > 1;
+    let Some(first) = table.rows.iter().position(|row| is_full(&row)) else { return false };
+    let is_bare = |row: &Vec<Cell>| {
+        row.iter().zip(&table.rows[first]).skip(1).all(|(it, below)| it.is_empty() || !below.is_quantity())
+    };
+    table.rows[..first].iter().all(is_bare)
+}
+
+fn have_same_columns(upper: &Table, lower: &Table) -> bool {
+    let reach = |table: &Table, column: usize| -> Option<Stretch> {
+        let prints = table.rows.iter().flat_map(|row| &row[column].prints);
+        prints.map(|it| (it.from, it.to)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+    };
+    let are_one = |column| reach(upper, column).zip(reach(lower, column)).is_none_or(|(a, b)| a.0 < b.1 && b.0 < a.1);
+    !upper.is_doubtful && upper.rows[0].len() == lower.rows[0].len() && (0..lower.rows[0].len()).all(are_one)
+}

@@ -1,0 +1,188 @@
+//! A cell holds what is printed in it, and nothing of its neighbours.
+
+use super::accounts::{body, is_marked, row, words};
+use super::draw::{File, at, lines, picture, rule};
+use super::whole::{EDGES, grid, months};
+
+const SIDES: [i32; 4] = [45, 200, 350, 500];
+
+/// One line with a text in each column of a grid that has those sides.
+fn line(y: i32, texts: [&str; 3]) -> String {
+    texts.iter().zip(SIDES).filter(|(text, _)| !text.is_empty()).map(|(text, x)| at(x + 5, y, text)).collect()
+}
+
+/// Three closed rows, of which the last is 50 points high and has `last` in it.
+fn closed(last: &str) -> String {
+    line(700, ["Part", "Kind", "Use"])
+        + &line(680, ["Bolt", "Steel", "Frame"])
+        + last
+        + &grid(&SIDES, &[714, 694, 674, 624])
+}
+
+#[test]
+fn headings_that_only_their_shading_parts_from_the_first_row_are_a_row() {
+    let shading = "0.8 g 45 694 455 20 re f 0 g\n";
+    let text = line(700, ["Part", "Kind", "Use"]) + &line(680, ["Bolt", "Steel", "Frame"]);
+    let page = [shading, &text, &line(660, ["Nut", "Brass", "Spare"]), &grid(&SIDES, &[714, 674, 654])].concat();
+    assert_eq!(lines(&page), ["| Part | Kind | Use |", "| Bolt | Steel | Frame |", "| Nut | Brass | Spare |"]);
+}
+
+#[test]
+fn a_watermark_on_a_slant_is_in_no_cell() {
+    let table = closed(&line(660, ["Nut", "Brass", "Spare"]));
+    for (size, text) in [(40, "D"), (10, "For the eyes of the board alone")] {
+        let watermark = format!("BT /F {size} Tf 0.8 0.6 -0.6 0.8 230 630 Tm ({text}) Tj ET");
+        let read = lines(&(table.clone() + &watermark));
+        assert_eq!(read, [lines(&table), vec![text.to_owned()]].concat());
+    }
+}
+
+#[test]
+fn lines_that_pair_up_across_narrow_cells_stay_lines() {
+    let sides = [45, 85, 125, 165];
+    let cell = |x: i32, texts: [&str; 2]| at(x, 680, texts[0]) + &at(x, 668, texts[1]);
+    let page = words(700, &[(50, "Pin"), (90, "Old"), (130, "New")])
+        + &[cell(50, ["Upper", "Lower"]), cell(90, ["Open", "Shut"]), cell(130, ["Shut", "Open"])].concat()
+        + &words(648, &[(50, "Side"), (90, "Open"), (130, "Open")])
+        + &grid(&sides, &[714, 694, 662, 642]);
+    assert_eq!(lines(&page)[1], "| Upper<br>Lower | Open<br>Shut | Shut<br>Open |");
+}
+
+#[test]
+fn a_box_beside_many_rows_with_two_lines_at_its_top_is_of_them_all() {
+    let one = |n: i32| {
+        let note = ["0: off at once", "1: on at once"].get(n as usize).copied().unwrap_or_default();
+        line(680 - 20 * n, [&format!("Input {n}"), note, "Read"])
+    };
+    let short = |y: i32| rule((45, y), (200, y)) + &rule((350, y), (500, y));
+    let page = line(700, ["Part", "Meaning", "Use"])
+        + &(0..4).map(one).collect::<String>()
+        + &grid(&SIDES, &[714, 694, 614])
+        + &[674, 654, 634].map(short).concat();
+    assert_eq!(lines(&page)[1..3], ["| Input 0 | 0: off at once<br>1: on at once | Read |", "| Input 1 | ↑ | Read |"]);
+}
+
+#[test]
+fn closed_cells_that_hold_more_than_one_text_are_marked() {
+    let label = at(50, 660, "Nut");
+    let aside = at(205, 662, "Code") + &at(305, 656, "Stamp") + &at(205, 650, "A12");
+    let shaded = format!("0.8 g 200 624 150 26 re f 0 g {}{}", at(205, 660, "Brass"), at(205, 640, "Iron"));
+    let gap = [(50, "Nut"), (205, "Brass"), (355, "Spare")].map(|(x, it)| at(x, 660, it) + &at(x, 634, it)).concat();
+    assert!(!is_marked(&closed(&line(660, ["Nut", "Brass", "Spare"]))));
+    for last in [label.clone() + &aside, label + &shaded, gap, at(140, 660, "Nuts of brass:1,350,000 in all")] {
+        assert!(is_marked(&closed(&last)), "{last}");
+    }
+}
+
+#[test]
+fn a_list_with_items_for_only_some_lines_of_its_neighbours_is_marked() {
+    let page = |notes: &[i32]| {
+        let list = |x: i32, ys: &[i32]| ys.iter().map(|y| at(x, *y, "Item")).collect::<String>();
+        let full = |y: i32| words(y, &[(50, "Part"), (80, "Kind"), (110, "Use"), (140, "Note")]);
+        let lists = [50, 80, 110].map(|x| list(x, &[662, 650, 638])).concat();
+        full(700) + &full(680) + &lists + &list(140, notes) + &grid(&[45, 75, 105, 135, 165], &[714, 694, 674, 630])
+    };
+    assert!(!is_marked(&page(&[662, 650, 638])));
+    assert!(is_marked(&page(&[662, 638])));
+}
+
+#[test]
+fn a_table_beside_several_rows_of_another_is_not_put_among_them() {
+    let rows: String = (0..4).map(|n| line(680 - 20 * n, ["", &format!("Pin {n}"), "Input"])).collect();
+    let inner = words(670, &[(65, "Left"), (125, "Right")]) + &words(640, &[(65, "Low"), (125, "High")]);
+    let borders = grid(&SIDES, &[714, 694, 614]) + &[674, 654, 634].map(|y| rule((200, y), (500, y))).concat();
+    let read = lines(
+        &[line(700, ["Case", "Name", "Use"]), rows, inner, borders, grid(&[60, 120, 180], &[690, 660, 630])].concat(),
+    );
+    assert!(read[..5].iter().all(|line| line.matches('|').count() == 4), "{read:#?}");
+    assert!(read[5].contains("uncertain"), "{read:#?}");
+}
+
+#[test]
+fn a_title_that_is_ruled_off_over_all_columns_is_in_no_heading() {
+    let title = at(256, 730, "In the north") + &rule((45, 725), (520, 725));
+    let read = lines(&(title + &months(714) + &body(700, &EDGES)));
+    assert_eq!(read[..2], ["| In the north |  |  |  |  |", "|  | Jan | Feb | Mar | Apr |"]);
+}
+
+#[test]
+fn a_title_that_reaches_over_the_next_row_is_not_its_label() {
+    let one = |y: i32, name: &str| words(y, &[(50, name), (120, "The width"), (300, "Measured"), (400, "12")]);
+    let page = one(714, "Name")
+        + &one(700, "w")
+        + &at(50, 684, "Sizes that follow from those")
+        + &one(672, "f")
+        + &one(658, "g");
+    assert_eq!(lines(&page)[2..4], ["| Sizes that follow from those |  |  |  |", "| f | The width | Measured | 12 |"]);
+}
+
+#[test]
+fn rows_under_a_bold_row_that_is_their_sum_are_its_parts() {
+    let page = |sum: &str| {
+        let bold = |y: i32, label: &str, figure: &str| row(y, label, &[figure; 2], &EDGES).replacen("/F ", "/B ", 1);
+        let parts = row(686, "Northern roads", &["30"; 2], &EDGES) + &row(672, "Southern roads", &["40"; 2], &EDGES);
+        let content =
+            words(714, &[(283, "Jan"), (352, "Feb")]) + &bold(700, "Roads", sum) + &parts + &bold(658, "Ports", "9");
+        File { content: &content, fonts: "/B<</Type/Font/Subtype/Type1/BaseFont/Helvetica-Bold>>", ..File::default() }
+            .lines()
+    };
+    let read = page("70");
+    assert_eq!([&read[2], &read[5]], ["| [Parts of the row above] |  |  |", "| [End of the group] |  |  |"]);
+    assert_eq!(page("90").len(), 5);
+}
+
+#[test]
+fn figures_that_lack_some_columns_of_the_table_above_are_not_a_table_of_their_own() {
+    let titles: String = (0..5).map(|n| at(50, 652 - 14 * n, "Air and water")).collect();
+    let upper = months(714) + &body(700, &EDGES);
+    let read = lines(&(upper + &titles + &body(560, &[300, 440])));
+    assert!(read[0].contains("uncertain") || read.iter().all(|line| line.matches('|').count() == 6), "{read:#?}");
+}
+
+#[test]
+fn borders_that_nearly_meet_make_no_column() {
+    let sides = |x: i32, ys: [i32; 2]| grid(&[45, x, 350, 500], &ys);
+    let text = line(700, ["Part", "Kind", "Use"]) + &words(680, &[(50, "Bolt"), (215, "Steel"), (355, "Frame")]);
+    let last = words(660, &[(50, "Nut"), (355, "Spare")]) + &grid(&[45, 200, 350, 500], &[674, 654]);
+    let offset = |x: i32| lines(&[text.clone(), sides(200, [714, 694]), sides(x, [694, 674]), last.clone()].concat());
+    assert_eq!(offset(209), offset(200));
+    assert_eq!(offset(209)[1], "| Bolt | Steel | Frame |");
+}
+
+#[test]
+fn rows_with_no_rules_that_would_be_run_together_are_parted_or_marked() {
+    let one = |y: i32, name: &str| words(y, &[(50, name), (90, "asked for what was there"), (210, "found")]);
+    let band = |y: i32, names: &[&str]| names.iter().zip(0..).map(|(it, n)| one(y - 12 * n, it)).collect::<String>();
+    let page = band(700, &["Model"]) + &band(680, &["Alpha", "Gamma", "Delta"]) + &band(636, &["Sigma"]);
+    let rules = [714, 694, 650, 630].map(|y| rule((45, y), (240, y))).concat();
+    let read = lines(&(page + &rules + &rule((85, 714), (85, 630))));
+    assert!(read.iter().all(|line| !(line.contains("Alpha") && line.contains("Gamma"))), "{read:#?}");
+}
+
+#[test]
+fn a_group_ends_at_a_rule_that_runs_under_the_labels_too() {
+    let member = |y: i32, label: &str| at(60, y, label) + &row(y, "", &["12"; 4], &EDGES);
+    let group = at(50, 700, "Nurses") + &member(686, "Cases") + &member(672, "Deaths") + &rule((45, 668), (520, 668));
+    let rest = row(658, "Admitted", &["70"; 4], &EDGES) + &row(644, "Cured", &["50"; 4], &EDGES);
+    assert_eq!(lines(&(months(714) + &group + &rest))[4], "| [End of the group] |  |  |  |  |");
+}
+
+#[test]
+fn a_tall_picture_is_in_its_cell_even_under_a_link() {
+    let content = closed(&(line(660, ["Nut", "", "Spare"]) + &picture(210, 628, 40, 40)));
+    let link = "/Annots[<</Subtype/Link/Rect[210 628 250 668]/A<</S/URI/URI(https://example.org)>>>>]";
+    for page in ["", link] {
+        let read = File { content: &content, page, ..File::default() }.lines();
+        assert!(read[2].starts_with("| Nut | ") && read[2].ends_with("[Picture] | Spare |"), "{read:#?}");
+    }
+}
+
+#[test]
+fn a_few_words_that_line_up_by_chance_are_marked_except_in_the_foot_of_the_page() {
+    let page = |y: i32| {
+        words(y, &[(50, "Leaflet"), (400, "All rights")])
+            + &words(y - 12, &[(50, "Note"), (220, "In May"), (400, "5 of 25")])
+    };
+    assert!(is_marked(&page(400)));
+    assert!(!is_marked(&page(40)));
+}

@@ -1,0 +1,25 @@
+//! The order of a page's parts checks itself.
+
+use super::draw::{at, lines};
+
+/// A title over two lines, in a column that starts at `x`.
+fn part(x: i32, y: i32, name: &str) -> [String; 2] {
+    let text = at(x, y - 24, &format!("All about {name} is told here")) + &at(x, y - 36, "In a few short lines");
+    [at(x, y, name), text]
+}
+
+fn is_jumbled(read: &[String]) -> bool {
+    read[0].starts_with("[The parts of this page are stored out of order")
+}
+
+#[test]
+fn parts_that_are_stored_in_any_order_are_read_by_their_places_and_marked() {
+    let places = [(50, 700, "Apples"), (50, 560, "Pears"), (330, 660, "Plums"), (330, 300, "Limes")];
+    let [apples, pears, plums, limes] = places.map(|(x, y, name)| part(x, y, name));
+    let in_order = lines(&[apples.concat(), pears.concat(), plums.concat(), limes.concat()].concat());
+    assert!(!is_jumbled(&in_order), "{in_order:#?}");
+    let mixed = [&apples[0], &limes[0], &apples[1], &pears[0], &plums[0], &pears[1], &limes[1], &plums[1]];
+    let read = lines(&mixed.map(String::as_str).concat());
+    assert!(is_jumbled(&read), "{read:#?}");
+    assert_eq!(read[1..], in_order);
+}
