@@ -11,6 +11,7 @@ mod notes;
 mod order;
 mod sketches;
 mod tables;
+mod typeset;
 mod whole;
 
 use super::make::{pdf, pdf_of};

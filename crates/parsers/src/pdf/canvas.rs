@@ -1,25 +1,39 @@
 //! A drawing device that paints nothing, and records what goes where.
 
 use hayro_interpret::font::GlyphRun;
+use hayro_interpret::hayro_cmap::WritingMode;
+use hayro_interpret::hayro_syntax::Pdf;
+use hayro_interpret::hayro_syntax::content::TypedIter;
 use hayro_interpret::hayro_syntax::object::Dict;
 use hayro_interpret::hayro_syntax::page::Page;
 use hayro_interpret::kurbo::{Affine, BezPath, Rect, Shape as _, Vec2};
 use hayro_interpret::{
     BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, Image, ImageDrawProps, InterpreterCache,
-    InterpreterSettings, Paint, RenderContent, SoftMask, TransformExt, interpret_page,
+    InterpreterSettings, Paint, RenderContent, SoftMask, TransformExt, interpret, interpret_page,
 };
 
 use super::collections::Collections;
-use super::glyphs::{Glyph, Ink, Reader};
+use super::glyphs::{Drawn, Glyph, Ink, Reader, USUAL_GLYPHS};
 use super::ligatures::Ligatures;
-use super::objects::string;
+use super::objects::{self, string};
 use super::shapes::{self, Kind, Shape, THIN};
+use super::typeset::{Fonts, Typeset};
 
 /// A page with more is a map or a plot, and the first of them are enough to tell so.
 const MOST_SHAPES: usize = 50_000;
 
-/// A full page of small print.
-const USUAL_GLYPHS: usize = 8000;
+/// What the pages of a file have in common, and is read only once.
+pub(super) struct Shared<'a> {
+    cache: InterpreterCache<'a>,
+    fonts: Fonts<'a>,
+    collections: Collections<'a>,
+}
+
+impl<'a> Shared<'a> {
+    pub(super) fn new(pdf: &'a Pdf) -> Self {
+        Self { cache: InterpreterCache::new(), fonts: Fonts::default(), collections: Collections::new(pdf) }
+    }
+}
 
 /// All that a page draws, in the order drawn.
 #[derive(Default)]
@@ -44,24 +58,44 @@ pub(super) enum Label {
 }
 
 impl Canvas {
-    pub(super) fn draw<'a>(
+    /// The page without its annotations. Nothing if it is damaged.
+    pub(super) fn of_page<'a>(page: &Page<'a>, shared: &Shared<'a>) -> Option<Self> {
+        let content = objects::content(page)?;
+        let typeset = Typeset::of(&content, page.resources(), &shared.fonts);
+        let (drawing, resources) = match &typeset {
+            Some(typeset) => (&*typeset.drawing, &typeset.resources),
+            None => (&*content, page.resources()),
+        };
+        Some(Self::record(page, shared, typeset.as_ref(), |context, recorder| {
+            interpret(TypedIter::new(drawing), resources, context, recorder);
+        }))
+    }
+
+    pub(super) fn of_annotations<'a>(page: &Page<'a>, shared: &Shared<'a>) -> Self {
+        Self::record(page, shared, None, |context, recorder| interpret_page(page, context, recorder))
+    }
+
+    fn record<'a>(
         page: &Page<'a>,
-        content: RenderContent,
-        cache: &InterpreterCache<'a>,
-        collections: &'a Collections<'a>,
+        shared: &Shared<'a>,
+        typeset: Option<&Typeset<'a>>,
+        draw: impl FnOnce(&mut Context<'a>, &mut Recorder),
     ) -> Self {
         let (width, height) = page.render_dimensions();
         let bounds = Rect::new(0.0, 0.0, width.into(), height.into());
         let transform = page.initial_transform(true).to_kurbo();
-        let settings = InterpreterSettings { render_content: content, ..InterpreterSettings::default() };
+        // Only `interpret_page` heeds this.
+        let settings =
+            InterpreterSettings { render_content: RenderContent::ANNOTATIONS, ..InterpreterSettings::default() };
         let mut recorder = Recorder {
             canvas: Self { bounds, transform, glyphs: Vec::with_capacity(USUAL_GLYPHS), ..Self::default() },
-            reader: Reader::new(collections),
+            reader: Reader::new(&shared.collections),
+            typeset,
             clips: Vec::new(),
             groups: Vec::new(),
             sections: Vec::new(),
         };
-        interpret_page(page, &mut Context::new(transform, bounds, cache, page.xref(), settings), &mut recorder);
+        draw(&mut Context::new(transform, bounds, &shared.cache, page.xref(), settings), &mut recorder);
         Self {
             ligatures: recorder.reader.ligatures,
             has_guessed_letters: recorder.reader.has_guessed,
@@ -91,9 +125,11 @@ impl Canvas {
     }
 }
 
-struct Recorder<'a> {
+struct Recorder<'r, 'a> {
     canvas: Canvas,
-    reader: Reader<'a>,
+    reader: Reader<'r>,
+    /// The page's text, if the interpreter draws only cues for it.
+    typeset: Option<&'r Typeset<'a>>,
     /// The box around what each clip leaves, and whether it leaves all of that box.
     clips: Vec<(Rect, bool)>,
     /// Whether each open group hides what is behind it.
@@ -109,9 +145,24 @@ struct Section {
     label: Option<Label>,
 }
 
-impl Recorder<'_> {
+impl Recorder<'_, '_> {
     fn clip(&self) -> (Rect, bool) {
         self.clips.last().copied().unwrap_or((self.canvas.bounds, true))
+    }
+
+    fn add_run<'f>(&mut self, run: &[impl Drawn<'f>], mode: WritingMode, transform: Affine, ink: Ink) {
+        let (from, clip) = (self.canvas.glyphs.len(), self.clip().0);
+        self.reader.read(run, mode, transform, ink, &mut self.canvas.glyphs);
+        // Text that only runs over the edge of its cell or page is still meant to be read.
+        let (before, drawn) = self.canvas.glyphs.split_at_mut(from);
+        let runs_on = |(last, first): (&Glyph, &Glyph)| {
+            last.ink != Ink::Clipped && last.step(first) < 0.6 && last.gap(first).abs() < 1.0
+        };
+        if !drawn.iter().any(|glyph| clip.contains(glyph.start) || clip.overlaps(glyph.rect()))
+            && !before.last().zip(drawn.first()).is_some_and(runs_on)
+        {
+            drawn.iter_mut().for_each(|glyph| glyph.ink = Ink::Clipped);
+        }
     }
 
     fn add(&mut self, rect: Rect, kind: Kind, colour: Option<[u8; 3]>) {
@@ -123,7 +174,7 @@ impl Recorder<'_> {
     }
 }
 
-impl<'a> Device<'a> for Recorder<'_> {
+impl<'a> Device<'a> for Recorder<'_, '_> {
     fn draw_glyph_run(&mut self, run: &GlyphRun<'_, 'a>, props: DrawProps<'a>, mode: &DrawMode) {
         let ink = match (mode, colour(&props.paint)) {
             (DrawMode::Invisible, _) | (_, Some([.., 0])) => Ink::None,
@@ -132,17 +183,11 @@ impl<'a> Device<'a> for Recorder<'_> {
             }
             _ => Ink::Other,
         };
-        let (from, clip) = (self.canvas.glyphs.len(), self.clip().0);
-        self.reader.read(run, props.transform, ink, &mut self.canvas.glyphs);
-        // Text that only runs over the edge of its cell or page is still meant to be read.
-        let (before, drawn) = self.canvas.glyphs.split_at_mut(from);
-        let runs_on = |(last, first): (&Glyph, &Glyph)| {
-            last.ink != Ink::Clipped && last.step(first) < 0.6 && last.gap(first).abs() < 1.0
-        };
-        if !drawn.iter().any(|glyph| clip.contains(glyph.start) || clip.overlaps(glyph.rect()))
-            && !before.last().zip(drawn.first()).is_some_and(runs_on)
-        {
-            drawn.iter_mut().for_each(|glyph| glyph.ink = Ink::Clipped);
+        match self.typeset {
+            Some(typeset) => {
+                typeset.runs(run).for_each(|run| self.add_run(run, WritingMode::Horizontal, props.transform, ink));
+            }
+            None => self.add_run(run.glyphs(), run.writing_mode(), props.transform, ink),
         }
     }
 

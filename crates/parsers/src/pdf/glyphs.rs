@@ -2,16 +2,18 @@
 
 use std::collections::HashMap;
 
-use hayro_interpret::font::{Glyph as Outline, GlyphIdentifier, GlyphRun, OutlineGlyph, PositionedGlyph};
+use hayro_interpret::font::{Glyph as Outline, GlyphIdentifier, OutlineGlyph, PositionedGlyph};
 use hayro_interpret::hayro_cmap::{BfString, WritingMode};
-use hayro_interpret::kurbo::{Affine, Point, Rect, Shape, Vec2};
+use hayro_interpret::kurbo::{Affine, Point, Rect, Vec2};
 
 use super::collections::Collections;
 use super::ligatures::Ligatures;
-use super::names::{EM, Name, Names, is_embedded, width};
+use super::names::{EM, Name, Names, WIDEST_LETTER, is_blank, is_embedded};
 use super::symbols;
 
 pub(super) const RIGHTWARD: Vec2 = Vec2::new(1.0, 0.0);
+/// A full page of small print.
+pub(super) const USUAL_GLYPHS: usize = 8000;
 /// Letters that are evenly spaced by less than this many font sizes are one word.
 const LETTER_SPACING: f64 = 0.45;
 
@@ -94,7 +96,28 @@ impl Glyph {
     }
 }
 
-/// Turns the interpreter's runs into glyphs.
+/// A glyph of a font, at its place in a run.
+pub(super) trait Drawn<'a> {
+    fn outline(&self) -> &Outline<'a>;
+    fn transform(&self) -> Affine;
+    fn name(&self, names: &mut Names) -> Name;
+}
+
+impl<'a> Drawn<'a> for PositionedGlyph<'a> {
+    fn outline(&self) -> &Outline<'a> {
+        self
+    }
+
+    fn transform(&self) -> Affine {
+        self.transform()
+    }
+
+    fn name(&self, names: &mut Names) -> Name {
+        names.of(self)
+    }
+}
+
+/// Turns runs into glyphs.
 pub(super) struct Reader<'a> {
     collections: &'a Collections<'a>,
     /// How much wider than tall the last text was drawn.
@@ -130,16 +153,27 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub(super) fn read(&mut self, run: &GlyphRun, transform: Affine, ink: Ink, glyphs: &mut Vec<Glyph>) {
+    pub(super) fn read<'f>(
+        &mut self,
+        run: &[impl Drawn<'f>],
+        mode: WritingMode,
+        transform: Affine,
+        ink: Ink,
+        glyphs: &mut Vec<Glyph>,
+    ) {
         let from = glyphs.len();
         self.run.clear();
-        self.run.extend(run.glyphs().iter().map(|outline| self.names.of(outline)));
-        self.find_aspect(run.glyphs(), transform);
-        for (index, outline) in run.glyphs().iter().enumerate() {
-            let own = transform * outline.transform();
-            let Some(glyph) = self.place(outline, own, self.run[index].width, run.writing_mode(), ink) else {
+        self.run.extend(run.iter().map(|drawn| drawn.name(&mut self.names)));
+        self.find_aspect(run, transform);
+        for (index, drawn) in run.iter().enumerate() {
+            let (outline, own) = (drawn.outline(), transform * drawn.transform());
+            let Some(glyph) = self.place(outline, own, self.run[index].width, mode, ink) else {
                 continue;
             };
+            if let Name { letter: Some(letter), is_plain: true, .. } = self.run[index] {
+                glyphs.push(Glyph { letter, ..glyph });
+                continue;
+            }
             match self.letters(outline, self.run[index], ink) {
                 Some(BfString::Char(letter)) => glyphs.push(Glyph { letter, ..glyph }),
                 Some(BfString::String(letters)) => glyphs.extend(glyph.spelling(&letters)),
@@ -155,7 +189,7 @@ impl<'a> Reader<'a> {
     /// Where a font is not embedded, the interpreter stretches each glyph of its stand-in to the
     /// right width, and does not say by how much. That stretch differs from letter to letter,
     /// while the text's own aspect does not, which tells the two apart.
-    fn find_aspect(&mut self, run: &[PositionedGlyph], transform: Affine) {
+    fn find_aspect<'f>(&mut self, run: &[impl Drawn<'f>], transform: Affine) {
         let mut is_stretched = false;
         let mut agreed = None;
         for (index, outline) in run.iter().take(8).enumerate() {
@@ -169,7 +203,8 @@ impl<'a> Reader<'a> {
         }
         if is_stretched {
             // Kerning and wide spaces move a few glyphs, so the middle value is the aspect.
-            let mut seen: Vec<f64> = run.windows(2).take(32).map(|pair| spacing(pair, transform)).collect();
+            let pairs = run.windows(2).zip(&self.run).take(32);
+            let mut seen: Vec<f64> = pairs.map(|(pair, name)| spacing(pair, name.width, transform)).collect();
             seen.retain(|aspect| (0.3..1.3).contains(aspect));
             seen.sort_by(f64::total_cmp);
             if seen.len() >= 3 {
@@ -179,7 +214,7 @@ impl<'a> Reader<'a> {
             self.aspect = aspect;
         } else if let Some(first) = run.first()
             && (self.last.0 - self.aspect).abs() > 1e-4
-            && ((self.last.0 - 1.0).abs() < 1e-4 || is_embedded(first))
+            && ((self.last.0 - 1.0).abs() < 1e-4 || is_embedded(first.outline()))
         {
             self.aspect = self.last.0;
         }
@@ -223,7 +258,7 @@ impl<'a> Reader<'a> {
         if self.last_blank.as_ref() == Some(&id) {
             return true;
         }
-        let is_blank = *self.blanks.entry(id.clone()).or_insert_with(|| glyph.outline().bounding_box().area() == 0.0);
+        let is_blank = *self.blanks.entry(id.clone()).or_insert_with(|| is_blank(glyph));
         self.last_blank = is_blank.then_some(id);
         is_blank
     }
@@ -239,7 +274,7 @@ impl<'a> Reader<'a> {
             (
                 Some(BfString::Char(code @ ('a' | 'c' | 'g' | 'l' | 'n'..='r' | 'x' | '§' | '¨' | 'Ø' | 'û'..='þ'))),
                 Outline::Outline(glyph),
-            ) if self.run.len() <= 2 && (!code.is_ascii() || name.width > 0.7 * EM) => {
+            ) if self.run.len() <= 2 && (!code.is_ascii() || name.width > WIDEST_LETTER) => {
                 let font = font(glyph);
                 let symbol = symbols::letter(&font, code as u8).filter(|_| font.contains("dings"));
                 Some(BfString::Char(symbol.unwrap_or(code)))
@@ -293,10 +328,10 @@ fn axes(transform: Affine) -> (Vec2, Vec2) {
     (Vec2::new(a, b), Vec2::new(c, d))
 }
 
-/// The aspect at which the first of two glyphs would just reach the second.
-fn spacing(pair: &[PositionedGlyph], transform: Affine) -> f64 {
+/// The aspect at which the first of two glyphs, which has that width, would just reach the second.
+fn spacing<'f>(pair: &[impl Drawn<'f>], width: f64, transform: Affine) -> f64 {
     let (first, second) = (transform * pair[0].transform(), transform * pair[1].transform());
-    (second.translation() - first.translation()).length() / (axes(first).1.length() * width(&pair[0]))
+    (second.translation() - first.translation()).length() / (axes(first).1.length() * width)
 }
 
 /// Keeps a heading such as "S U M M A R Y" one word.

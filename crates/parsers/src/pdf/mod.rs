@@ -1,8 +1,8 @@
 //! A PDF as text, page by page, and a page as a picture.
 //!
-//! A PDF holds only glyphs and shapes at positions. `canvas` records them; `overlay`, `figures`
-//! and `annotations` find what they mean beyond their letters; `layout` finds columns and `tables`;
-//! and `spell` writes each line. What the text cannot show leaves a mark.
+//! A PDF holds only glyphs and shapes at positions. `typeset` places the glyphs, and `canvas`
+//! records both; `overlay`, `figures` and `annotations` find what they mean beyond their letters;
+//! `layout` finds columns and `tables`; and `spell` writes each line. What the text cannot show leaves a mark.
 //! A page's text depends on no other page, so any part reads as it does in the whole.
 
 mod annotations;
@@ -30,6 +30,7 @@ mod shapes;
 mod spell;
 mod symbols;
 mod tables;
+mod typeset;
 mod words;
 
 use std::panic::{self, AssertUnwindSafe};
@@ -38,11 +39,10 @@ use std::sync::Arc;
 use batas_documents::model::{Block, Division};
 use batas_documents::render::Renderer;
 use batas_documents::{Extract, Outline, Part, Problem};
-use hayro_interpret::InterpreterCache;
 use hayro_interpret::hayro_syntax::{LoadPdfError, Pdf};
 
 use super::Result;
-use collections::Collections;
+use canvas::Shared;
 
 const LOOK: &str =
     "Marks in square brackets stand for what text cannot show. To look at a page, call read_media_file with page.";
@@ -60,8 +60,7 @@ pub(super) fn read(bytes: Vec<u8>, part: &Part) -> Result<Extract> {
         return Ok(Extract { outline, refusal, ..Extract::default() });
     }
     let is_wanted = |number: &usize| part.pages.is_empty() || part.pages.iter().any(|range| range.contains(number));
-    let cache = InterpreterCache::new();
-    let collections = Collections::new(&pdf);
+    let shared = Shared::new(&pdf);
     let mut text = Renderer::default();
     let (mut known, mut unknown) = (0, 0);
     let (mut damaged, mut is_cut) = (false, false);
@@ -76,7 +75,7 @@ pub(super) fn read(bytes: Vec<u8>, part: &Part) -> Result<Extract> {
             text.extend(&catalog::marks(pdf.xref()))?;
         }
         // A damaged page should not cost the reader the others.
-        let read = AssertUnwindSafe(|| page::read(&pdf.pages()[number - 1], &cache, &collections));
+        let read = AssertUnwindSafe(|| page::read(&pdf.pages()[number - 1], &shared));
         let page = match panic::catch_unwind(read) {
             Ok(Err(Problem::Damaged)) | Err(_) => {
                 damaged = true;

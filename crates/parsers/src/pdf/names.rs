@@ -2,11 +2,14 @@
 
 use std::collections::HashMap;
 
-use hayro_interpret::font::{Glyph as Outline, GlyphIdentifier, OutlineFontData};
+use hayro_interpret::font::{Glyph as Outline, GlyphIdentifier, OutlineFontData, OutlineGlyph};
 use hayro_interpret::hayro_cmap::BfString;
+use hayro_interpret::kurbo::Shape;
 
 /// Glyph space has this many units to the font size.
 pub(super) const EM: f64 = 1000.0;
+/// A glyph that is wider may be a sign that is named as a letter.
+pub(super) const WIDEST_LETTER: f64 = 0.7 * EM;
 /// By the last bits of their codes.
 const PLACES: usize = 256;
 /// How many fonts may take turns.
@@ -17,6 +20,21 @@ pub(super) struct Name {
     pub width: f64,
     /// Nothing if it has no letter or several, or the font was not asked.
     pub letter: Option<char>,
+    /// Its letter can be taken as it is named: it is a narrow one of ASCII, or a space that draws nothing.
+    pub is_plain: bool,
+}
+
+impl Name {
+    pub(super) fn of(glyph: &OutlineGlyph) -> Self {
+        let letter = if let Some(BfString::Char(letter)) = glyph.as_unicode() { Some(letter) } else { None };
+        let width = glyph.advance_width().map_or(EM / 2.0, f64::from);
+        let is_plain = match letter {
+            Some(' ') => is_blank(glyph),
+            Some('!'..='~') => width <= WIDEST_LETTER,
+            _ => false,
+        };
+        Self { width, letter, is_plain }
+    }
 }
 
 struct Known {
@@ -40,7 +58,7 @@ impl Names {
     }
 
     pub(super) fn of(&mut self, outline: &Outline) -> Name {
-        self.known(outline).unwrap_or_else(|| Name { width: width(outline), letter: None })
+        self.known(outline).unwrap_or_else(|| Name { width: width(outline), letter: None, is_plain: false })
     }
 
     fn known(&mut self, outline: &Outline) -> Option<Name> {
@@ -53,13 +71,13 @@ impl Names {
         // One stand-in draws the glyphs of several fonts, and glyph 0 is any that a font lacks.
         let number = drawn.glyph_id().to_u32();
         let name = drawn.font_data().filter(|_| number != 0).map(|font| {
-            let letter = if let Some(BfString::Char(letter)) = drawn.as_unicode() { Some(letter) } else { None };
+            let name = Name::of(drawn);
             // A font's other styles of digits are further off, unless its glyphs were numbered anew.
-            if let Some(digit) = letter.filter(|it| it.is_ascii_digit() && code == number && is_truetype(&font)) {
+            if let Some(digit) = name.letter.filter(|it| it.is_ascii_digit() && code == number && is_truetype(&font)) {
                 let other = *self.digits.entry((font.cache_key, digit)).or_insert(number);
                 self.has_false_digits |= (1..10).contains(&other.abs_diff(number));
             }
-            Name { width: width(outline), letter }
+            name
         });
         place.truncate(FONTS - 1);
         place.insert(0, Known { glyph, code, name });
@@ -71,12 +89,16 @@ fn is_truetype(font: &OutlineFontData) -> bool {
     font.data.as_ref().as_ref().starts_with(&[0, 1, 0, 0])
 }
 
-pub(super) fn width(outline: &Outline) -> f64 {
+fn width(outline: &Outline) -> f64 {
     let width = match outline {
         Outline::Outline(glyph) => glyph.advance_width(),
         Outline::Type3(drawing) => drawing.advance_width(),
     };
     width.map_or(EM / 2.0, f64::from)
+}
+
+pub(super) fn is_blank(glyph: &OutlineGlyph) -> bool {
+    glyph.outline().bounding_box().area() == 0.0
 }
 
 pub(super) fn is_embedded(outline: &Outline) -> bool {

@@ -1,6 +1,9 @@
 //! Reading the strings, arrays and trees that a PDF is built of.
 
-use hayro_interpret::hayro_syntax::object::{Array, Dict, MaybeRef, Object};
+use std::borrow::Cow;
+
+use hayro_interpret::hayro_syntax::object::{Array, Dict, MaybeRef, Object, Stream};
+use hayro_interpret::hayro_syntax::page::Page;
 use hayro_interpret::hayro_syntax::xref::XRef;
 
 /// Links between objects may form a circle, so no walk goes further than this.
@@ -49,6 +52,19 @@ pub(super) fn members<'a>(array: &Array<'a>, xref: &'a XRef) -> impl Iterator<It
         MaybeRef::Ref(link) => xref.get(link.into()),
         MaybeRef::NotRef(object) => Some(object),
     })
+}
+
+/// A page's instructions, or nothing if they are damaged. The library's own way keeps them until the file is closed.
+pub(super) fn content<'a>(page: &Page<'a>) -> Option<Cow<'a, [u8]>> {
+    if !page.raw().contains_key("Contents") {
+        return Some(Cow::default());
+    }
+    if let Some(stream) = page.raw().get::<Stream>("Contents") {
+        return stream.decoded_data().ok();
+    }
+    let parts = members(&page.raw().get("Contents")?, page.xref());
+    let parts: Vec<_> = parts.filter_map(|part| part?.into_stream()?.decoded_data().ok()).collect();
+    Some(parts.join(&b' ').into())
 }
 
 /// The dictionaries in the array under `key`.

@@ -5,10 +5,8 @@ use batas_documents::model::{Block, Inline};
 use batas_documents::render::line_of;
 use hayro_interpret::hayro_syntax::page::Page;
 use hayro_interpret::kurbo::Rect;
-use hayro_interpret::{InterpreterCache, RenderContent};
 
-use super::canvas::Canvas;
-use super::collections::Collections;
+use super::canvas::{Canvas, Shared};
 use super::figures::{self, LINE_HIGH};
 use super::glyphs::{Glyph, Ink};
 use super::shapes::Bands;
@@ -32,18 +30,9 @@ pub(super) struct Reading {
     pub has_guessed_letters: bool,
 }
 
-pub(super) fn read<'a>(
-    page: &Page<'a>,
-    cache: &InterpreterCache<'a>,
-    collections: &'a Collections<'a>,
-) -> Result<Reading> {
-    if page.raw().contains_key("Contents") && page.page_stream().is_none() {
-        return Err(Problem::Damaged);
-    }
-    let mut canvas = Canvas::draw(page, RenderContent::PAGE, cache, collections);
-    let letters = canvas.glyphs.iter().filter(|glyph| !glyph.letter.is_whitespace());
-    let unknown = letters.clone().filter(|glyph| matches!(glyph.letter, '\u{FFFD}' | '\u{E000}'..='\u{F8FF}')).count();
-    let known = letters.count() - unknown;
+pub(super) fn read<'a>(page: &Page<'a>, shared: &Shared<'a>) -> Result<Reading> {
+    let mut canvas = Canvas::of_page(page, shared).ok_or(Problem::Damaged)?;
+    let (known, unknown) = count_letters(&canvas.glyphs);
     let hidden = spell::passage(&overlay::take_hidden(&mut canvas));
     canvas.ligatures.restore(&mut canvas.glyphs);
     canvas.turn_upright();
@@ -56,8 +45,7 @@ pub(super) fn read<'a>(
     overlay::flatten_fractions(&mut canvas);
     overlay::join_underlined_signs(&mut canvas);
     let mut figures = figures::find(page, &canvas);
-    let annotations =
-        annotations::read(page, &mut canvas, || Canvas::draw(page, RenderContent::ANNOTATIONS, cache, collections));
+    let annotations = annotations::read(page, &mut canvas, || Canvas::of_annotations(page, shared));
     // A field's own mark tells its state, whatever box is printed under it.
     let fields = Bands::new(canvas.bounds, annotations.inline.iter().map(|(rect, _)| (*rect, ())));
     figures.retain(|(rect, mark)| {
@@ -97,6 +85,20 @@ fn has_false_signs(glyphs: &[Glyph]) -> bool {
             && (0.45..0.6).contains(&width(digit))
             && sign.gap(digit).abs() < 0.5
     })
+}
+
+/// Those that are known, and those that are not.
+fn count_letters(glyphs: &[Glyph]) -> (usize, usize) {
+    let (mut known, mut unknown) = (0, 0);
+    for glyph in glyphs {
+        match glyph.letter {
+            // With no branch between letters and spaces, whose turns a processor cannot guess.
+            ' '..='~' => known += usize::from(glyph.letter != ' '),
+            '\u{FFFD}' | '\u{E000}'..='\u{F8FF}' => unknown += 1,
+            letter => known += usize::from(!letter.is_whitespace()),
+        }
+    }
+    (known, unknown)
 }
 
 /// No word in Arabic script has a letter four times in a row.
