@@ -234,15 +234,19 @@ fn gather<'a>(shapes: &[&'a Shape], page: Rect, reach: f64) -> Vec<(Rect, Vec<&'
     }
     let side = reach.max(page.size().max_side() / NET);
     let (columns, rows) = ((page.width() / side) as usize + 1, (page.height() / side) as usize + 1);
-    let mut owners = vec![None; columns * rows];
+    // The last shape in each square, counted from 1. Clearing the net takes longer than using it, so it is kept small.
+    let mut owners = vec![0_u32; columns * rows];
     let mut sets = Sets::new(shapes.len());
     for (index, shape) in shapes.iter().enumerate() {
         let rect = shape.rect.inflate(reach / 2.0, reach / 2.0) - page.origin().to_vec2();
         let squares = |from: f64, to: f64, count: usize| (from / side) as usize..=((to / side) as usize).min(count - 1);
+        let mut joined = 0;
         for row in squares(rect.y0, rect.y1, rows) {
             for column in squares(rect.x0, rect.x1, columns) {
-                if let Some(owner) = owners[row * columns + column].replace(index) {
-                    sets.join(owner, index);
+                let owner = std::mem::replace(&mut owners[row * columns + column], index as u32 + 1);
+                if owner != 0 && owner != joined {
+                    sets.join(owner as usize - 1, index);
+                    joined = owner;
                 }
             }
         }

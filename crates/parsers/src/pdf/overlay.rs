@@ -37,6 +37,10 @@ pub(super) fn take_hidden(canvas: &mut Canvas) -> Vec<Glyph> {
         let room = line[0].rect().union(last.rect());
         let is_behind = |shape: &Shape| shape.after <= first && shape.rect.contains_rect(room);
         let is_plain = areas.touching(room).all(is_behind) && shows(&line[0], first, &areas);
+        if is_plain && is_shown {
+            is_kept.resize(first + line.len(), true);
+            continue;
+        }
         for (glyph, index) in line.iter().zip(first..) {
             // A space goes the way of the word before it.
             if !glyph.is_tail && !glyph.letter.is_whitespace() {
@@ -172,6 +176,9 @@ pub(super) fn strike_out(canvas: &mut Canvas) {
 /// An underlined ">" is how a typist writes "≥".
 pub(super) fn join_underlined_signs(canvas: &mut Canvas) {
     let short = canvas.shapes.iter().filter(|shape| shape.is_across() && shape.rect.width() < 30.0);
+    if short.clone().next().is_none() {
+        return;
+    }
     let rules = LazyCell::new(|| Bands::new(canvas.bounds, short.map(|shape| (shape.rect, shape.rect))));
     for glyph in canvas.glyphs.iter_mut().filter(|glyph| matches!(glyph.letter, '<' | '>' | '+')) {
         let (x, y) = (glyph.centre().x, glyph.start.y);
@@ -219,8 +226,9 @@ pub(super) fn flatten_fractions(canvas: &mut Canvas) {
     let (mut flat, mut done) = (Vec::new(), 0);
     for index in 1..glyphs.len() {
         let (above, below) = (&glyphs[index - 1], &glyphs[index]);
-        let drop = (below.start.y - above.start.y) / below.size;
-        if index > done && (0.6..2.5).contains(&drop) && below.start.x < above.end.x && above.is_upright() {
+        let drop = below.start.y - above.start.y;
+        let is_under = drop > 0.0 && (0.6..2.5).contains(&(drop / below.size)) && below.start.x < above.end.x;
+        if is_under && index > done && above.is_upright() {
             let between = Rect::new(above.centre().x, above.start.y, above.centre().x, below.start.y);
             if let Some((start, end, line)) = bars.touching(between).find_map(|bar| fraction(glyphs, index, bar))
                 && start >= done

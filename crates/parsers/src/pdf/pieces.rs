@@ -1,6 +1,7 @@
 //! Runs of text with no wide gap in them, and the rows that they form. Columns and tables are
 //! found among these.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use hayro_interpret::kurbo::Rect;
@@ -291,13 +292,16 @@ impl<'a> Pieces<'a> {
 
     /// As [`Self::line`], without a leader at the end.
     pub(super) fn cell(&self, members: &[usize]) -> Vec<Glyph> {
-        let mut glyphs = self.line(members);
+        let mut glyphs = self.line(members).into_owned();
         glyphs.truncate(without_leader(&glyphs).len());
         glyphs
     }
 
     /// The glyphs of pieces that share a line, as they look from left to right.
-    pub(super) fn line(&self, members: &[usize]) -> Vec<Glyph> {
+    pub(super) fn line(&self, members: &[usize]) -> Cow<'a, [Glyph]> {
+        if let [only] = members {
+            return self.glyphs[self.all[*only].glyphs.clone()].into();
+        }
         let mut pieces: Vec<&Piece> = members.iter().map(|id| &self.all[*id]).collect();
         let glyphs = |piece: &Piece| &self.glyphs[piece.glyphs.clone()];
         let is_in_order =
@@ -316,10 +320,10 @@ impl<'a> Pieces<'a> {
                 pair[0].iter().rfind(|glyph| glyph.letter != ' ').is_none_or(|last| last.gap(&pair[1][0]) > -0.3)
             };
             if words.windows(2).all(is_clear) {
-                return words.concat();
+                return words.concat().into();
             }
         }
-        let mut line: Vec<Glyph> = Vec::new();
+        let mut line: Vec<Glyph> = Vec::with_capacity(pieces.iter().map(|piece| piece.glyphs.len()).sum());
         for piece in pieces {
             let first = glyphs(piece)[0];
             // Two texts on top of each other are not one word.
@@ -329,7 +333,7 @@ impl<'a> Pieces<'a> {
             }
             line.extend(glyphs(piece));
         }
-        line
+        line.into()
     }
 
     /// Leaves out shadows and second drawings, and blanks that have been filled in.

@@ -1,5 +1,7 @@
 //! What a page draws besides text, reduced to what its meaning depends on.
 
+use std::ops::Range;
+
 use hayro_interpret::kurbo::{Affine, BezPath, PathEl, Point, Rect};
 
 /// A bar no thicker than this many points is a line.
@@ -125,39 +127,53 @@ pub(super) fn join_fills(shapes: &mut Vec<Shape>) {
 pub(super) struct Bands<T> {
     top: f64,
     height: f64,
-    bands: Vec<Vec<(Rect, T)>>,
+    /// Band after band.
+    things: Vec<(Rect, T)>,
+    /// Where each band starts among them, and where the last ends.
+    starts: [usize; BANDS + 1],
 }
 
 impl<T: Copy> Bands<T> {
     pub(super) fn new(page: Rect, things: impl IntoIterator<Item = (Rect, T)>) -> Self {
-        let mut new = Self { top: page.y0, height: page.height() / BANDS as f64, bands: Vec::new() };
-        for (rect, thing) in things {
-            new.bands.resize(BANDS, Vec::new());
-            for band in new.band(rect.y0)..=new.band(rect.y1) {
-                new.bands[band].push((rect, thing));
+        let height = page.height() / BANDS as f64;
+        let mut new = Self { top: page.y0, height, things: Vec::new(), starts: [0; BANDS + 1] };
+        let given: Vec<_> = things.into_iter().map(|thing| (new.bands(thing.0), thing)).collect();
+        let Some((_, filler)) = given.first() else { return new };
+        given.iter().flat_map(|(bands, _)| bands.clone()).for_each(|band| new.starts[band + 1] += 1);
+        (0..BANDS).for_each(|band| new.starts[band + 1] += new.starts[band]);
+        new.things = vec![*filler; new.starts[BANDS]];
+        let mut next = new.starts;
+        for (bands, thing) in given {
+            for band in bands {
+                new.things[next[band]] = thing;
+                next[band] += 1;
             }
         }
         new
     }
 
-    fn band(&self, y: f64) -> usize {
-        (((y - self.top) / self.height) as usize).min(BANDS - 1)
+    fn bands(&self, area: Rect) -> Range<usize> {
+        let band = |y: f64| usize::from(((y - self.top) / self.height) as u16).min(BANDS - 1);
+        band(area.y0)..band(area.y1) + 1
+    }
+
+    fn level_with(&self, area: Rect) -> &[(Rect, T)] {
+        if self.things.is_empty() {
+            return &[];
+        }
+        let bands = self.bands(area);
+        self.things.get(self.starts[bands.start]..self.starts[bands.end]).unwrap_or_default()
     }
 
     /// In the order in which they were given.
     pub(super) fn at(&self, point: Point) -> impl DoubleEndedIterator<Item = T> {
-        self.bands
-            .get(self.band(point.y))
-            .into_iter()
-            .flatten()
-            .filter(move |(rect, _)| rect.contains(point))
-            .map(|(_, thing)| *thing)
+        let level = self.level_with(Rect::new(point.x, point.y, point.x, point.y));
+        level.iter().filter(move |(rect, _)| rect.contains(point)).map(|(_, thing)| *thing)
     }
 
     /// Those that touch `area`. One may come more than once.
     pub(super) fn touching(&self, area: Rect) -> impl Iterator<Item = T> {
-        let bands = self.bands.get(self.band(area.y0)..=self.band(area.y1)).into_iter().flatten().flatten();
-        bands.filter(move |(rect, _)| rect.overlaps(area)).map(|(_, thing)| *thing)
+        self.level_with(area).iter().filter(move |(rect, _)| rect.overlaps(area)).map(|(_, thing)| *thing)
     }
 }
 

@@ -210,6 +210,19 @@ fn spell(glyphs: &[Glyph], gap: impl Fn(&Glyph, &Glyph) -> f64) -> Words {
     let mut head = 0;
     for (index, glyph) in glyphs.iter().enumerate() {
         let line = &mut words.letters;
+        // Most glyphs are a letter within a word of plain text.
+        if !has_looks
+            && index == head + 1
+            && glyph.letter.is_ascii_alphabetic()
+            && !glyph.is_tail
+            && glyph.ink != Ink::Mark
+            && glyphs[head].ink != Ink::Mark
+            && gap(&glyphs[head], glyph).abs() <= WORD_GAP
+        {
+            line.push(glyph.letter);
+            head = index;
+            continue;
+        }
         if index > 0 && !glyph.is_tail {
             let last = &glyphs[index - 1];
             let gap = gap(last, glyph);
