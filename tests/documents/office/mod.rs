@@ -3,6 +3,8 @@ mod opendocument;
 mod sheets;
 mod slide_layout;
 mod slide_layout_odp;
+mod slide_pictures;
+mod slide_text;
 mod slides;
 mod word;
 

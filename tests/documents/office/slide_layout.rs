@@ -12,15 +12,19 @@ pub(super) const TIED: &str = "lines or arrows tie its texts together";
 pub(super) const PARTS: &str = "labels or shapes refer to parts of a picture, chart, table or text";
 pub(super) const COVERED: &str = "a picture or shape may cover some of its text";
 const FAINT: &str = "some of its text may not show against what is behind it";
-const FILL: &str = "<solidFill><srgbClr val='FFFFFF'/></solidFill>";
+pub(super) const FILL: &str = "<solidFill><srgbClr val='FFFFFF'/></solidFill>";
 pub(super) const SENTENCE: &str = "A sentence that says what happened then";
 
 /// The picture `r1` is opaque, and `r2` is not.
-fn slide(shapes: &[String]) -> String {
+pub(super) fn slide(shapes: &[String]) -> String {
     slide_on("", shapes)
 }
 
-fn slide_on(layout: &str, shapes: &[String]) -> String {
+pub(super) fn slide_on(layout: &str, shapes: &[String]) -> String {
+    slide_under("", layout, shapes)
+}
+
+pub(super) fn slide_under(master: &str, layout: &str, shapes: &[String]) -> String {
     let markup = zip(&[
         ("_rels/.rels", &links(&[("officeDocument", "ppt/p.xml")])),
         ("ppt/_rels/p.xml.rels", &links(&[("slide", "1.xml")])),
@@ -29,8 +33,11 @@ fn slide_on(layout: &str, shapes: &[String]) -> String {
         ("ppt/_rels/m.xml.rels", &links(&[("theme", "t.xml")])),
         ("ppt/p.xml", "<p xmlns:r='r'><sldIdLst><sldId r:id='r0'/></sldIdLst><sldSz cx='12192000' cy='6858000'/></p>"),
         ("ppt/1.xml", &format!("<sld xmlns:r='r'><cSld><spTree>{}</spTree></cSld></sld>", shapes.concat())),
-        ("ppt/l.xml", &format!("<sldLayout><cSld><spTree>{layout}</spTree></cSld></sldLayout>")),
-        ("ppt/m.xml", &format!("<sldMaster><cSld><bg><bgPr>{FILL}</bgPr></bg></cSld></sldMaster>")),
+        ("ppt/l.xml", &format!("<sldLayout xmlns:r='r'><cSld><spTree>{layout}</spTree></cSld></sldLayout>")),
+        (
+            "ppt/m.xml",
+            &format!("<sldMaster><cSld><bg><bgPr>{FILL}</bgPr></bg><spTree>{master}</spTree></cSld></sldMaster>"),
+        ),
         ("ppt/t.xml", &format!("<theme><fillStyleLst>{FILL}</fillStyleLst></theme>")),
     ]);
     let mut archive = zip::ZipWriter::new_append(Cursor::new(markup)).unwrap();
@@ -44,7 +51,7 @@ fn slide_on(layout: &str, shapes: &[String]) -> String {
     read("a.pptx", &archive.finish().unwrap().into_inner()).ok().to_owned()
 }
 
-fn doubt(shapes: &[String]) -> String {
+pub(super) fn doubt(shapes: &[String]) -> String {
     doubt_in(&slide(shapes))
 }
 
@@ -55,7 +62,7 @@ pub(super) fn doubt_in(text: &str) -> String {
 /// Left, top, width and height.
 pub(super) type Place = [i64; 4];
 
-fn frame(place: Place) -> String {
+pub(super) fn frame(place: Place) -> String {
     let [x, y, cx, cy] = place.map(|points| points * 12_700);
     format!("<xfrm><off x='{x}' y='{y}'/><ext cx='{cx}' cy='{cy}'/></xfrm>")
 }
@@ -66,31 +73,31 @@ fn body(words: &str) -> String {
 }
 
 /// Its id is the sum of its left and top.
-fn drawn(place: Place, outline: &str, paint: &str, words: &str) -> String {
+pub(super) fn drawn(place: Place, outline: &str, paint: &str, words: &str) -> String {
     let look = format!("<spPr>{}<prstGeom prst='{outline}'/>{paint}</spPr>", frame(place));
     format!("<sp><nvSpPr><cNvPr id='{}'/></nvSpPr>{look}{}</sp>", place[0] + place[1], body(words))
 }
 
-fn text(place: Place, words: &str) -> String {
+pub(super) fn text(place: Place, words: &str) -> String {
     drawn(place, "rect", "", words)
 }
 
-fn label(left: i64, top: i64, words: &str) -> String {
+pub(super) fn label(left: i64, top: i64, words: &str) -> String {
     text([left, top, 100, 30], words)
 }
 
-fn line(place: Place, ends: &str, head: &str) -> String {
+pub(super) fn line(place: Place, ends: &str, head: &str) -> String {
     format!("<cxnSp>{ends}<spPr>{}<ln><tailEnd type='{head}'/></ln></spPr></cxnSp>", frame(place))
 }
 
-fn picture(place: Place, id: &str) -> String {
+pub(super) fn picture(place: Place, id: &str) -> String {
     format!(
         "<pic><blipFill><blip r:embed='{id}'/></blipFill><spPr>{}<prstGeom prst='rect'/></spPr></pic>",
         frame(place)
     )
 }
 
-fn table(place: Place) -> String {
+pub(super) fn table(place: Place) -> String {
     let rows = format!("<tbl><tr><tc>{}</tc></tr></tbl>", body("Cell"));
     format!("<graphicFrame>{}<graphic><graphicData>{rows}</graphicData></graphic></graphicFrame>", frame(place))
 }
@@ -253,7 +260,7 @@ fn text_that_runs_onto_the_slide_from_beside_it_is_not_hidden() {
     assert!(!slide(&[names.replace("<txBody>", "<txBody><bodyPr anchor='b'/>")]).contains("hidden"));
 }
 
-fn title(words: &str) -> String {
+pub(super) fn title(words: &str) -> String {
     text([0, 0, 900, 400], words).replace("</nvSpPr>", "<nvPr><ph type='title'/></nvPr></nvSpPr>")
 }
 

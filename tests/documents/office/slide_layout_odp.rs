@@ -1,6 +1,7 @@
 //! An .odp slide is checked against its look as a .pptx slide is. Places are in points.
 
 use super::slide_layout::{COVERED, ORDER, PARTS, Place, SENTENCE, TIED, doubt_in};
+use super::slide_text::COLOURS;
 use super::{read, zip};
 use crate::support::assert_has;
 
@@ -10,6 +11,11 @@ const STYLES: &str = "<d><styles>
     <style name='arrow' family='graphic'><graphic-properties fill='none' marker-end='Arrow'/></style>
     <style name='pale' family='text'><text-properties color='#fbfbfb'/></style>
     <style name='paper' family='drawing-page'><drawing-page-properties fill='solid' fill-color='#ffffff'/></style>
+    <style name='small' family='text'><text-properties font-size='12pt'/></style>
+    <style name='inset' family='paragraph'><paragraph-properties margin-left='24pt'/></style>
+    <style name='red' family='table-cell'><graphic-properties fill='solid' fill-color='#ff0000'/></style>
+    <style name='photo' family='drawing-page'><drawing-page-properties fill='bitmap'/></style>
+    <list-style name='blank'><list-level-style-bullet level='1' bullet-char=' '/></list-style>
     <list-style name='1'><list-level-style-number level='1' num-format='1' num-suffix=')'/></list-style>
     <list-style name='7'><list-level-style-number level='1' num-format='1' num-suffix=')' start-value='7'/></list-style>
     <list-style name='-'><list-level-style-bullet level='1'/><list-level-style-bullet level='2'/></list-style>
@@ -17,11 +23,15 @@ const STYLES: &str = "<d><styles>
     <master-styles><master-page name='M' page-layout-name='P' style-name='paper'/></master-styles></d>";
 
 fn slide(shapes: &[String]) -> String {
-    let page = format!("<page master-page-name='M'>{}</page>", shapes.concat());
+    slide_on("", "", shapes)
+}
+
+fn slide_on(master: &str, style: &str, shapes: &[String]) -> String {
+    let page = format!("<page master-page-name='M' style-name='{style}'>{}</page>", shapes.concat());
     let bytes = zip(&[
         ("META-INF/manifest.xml", "<m><file-entry full-path='/' media-type='presentation'/></m>"),
         ("content.xml", &format!("<d><body><presentation>{page}</presentation></body></d>")),
-        ("styles.xml", STYLES),
+        ("styles.xml", &STYLES.replace("/></master-styles>", &format!(">{master}</master-page></master-styles>"))),
     ]);
     read("a.odp", &bytes).ok().replace("--- Slide 1 ---\n", "")
 }
@@ -126,4 +136,40 @@ fn numbers_go_on_through_a_text_box_as_impress_counts_them() {
     let lists = [item("1"), list("-", &item("-")), item("1"), item("-"), item("1"), item("7"), item("1")].concat();
     let boxes = [lists, item("1")].map(|content| format!("<frame><text-box>{content}</text-box></frame>"));
     assert_eq!(slide(&boxes), "1) x\n  - x\n2) x\n- x\n1) x\n7) x\n8) x\n1) x\n");
+}
+
+#[test]
+fn a_subtitle_is_not_run_into_the_title() {
+    let title = |words| slide(&[of_class("title", [0, 0, 900, 100], words)]);
+    assert_eq!(title("Tea trade\nin Kent"), "# Tea trade in Kent\n");
+    assert_eq!(title("Tea trade\n<span style-name='small'>by Ann</span>"), "Tea trade\nby Ann\n");
+    assert_eq!(title("Tea trade<line-break/><span style-name='small'>by Ann</span>"), "Tea trade\nby Ann\n");
+}
+
+#[test]
+fn paragraphs_are_nested_and_parted_as_they_look() {
+    let read = |content: &str| slide(&[text([0, 100, 600, 300], "x").replace("<p>x</p>", content)]);
+    assert_eq!(read("<p>if a:</p><p style-name='inset'>b()</p><p/><p>c()</p>"), "if a:\n  b()\n\nc()\n");
+    let more = "<list><list-header><p>is hot</p></list-header></list>";
+    assert_eq!(
+        read(&format!("<list style-name='-'><list-item><p>Tea</p>{more}</list-item></list>")),
+        "- Tea\n  is hot\n"
+    );
+    assert_eq!(read("<list style-name='blank'><list-item><p>Tea</p></list-item></list>"), "Tea\n");
+}
+
+#[test]
+fn a_masters_picture_and_a_slides_background_are_named() {
+    let with = |place, style| slide_on(&picture(place), style, &[label(0, 0, "Tea")]);
+    assert_eq!(with([300, 150, 400, 300], ""), "Tea\nFrom the layout: [Picture]\n");
+    assert_eq!(with([850, 20, 80, 40], "photo"), "[Background picture]\nTea\n");
+}
+
+#[test]
+fn a_bar_of_filled_cells_is_marked() {
+    let with = |style: &str| {
+        let cells = format!("<table-cell><p>Build</p></table-cell><table-cell style-name='{style}'/><table-cell/>");
+        doubt(&[format!("<frame {}><table><table-row>{cells}</table-row></table></frame>", at([0, 100, 600, 100]))])
+    };
+    assert_eq!([with("red"), with("")], [COLOURS, ""]);
 }

@@ -32,6 +32,7 @@ fn presentation(shapes: &str, more_links: &[(&str, &str)]) -> Vec<u8> {
         ("ppt/c.xml", CHART),
         ("ppt/d.xml", STEPS),
         ("ppt/e.xml", &STEPS.replace("in 30 days", "01")),
+        ("ppt/f.xml", "<dataModel><pt modelId='0' type='doc'><prSet loCatId='cycle'/></pt></dataModel>"),
     ])
 }
 
@@ -316,6 +317,12 @@ fn the_words_on_a_diagrams_arrow_stay_with_their_step() {
 }
 
 #[test]
+fn a_diagram_says_that_it_is_a_cycle() {
+    let frame = "<graphicFrame><graphic><graphicData><relIds r:dm='r1'/></graphicData></graphic></graphicFrame>";
+    assert_eq!(first_slide(frame, &[("diagramData", "f.xml")]), "[Diagram (cycle)]\n");
+}
+
+#[test]
 fn the_number_of_a_diagrams_step_comes_before_it() {
     let frame = "<graphicFrame><graphic><graphicData><relIds r:dm='r1'/></graphicData></graphic></graphicFrame>";
     assert_eq!(first_slide(frame, &[("diagramData", "e.xml")]), "[Diagram]\n- 01\n  Order\n- Pay\n");
@@ -333,9 +340,9 @@ fn a_cell_that_is_filled_with_a_picture_is_not_empty() {
 #[test]
 fn a_line_in_a_size_of_its_own_is_not_run_into_the_title() {
     let title = |look: &str| {
-        let text = format!("<p><r><t>Boxes</t></r></p><p><r>{look}<t>Ann</t></r></p>");
+        let text = format!("<p><r><t>Boxes</t></r></p><p><r>{look}<t>by Ann</t></r></p>");
         first_slide(&format!("<sp><nvSpPr><nvPr><ph type='title'/></nvPr></nvSpPr><txBody>{text}</txBody></sp>"), &[])
     };
-    assert_eq!(title(""), "# Boxes Ann\n");
-    assert_eq!(title("<rPr sz='2000'/>"), "Boxes\nAnn\n");
+    assert_eq!(title(""), "# Boxes by Ann\n");
+    assert_eq!(title("<rPr sz='2000'/>"), "Boxes\nby Ann\n");
 }

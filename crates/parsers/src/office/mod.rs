@@ -4,6 +4,7 @@
 
 pub(super) mod container;
 pub(super) mod drawing;
+mod layouts;
 mod look;
 mod opendocument;
 pub(super) mod package;

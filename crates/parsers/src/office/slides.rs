@@ -1,14 +1,15 @@
 //! A .pptx file, slide by slide in the order shown.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use batas_documents::model::{Block, Comment, Division};
 use batas_documents::render::Renderer;
 use batas_documents::{Extract, Part, Problem};
 use roxmltree::Node;
 
+use super::drawing::Drawing;
 use super::drawing::canvas::Canvas;
-use super::drawing::{self, Drawing};
+use super::layouts::Layouts;
 use super::package::{Package, Source};
 use super::selection::each_slide;
 use super::xml::{self, attribute, characters_at, content, descendants, find, is_false, name};
@@ -41,8 +42,7 @@ pub(super) fn read(package: &Package, main: &str, part: &Part, text: &mut Render
 struct Reader {
     /// The names of those who commented, by their ids.
     authors: HashMap<String, String>,
-    /// The layouts and masters whose text has been given.
-    layouts: HashSet<String>,
+    layouts: Layouts,
     canvas: Canvas,
     /// The same with the placeholders of each layout.
     canvases: HashMap<String, Canvas>,
@@ -52,8 +52,11 @@ impl Reader {
     fn slide(&mut self, source: &Source, root: Node, number: usize) -> Result<Vec<Block>> {
         let mut blocks =
             vec![Block::Division(Division::Slide { number, is_hidden: is_false(attribute(root, "show")) })];
-        blocks.extend(Drawing::slide(source, self.canvas_of(source), root));
-        self.layout(source, root, "slideLayout", &mut blocks)?;
+        let layout = source.targets("slideLayout").next().unwrap_or_default();
+        let with_layout = || self.canvas.with_layout(&source.package, layout);
+        let canvas = self.canvases.entry(layout.to_owned()).or_insert_with(with_layout);
+        blocks.extend(Drawing::slide(source, canvas, root));
+        blocks.extend(self.layouts.news(source, root, canvas)?);
         for part in source.targets("notesSlide") {
             let source = source.package.source(part)?;
             let notes = source.package.parsed(part, |root| Ok(Drawing::editable(&source).shapes(root)))?;
@@ -63,33 +66,6 @@ impl Reader {
             blocks.extend(source.package.parsed(part, |root| Ok(self.comments(source, root)))?.unwrap_or_default());
         }
         Ok(blocks)
-    }
-
-    fn canvas_of(&mut self, slide: &Source) -> &Canvas {
-        let layout = slide.targets("slideLayout").next().unwrap_or_default();
-        self.canvases.entry(layout.to_owned()).or_insert_with(|| self.canvas.with_layout(&slide.package, layout))
-    }
-
-    /// Text that a layout or its master puts on slides, such as "Draft". It is given with the first of them.
-    fn layout(&mut self, source: &Source, user: Node, kind: &str, to: &mut Vec<Block>) -> Result<()> {
-        let Some(part) = source.targets(kind).next() else { return Ok(()) };
-        if is_false(attribute(user, "showMasterSp")) || !self.layouts.insert(part.to_owned()) {
-            return Ok(());
-        }
-        let source = source.package.source(part)?;
-        let read = |root: Node| {
-            for shape in descendants(root, "sp").filter(|shape| drawing::placeholder(*shape).is_none()) {
-                if descendants(shape, "r").next().is_some() {
-                    let mut content = Drawing::editable(&source).body(shape);
-                    if self.canvas.is_beside(shape) {
-                        content = vec![Block::Hidden { condition: None, content }];
-                    }
-                    to.push(Block::labelled("From the layout", content));
-                }
-            }
-            self.layout(&source, root, "slideMaster", to)
-        };
-        source.package.parsed(part, read).map(drop)
     }
 
     fn comments(&self, source: &Source, root: Node) -> Vec<Block> {

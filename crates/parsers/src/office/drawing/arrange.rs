@@ -8,8 +8,8 @@ use std::collections::BTreeSet;
 
 use batas_documents::model::{Block, Row, TableCell, are_blank, keep_apart, push_row};
 
-use super::apart;
 use super::rectangle::Rectangle;
+use super::{apart, captions};
 
 /// Ordering takes time by their square, and a slide with more is a map.
 const MAX_ORDERED: usize = 500;
@@ -25,6 +25,8 @@ pub(in crate::office) struct Item {
     /// How many shapes are stored before it, and so lie under it.
     pub layer: usize,
     pub role: Role,
+    /// The size of its first words, and whether they are bold. Only a slide's shapes have them.
+    pub font: Option<(usize, bool)>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -68,6 +70,7 @@ fn arranged(items: Vec<Item>, panels: &[Placed], is_slide: bool) -> Vec<Block> {
     let boxes = boxes.filter_map(|(index, item)| Some((index, item.place?))).collect();
     let mut rows = bands(boxes, |it| (it.top, it.height));
     rows.retain(|row| row.len() > 1);
+    let tiers = tiers(&rows, &items);
     let mut column_of = vec![None; items.len()];
     let columns = bands(rows.concat(), |it| (it.left, it.width));
     for (column, boxes) in columns.iter().enumerate() {
@@ -95,7 +98,12 @@ fn arranged(items: Vec<Item>, panels: &[Placed], is_slide: bool) -> Vec<Block> {
         };
         on_it(false) > 0 && (1..column_of.iter().flatten().count()).contains(&on_it(true))
     };
-    if !is_full || rows.len() < 2 || panels.iter().any(tears) || items.iter().zip(&column_of).any(intrudes) {
+    if !is_full
+        || rows.len() < 2
+        || are_tiers_of_cards(&rows, panels)
+        || panels.iter().any(tears)
+        || items.iter().zip(&column_of).any(intrudes)
+    {
         column_of.fill(None);
         if items.len() <= MAX_ORDERED && join_cards(&mut items, panels, is_slide) {
             items.sort_by_key(|item| item.layer);
@@ -122,10 +130,10 @@ fn arranged(items: Vec<Item>, panels: &[Placed], is_slide: bool) -> Vec<Block> {
             blocks.push(Block::Group(content));
             continue;
         }
-        if !rows.is_empty() {
-            keep_apart(&mut blocks);
-        }
-        for row in rows.drain(..) {
+        for (row, starts_tier) in rows.drain(..).zip(&tiers) {
+            if *starts_tier {
+                keep_apart(&mut blocks);
+            }
             let mut cells = vec![TableCell::default(); columns.len()];
             row.iter().for_each(|(index, _)| cells[column_of[*index].unwrap_or_default()].content.extend(take(*index)));
             push_row(&mut blocks, Row { cells, element: None });
@@ -134,13 +142,42 @@ fn arranged(items: Vec<Item>, panels: &[Placed], is_slide: bool) -> Vec<Block> {
     blocks
 }
 
+/// Panels stand over one another that each hold a part of several rows. A table would put the lower ones' texts under
+/// the headings of the upper ones.
+fn are_tiers_of_cards(rows: &[Vec<Placed>], panels: &[Placed]) -> bool {
+    let is_card = |panel: &Rectangle| {
+        let is_on = |(_, cell): &Placed| panel.share_of(*cell) > 0.4;
+        rows.iter().filter(|row| row.iter().any(is_on) && !row.iter().all(is_on)).nth(1).is_some()
+    };
+    let cards: Vec<_> = panels.iter().map(|(_, panel)| *panel).filter(is_card).collect();
+    cards.iter().any(|upper| cards.iter().any(|lower| upper.is_over(*lower) && !upper.holds(*lower)))
+}
+
+/// For each row, whether it starts a table. One that looks like the first heads the rows after it, unless it is a total.
+fn tiers(rows: &[Vec<Placed>], items: &[Item]) -> Vec<bool> {
+    let fonts =
+        |row: usize| rows.get(row).map(|row| row.iter().map(|(index, _)| items[*index].font).collect::<BTreeSet<_>>());
+    let is_heading =
+        |row: usize| fonts(row + 1).is_some_and(|next| fonts(row).is_some_and(|own| own.is_disjoint(&next)));
+    (0..rows.len()).map(|row| row == 0 || (is_heading(0) && is_heading(row) && fonts(row) == fonts(0))).collect()
+}
+
 /// Makes one item of all that lies on a panel, and tells whether there was any. A stripe behind one row is no card, and
 /// neither is the ground of all the texts.
 fn join_cards(items: &mut Vec<Item>, panels: &[Placed], is_slide: bool) -> bool {
     let mut has_cards = false;
     for (index, &(layer, panel)) in panels.iter().enumerate() {
+        // A banner across the foot of the last card is about them all.
+        let banners = panels.iter().filter(|(own_layer, own)| {
+            *own_layer > layer && own.width > 0.9 * panel.width && own.bottom() > panel.bottom() + own.height / 4.0
+        });
+        let banners: Vec<_> = banners.collect();
         let lies_on = |item: &Item| {
-            let is_free = item.layer > layer && item.role != Role::Card && !is_title(item);
+            let is_on_banner = |(own_layer, banner): &&Placed| {
+                item.layer > *own_layer && item.place.is_some_and(|own| banner.share_of(own) > 0.9)
+            };
+            let is_free =
+                item.layer > layer && item.role != Role::Card && !is_title(item) && !banners.iter().any(is_on_banner);
             is_free && item.place.is_some_and(|own| own.area() < panel.area() && panel.share_of(own) > 0.4)
         };
         let texts = || items.iter().filter(|item| item.role == Role::Card || letters(&item.content) > 0);
@@ -151,7 +188,7 @@ fn join_cards(items: &mut Vec<Item>, panels: &[Placed], is_slide: bool) -> bool 
             // An empty line in a plain stack would look like the end of the card.
             let has_columns = own.iter().any(|left| own.iter().any(|right| left.is_left_of(*right)));
             let content = arranged(inner, &panels[index + 1..], is_slide && has_columns);
-            items.push(Item { content, place: Some(panel), is_box: false, layer, role: Role::Card });
+            items.push(Item { content, place: Some(panel), is_box: false, layer, role: Role::Card, font: None });
             has_cards = true;
         }
     }
@@ -283,7 +320,9 @@ fn in_reading_order(mut items: Vec<Item>) -> Vec<Item> {
     let (mut order, mut is_met) = (Vec::new(), vec![false; items.len()]);
     headline(&items).into_iter().for_each(|first| (order, is_met[first]) = (vec![first], true));
     (0..items.len()).for_each(|index| follow(&items, index, &mut is_met, &mut order));
-    order.into_iter().map(|index| std::mem::take(&mut items[index])).collect()
+    let mut items = order.into_iter().map(|index| std::mem::take(&mut items[index])).collect();
+    captions::rejoin(&mut items);
+    items
 }
 
 fn is_before(a: &Item, b: &Item) -> bool {

@@ -9,6 +9,16 @@ use super::levels::Levels;
 use super::{Drawing, has_words};
 use crate::office::xml::{attribute, characters, children, descendants, number};
 
+/// With what its arrows or its shape say of the items, which a list does not.
+pub(super) fn kind(model: Node) -> String {
+    match descendants(model, "prSet").find_map(|settings| attribute(settings, "loCatId")) {
+        Some(kind @ ("process" | "cycle" | "hierarchy" | "relationship" | "matrix" | "pyramid")) => {
+            format!("Diagram ({kind})")
+        }
+        _ => "Diagram".to_owned(),
+    }
+}
+
 impl Drawing<'_> {
     pub(super) fn diagram(self, model: Node) -> Vec<Block> {
         let points: Vec<_> =

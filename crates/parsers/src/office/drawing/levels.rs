@@ -52,9 +52,9 @@ pub(crate) struct Level {
     pub(super) is_adorned: bool,
     /// How much of a line's spare room lies left of it.
     pub(super) side: Option<f64>,
-    margin: Option<f64>,
+    pub(super) margin: Option<f64>,
     /// Of the first line, from the margin.
-    indent: Option<f64>,
+    pub(super) indent: Option<f64>,
 }
 
 impl Level {
@@ -62,6 +62,8 @@ impl Level {
     fn of(settings: Node) -> Self {
         let bullet = content(settings).find_map(|node| match name(node) {
             "buNone" => Some(Bullet::None),
+            // Some themes have a space for a bullet.
+            "buChar" if attribute(node, "char") == Some(" ") => Some(Bullet::None),
             "buChar" | "buBlip" => Some(Bullet::Sign(Marker::bullet(
                 attribute(node, "char").unwrap_or_default(),
                 font(settings, "buFont"),

@@ -3,6 +3,7 @@
 mod apart;
 pub(super) mod arrange;
 pub(crate) mod canvas;
+mod captions;
 pub(super) mod chart;
 mod diagram;
 mod ground;
@@ -26,6 +27,7 @@ use arrange::{Item, Role};
 use canvas::Canvas;
 use chart::ChartCells;
 use levels::Levels;
+use rectangle::Rectangle;
 
 /// Reads what is drawn in one part.
 #[derive(Clone, Copy)]
@@ -67,6 +69,13 @@ impl<'a> Drawing<'a> {
         blocks
     }
 
+    /// Whether one of a layout's shapes lies over all of a place in its master.
+    pub(super) fn covers(layout: &Source, canvas: &Canvas, root: Node, place: Rectangle) -> bool {
+        let own = survey::shapes(root, canvas).into_iter().filter(|it| placeholder(it.node).is_none());
+        let mut over = own.filter(|it| !it.is_turned && it.solid_part().is_some_and(|part| part.surrounds(place)));
+        over.any(|shape| opacity::is_opaque(&shape, layout, canvas))
+    }
+
     /// The shapes of a slide, a group, or a drawing on a sheet.
     pub(super) fn shapes(self, parent: Node) -> Vec<Block> {
         let item = |(layer, node)| {
@@ -75,7 +84,8 @@ impl<'a> Drawing<'a> {
                 self.canvas.map_or_else(|| canvas::rectangle(node).filter(|_| is_box), |canvas| canvas.place(node));
             let place = place.map(|place| self.sight.map_or(place, |sight| sight.as_read(place)));
             let role = self.sight.map_or(Role::Plain, |sight| sight.role(node));
-            Item { content: self.shape(node), place, is_box, layer, role }
+            let font = self.sight.and_then(|sight| sight.font(node));
+            Item { content: self.shape(node), place, is_box, layer, role, font }
         };
         let (footers, shapes): (Vec<_>, Vec<_>) = content(parent).partition(|shape| is_footer(*shape));
         let mut blocks = arrange::blocks(shapes.into_iter().enumerate().map(item).collect(), self.canvas.is_some());
@@ -110,11 +120,11 @@ impl<'a> Drawing<'a> {
         let mut blocks = match name(node) {
             "sp" => match placeholder(node) {
                 Some("title" | "ctrTitle") if self.canvas.is_none() || self.title == Some(node.id()) => {
-                    if has_subtitle(node) { self.body(node) } else { title::blocks(self.body(node)) }
+                    title::blocks(self.body(node), &survey::writing(node, self.canvas.unwrap_or(&Canvas::default())))
                 }
                 Some("sldNum" | "sldImg") => Vec::new(),
-                _ if find(node, &["spPr", "blipFill"]).is_some() => [mark("Picture"), self.body(node)].concat(),
-                _ => after_description(self.body(node)),
+                _ if find(node, &["spPr", "blipFill"]).is_some() => [mark("Picture"), self.outline(node)].concat(),
+                _ => after_description(self.outline(node)),
             },
             "pic" if has("videoFile") => mark("Video"),
             "pic" if has("audioFile") || has("wavAudioFile") => mark("Sound"),
@@ -141,6 +151,14 @@ impl<'a> Drawing<'a> {
         self.paragraphs(children(shape, "txBody").flat_map(|body| children(body, "p")), &levels)
     }
 
+    /// The same as it looks on a slide.
+    fn outline(self, shape: Node) -> Vec<Block> {
+        match self.sight {
+            Some(sight) => sight.outline(shape, self.body(shape)),
+            None => self.body(shape),
+        }
+    }
+
     /// A table, chart, diagram or embedded object, from its `graphicData`.
     pub(super) fn graphic(self, data: Node, described: &str) -> Vec<Block> {
         if let Some(table) = find(data, &["tbl"]) {
@@ -165,7 +183,7 @@ impl<'a> Drawing<'a> {
             })
         } else if let Some(ids) = find(data, &["relIds"]) {
             self.linked(attribute(ids, "dm"), "Diagram", described, |own, root| {
-                Some([vec![Block::mark("Diagram", described)], own.diagram(root)].concat())
+                Some([vec![Block::mark(diagram::kind(root), described)], own.diagram(root)].concat())
             })
         } else if let Some(object) = descendants(data, "oleObj").next() {
             vec![Block::of(embedded(attribute(object, "progId").unwrap_or_default(), described))]
@@ -293,12 +311,4 @@ fn properties<'a, 'i>(shape: Node<'a, 'i>) -> Option<Node<'a, 'i>> {
 /// The part that a shape plays in its slide's layout, such as `title`.
 pub(crate) fn placeholder<'a>(shape: Node<'a, '_>) -> Option<&'a str> {
     find(shape, &["nvSpPr", "nvPr", "ph"]).map(|found| attribute(found, "type").unwrap_or("obj"))
-}
-
-/// Whether a title has a second paragraph in a size of its own, which must not be run into the first.
-fn has_subtitle(title: Node) -> bool {
-    let size =
-        |paragraph| Some(find(children(paragraph, "r").next()?, &["rPr"]).and_then(|look| attribute(look, "sz")));
-    let sizes: Vec<_> = descendants(title, "p").filter_map(size).collect();
-    matches!(sizes[..], [first, second] if first != second)
 }

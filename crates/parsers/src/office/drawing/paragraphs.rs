@@ -8,10 +8,8 @@ use roxmltree::Node;
 use super::Drawing;
 use super::levels::{Bullet, DEPTHS, Levels, numbered};
 use crate::math;
+use crate::office::scene::outline::LEAST_INDENT;
 use crate::office::xml::{attribute, characters, content, find, name};
-
-/// 12 points.
-const LEAST_INDENT: f64 = 152_400.0;
 
 impl Drawing<'_> {
     pub(super) fn paragraphs<'a, 'i: 'a>(

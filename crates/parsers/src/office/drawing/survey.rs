@@ -9,10 +9,14 @@ use super::ground::{draws, own_fill};
 use super::rectangle::Rectangle;
 use super::tone::{Tone, is_adorned};
 use super::{has_head, has_words, is_footer, is_hidden, placeholder, properties};
+use crate::office::scene::colour_code::{self, Cell};
 use crate::office::scene::contrast::{Colour, Paint};
 use crate::office::scene::shape::{Kind, Outline, Role, Shape};
 use crate::office::scene::writing::{Line, USUAL_SIZE, Writing};
 use crate::office::xml::{attribute, characters, children, content, descendants, find, is_true, name, number};
+
+/// Half an inch, for each level of a text whose margins are not stated.
+const USUAL_INDENT: f64 = 457_200.0;
 
 /// From the bottom up.
 pub(super) fn shapes<'a>(slide: Node<'a, 'a>, canvas: &Canvas) -> Vec<Shape<'a>> {
@@ -60,15 +64,31 @@ fn shape<'a>(node: Node<'a, 'a>, kind: Kind, canvas: &Canvas) -> Option<Shape<'a
         },
         outline: outline(node),
         frame: canvas.place(node)?,
-        is_turned: turn(node) != 0,
+        // An outline that stands on its head takes the same room.
+        is_turned: turn(node) != 0 && (turn(node) != 180 || has_words(node)),
         moves: false,
         draws: draws(node),
         paint: paint(node, canvas),
         is_glued: ["stCxn", "endCxn"].iter().any(|end| descendants(node, end).next().is_some()),
         has_head: ["headEnd", "tailEnd"].into_iter().any(|end| has_head(node, end) && !is_dot(end)),
         has_words: has_words(node),
+        is_colour_coded: kind == Kind::Object && colour_code::is_in(descendants(node, "tr").map(cells)),
         writing: writing(node, canvas),
     })
+}
+
+fn cells(row: Node) -> Vec<Cell> {
+    let colour = |look: Option<Node>| -> String {
+        let fill = look.and_then(|look| find(look, &["solidFill"]));
+        fill.iter().flat_map(Node::descendants).filter_map(|it| attribute(it, "val")).collect()
+    };
+    let cell = |cell| Cell {
+        words: descendants(cell, "t").map(characters).collect(),
+        fill: colour(find(cell, &["tcPr"])),
+        ink: colour(descendants(cell, "rPr").next()),
+    };
+    let is_covered = |cell: &Node| is_true(attribute(*cell, "hMerge")) || is_true(attribute(*cell, "vMerge"));
+    children(row, "tc").filter(|cell| !is_covered(cell)).map(cell).collect()
 }
 
 fn outline(shape: Node) -> Outline {
@@ -76,7 +96,7 @@ fn outline(shape: Node) -> Outline {
         _ if name(shape) == "cxnSp" => Outline::Line,
         None => Outline::Unstated,
         Some("rect") => Outline::Box,
-        Some("roundRect") => Outline::RoundBox,
+        Some(it) if it.starts_with("round") || it.starts_with("snip") => Outline::RoundBox,
         Some("ellipse") => Outline::Ellipse,
         Some(it) if it == "line" || (it.contains("Connector") && !it.starts_with("flow")) => Outline::Line,
         Some(it) if it.contains("Callout") => Outline::Callout,
@@ -106,8 +126,22 @@ pub(super) fn writing(shape: Node, canvas: &Canvas) -> Writing {
     for paragraph in children(body, "p") {
         let (depth, level) = levels.of_paragraph(paragraph);
         let size = paragraph.descendants().find_map(|look| number(look, "sz")).or(level.size).unwrap_or(USUAL_SIZE);
-        let (indent, side) = (level.edge(), level.side.unwrap_or(0.0));
-        lines.extend(words(paragraph).split('\n').map(|words| Line { words: words.to_owned(), size, indent, side }));
+        let margin = level.margin.unwrap_or(depth as f64 * USUAL_INDENT);
+        let (indent, side) = (margin + level.indent.unwrap_or(0.0), level.side.unwrap_or(0.0));
+        let pieces_of_lines: Vec<_> = paragraph.descendants().filter(|it| matches!(name(*it), "t" | "br")).collect();
+        lines.extend(pieces_of_lines.split(|it| name(*it) == "br").map(|texts| {
+            let run = texts.iter().find(|text| has_words(**text)).and_then(Node::parent);
+            let own_size = |run| find(run, &["rPr"]).and_then(|look| number(look, "sz")).or(level.size);
+            let size = run.map_or(size, |run| own_size(run).unwrap_or(USUAL_SIZE));
+            Line {
+                paragraph: paragraph.id(),
+                words: texts.iter().copied().map(characters).collect(),
+                size,
+                indent,
+                margin,
+                side,
+            }
+        }));
         let colour = |run: Node| -> Option<Colour> {
             let (look, inherited) = (find(run, &["rPr"]), levels.at(depth));
             // A shape's style comes between its runs and its layout.
@@ -129,15 +163,6 @@ pub(super) fn writing(shape: Node, canvas: &Canvas) -> Writing {
         fits: settings.into_iter().flat_map(content).any(|it| matches!(name(it), "spAutoFit" | "normAutofit")),
         is_upright: setting("vert").is_some_and(|it| it != "horz"),
     }
-}
-
-fn words(paragraph: Node) -> String {
-    let piece = |node| match name(node) {
-        "t" => characters(node),
-        "br" => "\n".to_owned(),
-        _ => String::new(),
-    };
-    paragraph.descendants().map(piece).collect()
 }
 
 /// In whole degrees.

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use batas_documents::model::{Font, Marker};
 use roxmltree::{Node, NodeId};
 
+use super::place;
 use super::styles::Styles;
 use crate::numerals::Numerals;
 use crate::office::xml::{attribute, content, find, is_true, name, number};
@@ -22,6 +23,8 @@ struct Level {
     start: usize,
     /// How many levels its number shows: two in "4.2".
     shown: usize,
+    /// Where its bullet and its text start on a slide.
+    indents: Option<(f64, f64)>,
 }
 
 pub(super) struct ListStyle([Option<Level>; DEPTHS]);
@@ -37,8 +40,18 @@ impl ListStyle {
             let font = find(node, &["text-properties"])
                 .and_then(|it| attribute(it, "font-name").or(attribute(it, "font-family")));
             let is_bullet = matches!(name(node), "list-level-style-bullet" | "list-level-style-image");
+            let bullet = match given("bullet-char") {
+                " " => Marker::Number(String::new()),
+                stored => Marker::bullet(stored, Font::named(font.unwrap_or_default())),
+            };
+            let indents = find(node, &["list-level-properties"]).map(|own| {
+                let [before, label] = ["space-before", "min-label-width"]
+                    .map(|wanted| attribute(own, wanted).and_then(place::length).unwrap_or(0.0));
+                (before, before + label)
+            });
             *level = Some(Level {
-                bullet: is_bullet.then(|| Marker::bullet(given("bullet-char"), Font::named(font.unwrap_or_default()))),
+                bullet: is_bullet.then_some(bullet),
+                indents,
                 // The language of a number in words is not the list's, but each paragraph's.
                 numerals: Numerals::starting(given("num-format")).in_language(""),
                 prefix: given("num-prefix").to_owned(),
@@ -48,6 +61,10 @@ impl ListStyle {
             });
         }
         Self(levels)
+    }
+
+    pub(super) fn indents(&self, depth: usize) -> Option<(f64, f64)> {
+        self.0.get(depth)?.as_ref()?.indents
     }
 
     /// Counts one more item and returns its marker, which may be empty.

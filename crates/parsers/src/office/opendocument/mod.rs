@@ -154,7 +154,7 @@ impl<'a> Reader<'a> {
                 if attribute(node, "class") == Some("title")
                     && !self.sight.as_ref().is_some_and(|it| it.demotes(node)) =>
             {
-                to.extend(title::blocks(self.content(node)?));
+                to.extend(title::blocks(self.content(node)?, &writing::of(node, &self.styles)));
             }
             "frame" if attribute(node, "class") == Some("page-number") => {}
             "g" => to.extend(self.shapes(node)?),

@@ -72,6 +72,10 @@ impl Reader<'_> {
     pub(super) fn shape_content(&mut self, shape: Node, to: &mut Vec<Block>) -> Result<()> {
         match self.object(shape) {
             Object::Chart(chart) => to.push(drawing::described_chart(chart, &description(shape))),
+            _ if self.sight.is_some() => {
+                let content = self.content(shape)?;
+                to.extend(self.sight.as_ref().map(|sight| sight.outline(shape, content)).unwrap_or_default());
+            }
             _ => self.blocks(shape, to)?,
         }
         Ok(())

@@ -6,7 +6,8 @@ use roxmltree::Node;
 use super::{Reader, objects, place, survey};
 use crate::Result;
 use crate::office::drawing::arrange::{self, Item, Role};
-use crate::office::xml::{attribute, children, content, descendants, name};
+use crate::office::scene::is_illustration;
+use crate::office::xml::{attribute, children, content, descendants, find, name};
 
 impl Reader<'_> {
     /// The text of its `master` is given only with the first slide that uses it.
@@ -20,6 +21,9 @@ impl Reader<'_> {
         let is_hidden = self.styles.is_hidden("drawing-page", attribute(slide, "style-name"));
         let mut blocks = vec![Block::Division(Division::Slide { number, is_hidden })];
         let scene = survey::scene(slide, master, &self.styles, &self.package);
+        if self.styles.drawn(slide, "fill") == Some("bitmap") {
+            blocks.push(Block::mark("Background picture", ""));
+        }
         self.sight = Some(scene.sight.clone());
         let shapes = self.shapes(slide);
         // It knows nodes by their numbers, which start again in the master's part.
@@ -39,6 +43,10 @@ impl Reader<'_> {
             let is_own = matches!(attribute(shape, "class"), None | Some("header" | "footer"));
             if is_own && descendants(shape, "page-number").next().is_none() && !objects::words(shape).is_empty() {
                 blocks.push(Block::labelled("From the layout", self.content(shape)?));
+            } else if is_own && find(shape, &["image"]).is_some() {
+                let size = master.and_then(survey::size);
+                let place = place::rectangle(shape).filter(|place| is_illustration(*place, size));
+                blocks.extend(place.map(|_| Block::labelled("From the layout", vec![Block::mark("Picture", "")])));
             }
         }
         for notes in children(slide, "notes") {
@@ -67,7 +75,8 @@ impl Reader<'_> {
                 footers.push(Block::labelled("Footer", content));
             } else {
                 let is_box = objects::is_text_box(node);
-                items.push(Item { content, place, is_box, layer: items.len(), role });
+                let font = self.sight.as_ref().and_then(|sight| sight.font(node));
+                items.push(Item { content, place, is_box, layer: items.len(), role, font });
             }
         }
         Ok([arrange::blocks(items, self.sight.is_some()), footers].concat())

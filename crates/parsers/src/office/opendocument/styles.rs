@@ -14,7 +14,7 @@ const MAX_ANCESTORS: usize = 16;
 /// In percent of the font's height.
 const LEAST_RAISE: f64 = 8.0;
 /// The properties that tell how a slide looks.
-const DRAWN: [&str; 24] = [
+const DRAWN: [&str; 26] = [
     "auto-grow-height",
     "background-color",
     "clip",
@@ -25,6 +25,7 @@ const DRAWN: [&str; 24] = [
     "font-size",
     "font-weight",
     "image-opacity",
+    "margin-left",
     "marker-end",
     "marker-start",
     "opacity",
@@ -33,6 +34,7 @@ const DRAWN: [&str; 24] = [
     "shrink-to-fit",
     "stroke",
     "text-align",
+    "text-indent",
     "text-outline",
     "text-shadow",
     "textarea-horizontal-align",
@@ -127,12 +129,13 @@ impl Styles {
         self.lineage(family, name).next().is_some_and(|style| style.is_hidden)
     }
 
-    /// One of [`DRAWN`], from the style of a page, shape, paragraph or span.
+    /// One of [`DRAWN`], from the style of a page, shape, cell, paragraph or span.
     pub(super) fn drawn(&self, node: Node, property: &str) -> Option<&str> {
         let style = node.attributes().find(|it| it.name() == "style-name")?;
         let family = match name(node) {
             "span" => "text",
             "p" | "h" => "paragraph",
+            "table-cell" => "table-cell",
             "page" | "master-page" => "drawing-page",
             _ if style.namespace().is_some_and(|it| it.contains("presentation")) => "presentation",
             _ => "graphic",

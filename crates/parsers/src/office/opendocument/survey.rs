@@ -7,11 +7,12 @@ use roxmltree::Node;
 use super::styles::Styles;
 use super::{objects, place, writing};
 use crate::office::package::{Package, resolve};
+use crate::office::scene::colour_code::{self, Cell};
 use crate::office::scene::contrast::{Backdrop, Colour, Paint};
 use crate::office::scene::cover::is_opaque_picture;
 use crate::office::scene::shape::{Kind, Outline, Role, Shape};
 use crate::office::scene::{Scene, Size};
-use crate::office::xml::{attribute, content, descendants, find, is_true, name};
+use crate::office::xml::{attribute, children, content, descendants, find, is_true, name};
 
 /// With the shapes that are switched off or lie beside the slide hidden.
 pub(super) fn scene<'a>(slide: Node<'a, 'a>, master: Option<Node>, styles: &Styles, package: &Package) -> Scene<'a> {
@@ -37,7 +38,7 @@ pub(super) fn scene<'a>(slide: Node<'a, 'a>, master: Option<Node>, styles: &Styl
     Scene::new(shapes, size, &backdrop, |shape| is_opaque(shape, styles, package)).without(&hidden)
 }
 
-fn size(master: Node) -> Size {
+pub(super) fn size(master: Node) -> Size {
     let wanted = attribute(master, "page-layout-name")?;
     let mut layouts = content(master.document().root_element()).flat_map(content);
     let layout = layouts.find(|it| name(*it) == "page-layout" && attribute(*it, "name") == Some(wanted))?;
@@ -110,8 +111,20 @@ fn shape<'a>(node: Node<'a, 'a>, styles: &Styles) -> Option<Shape<'a>> {
         is_glued: ["start-shape", "end-shape"].iter().any(|end| attribute(node, end).is_some()),
         has_head: is_open && ["marker-start", "marker-end"].into_iter().any(is_head),
         has_words: !objects::words(node).is_empty(),
+        is_colour_coded: kind == Kind::Object
+            && colour_code::is_in(descendants(node, "table-row").map(|row| cells(row, styles))),
         writing: if kind == Kind::Object { Default::default() } else { writing::of(node, styles) },
     })
+}
+
+fn cells(row: Node, styles: &Styles) -> Vec<Cell> {
+    let cell = |cell: Node| {
+        let fill = styles.drawn(cell, "fill-color").filter(|_| styles.drawn(cell, "fill") != Some("none"));
+        let ink = cell.descendants().filter_map(|it| styles.drawn(it, "color")).next_back();
+        let [fill, ink] = [fill, ink].map(|colour| colour.unwrap_or_default().to_owned());
+        Cell { words: objects::words(cell), fill, ink }
+    };
+    children(row, "table-cell").map(cell).collect()
 }
 
 /// LibreOffice has its own names for outlines, and keeps those of a file that came from PowerPoint.
@@ -120,7 +133,7 @@ fn outline(shape: Node) -> Outline {
     let given = given.unwrap_or(name(shape)).to_ascii_lowercase();
     match given.trim_start_matches("ooxml-") {
         "frame" | "rect" | "rectangle" | "mso-spt202" => Outline::Box,
-        "round-rectangle" | "roundrect" => Outline::RoundBox,
+        it if !it.contains("callout") && (it.starts_with("round") || it.starts_with("snip")) => Outline::RoundBox,
         "ellipse" | "circle" => Outline::Ellipse,
         "line" | "polyline" | "measure" | "mso-spt20" | "mso-spt32" | "mso-spt34" | "mso-spt38" => Outline::Line,
         it if it.contains("connector") && !it.starts_with("flow") => Outline::Line,

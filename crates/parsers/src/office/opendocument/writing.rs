@@ -6,9 +6,9 @@ use super::styles::Styles;
 use super::{place, repeats};
 use crate::office::scene::contrast::Colour;
 use crate::office::scene::writing::{Line, SIZE_UNIT, USUAL_SIZE, Writing};
-use crate::office::xml::{is_true, name};
+use crate::office::xml::{attribute, is_true, name};
 
-/// About a centimetre, for each list that a paragraph is in.
+/// About a centimetre, for each list that a paragraph is in, where its style does not say.
 const LIST_INDENT: f64 = 360_000.0;
 
 pub(super) fn of(shape: Node, styles: &Styles) -> Writing {
@@ -35,8 +35,20 @@ pub(super) fn of(shape: Node, styles: &Styles) -> Writing {
         let texts = || paragraph.descendants().filter(|it| it.is_text() && it.text().is_some_and(has_letters));
         let first = texts().next();
         font = font.or(first.map(|it| (size(it), look(it, "font-weight") == Some("bold"))));
-        let (size, indent) = (size(first.or(paragraph.first_child()).unwrap_or(paragraph)), depth as f64 * LIST_INDENT);
-        lines.extend(words(paragraph).split('\n').map(|words| Line { words: words.to_owned(), size, indent, side }));
+        let (indent, margin) = indents(paragraph, depth, styles);
+        let all: Vec<_> = paragraph.descendants().collect();
+        lines.extend(all.split(|it| name(*it) == "line-break").map(|own| {
+            let first = own.iter().copied().find(|it| it.is_text() && it.text().is_some_and(has_letters));
+            let size = size(first.or(paragraph.first_child()).unwrap_or(paragraph));
+            Line {
+                paragraph: paragraph.id(),
+                words: own.iter().copied().map(words).collect(),
+                size,
+                indent,
+                margin,
+                side,
+            }
+        }));
         // The deeper levels of an outline have styles of their own, which the shape does not name.
         let owners = |text: Node<'_, '_>| text.ancestors().take_while(|it| depth < 2 || *it != shape).count();
         pieces.extend(texts().map(|text| (text.id(), colour(text, owners(text), styles))));
@@ -57,6 +69,19 @@ pub(super) fn of(shape: Node, styles: &Styles) -> Writing {
     }
 }
 
+/// Where a paragraph starts, and where it goes on after its first line. `depth` is the number of lists that it is in.
+fn indents(paragraph: Node, depth: usize, styles: &Styles) -> (f64, f64) {
+    let mut lists = paragraph.ancestors().filter(|it| name(*it) == "list");
+    let style = lists.find_map(|list| styles.lists.get(attribute(list, "style-name")?));
+    let guessed = depth as f64 * LIST_INDENT;
+    let (bullet, text) = style.and_then(|style| style.indents(depth - 1)).unwrap_or((guessed, guessed));
+    let [margin, first] = ["margin-left", "text-indent"]
+        .map(|wanted| styles.drawn(paragraph, wanted).and_then(place::length).unwrap_or(0.0));
+    let has_bullet =
+        paragraph.prev_sibling_element().is_none() && paragraph.parent().is_some_and(|it| name(it) == "list-item");
+    (margin + first + if has_bullet { bullet } else { text }, margin + text)
+}
+
 fn has_letters(words: &str) -> bool {
     !words.trim().is_empty()
 }
@@ -71,13 +96,11 @@ fn colour(text: Node, owners: usize, styles: &Styles) -> Option<Colour> {
     Colour::of_digits(look("color").filter(|_| !is_adorned)?.strip_prefix('#')?)
 }
 
-fn words(paragraph: Node) -> String {
-    let piece = |node: Node| match name(node) {
-        "line-break" => "\n".to_owned(),
+fn words(node: Node) -> String {
+    match name(node) {
         "tab" => "\t".to_owned(),
         "s" => " ".repeat(repeats(node, "c")),
         _ if node.is_text() => node.text().unwrap_or_default().replace('\n', " "),
         _ => String::new(),
-    };
-    paragraph.descendants().map(piece).collect()
+    }
 }

@@ -7,7 +7,7 @@ use super::writing::SIZE_UNIT;
 use crate::office::drawing::rectangle::Rectangle;
 
 pub(super) fn is_among(shapes: &[Shape], texts: &[Text], size: Size) -> bool {
-    shapes.iter().any(|shape| is_annotated(shape, texts, shapes, size))
+    shapes.iter().any(|shape| is_annotated(shape, texts, shapes, size) || is_lined_with_pictures(shape, shapes))
         || is_collage(shapes, texts)
         || texts.iter().any(|text| is_lined_with_labels(text, texts) || is_lined_with_icons(text, shapes))
 }
@@ -20,12 +20,31 @@ fn is_lined_with_icons(text: &Text, shapes: &[Shape]) -> bool {
     text.lines.len() > 1 && shapes.iter().filter(is_icon).nth(1).is_some()
 }
 
+/// Empty lines bring each part of a text level with a picture of its own.
+fn is_lined_with_pictures(text: &Shape, shapes: &[Shape]) -> bool {
+    if !text.writing.has_inner_space() {
+        return false;
+    }
+    let ink = text.ink();
+    let pictures = shapes.iter().filter(|it| it.kind == Kind::Picture).map(|it| it.frame);
+    let beside: Vec<_> = pictures.filter(|it| ink.is_left_of(*it) || it.is_left_of(ink)).collect();
+    beside.iter().any(|upper| beside.iter().any(|lower| upper.is_over(*lower)))
+}
+
+/// An arrow, a callout or a slanted line leads into a picture.
+fn is_pointed_into(picture: &Shape, shapes: &[Shape]) -> bool {
+    let points =
+        |it: &&Shape| it.has_head || matches!(it.outline, Outline::Pointer | Outline::Callout) || it.is_slanted_line();
+    let later = shapes.iter().skip_while(|it| it.node != picture.node);
+    later.filter(points).any(|it| it.frame.touches(picture.frame))
+}
+
 /// A picture or drawing with labels on it, a table or chart with anything on it, or a sign on a text.
 fn is_annotated(shape: &Shape, texts: &[Text], shapes: &[Shape], size: Size) -> bool {
     let frame = shape.frame;
     let mut on_it = texts.iter().filter(|text| text.node != Some(shape.node.id()) && frame.share_of(text.ink) > 0.8);
+    let is_backdrop = size.is_some_and(|(width, height)| frame.width * frame.height > 0.7 * width * height);
     let has_labels = || {
-        let is_backdrop = size.is_some_and(|(width, height)| frame.width * frame.height > 0.7 * width * height);
         // Those along an edge name the parts next to them.
         let is_near =
             |it: &&Text| frame.resized(frame.width, frame.height + 3.5 * it.ink.height).share_of(it.ink) > 0.8;
@@ -35,7 +54,14 @@ fn is_annotated(shape: &Shape, texts: &[Text], shapes: &[Shape], size: Size) -> 
         labels.len() > 1 && is_spread && !is_backdrop
     };
     match shape.kind {
-        Kind::Picture => has_labels(),
+        Kind::Picture => {
+            // A letter or a number well within it is no caption, and unlike one on an icon it is not all that it says.
+            let inner = frame.resized(0.9 * frame.width, 0.9 * frame.height);
+            let is_sign = |it: &Text| {
+                (1..=3).contains(&it.letters()) && inner.holds(it.ink) && 20.0 * it.ink.area() < frame.area()
+            };
+            has_labels() || (!is_backdrop && (is_pointed_into(shape, shapes) || on_it.any(is_sign)))
+        }
         Kind::Object => {
             let later = shapes.iter().filter(|it| it.node.id().get() > shape.node.id().get());
             let mut signs = later.filter(|it| !it.has_text() && it.role != Role::Footer && it.draws);

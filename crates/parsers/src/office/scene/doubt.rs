@@ -79,9 +79,7 @@ fn has_insertion(shape: &Shape, texts: &[Text], shapes: &[Shape]) -> bool {
     if !texts.iter().any(|text| text.node == Some(shape.node.id()) && text.lines.len() > 1) {
         return false;
     }
-    let (lines, ink) = (&shape.writing.lines, shape.ink());
-    let last = lines.iter().rposition(|line| !line.words.trim().is_empty()).unwrap_or(0);
-    let mut inner = lines[..last].iter().skip_while(|line| line.words.trim().is_empty());
+    let ink = shape.ink();
     let size = shape.writing.font.0 as f64 * SIZE_UNIT;
     let starts_within = |other: Rectangle, lead: f64| {
         (ink.top..ink.bottom()).contains(&(other.top + lead)) && ink.gap_down(other).is_some()
@@ -91,15 +89,21 @@ fn has_insertion(shape: &Shape, texts: &[Text], shapes: &[Shape]) -> bool {
     let is_inserted =
         |it: Rectangle| it.top > ink.top && it.left < ink.left + ink.width / 2.0 && starts_within(it, it.height / 2.0);
     let has_picture = shapes.iter().any(|it| it.kind != Kind::Figure && is_inserted(it.frame));
-    inner.any(|line| line.words.trim().is_empty()) && (has_box || has_picture)
+    shape.writing.has_inner_space() && (has_box || has_picture)
 }
 
-/// Spaces make room in a line for a formula or a sign.
+/// Spaces make room in a line for a formula or a sign. A formula may also end one of several lines.
 fn has_inline_picture(shape: &Shape, shapes: &[Shape]) -> bool {
     let has_room = |words: &str| words.trim().contains("   ") || words.trim().contains('\t');
     let size = shape.writing.font.0 as f64 * SIZE_UNIT;
-    let is_inline = |it: &Shape| it.kind != Kind::Figure && it.frame.height < 4.0 * size && shape.ink().holds(it.frame);
-    shape.writing.lines.iter().any(|line| has_room(&line.words)) && shapes.iter().any(is_inline)
+    let lines = &shape.writing.lines;
+    let has_spaces = lines.iter().any(|line| has_room(&line.words));
+    let has_lines = lines.iter().filter(|line| line.has_words()).nth(1).is_some();
+    let is_inline = |it: &Shape| {
+        let may_be = (it.kind == Kind::Picture && has_spaces) || (it.kind == Kind::Object && (has_spaces || has_lines));
+        may_be && it.frame.height < 4.0 * size && shape.ink().holds(it.frame)
+    };
+    shapes.iter().any(is_inline)
 }
 
 /// A frame with a caption, after which nothing tells where it ends.

@@ -16,7 +16,7 @@ pub(super) const MAX_FONT: usize = 1400;
 pub(super) fn small_print(shapes: &[Shape], size: Size) -> HashSet<NodeId> {
     let Some((_, height)) = size else { return HashSet::new() };
     let is_small_print = |it: &&Shape| {
-        let is_one_line = it.writing.lines.iter().filter(|line| !line.words.trim().is_empty()).count() == 1;
+        let is_one_line = it.writing.lines.iter().filter(|line| line.has_words()).count() == 1;
         it.is_text_box() && is_one_line && it.writing.font.0 <= MAX_FONT && it.ink().top > 0.88 * height
     };
     let found: Vec<_> = shapes.iter().filter(is_small_print).collect();

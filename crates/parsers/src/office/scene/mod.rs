@@ -3,11 +3,13 @@
 
 mod annotation;
 mod arrangement;
+pub(super) mod colour_code;
 pub(super) mod contrast;
 pub(super) mod cover;
 mod direction;
 mod doubt;
 mod foot;
+pub(super) mod outline;
 pub(super) mod shape;
 mod texts;
 mod ties;
@@ -24,6 +26,7 @@ use super::drawing::rectangle::Rectangle;
 use contrast::Backdrop;
 use cover::Covered;
 use shape::{Kind, Shape};
+use writing::Writing;
 
 /// Comparing them takes time by their square.
 const MAX_SHAPES: usize = 2000;
@@ -48,6 +51,10 @@ pub(super) struct Sight {
     /// The part that each plays in the order of reading.
     roles: HashMap<NodeId, Role>,
     demoted: HashSet<NodeId>,
+    /// Of each shape with text.
+    writings: HashMap<NodeId, Writing>,
+    /// The only text of several lines. Among others, an empty line in it would look like the start of the next.
+    main_text: Option<NodeId>,
     is_from_right: bool,
 }
 
@@ -59,6 +66,8 @@ impl<'a> Scene<'a> {
         backdrop: &Backdrop,
         is_opaque: impl Fn(&Shape) -> bool,
     ) -> Self {
+        let texts = shapes.iter().filter(|shape| shape.has_text());
+        let writings = texts.map(|shape| (shape.node.id(), shape.writing.clone())).collect();
         let mut unseen = contrast::lost(&shapes, backdrop);
         shapes.retain(|shape| !unseen.contains(&shape.node.id()) || shape.draws);
         let Covered { wholly, is_partly } = Covered::among(&shapes, is_opaque);
@@ -71,19 +80,20 @@ impl<'a> Scene<'a> {
         }
         let small_print = foot::small_print(&shapes, size);
         let role = |shape: &Shape| match shape.kind {
-            Kind::Picture => Role::Picture,
+            Kind::Picture | Kind::Object if !shape.has_words => Role::Picture,
             _ if shape.is_panel() => Role::Panel,
             _ if small_print.contains(&shape.node.id()) => Role::SmallPrint,
             _ => Role::Plain,
         };
         let roles = shapes.iter().map(|shape| (shape.node.id(), role(shape))).collect();
         let demoted = title::demoted(&shapes);
+        let main_text = main_text(&shapes);
         Self {
             shapes,
             size,
             is_partly_covered: is_partly,
             has_faint_text,
-            sight: Sight { unseen, roles, demoted, is_from_right },
+            sight: Sight { unseen, roles, demoted, writings, main_text, is_from_right },
         }
     }
 
@@ -97,12 +107,39 @@ impl<'a> Scene<'a> {
     pub(super) fn marks(&self, blocks: &[Block], named: &HashSet<NodeId>) -> Vec<Block> {
         let covered = self.is_partly_covered.then_some("a picture or shape may cover some of its text");
         let faint = self.has_faint_text.then_some("some of its text may not show against what is behind it");
-        let doubts = doubt::of(blocks, self, named).into_iter().chain(covered).chain(faint);
+        let coded =
+            self.shapes.iter().any(|it| it.is_colour_coded).then_some("colours in a table say what its words do not");
+        let doubts = doubt::of(blocks, self, named).into_iter().chain(covered).chain(faint).chain(coded);
         doubts.map(|doubt| Block::mark("Layout not shown", doubt)).collect()
     }
 }
 
+fn main_text(shapes: &[Shape]) -> Option<NodeId> {
+    let texts =
+        shapes.iter().filter(|it| it.has_text() && !matches!(it.role, shape::Role::Title | shape::Role::Footer));
+    let mut long = texts.filter(|it| it.writing.lines.iter().filter(|line| line.has_words()).nth(1).is_some());
+    long.next().filter(|_| long.next().is_none()).map(|only| only.node.id())
+}
+
+/// A layout's picture that is no logo, border or background. Converters from PDF put a slide's own picture there.
+pub(super) fn is_illustration(picture: Rectangle, size: Size) -> bool {
+    size.is_some_and(|(width, height)| {
+        let slide = Rectangle { left: 0.0, top: 0.0, width, height };
+        picture.area() > 0.05 * slide.area() && slide.resized(0.98 * width, 0.98 * height).surrounds(picture)
+    })
+}
+
 impl Sight {
+    pub(super) fn font(&self, shape: Node) -> Option<(usize, bool)> {
+        self.writings.get(&shape.id()).map(|it| it.font)
+    }
+
+    /// A shape's paragraphs, nested and parted as they look.
+    pub(super) fn outline(&self, shape: Node, content: Vec<Block>) -> Vec<Block> {
+        let lines = self.writings.get(&shape.id()).map_or(&[][..], |it| &it.lines);
+        outline::blocks(content, lines, self.main_text == Some(shape.id()))
+    }
+
     pub(super) fn hides(&self, node: Node) -> bool {
         self.unseen.contains(&node.id())
     }

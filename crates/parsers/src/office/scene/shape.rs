@@ -25,6 +25,8 @@ pub(in crate::office) struct Shape<'a> {
     pub has_head: bool,
     /// Also in the cells of a table.
     pub has_words: bool,
+    /// See [`super::colour_code`].
+    pub is_colour_coded: bool,
     pub writing: Writing,
 }
 
@@ -71,6 +73,12 @@ impl Shape<'_> {
 
     pub(super) fn has_corners(&self) -> bool {
         self.kind == Kind::Figure && matches!(self.outline, Outline::Box | Outline::RoundBox)
+    }
+
+    /// A rule runs across or down.
+    pub(super) fn is_slanted_line(&self) -> bool {
+        let Rectangle { width, height, .. } = self.frame;
+        self.outline == Outline::Line && width.min(height) > width.max(height) / 10.0
     }
 
     /// A box without words, on which others may lie.

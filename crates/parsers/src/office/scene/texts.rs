@@ -132,7 +132,7 @@ impl Text {
             node: None,
         };
         let [shape] = shapes else { return Some(table) };
-        let lines: Vec<_> = shape.writing.lines.iter().filter(|it| !it.words.trim().is_empty()).collect();
+        let lines: Vec<_> = shape.writing.lines.iter().filter(|it| it.has_words()).collect();
         let has_heading = matches!(lines[..], [first, second, ..]
             if first.size > second.size || (first.words.len() <= MAX_LABEL && second.words.len() > 2 * MAX_LABEL));
         shape.has_words.then(|| Self {

@@ -20,7 +20,7 @@ pub(super) fn ties(shape: &Shape, texts: &[Text], shapes: &[Shape], named: &Hash
     }
     let is_line = shape.outline == Outline::Line;
     let points = shape.has_head || (shape.outline == Outline::Pointer && !shape.has_text());
-    let is_slanted = frame.width.min(frame.height) > frame.width.max(frame.height) / 10.0;
+    let is_slanted = shape.is_slanted_line();
     // A rule lies at the edge of a text, or goes across all of it.
     let is_among_words = |text: &Text| {
         let (ink, margin) = (text.ink, text.font.0 as f64 * SIZE_UNIT);

@@ -8,7 +8,7 @@ use roxmltree::NodeId;
 use super::MAX_SHAPES;
 use super::shape::{Role, Shape};
 use super::texts::{MAX_LABEL, Text};
-use super::writing::SIZE_UNIT;
+use super::writing::{SIZE_UNIT, Writing};
 
 /// A heading is given on one line, which would run the items of a list together.
 pub(super) const MAX_LINES: usize = 2;
@@ -37,14 +37,16 @@ pub(super) fn is_led_into(shapes: &[Shape], texts: &[Text]) -> bool {
     })
 }
 
-pub(in crate::office) fn blocks(mut content: Vec<Block>) -> Vec<Block> {
+pub(in crate::office) fn blocks(mut content: Vec<Block>, writing: &Writing) -> Vec<Block> {
     content.retain(|block| !block.is_blank());
     let mut all = Vec::new();
     lines(&content, &mut all);
     let heading = |content| Block::Heading { level: 1, marker: None, content };
     match &all[..] {
         [] | [_] => vec![heading(content)],
-        _ if all.len() <= MAX_LINES && !all.contains(&Line::Item) => vec![heading(content)],
+        _ if all.len() <= MAX_LINES && !all.contains(&Line::Item) && !has_subtitle(writing) => {
+            vec![heading(content)]
+        }
         [Line::Plain, Line::Item, ..]
             if matches!(content.get(1), Some(Block::Item { .. })) && is_one_line(&content) =>
         {
@@ -53,6 +55,18 @@ pub(in crate::office) fn blocks(mut content: Vec<Block>) -> Vec<Block> {
         }
         _ => content,
     }
+}
+
+/// Its second line stands off from the first or starts anew, and so must not be run into it.
+fn has_subtitle(writing: &Writing) -> bool {
+    let mut lines = writing.lines.iter().filter(|line| line.has_words());
+    let (Some(first), Some(second)) = (lines.next(), lines.next()) else { return false };
+    let last_word = first.words.split_whitespace().next_back().unwrap_or_default();
+    // Such as "of" and "and". Punctuation keeps the two apart even on one line.
+    let leads_on = (last_word.chars().count() <= 4 && last_word.starts_with(char::is_lowercase))
+        || !last_word.ends_with(char::is_alphanumeric);
+    let starts_anew = second.words.trim_start().starts_with(|it: char| it.is_uppercase() || it.is_numeric());
+    first.size != second.size || writing.has_inner_space() || (starts_anew && !leads_on)
 }
 
 #[derive(PartialEq)]

@@ -10,7 +10,7 @@ use crate::office::drawing::rectangle::Rectangle;
 pub(in crate::office) const SIZE_UNIT: f64 = 127.0;
 pub(in crate::office) const USUAL_SIZE: usize = 1800;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(in crate::office) struct Writing {
     /// With the empty ones.
     pub lines: Vec<Line>,
@@ -26,16 +26,32 @@ pub(in crate::office) struct Writing {
     pub is_upright: bool,
 }
 
+#[derive(Clone)]
 pub(in crate::office) struct Line {
+    pub paragraph: NodeId,
     pub words: String,
     /// In hundredths of a point.
     pub size: usize,
+    /// Where its paragraph starts, with any bullet.
     pub indent: f64,
+    /// Where its paragraph goes on after the first line.
+    pub margin: f64,
     /// How much of its spare room lies left of it.
     pub side: f64,
 }
 
+impl Line {
+    pub(super) fn has_words(&self) -> bool {
+        !self.words.trim().is_empty()
+    }
+}
+
 impl Writing {
+    /// An empty line stands between two that have words.
+    pub(super) fn has_inner_space(&self) -> bool {
+        self.lines.split(|line| !line.has_words()).filter(|run| !run.is_empty()).nth(1).is_some()
+    }
+
     /// `breadth` is that of a Latin letter, in font sizes.
     pub(super) fn place(&self, frame: Rectangle, breadth: f64) -> Rectangle {
         let (mut left, mut right, mut height) = (f64::MAX, f64::MIN, 0.0);
@@ -44,7 +60,7 @@ impl Writing {
             let length = size * line.words.chars().map(|it| if it < '\u{2E80}' { breadth } else { 1.0 }).sum::<f64>();
             let room = if self.wraps { frame.width } else { length + size }.max(size);
             height += 1.3 * size * (length / room).ceil().max(1.0);
-            if !line.words.trim().is_empty() {
+            if line.has_words() {
                 let width = (length + size + line.indent.max(0.0)).min(room);
                 let start = frame.left + line.side * (frame.width - width);
                 (left, right) = (left.min(start), right.max(start + width));
