@@ -19,6 +19,13 @@ fn each_picture_is_read_next_to_its_caption() {
 }
 
 #[test]
+fn a_picture_follows_the_number_over_its_corner_and_may_be_a_filled_shape() {
+    let filled = |top| drawn([78, top, 115, 100], "rect", "<blipFill/>", "");
+    let read = slide(&[filled(142), filled(300), text([53, 111, 20, 36], "1"), text([53, 269, 20, 36], "2")]);
+    assert_has(&read.replace("\n\n", "\n"), &["1\n[Picture]\n2\n[Picture]\n"]);
+}
+
+#[test]
 fn a_small_object_is_read_before_its_line() {
     let objects = equation([0, 100, 50, 30]) + &equation([0, 200, 50, 30]);
     let read = slide(&[objects, text([70, 100, 400, 30], "Area"), text([70, 200, 400, 30], "Volume")]);
@@ -57,6 +64,9 @@ fn a_box_with_cut_corners_covers_text_also_on_its_head() {
 fn a_layouts_picture_is_named_unless_it_is_a_logo_or_a_background() {
     let with = |place| slide_on(&picture(place, "r2"), &[label(0, 0, "Tea")]);
     assert_has(&with([300, 150, 400, 300]), &["Tea\nFrom the layout: [Picture]\n"]);
+    // Google Slides gives every shape a run, and fills shapes with pictures.
+    let filled = drawn([460, 50, 500, 400], "rect", "<blipFill/>", " ");
+    assert_has(&slide_on(&filled, &[]), &["From the layout: [Picture]"]);
     assert!(!(with([850, 20, 80, 40]) + &with([0, 0, 960, 540])).contains("Picture"));
 }
 
@@ -64,5 +74,7 @@ fn a_layouts_picture_is_named_unless_it_is_a_logo_or_a_background() {
 fn a_masters_text_that_the_layout_covers_is_left_out() {
     let with = |place| slide_under(&label(50, 50, "Draft"), &drawn(place, "rect", FILL, ""), &[label(0, 300, "Tea")]);
     assert!(!with([0, 0, 960, 540]).contains("Draft"));
+    let hatched = drawn([0, 0, 960, 540], "rect", "<pattFill/>", "");
+    assert!(!slide_under(&label(50, 50, "Draft"), &hatched, &[]).contains("Draft"));
     assert_has(&with([0, 200, 960, 340]), &["From the layout: Draft"]);
 }

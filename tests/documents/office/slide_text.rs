@@ -80,6 +80,15 @@ fn cards_in_two_rows_are_no_table() {
 }
 
 #[test]
+fn a_badge_stays_with_the_heading_beside_it() {
+    let card = |top| {
+        let head = text([10, top, 200, 30], "Kent") + &text([300, top + 3, 90, 24], "Banned");
+        drawn([0, top, 400, 100], "rect", FILL, "") + &head + &text([10, top + 35, 380, 50], SENTENCE)
+    };
+    assert_has(&read(&[card(100), card(220)]), &[&format!("Kent\nBanned\n{SENTENCE}\n\nKent")]);
+}
+
+#[test]
 fn a_second_row_of_headings_starts_a_table() {
     assert_has(&four(|_, _| String::new(), "<r><rPr b='1'/>"), &["| Text 0 | Text 1 |\n\n| Head 2 | Head 3 |\n"]);
     assert_has(&four(|_, _| String::new(), "<r>"), &["| Text 0 | Text 1 |\n| Head 2 | Head 3 |\n"]);

@@ -52,7 +52,7 @@ impl Layouts {
         let all =
             root.descendants().filter(|it| matches!(name(*it), "sp" | "pic") && drawing::placeholder(*it).is_none());
         for shape in all {
-            let has_text = descendants(shape, "r").next().is_some();
+            let has_text = descendants(shape, "r").any(drawing::has_words);
             let is_picture = (name(shape) == "pic" || find(shape, &["spPr", "blipFill"]).is_some())
                 && canvas.place(shape).is_some_and(|place| is_illustration(place, canvas.size));
             let key = (source.name.to_owned(), shape.id());

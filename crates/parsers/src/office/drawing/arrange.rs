@@ -234,11 +234,14 @@ fn join_labelled(items: &mut [Item], column_of: &[Option<usize>]) {
     for first in (0..items.len()).filter(|index| !is_led[*index]) {
         let mut last = first;
         for next in std::iter::successors(follower[first], |index| follower[*index]) {
-            // A picture or a table that stands between the two stays there.
+            // A picture or a table that stands between the two stays there, and so does a badge beside the heading.
             let is_between = |index: &usize| {
                 let places = items[last].place.zip(items[*index].place).zip(items[next].place);
-                letters(&items[*index].content) == 0
-                    && places.is_some_and(|((label, own), text)| label.top < own.top && own.is_over(text))
+                let is_free = !is_led[*index] && follower[*index].is_none() && column_of[*index].is_none();
+                places.is_some_and(|((label, own), text)| match letters(&items[*index].content) {
+                    0 => label.top < own.top && own.is_over(text),
+                    _ => is_free && is_one_line(&items[*index].content) && label.is_left_of(own) && own.is_over(text),
+                })
             };
             for index in (last + 1..next).filter(is_between).chain([next]).collect::<Vec<_>>() {
                 let content = std::mem::take(&mut items[index].content);

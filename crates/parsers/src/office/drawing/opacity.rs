@@ -19,7 +19,7 @@ pub(super) fn is_opaque(shape: &Shape, source: &Source, canvas: &Canvas) -> bool
     match find(node, &["blipFill"]).or(own_fill(node)) {
         Some(fill) if fill.descendants().any(lets_through) => false,
         Some(fill) if name(fill) == "blipFill" => is_filled_by_picture(fill, source).unwrap_or(false),
-        Some(fill) => matches!(name(fill), "solidFill" | "gradFill"),
+        Some(fill) => matches!(name(fill), "solidFill" | "gradFill" | "pattFill"),
         None if is_true(attribute(node, "useBgFill")) => true,
         None => find(node, &["style", "fillRef"]).is_some_and(|fill| {
             matches!(attribute(fill, "idx"), Some("1" | "2" | "3"))

@@ -124,8 +124,13 @@ fn main_text(shapes: &[Shape]) -> Option<NodeId> {
 /// A layout's picture that is no logo, border or background. Converters from PDF put a slide's own picture there.
 pub(super) fn is_illustration(picture: Rectangle, size: Size) -> bool {
     size.is_some_and(|(width, height)| {
-        let slide = Rectangle { left: 0.0, top: 0.0, width, height };
-        picture.area() > 0.05 * slide.area() && slide.resized(0.98 * width, 0.98 * height).surrounds(picture)
+        let margins = [
+            picture.left / width,
+            picture.top / height,
+            1.0 - picture.right() / width,
+            1.0 - picture.bottom() / height,
+        ];
+        picture.area() > 0.05 * width * height && margins.iter().filter(|margin| **margin < 0.01).count() <= 1
     })
 }
 
