@@ -41,6 +41,13 @@ fn what_refers_to_a_part_of_a_picture_is_marked() {
 }
 
 #[test]
+fn lines_that_stand_in_a_column_on_a_picture_are_marked() {
+    let lines: String = [120, 220, 320].map(|top| text([20, top, 500, 30], SENTENCE)).concat();
+    assert_eq!(doubt(&[picture([0, 100, 600, 300], "r2"), lines.clone()]), PARTS);
+    assert_eq!(doubt(&[picture([0, 0, 960, 540], "r2"), lines]), "");
+}
+
+#[test]
 fn pictures_that_each_go_with_a_part_of_a_text_are_marked() {
     let pictures = picture([500, 100, 100, 60], "r2") + &picture([500, 170, 100, 60], "r2");
     assert_eq!(doubt(&[text([0, 100, 400, 300], "Noise\n \n \n \nBlur"), pictures.clone()]), PARTS);

@@ -51,6 +51,13 @@ fn a_paragraph_without_a_bullet_lies_where_its_margin_puts_it() {
 }
 
 #[test]
+fn an_equation_that_was_raised_as_text_is_an_exponent() {
+    let raised = |words| format!("<r><rPr baseline='30000'/><t>{words}</t></r>");
+    let power = format!("</r>{}<m><oMath>{}{}</oMath></m></p>", raised("-"), raised("λ"), raised("t"));
+    assert_eq!(read(&[label(0, 100, "e").replace("</r></p>", &power)]), "e^(-λt)\n");
+}
+
+#[test]
 fn a_space_is_no_bullet() {
     assert_eq!(outline(&[(0, 20, " ", "Drinks"), (0, 20, "•", "Tea")]), "Drinks\n- Tea\n");
 }

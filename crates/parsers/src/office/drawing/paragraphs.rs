@@ -9,7 +9,7 @@ use super::Drawing;
 use super::levels::{Bullet, DEPTHS, Levels, numbered};
 use crate::math;
 use crate::office::scene::outline::LEAST_INDENT;
-use crate::office::xml::{attribute, characters, content, find, name};
+use crate::office::xml::{attribute, characters, children, content, find, name};
 
 impl Drawing<'_> {
     pub(super) fn paragraphs<'a, 'i: 'a>(
@@ -60,6 +60,10 @@ impl Drawing<'_> {
             match name(node) {
                 "t" => self.run(parent, node, to),
                 "br" => to.push_stored("\n", Look::default(), self.origin(node, 0..0)),
+                // An equation knows no raised letters, so one that is only an exponent is read as text.
+                "oMath" if is_shifted(node) => content(node).for_each(|run| {
+                    to.push(&characters(run), Look { script: script(run), ..Look::default() });
+                }),
                 "oMath" | "oMathPara" => to.add(math::office(&node.into()), Look::default()),
                 "pPr" | "rPr" | "endParaRPr" => {}
                 _ => self.runs(node, to),
@@ -79,9 +83,8 @@ impl Drawing<'_> {
         };
         let is_hidden = self.hides(run);
         let Some(settings) = find(run, &["rPr"]) else { return push(&stored, Look { is_hidden, ..Look::default() }) };
-        let height = attribute(settings, "baseline").and_then(|height| height.trim_end_matches('%').parse().ok());
         let look = Look {
-            script: Script::of_height(height.unwrap_or(0.0), 1.0),
+            script: script(run),
             is_struck: attribute(settings, "strike").is_some_and(|strike| strike != "noStrike"),
             is_hidden,
             font: font(settings, "latin"),
@@ -94,6 +97,17 @@ impl Drawing<'_> {
             push(&piece[letters.len()..], Look { font: symbol_font, ..look });
         }
     }
+}
+
+/// A run of an equation has two sets of settings.
+fn script(run: Node) -> Script {
+    let height = children(run, "rPr").find_map(|look| attribute(look, "baseline")?.trim_end_matches('%').parse().ok());
+    Script::of_height(height.unwrap_or(0.0), 1.0)
+}
+
+/// It is nothing but letters, some of which were raised or lowered as text is.
+fn is_shifted(equation: Node) -> bool {
+    content(equation).all(|it| name(it) == "r") && content(equation).any(|run| script(run) != Script::Level)
 }
 
 /// How many items a paragraph lies under by its indent alone, which is how many authors nest a list. `edges` are where

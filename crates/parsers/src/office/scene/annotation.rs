@@ -31,6 +31,13 @@ fn is_lined_with_pictures(text: &Shape, shapes: &[Shape]) -> bool {
     beside.iter().any(|upper| beside.iter().any(|lower| upper.is_over(*lower)))
 }
 
+/// Three small lines of one size lie on a picture. A heading and its text on a card would differ.
+fn is_captioned_within(picture: Rectangle, texts: &[Text]) -> bool {
+    let is_small = |it: &&Text| it.lines.len() == 1 && picture.holds(it.ink) && 10.0 * it.ink.area() < picture.area();
+    let sizes: Vec<_> = texts.iter().filter(is_small).map(|it| it.font.0).collect();
+    sizes.len() > 2 && sizes.iter().all(|size| *size == sizes[0])
+}
+
 /// An arrow, a callout or a slanted line leads into a picture.
 fn is_pointed_into(picture: &Shape, shapes: &[Shape]) -> bool {
     let points =
@@ -60,7 +67,9 @@ fn is_annotated(shape: &Shape, texts: &[Text], shapes: &[Shape], size: Size) -> 
             let is_sign = |it: &Text| {
                 (1..=3).contains(&it.letters()) && inner.holds(it.ink) && 20.0 * it.ink.area() < frame.area()
             };
-            has_labels() || (!is_backdrop && (is_pointed_into(shape, shapes) || on_it.any(is_sign)))
+            has_labels()
+                || (!is_backdrop
+                    && (is_pointed_into(shape, shapes) || on_it.any(is_sign) || is_captioned_within(frame, texts)))
         }
         Kind::Object => {
             let later = shapes.iter().filter(|it| it.node.id().get() > shape.node.id().get());
