@@ -1,4 +1,4 @@
-use super::draw::{File, at, lines, rule, stream};
+use super::draw::{File, at, lines, picture, rule, stream};
 use crate::support::assert_has;
 
 /// Parts that start with `^` or `_` are drawn small, and raised or lowered.
@@ -262,4 +262,53 @@ fn a_hyphen_stays_in_a_name_and_where_the_writer_breaks_no_words() {
     assert_eq!(read(&["January-", "march"]), ["January-march"]);
     assert_eq!(read(&["the sign-", "in page"]), ["the sign-in", "page"]);
     assert_eq!(read(&["use soft_max-", "plain or fast-", "mode-", "two"]), ["use soft_max-plain", "or fast-mode-two"]);
+}
+
+#[test]
+fn fonts_that_share_their_outlines_keep_their_own_letters() {
+    let map = |letter: &str| {
+        stream(
+            "",
+            &format!("1 begincodespacerange <0000> <FFFF> endcodespacerange 1 beginbfchar <0013> <{letter}> endbfchar"),
+        )
+    };
+    let font = |name: &str, map: i32| {
+        format!(
+            "/{name}<</Type/Font/Subtype/Type0/BaseFont/Scan/Encoding/Identity-H/ToUnicode {map} 0 R/DescendantFonts[<<\
+             /Subtype/CIDFontType2/CIDToGIDMap/Identity/DW 500/FontDescriptor<</FontFile2 5 0 R>>\
+             /CIDSystemInfo<</Registry(Adobe)/Ordering(Identity)/Supplement 0>>>>]>>"
+        )
+    };
+    let (fonts, objects) = (font("A", 6) + &font("B", 7), [truetype(), map("006F"), map("006E")]);
+    let text = "BT /A 10 Tf 50 700 Td <0013> Tj /B 10 Tf <0013> Tj ET ";
+    // With an inline picture, the library sets the text.
+    for content in [text.to_owned(), text.to_owned() + &picture(0, 0, 1, 1)] {
+        let objects = &objects.each_ref().map(String::as_str);
+        assert_eq!(File { content: &content, fonts: &fonts, objects, ..File::default() }.lines(), ["on"]);
+    }
+}
+
+#[test]
+fn vowel_signs_that_follow_no_consonant_are_marked() {
+    let map = "1 begincodespacerange <00> <FF> endcodespacerange 2 beginbfchar <61> <0915> <62> <093F> endbfchar";
+    let fonts = "/H<</Type/Font/Subtype/Type1/BaseFont/Helvetica/ToUnicode 5 0 R>>";
+    let first = |text: &str| {
+        let content = format!("BT /H 10 Tf 50 700 Td ({text}) Tj ET");
+        File { content: &content, fonts, objects: &[&stream("", map)], ..File::default() }.lines().remove(0)
+    };
+    assert_eq!(first("ab ab ab"), "कि कि कि");
+    assert!(first("ab ba ba").starts_with("[The words on this page are uncertain"));
+}
+
+#[test]
+fn an_arrow_in_a_cell_is_neither_a_letter_nor_a_merged_cell() {
+    let fonts = "/W<</Type/Font/Subtype/TrueType/BaseFont/Wingdings3/Encoding/WinAnsiEncoding/FirstChar 104/LastChar 104\
+                 /Widths[891]/FontDescriptor<</FontName/Wingdings3/Flags 32/FontFile2 5 0 R>>>>";
+    let text =
+        at(50, 700, "Town") + &at(150, 700, "Trend") + &at(50, 680, "Bath") + "BT /W 10 Tf 150 680 Td (h) Tj ET ";
+    let content = text + &super::whole::grid(&[45, 145, 245], &[714, 694, 674]);
+    assert_eq!(
+        File { content: &content, fonts, objects: &[&truetype()], ..File::default() }.lines()[1],
+        "| Bath | [Arrow: ↑] |"
+    );
 }

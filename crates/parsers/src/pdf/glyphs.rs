@@ -272,12 +272,11 @@ impl<'a> Reader<'a> {
             }
             // Wingdings has no letters, whatever a writer says. Its signs stand alone, and are wider than letters.
             (
-                Some(BfString::Char(code @ ('a' | 'c' | 'g' | 'l' | 'n'..='r' | 'x' | '§' | '¨' | 'Ø' | 'û'..='þ'))),
+                Some(BfString::Char(code @ ('!'..='~' | '§' | '¨' | 'Ø' | 'Å'..='È' | 'û'..='þ'))),
                 Outline::Outline(glyph),
             ) if self.run.len() <= 2 && (!code.is_ascii() || name.width > WIDEST_LETTER) => {
                 let font = font(glyph);
-                let symbol = symbols::letter(&font, code as u8).filter(|_| font.contains("dings"));
-                Some(BfString::Char(symbol.unwrap_or(code)))
+                if font.contains("dings") { symbols::letter(&font, code as u8) } else { Some(code) }.map(BfString::Char)
             }
             // Some fonts call a glyph a space that plainly is none.
             (Some(BfString::Char(letter)), Outline::Outline(glyph)) if letter.is_whitespace() && ink != Ink::None => {

@@ -227,6 +227,7 @@ fn write_blocks(pieces: &Pieces, passages: Vec<Passage>, to: &mut Vec<Block>) {
                 let cell = |cell: &Cell| match cell.merged.filter(|_| cell.text.letters.is_empty()) {
                     Some(Merged::Left) => Block::of("←"),
                     Some(Merged::Above) => Block::of("↑"),
+                    None if matches!(&*cell.text.letters, "←" | "↑") => Block::mark("Arrow", &cell.text.letters),
                     None => Block::of(&cell.text),
                 };
                 let cells = |row: &Vec<Cell>| row.iter().map(|it| TableCell::of(vec![cell(it)])).collect();

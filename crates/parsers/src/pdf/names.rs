@@ -58,10 +58,15 @@ impl Names {
     }
 
     pub(super) fn of(&mut self, outline: &Outline) -> Name {
-        self.known(outline).unwrap_or_else(|| Name { width: width(outline), letter: None, is_plain: false })
+        // Fonts may share their outlines and still name them differently, as those over a scan do.
+        let is_own = |name: &Name| name.letter.map(BfString::Char) == outline.as_unicode();
+        let width = width(outline);
+        let known = self.known(outline).filter(|name| name.width == width && is_own(name));
+        known.unwrap_or(Name { width, letter: None, is_plain: false })
     }
 
-    fn known(&mut self, outline: &Outline) -> Option<Name> {
+    /// The name that the first font with this glyph gave it on the page.
+    pub(super) fn known(&mut self, outline: &Outline) -> Option<Name> {
         let Outline::Outline(drawn) = outline else { return None };
         let (glyph, code) = (drawn.identifier(), drawn.char_code());
         let place = &mut self.places[code as usize % PLACES];

@@ -18,6 +18,8 @@ const FALSE_SIGNS: &str =
     "The numbers on this page are uncertain: a font seems to name signs such as ± or < as other characters.";
 const FALSE_LETTERS: &str =
     "The words on this page are uncertain: a font names the strokes that stretch them as letters.";
+const FALSE_VOWELS: &str =
+    "The words on this page are uncertain: a font names the letters of an Indian script wrongly, or out of order.";
 
 #[derive(Default)]
 pub(super) struct Reading {
@@ -60,6 +62,7 @@ pub(super) fn read<'a>(page: &Page<'a>, shared: &Shared<'a>) -> Result<Reading> 
         (canvas.has_false_digits, FALSE_DIGITS),
         (has_false_signs(&canvas.glyphs), FALSE_SIGNS),
         (has_false_letters(&canvas.glyphs), FALSE_LETTERS),
+        (has_false_vowels(&canvas.glyphs), FALSE_VOWELS),
     ];
     let mut blocks: Vec<Block> = doubts.iter().filter(|it| it.0).map(|it| Block::mark(it.1, "")).collect();
     let is_doubtful = layout::write(&canvas, large, &mut blocks);
@@ -107,6 +110,15 @@ fn has_false_letters(glyphs: &[Glyph]) -> bool {
     glyphs
         .windows(4)
         .any(|run| is_letter(run[0].letter) && run.iter().all(|it| it.letter == run[0].letter && !it.is_tail))
+}
+
+/// In the scripts of India, the sign of a vowel follows a consonant. It starts no word.
+fn has_false_vowels(glyphs: &[Glyph]) -> bool {
+    // Each script has a block of 128 codes, with its consonants and signs at the same places.
+    let place = |glyph: &Glyph| ('\u{900}'..'\u{D80}').contains(&glyph.letter).then_some(glyph.letter as u32 % 128);
+    let is_sign = |glyph: &Glyph| matches!(place(glyph), Some(0x3E..=0x4C));
+    let is_false = |pair: &&[Glyph]| is_sign(&pair[1]) && !matches!(place(&pair[0]), Some(0x15..=0x3C | 0x58..=0x5F));
+    glyphs.windows(2).filter(is_false).nth(1).is_some()
 }
 
 /// Adds marks as glyphs, each on the baseline of the text that is nearest beside it.

@@ -11,7 +11,7 @@ pub(super) fn letter(font: &str, code: u8) -> Option<char> {
     match code {
         b' ' => Some(' '),
         _ if font.contains("Wingdings2") => second_wingdings(code),
-        _ if font.contains("Wingdings3") => None,
+        _ if font.contains("Wingdings3") => third_wingdings(code),
         _ if font.contains("Wingdings") => wingdings(code),
         _ if font.contains("Webdings") => webdings(code),
         _ if font.starts_with("Symbol") => symbol(code),
@@ -65,6 +65,20 @@ fn second_wingdings(code: u8) -> Option<char> {
         0x52 => '☑',
         0x53 | 0x54 => '☒',
         0xA3 => '☐',
+        _ => return None,
+    })
+}
+
+fn third_wingdings(code: u8) -> Option<char> {
+    Some(match code {
+        0x21 | 0x66 | 0xC5 => '←',
+        0x22 | 0x67 | 0xC6 => '→',
+        0x23 | 0x68 | 0xC7 => '↑',
+        0x24 | 0x69 | 0xC8 => '↓',
+        0x70 => '▲',
+        0x71 => '▼',
+        0x74 => '◀',
+        0x75 => '▶',
         _ => return None,
     })
 }

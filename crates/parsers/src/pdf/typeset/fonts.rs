@@ -26,11 +26,10 @@ impl<'a> Fonts<'a> {
         }
         let InterpreterSettings { font_resolver, cmap_resolver, .. } = InterpreterSettings::default();
         let font = self.loader.font(dict, &font_resolver, &cmap_resolver).filter(|font| font.is_horizontal())?;
-        let program = match font.glyph(GlyphId::NOTDEF, 0) {
-            FontGlyph::Outline(glyph) => glyph.font_data().map(|data| data.cache_key),
-            FontGlyph::Type3(_) => return None,
-        };
-        let font = Rc::new(Font { font, program, sorts: RefCell::default(), last_bytes: Cell::new(1) });
+        if matches!(font.glyph(GlyphId::NOTDEF, 0), FontGlyph::Type3(_)) {
+            return None;
+        }
+        let font = Rc::new(Font { font, sorts: RefCell::default(), last_bytes: Cell::new(1) });
         known.insert(key, Rc::clone(&font));
         Some(font)
     }
@@ -38,8 +37,6 @@ impl<'a> Fonts<'a> {
 
 pub(super) struct Font<'a> {
     font: hayro_font::Font<'a>,
-    /// Stands for its outlines, which another font may have too.
-    pub program: Option<u128>,
     /// By the length of their code, and its value.
     sorts: RefCell<FxHashMap<(usize, u32), Rc<Sort<'a>>>>,
     /// The length of the last code. In most fonts all have the same.

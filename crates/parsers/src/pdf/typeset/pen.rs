@@ -29,8 +29,10 @@ impl<'a> Drawn<'a> for SetGlyph<'a> {
 
     fn name(&self, names: &mut Names) -> Name {
         // Each page must see its own digits, to tell whether they are false.
-        let is_digit = self.sort.name.letter.is_some_and(|letter| letter.is_ascii_digit());
-        if is_digit { names.of(&self.sort.outline) } else { self.sort.name }
+        if self.sort.name.letter.is_some_and(|letter| letter.is_ascii_digit()) {
+            names.known(&self.sort.outline);
+        }
+        self.sort.name
     }
 }
 

@@ -25,7 +25,6 @@ pub(super) struct Setter<'p, 'a> {
     resources: &'p Resources<'a>,
     fonts: &'p Fonts<'a>,
     named_fonts: FxHashMap<Vec<u8>, Rc<Font<'a>>>,
-    programs: FxHashMap<u128, Rc<Font<'a>>>,
     /// The names of graphics states that are known to choose no font.
     fontless_states: FxHashSet<Vec<u8>>,
     pen: Pen<'a>,
@@ -38,7 +37,6 @@ impl<'p, 'a> Setter<'p, 'a> {
             resources,
             fonts,
             named_fonts: FxHashMap::default(),
-            programs: FxHashMap::default(),
             fontless_states: FxHashSet::default(),
             pen: Pen::default(),
             // The interpreter answers one `Q` too many with the state that the page began in.
@@ -122,12 +120,6 @@ impl<'p, 'a> Setter<'p, 'a> {
             return Some(Rc::clone(font));
         }
         let font = self.fonts.get(&self.resources.get_font(name)?)?;
-        // `Names` takes two fonts with the same outlines for one, and a page must read alike whoever sets it.
-        if let Some(program) = font.program
-            && !Rc::ptr_eq(self.programs.entry(program).or_insert_with(|| Rc::clone(&font)), &font)
-        {
-            return None;
-        }
         self.named_fonts.insert(name.to_vec(), Rc::clone(&font));
         Some(font)
     }
