@@ -186,3 +186,38 @@ fn a_few_words_that_line_up_by_chance_are_marked_except_in_the_foot_of_the_page(
     assert!(is_marked(&page(400)));
     assert!(!is_marked(&page(40)));
 }
+
+#[test]
+fn an_empty_line_in_a_cell_is_a_break() {
+    let page = closed(&(line(660, ["Nut", "Brass or tin", "Spare"]) + &at(205, 634, "Difference:")));
+    assert_eq!(lines(&page)[2], "| Nut | Brass or tin<br>Difference: | Spare |");
+}
+
+#[test]
+fn an_empty_column_stays_though_half_the_rows_run_over_it() {
+    let sides = [45, 145, 245, 345, 445];
+    let upper =
+        words(700, &[(50, "Loss"), (150, "1"), (350, "26")]) + &words(680, &[(50, "Gain"), (150, "2"), (350, "12")]);
+    let lower = words(660, &[(50, "Noise"), (290, "18")]) + &words(640, &[(50, "Drift"), (290, "47")]);
+    let page = [upper, lower, grid(&sides, &[714, 694, 674]), grid(&[45, 145, 445], &[674, 654, 634])].concat();
+    assert_eq!(lines(&page)[0], "| Loss | 1 |  | 26 |");
+}
+
+#[test]
+fn a_figure_for_only_one_of_the_items_of_its_row_is_marked() {
+    let page = |second: &str| {
+        let cell = |x: i32, top: &str, bottom: &str| at(x, 662, top) + &at(x, 638, bottom);
+        let labels = at(50, 662, "Analysis of the second kind") + &at(50, 650, "with a course that leads to it");
+        closed(&[labels, at(50, 638, "and then an exam"), cell(205, "7", "3"), cell(355, "6", second)].concat())
+    };
+    assert!(is_marked(&page("")) || lines(&page("")).len() > 3);
+    assert!(!is_marked(&page("4")));
+}
+
+#[test]
+fn a_date_that_is_ruled_off_over_all_figures_is_not_of_the_middle_column() {
+    let date = at(380, 730, "This year") + &rule((45, 725), (520, 725));
+    let head = words(714, &[(283, "Jan"), (388, "Feb"), (493, "Mar")]);
+    let read = lines(&(date + &head + &body(700, &[300, 405, 510])));
+    assert_eq!(read[..2], ["|  | This year |  |  |", "|  | Jan | Feb | Mar |"]);
+}

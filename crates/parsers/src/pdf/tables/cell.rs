@@ -7,7 +7,7 @@ use crate::pdf::spell::{WORD_GAP, is_currency, is_ideograph};
 use crate::pdf::words::Words;
 
 /// In font sizes. A typewriter has one of 0.6.
-const WIDEST_SPACE: f64 = 0.62;
+pub(super) const WIDEST_SPACE: f64 = 0.62;
 
 /// From where to where something reaches, across the page or down it.
 pub(super) type Stretch = (f64, f64);
@@ -113,6 +113,11 @@ impl Print {
             && ((is_value(self) && is_value(above))
                 || (self.content.is_numbered && self.content.words > 1 && self.content.letters > 5)
                 || (!self.content.goes_on() && above.has_room_for(self, width)))
+    }
+
+    /// Whether an empty line stands between this one and `next`.
+    pub(super) fn has_gap_to(&self, next: &Self) -> bool {
+        next.baseline - self.baseline > 1.9 * next.size
     }
 
     /// Nothing in its first letter shows that it goes on from the line above.

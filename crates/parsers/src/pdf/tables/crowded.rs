@@ -1,6 +1,7 @@
 //! Whether the areas of a grid hold more than one text each, so that its lines do not show all its cells.
 
 use super::boxes::Area;
+use super::cell::WIDEST_SPACE;
 use super::grid::Grid;
 use super::rules::NEAR;
 use crate::pdf::pieces::{Phrase, Piece, Pieces, Row};
@@ -14,7 +15,12 @@ pub(super) fn has_inner_columns(pieces: &Pieces, areas: &[Area]) -> bool {
             let is_numbered = |left: &Phrase, right: &Phrase| {
                 left.content.is_value() && right.content.letters > 3 && area.columns.0 == 0
             };
-            for (_, right) in set_apart(&row).filter(|(left, right)| !is_numbered(left, right)) {
+            let is_typed = |left: &Phrase, right: &Phrase| {
+                right.rect.x0 - left.rect.x1 < WIDEST_SPACE * right.size && left.content.length == right.content.length
+            };
+            for (_, right) in
+                set_apart(&row).filter(|(left, right)| !is_numbered(left, right) && !is_typed(left, right))
+            {
                 starts.extend((!right.content.goes_on()).then_some(right.rect.x0));
                 ends.extend(right.content.is_value().then_some(right.rect.x1));
             }

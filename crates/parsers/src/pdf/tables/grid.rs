@@ -254,12 +254,12 @@ impl Grid {
             && (rows > 2 || [0, columns].iter().all(|border| self.columns.has_rules(*border)))
     }
 
-    /// Whether a column is too wide to be a gap, and has a line on both sides in most rows.
+    /// Whether a column is too wide to be a gap, and has a line on both sides in many rows.
     pub(super) fn is_boxed(&self, column: usize) -> bool {
         let is_closed =
             |row: usize| [column, column + 1].iter().all(|border| self.columns.is_drawn(*border, self.rows.room(row)));
         let is_crossed = |border: usize| self.rows.is_drawn(border, self.columns.room(column));
         let narrowest = if share(0..=self.rows.cells(), is_crossed) > 0.8 { WIDEST_GAP / 2.0 } else { WIDEST_GAP };
-        self.columns.width(column) > narrowest && share(0..self.rows.cells(), is_closed) > 0.6
+        self.columns.width(column) > narrowest && share(0..self.rows.cells(), is_closed) > 0.4
     }
 }

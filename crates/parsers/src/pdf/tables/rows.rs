@@ -212,6 +212,7 @@ pub(super) fn cells(row: &[Line], widths: &[f64]) -> Vec<Cell> {
             // Nor must the items of a list, which are numbered, are labels alone, or may pair up with those in the next cell.
             let is_item = |(last, next): (&Print, Print)| {
                 (is_paired[column] && widths[column] > 0.0)
+                    || (last.has_gap_to(&next) && next.starts_afresh() && widths[column] > 0.0)
                     || ((has_lists || !next.content.first.is_alphabetic()) && next.starts_item(last, widths[column]))
             };
             let is_listed = cells[column].prints.last().zip(parts[0].print).is_some_and(is_item);

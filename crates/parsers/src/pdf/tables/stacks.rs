@@ -22,7 +22,7 @@ impl Stack {
         let mut last: Option<(&Entry, Print)> = None;
         for (line, print) in lines.iter().filter(|it| !it.content.is_mark).filter_map(|it| Some((it, it.print?))) {
             let is_apart = last.is_some_and(|(above, _)| !are_together(above, line));
-            let is_gap = last.is_some_and(|(_, above)| print.baseline - above.baseline > 1.9 * print.size);
+            let is_gap = last.is_some_and(|(_, above)| above.has_gap_to(&print));
             new.has_gap |= is_gap;
             let is_fresh = last.is_none_or(|(_, above)| {
                 print.starts_item(&above, width) || is_gap || (is_apart && !print.content.goes_on())

@@ -45,17 +45,20 @@ impl<'a> Audit<'a> {
         self.columns().skip(2).any(|column| is_stray(column - 1, column) || is_stray(column, column - 1))
     }
 
-    /// A lowest heading is printed over several columns, and has a word for each.
+    /// A lowest heading is printed over several columns, and has a word for each. An amount and its share may have one.
     fn has_headings_in_one(&self) -> bool {
-        let mut lowest = self.rows[..self.head].last().into_iter().flatten().filter_map(|cell| cell.prints.last());
-        lowest.any(|heading| {
+        let Some(lowest) = self.rows[..self.head].last() else { return false };
+        let is_several = |heading: &Print| {
             let is_under = |column: &usize| {
                 let cells = self.body().iter().filter(|row| is_shared(row)).flat_map(|row| &row[*column].prints);
                 share(cells, |it| it.from < heading.to && heading.from < it.to) > 0.5
             };
-            let words = heading.content.words;
-            heading.content.first != '(' && words > 1 && (2..=words).contains(&self.columns().filter(is_under).count())
-        })
+            let under: Vec<usize> = self.columns().filter(is_under).collect();
+            let is_pair = under.len() == 2 && under.iter().all(|column| self.figures[*column].is_some());
+            (2..=heading.content.words).contains(&under.len()) && !is_pair && lowest[under[1]].merged.is_none()
+        };
+        let headings = lowest.iter().filter_map(|cell| cell.prints.last());
+        headings.filter(|it| it.content.first != '(' && it.content.words > 1).any(is_several)
     }
 
     /// A heading that is alone in its row, and in the middle of all the figures, is given only the last of them.

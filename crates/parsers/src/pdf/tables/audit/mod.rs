@@ -31,6 +31,7 @@ pub(super) fn fails(pieces: &Pieces, table: &Table, drawn: &Drawn) -> bool {
             || audit.has_wall_in_cell()
             || audit.has_gap_through_row()
             || audit.has_lines_unpaired()
+            || audit.has_figure_unpaired()
             || audit.has_rows_run_together()
             || audit.has_line_aside();
     }

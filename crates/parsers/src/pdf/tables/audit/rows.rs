@@ -15,6 +15,7 @@ impl<'a> Audit<'a> {
             || self.has_labels_in_one()
             || self.has_gap_through_row()
             || self.has_lines_unpaired()
+            || self.has_figure_unpaired()
             || self.has_labels_both_ways()
             || self.may_be_lists()
             || self.has_rows_run_together()
@@ -154,7 +155,7 @@ impl<'a> Audit<'a> {
     /// Every cell of a row has an empty line in it, at one height.
     pub(super) fn has_gap_through_row(&self) -> bool {
         let gaps = |cell: &'a Cell| {
-            let is_gap = |pair: &&[Print]| pair[1].baseline - pair[0].baseline > 1.9 * pair[1].size;
+            let is_gap = |pair: &&[Print]| pair[0].has_gap_to(&pair[1]);
             cell.prints.windows(2).filter(is_gap).map(|pair| pair[0].baseline..pair[1].baseline)
         };
         self.shared_rows().any(|row| {
@@ -166,13 +167,30 @@ impl<'a> Audit<'a> {
 
     /// Three cells of a row are lists that are level with each other, and another has items for only some of their lines.
     pub(super) fn has_lines_unpaired(&self) -> bool {
-        self.rows.iter().skip(self.head.clamp(1, 2)).any(|row| {
+        self.rows.iter().skip(if self.head < 5 { self.head } else { 1 }).any(|row| {
             let lists = || row.iter().filter(|it| it.prints.len() > 1 && it.prints.iter().all(Print::starts_afresh));
             let Some(longest) = lists().max_by_key(|cell| cell.prints.len()) else { return false };
             let is_level = |line: &Print| longest.prints.iter().any(|other| other.is_level_with(line));
             let lists = || lists().filter(|cell| cell.prints.iter().all(is_level));
             let whole = lists().filter(|cell| cell.prints.len() == longest.prints.len()).count();
             longest.prints.len() > 2 && whole > 2 && lists().count() > whole
+        })
+    }
+
+    /// A row has several figures in one cell, each with a line of words, and in another cell a figure for just one of them.
+    pub(super) fn has_figure_unpaired(&self) -> bool {
+        let is_bare = |it: &Print| it.content.is_quantity() && it.content.letters == 0 && it.content.first != '(';
+        self.body().iter().any(|row| {
+            let figures = || row.iter().map(|cell| cell.prints.as_slice()).filter(|it| it.iter().all(is_bare));
+            let is_named = |line: &Print| prints(row).any(|it| it.content.letters > 1 && it.is_level_with(line));
+            let mut lists =
+                figures().filter(|it| it.len() > 1 && !it[0].is_level_with(&it[1]) && it.iter().all(is_named));
+            lists.any(|list| {
+                let others = row.iter().skip(2).map(|cell| cell.prints.as_slice()).filter(|it| it.iter().all(is_bare));
+                others
+                    .filter(|it| (1..list.len()).contains(&it.len()))
+                    .any(|it| list.iter().any(|line| line.is_level_with(&it[0])))
+            })
         })
     }
 

@@ -9,9 +9,9 @@ use crate::pdf::tables::columns::{Column, reached};
 /// Returns the room of a heading that is over no column.
 pub(super) fn place(line: &mut [Heading], lower: &[&Heading], columns: &[Column]) -> Option<(f64, f64)> {
     if let [only] = line
-        && is_title(only, columns)
+        && let Some(first) = first_under_title(only, columns)
     {
-        (only.columns, only.is_sure) = (0..columns.len(), true);
+        (only.columns, only.is_sure) = (first..columns.len(), true);
         return None;
     }
     let has_labels = columns[0].has_labels();
@@ -104,12 +104,16 @@ pub(super) fn place(line: &mut [Heading], lower: &[&Heading], columns: &[Column]
     None
 }
 
-/// Whether a heading is in the middle of a rule that runs over all the columns.
-fn is_title(heading: &Heading, columns: &[Column]) -> bool {
-    heading.rule.is_some_and(|rule| {
-        columns.iter().all(|column| (rule.x0..rule.x1).contains(&column.middle()))
-            && (heading.middle() - rule.center().x).abs() < 0.5 * heading.size
-    })
+/// A heading on a rule that runs over all the columns is of them all, or of all the figures, if it is in their middle.
+fn first_under_title(heading: &Heading, columns: &[Column]) -> Option<usize> {
+    let rule =
+        heading.rule.filter(|rule| columns.iter().all(|column| (rule.x0..rule.x1).contains(&column.middle())))?;
+    let is_in_middle = |from: f64, reach: f64| (heading.middle() - from.midpoint(rule.x1)).abs() < reach * heading.size;
+    match columns {
+        _ if is_in_middle(rule.x0, 0.5) => Some(0),
+        [labels, first, _, ..] if labels.has_labels() && is_in_middle(first.from, 2.0) => Some(1),
+        _ => None,
+    }
 }
 
 /// A short heading that is centred on two columns may reach over only one of them. Both are among those that are `open`.
