@@ -18,6 +18,7 @@ mod hyphens;
 mod layout;
 mod ligatures;
 mod listings;
+mod misnamed;
 mod names;
 mod objects;
 mod order;

@@ -5,7 +5,7 @@
 //! reading that cannot give each figure a cell of its own, under a heading of its own, is doubtful, and so is one that
 //! leaves a part of the table loose at its `edges`. An `audit` compares the finished cells with the page. Text that is
 //! still `loose` is searched for parts of tables, and for paragraphs that are `banded` by rules. Last, each table looks
-//! `around` itself. A doubtful table is not given as cells, but as `printed`.
+//! `around` itself, and one that is `headless` at the table above. A doubtful table is not given as cells, but as `printed`.
 
 mod aligned;
 mod around;

@@ -10,19 +10,22 @@ use crate::pdf::tables::rules::NEAR;
 
 impl Audit<'_> {
     pub(super) fn cells_differ(&self) -> bool {
-        self.has_wall_in_cell()
+        self.boxes_differ()
             || self.has_seam_in_cell()
             || self.has_cell_in_next_column()
             || self.has_two_texts_in_cell()
-            || self.has_border_in_cell()
             || self.has_cells_overlap()
             || self.has_levels_in_cell()
-            || self.has_line_aside()
             || (!self.is_ruled && (self.has_bracket_torn_off() || self.has_label_in_figure()))
     }
 
+    /// What can be wrong even with a cell that lines close off.
+    pub(super) fn boxes_differ(&self) -> bool {
+        self.has_wall_in_cell() || self.has_border_in_cell() || self.has_line_aside()
+    }
+
     /// A line of a cell stands far to the side of those above and below it, and so is another text.
-    pub(super) fn has_line_aside(&self) -> bool {
+    fn has_line_aside(&self) -> bool {
         let is_aside = |lines: &[Print]| {
             lines[1].from > lines[0].to.max(lines[2].to) + 4.0 * lines[1].size
                 && lines[2].baseline - lines[0].baseline < 1.8 * lines[0].size
@@ -51,7 +54,7 @@ impl Audit<'_> {
         self.body().iter().any(|row| !row[column - 1].is_empty() && is_mixed(&row[column]))
     }
 
-    pub(super) fn has_border_in_cell(&self) -> bool {
+    fn has_border_in_cell(&self) -> bool {
         // The heading of one column may have a rule of its own under its upper line.
         let is_own = |above: &Print, below: &Print| {
             let between = Rect::new(above.middle(), above.baseline, above.middle(), below.baseline);
@@ -90,7 +93,7 @@ impl Audit<'_> {
         })
     }
 
-    pub(super) fn has_wall_in_cell(&self) -> bool {
+    fn has_wall_in_cell(&self) -> bool {
         Self::is_cut(self.rows.iter(), |_, line| self.pieces.is_walled(line.x0, line.x1, line.y0))
     }
 

@@ -56,7 +56,7 @@ impl Audit<'_> {
                     let is_drawn_apart = || {
                         !pair[1].content.goes_on()
                             && !pair[0].is_level_with(&pair[1])
-                            && !self.are_drawn_together(&pair[0], &pair[1])
+                            && !self.is_drawn_next(&pair[0], &pair[1])
                     };
                     (!is_head || are_figures)
                         && (pair[1].starts_item(&pair[0], widths[*column]) || (lines > 1 && is_drawn_apart()))
@@ -87,7 +87,7 @@ impl Audit<'_> {
                 pair[0][column].is_words()
                     && below.baseline - above.baseline < 1.5 * below.size
                     && (!is_own_level(below, &pair[1]) || pair[0][column].prints.len() > 1)
-                    && self.are_drawn_together(above, below)
+                    && self.is_drawn_next(above, below)
             })
         };
         self.columns().any(|column| pairs().any(|pair| is_cut(&pair, column)))
@@ -140,7 +140,7 @@ impl Audit<'_> {
         })
     }
 
-    fn are_drawn_together(&self, above: &Print, below: &Print) -> bool {
+    fn is_drawn_next(&self, above: &Print, below: &Print) -> bool {
         self.drawn(above).1 + 1 == self.drawn(below).0
     }
 

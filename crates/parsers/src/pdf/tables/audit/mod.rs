@@ -7,6 +7,7 @@ mod cells;
 mod columns;
 mod headings;
 mod lines;
+mod lists;
 mod rows;
 
 use std::cell::OnceCell;
@@ -23,21 +24,14 @@ use crate::pdf::shapes::Bands;
 
 pub(super) fn fails(pieces: &Pieces, table: &Table, drawn: &Drawn) -> bool {
     let audit = Audit::of(pieces, table, drawn);
-    // Lines leave no doubt about which cell a text is in, but a cell may hold several rows, and a chart has lines too.
+    // Lines leave no doubt about which cell a text is in, but a cell may hold several texts, and a chart has lines too.
     if table.basis == Basis::Boxes {
-        return audit.has_axis()
-            || audit.has_labels_in_one()
-            || audit.has_border_in_cell()
-            || audit.has_wall_in_cell()
-            || audit.has_gap_through_row()
-            || audit.has_lines_unpaired()
-            || audit.has_figure_unpaired()
-            || audit.has_rows_run_together()
-            || audit.has_line_aside();
+        return audit.has_axis() || audit.boxes_differ() || audit.lists_differ();
     }
     audit.columns_differ()
         || audit.headings_differ()
         || audit.rows_differ()
+        || audit.lists_differ()
         || audit.cells_differ()
         || audit.lines_differ()
 }

@@ -2,7 +2,7 @@
 
 use hayro_interpret::kurbo::Rect;
 
-use super::{Audit, has_figures, prints, stretch};
+use super::{Audit, has_figures, prints};
 use crate::pdf::pieces::{extent, share};
 use crate::pdf::tables::cell::{Cell, Print, is_shared};
 use crate::pdf::tables::runs::CLOSE_ROWS;
@@ -12,13 +12,8 @@ impl<'a> Audit<'a> {
         self.tears_line()
             || self.has_label_of_later_row()
             || self.has_rows_in_one()
-            || self.has_labels_in_one()
-            || self.has_gap_through_row()
-            || self.has_lines_unpaired()
-            || self.has_figure_unpaired()
             || self.has_labels_both_ways()
             || self.may_be_lists()
-            || self.has_rows_run_together()
             || self.is_too_small()
             || self.has_text_across_rows()
             || self.has_figure_between_rows()
@@ -115,15 +110,6 @@ impl<'a> Audit<'a> {
         })
     }
 
-    /// A row has one line of figures, and a list of labels that it could be of.
-    pub(super) fn has_labels_in_one(&self) -> bool {
-        let edge = stretch(self.body().iter().flat_map(|row| &row[0].prints)).unwrap_or_default().1;
-        self.body().iter().any(|row| {
-            let ends = row[0].prints.windows(2).filter(|pair| pair[0].ends_before(&pair[1], edge)).count();
-            ends > 1 && has_figures(row) && row[1..].iter().all(|cell| cell.prints.len() <= 1)
-        })
-    }
-
     /// Words with no label seem to go on from the row above, but room or a rule puts them with the label below.
     fn has_line_of_next_row(&self) -> bool {
         let top = |row: &[Cell]| prints(row).map(|print| print.baseline).fold(f64::INFINITY, f64::min);
@@ -150,59 +136,6 @@ impl<'a> Audit<'a> {
                     && !is_ruled(bottom(last), top(next))
                     && rows[pair[0]..pair[1]].windows(2).any(is_parted)
             })
-    }
-
-    /// Every cell of a row has an empty line in it, at one height.
-    pub(super) fn has_gap_through_row(&self) -> bool {
-        let gaps = |cell: &'a Cell| {
-            let is_gap = |pair: &&[Print]| pair[0].has_gap_to(&pair[1]);
-            cell.prints.windows(2).filter(is_gap).map(|pair| pair[0].baseline..pair[1].baseline)
-        };
-        self.shared_rows().any(|row| {
-            let cells = || row.iter().filter(|cell| !cell.prints.is_empty());
-            let mut heights = cells().take(1).flat_map(gaps).map(|gap| gap.start.midpoint(gap.end));
-            cells().count() > 1 && heights.any(|y| cells().all(|cell| gaps(cell).any(|gap| gap.contains(&y))))
-        })
-    }
-
-    /// Three cells of a row are lists that are level with each other, and another has items for only some of their lines.
-    pub(super) fn has_lines_unpaired(&self) -> bool {
-        self.rows.iter().skip(if self.head < 5 { self.head } else { 1 }).any(|row| {
-            let lists = || row.iter().filter(|it| it.prints.len() > 1 && it.prints.iter().all(Print::starts_afresh));
-            let Some(longest) = lists().max_by_key(|cell| cell.prints.len()) else { return false };
-            let is_level = |line: &Print| longest.prints.iter().any(|other| other.is_level_with(line));
-            let lists = || lists().filter(|cell| cell.prints.iter().all(is_level));
-            let whole = lists().filter(|cell| cell.prints.len() == longest.prints.len()).count();
-            longest.prints.len() > 2 && whole > 2 && lists().count() > whole
-        })
-    }
-
-    /// A row has several figures in one cell, each with a line of words, and in another cell a figure for just one of them.
-    pub(super) fn has_figure_unpaired(&self) -> bool {
-        let is_bare = |it: &Print| it.content.is_quantity() && it.content.letters == 0 && it.content.first != '(';
-        self.body().iter().any(|row| {
-            let figures = || row.iter().map(|cell| cell.prints.as_slice()).filter(|it| it.iter().all(is_bare));
-            let is_named = |line: &Print| prints(row).any(|it| it.content.letters > 1 && it.is_level_with(line));
-            let mut lists =
-                figures().filter(|it| it.len() > 1 && !it[0].is_level_with(&it[1]) && it.iter().all(is_named));
-            lists.any(|list| {
-                let others = row.iter().skip(2).map(|cell| cell.prints.as_slice()).filter(|it| it.iter().all(is_bare));
-                others
-                    .filter(|it| (1..list.len()).contains(&it.len()))
-                    .any(|it| list.iter().any(|line| line.is_level_with(&it[0])))
-            })
-        })
-    }
-
-    /// A label is a list of three or more, and each of its lines is level with one of the last cell, which has no others.
-    pub(super) fn has_rows_run_together(&self) -> bool {
-        self.body().iter().any(|row| {
-            let (labels, last) = (&row[0].prints, &row[row.len() - 1].prints);
-            labels.len() > 2
-                && labels.len() == last.len()
-                && !row[0].text.letters.contains('\n')
-                && labels.iter().zip(last).all(|(label, own)| label.starts_afresh() && label.is_level_with(own))
-        })
     }
 
     /// Two rows of words with a gap in them may line up by chance, as callouts or the parts of a formula do.

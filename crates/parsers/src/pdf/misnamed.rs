@@ -1,0 +1,57 @@
+//! Finds signs that a font gives its glyphs the wrong names, which nothing in the file can put right.
+
+use super::canvas::Canvas;
+use super::glyphs::{Glyph, Ink};
+
+const FALSE_DIGITS: &str = "The numbers on this page are uncertain: a font gives two different digits the same name.";
+const FALSE_SIGNS: &str =
+    "The numbers on this page are uncertain: a font seems to name signs such as ± or < as other characters.";
+const FALSE_LETTERS: &str =
+    "The words on this page are uncertain: a font names the strokes that stretch them as letters.";
+const FALSE_VOWELS: &str =
+    "The words on this page are uncertain: a font names the letters of an Indian script wrongly, or out of order.";
+
+/// What to say of the page.
+pub(super) fn doubts(canvas: &Canvas) -> Vec<&'static str> {
+    let doubts = [
+        (canvas.has_false_digits, FALSE_DIGITS),
+        (has_false_signs(&canvas.glyphs), FALSE_SIGNS),
+        (has_false_letters(&canvas.glyphs), FALSE_LETTERS),
+        (has_false_vowels(&canvas.glyphs), FALSE_VOWELS),
+    ];
+    doubts.into_iter().filter_map(|(holds, doubt)| holds.then_some(doubt)).collect()
+}
+
+/// A font of mathematical signs often names them after the keys that type them. Such a "7" or "," before a digit is far
+/// wider than that digit, though not square as in Chinese.
+fn has_false_signs(glyphs: &[Glyph]) -> bool {
+    let width = |glyph: &Glyph| glyph.start.distance(glyph.end) / glyph.size;
+    glyphs.windows(2).any(|pair| {
+        let (sign, digit) = (&pair[0], &pair[1]);
+        digit.letter.is_ascii_digit()
+            && matches!(sign.letter, '0'..='9' | ',' | '.' | ';' | ':' | '!' | '(' | ')' | '"')
+            && matches!(sign.ink, Ink::Colour(_))
+            && width(sign) > 0.75
+            && (width(sign) - 1.0).abs() > 0.01
+            && sign.size == digit.size
+            && (0.45..0.6).contains(&width(digit))
+            && sign.gap(digit).abs() < 0.5
+    })
+}
+
+/// No word in Arabic script has a letter four times in a row.
+fn has_false_letters(glyphs: &[Glyph]) -> bool {
+    let is_letter = |letter: char| ('\u{621}'..='\u{64A}').contains(&letter) && letter != '\u{640}';
+    glyphs
+        .windows(4)
+        .any(|run| is_letter(run[0].letter) && run.iter().all(|it| it.letter == run[0].letter && !it.is_tail))
+}
+
+/// In the scripts of India, the sign of a vowel follows a consonant. It starts no word.
+fn has_false_vowels(glyphs: &[Glyph]) -> bool {
+    // Each script has a block of 128 codes, with its consonants and signs at the same places.
+    let place = |glyph: &Glyph| ('\u{900}'..'\u{D80}').contains(&glyph.letter).then_some(glyph.letter as u32 % 128);
+    let is_sign = |glyph: &Glyph| matches!(place(glyph), Some(0x3E..=0x4C));
+    let is_false = |pair: &&[Glyph]| is_sign(&pair[1]) && !matches!(place(&pair[0]), Some(0x15..=0x3C | 0x58..=0x5F));
+    glyphs.windows(2).filter(is_false).nth(1).is_some()
+}
