@@ -23,8 +23,9 @@ fn closed(last: &str) -> String {
 fn headings_that_only_their_shading_parts_from_the_first_row_are_a_row() {
     let shading = "0.8 g 45 694 455 20 re f 0 g\n";
     let text = line(700, ["Part", "Kind", "Use"]) + &line(680, ["Bolt", "Steel", "Frame"]);
-    let page = [shading, &text, &line(660, ["Nut", "Brass", "Spare"]), &grid(&SIDES, &[714, 674, 654])].concat();
-    assert_eq!(lines(&page), ["| Part | Kind | Use |", "| Bolt | Steel | Frame |", "| Nut | Brass | Spare |"]);
+    let rest: String = (0..4).map(|n| line(660 - 20 * n, ["Nut", "Brass", "Spare"])).collect();
+    let page = [shading, &text, &rest, &grid(&SIDES, &[714, 674, 654, 634, 614, 594])].concat();
+    assert_eq!(lines(&page)[..2], ["| Part | Kind | Use |", "| Bolt | Steel | Frame |"]);
 }
 
 #[test]
@@ -132,11 +133,11 @@ fn rows_under_a_bold_row_that_is_their_sum_are_its_parts() {
 }
 
 #[test]
-fn figures_that_lack_some_columns_of_the_table_above_are_not_a_table_of_their_own() {
-    let titles: String = (0..5).map(|n| at(50, 652 - 14 * n, "Air and water")).collect();
-    let upper = months(714) + &body(700, &EDGES);
-    let read = lines(&(upper + &titles + &body(560, &[300, 440])));
-    assert!(read[0].contains("uncertain") || read.iter().all(|line| line.matches('|').count() == 6), "{read:#?}");
+fn rows_with_no_headings_under_a_doubtful_table_are_given_with_it() {
+    let upper = words(714, &[(283, "Jan"), (352, "Feb"), (422, "Jan"), (493, "Feb")]) + &body(700, &EDGES);
+    let answers = |y: i32| words(y, &[(50, "Has a policy"), (283, "Yes"), (353, "Yes"), (423, "Yes"), (493, "Yes")]);
+    let read = lines(&(upper + &at(50, 630, "Climate") + &[600, 586, 572].map(answers).concat()));
+    assert!(read[0].contains("uncertain") && read.iter().all(|line| !line.contains('|')), "{read:#?}");
 }
 
 #[test]
@@ -220,4 +221,17 @@ fn a_date_that_is_ruled_off_over_all_figures_is_not_of_the_middle_column() {
     let head = words(714, &[(283, "Jan"), (388, "Feb"), (493, "Mar")]);
     let read = lines(&(date + &head + &body(700, &[300, 405, 510])));
     assert_eq!(read[..2], ["|  | This year |  |  |", "|  | Jan | Feb | Mar |"]);
+}
+
+#[test]
+fn figures_that_are_only_a_space_from_the_next_column_are_marked() {
+    let one = |(text, n): (&&str, i32)| {
+        at(50, 700 - 14 * n, "Diesel")
+            + &at(150, 700 - 14 * n, "12")
+            + &at(250, 700 - 14 * n, "1.63")
+            + &at(272.5, 700 - 14 * n, text)
+    };
+    let rows: String = ["Boiling point", "Weight of it", "Share of fat"].iter().zip(0..).map(one).collect();
+    let head = words(714, &[(50, "Name"), (150, "Size"), (255, "Per")]) + &at(272.5, 714, "What was asked");
+    assert!(is_marked(&(head + &rows)));
 }

@@ -312,3 +312,15 @@ fn an_arrow_in_a_cell_is_neither_a_letter_nor_a_merged_cell() {
         "| Bath | [Arrow: ↑] |"
     );
 }
+
+#[test]
+fn a_number_that_is_drawn_from_its_end_has_no_space_in_it() {
+    let digits = [(116.68, "4"), (111.12, "1"), (105.56, "7"), (100.0, "9"), (97.22, " "), (94.44, " ")];
+    let number: String = digits.iter().map(|(x, digit)| at(*x, 700, digit)).collect();
+    assert_eq!(lines(&number), ["9714"]);
+    let table = at(50, 720, "Kind")
+        + &at(100, 720, "Sum")
+        + &at(50, 700, "Rent")
+        + &super::whole::grid(&[45, 90, 140], &[734, 714, 694]);
+    assert_eq!(lines(&(table + &number))[1], "| Rent | 9714 |");
+}

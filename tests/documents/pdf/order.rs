@@ -23,3 +23,15 @@ fn parts_that_are_stored_in_any_order_are_read_by_their_places_and_marked() {
     assert!(is_jumbled(&read), "{read:#?}");
     assert_eq!(read[1..], in_order);
 }
+
+#[test]
+fn a_short_table_is_read_after_the_long_one_on_its_left() {
+    let table = |x: i32, name: &str, rows: i32| {
+        let ys: Vec<i32> = (0..=rows).map(|n| 714 - 20 * n).collect();
+        let cells: String =
+            (0..rows).map(|n| at(x + 5, 700 - 20 * n, name) + &at(x + 105, 700 - 20 * n, "Kept")).collect();
+        cells + &super::whole::grid(&[x, x + 100, x + 200], &ys)
+    };
+    let read = lines(&(table(320, "Late", 3) + &table(50, "Early", 12)));
+    assert_eq!(read.last().unwrap(), "| Late | Kept |", "{read:#?}");
+}

@@ -168,15 +168,9 @@ fn lists_that_are_drawn_one_after_another_are_not_paired_into_rows() {
 
 #[test]
 fn a_menu_beside_a_table_is_not_its_labels() {
-    let menu: String =
-        ["Home", "Photos", "Diary", "Leave"].iter().zip(0..).map(|(it, n)| at(5, 728 - 12 * n, it)).collect();
-    let picture = "
-        Mon       Tue       Wed
-
-        12        13        14
-
-        19        20        21
-
-        26        27        28";
-    assert!(is_marked(&(sketch(picture) + &menu)));
+    let menu = [(726, "Home"), (692, "Photos"), (665, "Diary"), (636, "Leave")].map(|(y, it)| at(5, y, it)).concat();
+    let week =
+        |n: i32| (0..3).map(|day| at(90 + 50 * day, 696 - 28 * n, &(10 + 7 * n + day).to_string())).collect::<String>();
+    let days = at(90, 724, "Mon") + &at(140, 724, "Tue") + &at(190, 724, "Wed");
+    assert!(is_marked(&(days + &(0..3).map(week).collect::<String>() + &menu)));
 }

@@ -23,19 +23,28 @@ pub(super) fn doubts(canvas: &Canvas) -> Vec<&'static str> {
 }
 
 /// A font of mathematical signs often names them after the keys that type them. Such a "7" or "," before a digit is far
-/// wider than that digit, though not square as in Chinese.
+/// wider than that digit, though not square as in Chinese, and such an "N" after one is far narrower.
 fn has_false_signs(glyphs: &[Glyph]) -> bool {
     let width = |glyph: &Glyph| glyph.start.distance(glyph.end) / glyph.size;
-    glyphs.windows(2).any(|pair| {
-        let (sign, digit) = (&pair[0], &pair[1]);
+    let is_false = |sign: &Glyph, digit: &Glyph, is_before: bool| {
+        let is_too_wide = || {
+            is_before
+                && matches!(sign.letter, '0'..='9' | ',' | '.' | ';' | ':' | '!' | '(' | ')' | '"')
+                && width(sign) > 0.75
+                && (width(sign) - 1.0).abs() > 0.01
+        };
+        let is_too_narrow = || {
+            matches!(sign.letter, 'A'..='D' | 'G' | 'H' | 'M'..='Q' | 'U' | 'W') && width(sign) < 0.75 * width(digit)
+        };
         digit.letter.is_ascii_digit()
-            && matches!(sign.letter, '0'..='9' | ',' | '.' | ';' | ':' | '!' | '(' | ')' | '"')
+            && (is_too_wide() || is_too_narrow())
             && matches!(sign.ink, Ink::Colour(_))
-            && width(sign) > 0.75
-            && (width(sign) - 1.0).abs() > 0.01
+            && !sign.is_tail
             && sign.size == digit.size
             && (0.45..0.6).contains(&width(digit))
-            && sign.gap(digit).abs() < 0.5
+    };
+    glyphs.windows(2).any(|pair| {
+        (is_false(&pair[0], &pair[1], true) || is_false(&pair[1], &pair[0], false)) && pair[0].gap(&pair[1]).abs() < 0.5
     })
 }
 

@@ -42,9 +42,10 @@ pub(super) fn of_reading(drawn: Vec<Passage>) -> (Vec<Passage>, bool) {
     let mut blocks = from_the_top(drawn);
     let moved = put_under_captions(&mut blocks);
     let torn = count_torn(&blocks.iter().collect::<Vec<_>>());
+    // For one stray block, the order of drawing is still the better guess.
     if torn > 1 {
         let order = places::order(&blocks.iter().map(|block| block.rect).collect::<Vec<_>>());
-        if count_torn(&order.iter().map(|index| &blocks[*index]).collect::<Vec<_>>()) < torn {
+        if count_torn(&order.iter().map(|index| &blocks[*index]).collect::<Vec<_>>()) <= torn / 2 {
             let mut rest: Vec<Option<Passage>> = blocks.into_iter().map(Some).collect();
             blocks = order.iter().filter_map(|index| rest[*index].take()).collect();
         }
@@ -57,7 +58,7 @@ fn is_within(reach: f64, above: &Passage, below: &Passage) -> bool {
     a.x0 < b.x1 && b.x0 < a.x1 && a.y0 < b.y0 && (-3.0..reach).contains(&(b.y0 - a.y1))
 }
 
-/// How many blocks stand right under another, and are not read so.
+/// How many blocks stand right under another and are not read after it. Two tables that have changed places count as two.
 fn count_torn(blocks: &[&Passage]) -> usize {
     let texts: Vec<&Passage> = blocks.iter().copied().filter(|block| block.is_text).collect();
     let is_torn = |(own, block): &(usize, &&Passage)| {
@@ -72,7 +73,22 @@ fn count_torn(blocks: &[&Passage]) -> usize {
             texts.get(place + 1..*own).is_none_or(|between| between.iter().any(is_astray))
         })
     };
-    if texts.len() > MOST_CHECKED { 0 } else { texts.iter().enumerate().filter(is_torn).count() }
+    // A table may go on from the foot of one column to the head of the next.
+    let is_early = |(own, block): &(usize, &&Passage)| {
+        let is_table = |it: &Passage| matches!(it.content, Content::Table(_));
+        let is_on_left = |it: &&Passage| {
+            is_table(it)
+                && it.rect.x1 < block.rect.x0
+                && it.rect.y0 < block.rect.y1
+                && block.rect.y1 < it.rect.y1 - FARTHEST
+        };
+        is_table(block) && texts[own + 1..].iter().any(is_on_left)
+    };
+    if texts.len() > MOST_CHECKED {
+        0
+    } else {
+        texts.iter().enumerate().map(|it| usize::from(is_torn(&it)) + 2 * usize::from(is_early(&it))).sum()
+    }
 }
 
 /// Returns how many had to be moved.

@@ -92,7 +92,7 @@ impl<'a> Pieces<'a> {
     fn breaks(&self, last: usize, next: usize) -> bool {
         let (a, b) = (&self.glyphs[last], &self.glyphs[next]);
         let gap = a.gap(b);
-        let is_level = a.start.y == b.start.y && a.size == b.size && a.is_upright() && b.is_upright();
+        let is_level = (a.start.y - b.start.y).abs() < 0.01 && a.size == b.size && a.is_upright() && b.is_upright();
         if is_level
             && gap.abs() < WORD_GAP / 2.0
             && a.letter.is_ascii_alphabetic()
@@ -156,7 +156,12 @@ impl<'a> Pieces<'a> {
         rule
     }
 
-    fn piece(&self, range: Range<usize>) -> Piece {
+    fn piece(&self, mut range: Range<usize>) -> Piece {
+        // Where a number is drawn from its end, the spaces before it come after its first digit.
+        let first = &self.glyphs[range.start];
+        let is_before = |it: &&Glyph| it.letter == ' ' && first.letter.is_ascii_digit() && it.start.x < first.start.x;
+        range.end -=
+            self.glyphs[range.clone()].iter().rev().take_while(is_before).filter(|_| first.is_upright()).count();
         let glyphs = &self.glyphs[range.clone()];
         let (mut rect, mut main) = (glyphs[0].rect(), &glyphs[0]);
         for glyph in glyphs.iter().filter(|glyph| !glyph.letter.is_whitespace()) {

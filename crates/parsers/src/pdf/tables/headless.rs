@@ -19,8 +19,13 @@ pub(super) fn join(pieces: &Pieces, tables: &mut Vec<Table>) {
                 && (-3.0..FARTHEST).contains(&(lower.rect.y0 - upper.rect.y1))
         };
         // Nothing shows whether the first row of a table of words is its headings.
-        let may_go_on = |upper: &usize| is_headless(lower) || (tables[*upper].is_doubtful && lower.head.is_none());
-        let upper = tables[..index].iter().rposition(is_over).filter(|_| !lower.is_doubtful && !lower.is_ruled());
+        let may_go_on = |upper: &usize| {
+            (!lower.is_ruled() && is_headless(lower)) || (tables[*upper].is_doubtful && lower.head.is_none())
+        };
+        let upper = tables[..index]
+            .iter()
+            .rposition(is_over)
+            .filter(|_| !lower.is_doubtful && (!lower.is_ruled() || lower.rows.len() == 1));
         let torn = upper.filter(may_go_on).and_then(|upper| {
             let area = tables[upper].rect.union(lower.rect);
             let between = text_in(pieces, tables, Rect { y0: tables[upper].rect.y1, y1: lower.rect.y0, ..area });

@@ -180,15 +180,16 @@ fn fills_gaps(stray: &Line, line: &Line) -> bool {
         && stray.entries.iter().all(|entry| entry.content.is_quantity() && fits(entry))
 }
 
-/// For each column, whether it is one of three or more that start something new on each line of a row. In a narrow
-/// cell, nothing else shows that a full line is a whole item.
+/// For each column, whether it has a word or two on each line of a row in which three cells start something new on each.
+/// In a narrow cell, nothing else shows that a full line is a whole item.
 fn paired(row: &[Line], columns: usize) -> Vec<bool> {
-    let is_list = |column: usize| {
-        let is_item = |it: &Entry| it.column == column && it.print.is_some_and(|print| print.starts_afresh());
+    let has_on_each_line = |column: usize, test: fn(&Print) -> bool| {
+        let is_item = |it: &Entry| it.column == column && it.print.as_ref().is_some_and(test);
         row.len() > 1 && row.iter().all(|line| line.entries.iter().any(is_item))
     };
-    let lists: Vec<bool> = (0..columns).map(is_list).collect();
-    if lists.iter().filter(|is_list| **is_list).count() > 2 { lists } else { vec![false; columns] }
+    let has_lists = (0..columns).filter(|column| has_on_each_line(*column, Print::starts_afresh)).count() > 2;
+    let is_item = |line: &Print| line.starts_afresh() || line.content.words < 3;
+    (0..columns).map(|column| has_lists && has_on_each_line(column, is_item)).collect()
 }
 
 /// The cells of one row, in columns that have room for lines of these `widths`.

@@ -3,7 +3,9 @@
 use hayro_interpret::kurbo::Rect;
 
 use super::{Audit, Stretch, has_figures, prints, stretch};
+use crate::pdf::glyphs::Glyph;
 use crate::pdf::pieces::{extent, share};
+use crate::pdf::spell::WORD_GAP;
 use crate::pdf::tables::cell::{Cell, Print, is_shared};
 
 impl<'a> Audit<'a> {
@@ -18,7 +20,26 @@ impl<'a> Audit<'a> {
                     || self.has_label_among_figures()
                     || self.has_column_beside_rules()
                     || self.has_foreign_column()
+                    || self.has_column_in_cells()
                     || self.is_scattered()))
+    }
+
+    /// Each cell of a column starts with a number, and goes on with words just where a word of the heading starts.
+    fn has_column_in_cells(&self) -> bool {
+        let starts = |line: &Print| -> Vec<f64> {
+            let glyphs = self.levels().under(line).flat_map(|(_, piece)| &self.pieces.glyphs[piece.glyphs.clone()]);
+            let inked: Vec<&Glyph> = glyphs.filter(|it| it.letter != ' ').collect();
+            inked.windows(2).filter(|pair| pair[0].gap(pair[1]) > WORD_GAP).map(|pair| pair[1].start.x).collect()
+        };
+        self.columns().skip(1).any(|column| {
+            let lines = || self.body().iter().filter_map(|row| row[column].prints.first());
+            let heading = self.rows[..self.head].last().and_then(|row| row[column].prints.last());
+            lines().count() > 2
+                && lines().all(|it| it.content.first.is_ascii_digit() && it.content.letters > 3)
+                && heading.is_some_and(|heading| {
+                    starts(heading).iter().any(|x| lines().all(|it| starts(it).iter().any(|own| (own - x).abs() < 0.3)))
+                })
+        })
     }
 
     /// An outer column was drawn apart from the others, and its lines are not level with theirs.

@@ -23,8 +23,25 @@ impl<'a> Audit<'a> {
                     || self.has_group_in_heading()
                     || self.has_figures_unheaded()
                     || self.has_headings_in_one()
+                    || self.has_heading_torn()
                     || self.has_heading_beside_column()
                     || self.has_heading_cut()))
+    }
+
+    /// Two lines that are flush with each other, and as close as those of one heading, are given to different columns.
+    fn has_heading_torn(&self) -> bool {
+        self.rows[..self.head].windows(2).any(|pair| {
+            self.columns().skip(1).any(|column| {
+                let Some(above) = pair[0][column].prints.last() else { return false };
+                let mut earlier = pair[1][1..column].iter().filter_map(|cell| cell.prints.first());
+                earlier.any(|below| {
+                    (above.to - below.to).abs() < above.size
+                        && below.baseline - above.baseline < 1.4 * above.size
+                        && below.content.first != '('
+                        && !self.has_border_between(above, below)
+                })
+            })
+        })
     }
 
     /// Words head an empty column, and the figures beside it have none of their own.

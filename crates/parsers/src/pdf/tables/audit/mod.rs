@@ -107,10 +107,13 @@ impl<'a> Audit<'a> {
         self.rows.iter().filter(|row| is_shared(row))
     }
 
+    fn levels(&self) -> &Levels<'a> {
+        self.levels.get_or_init(|| Levels::of(self.pieces, self.members))
+    }
+
     /// The first and last piece of a line, in the order of drawing.
     fn drawn(&self, line: &Print) -> (usize, usize) {
-        let levels = self.levels.get_or_init(|| Levels::of(self.pieces, self.members));
-        extent(levels.under(line).map(|(id, _)| (id, id)))
+        extent(self.levels().under(line).map(|(id, _)| (id, id)))
     }
 
     fn is_of_words(&self) -> bool {
