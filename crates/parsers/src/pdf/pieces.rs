@@ -157,11 +157,14 @@ impl<'a> Pieces<'a> {
     }
 
     fn piece(&self, mut range: Range<usize>) -> Piece {
-        // Where a number is drawn from its end, the spaces before it come after its first digit.
-        let first = &self.glyphs[range.start];
-        let is_before = |it: &&Glyph| it.letter == ' ' && first.letter.is_ascii_digit() && it.start.x < first.start.x;
-        range.end -=
-            self.glyphs[range.clone()].iter().rev().take_while(is_before).filter(|_| first.is_upright()).count();
+        // Where a number is drawn from its end, the spaces that come after its first digit are somewhere else.
+        if let [digit, space, rest @ ..] = &self.glyphs[range.clone()]
+            && digit.letter.is_ascii_digit()
+            && digit.gap(space).abs() > NUMBER_GAP
+            && std::iter::once(space).chain(rest).all(|glyph| glyph.letter == ' ')
+        {
+            range.end = range.start + 1;
+        }
         let glyphs = &self.glyphs[range.clone()];
         let (mut rect, mut main) = (glyphs[0].rect(), &glyphs[0]);
         for glyph in glyphs.iter().filter(|glyph| !glyph.letter.is_whitespace()) {
