@@ -1,7 +1,7 @@
 //! A cell holds what is printed in it, and nothing of its neighbours.
 
 use super::accounts::{body, is_marked, row, words};
-use super::draw::{File, at, lines, picture, rule};
+use super::draw::{File, at, lines, picture, rule, stream};
 use super::whole::{EDGES, grid, months};
 
 const SIDES: [i32; 4] = [45, 200, 350, 500];
@@ -234,4 +234,80 @@ fn figures_that_are_only_a_space_from_the_next_column_are_marked() {
     let rows: String = ["Boiling point", "Weight of it", "Share of fat"].iter().zip(0..).map(one).collect();
     let head = words(714, &[(50, "Name"), (150, "Size"), (255, "Per")]) + &at(272.5, 714, "What was asked");
     assert!(is_marked(&(head + &rows)));
+}
+
+#[test]
+fn dashes_that_are_set_in_from_the_figures_of_their_column_are_in_it() {
+    let one = |(last, n): (&&str, i32)| {
+        let edge = if *last == "1" { 400 } else { 388 };
+        row(700 - 14 * n, "Village", &["120", last], &[300, edge])
+    };
+    let page: String = ["-", "1", "-", "-", "1", "-"].iter().zip(0..).map(one).collect();
+    // Some spreadsheets write Unicode's hyphen.
+    let map = stream("", "1 begincodespacerange <00> <FF> endcodespacerange 1 beginbfchar <2D> <2010> endbfchar");
+    let fonts = "/H<</Type/Font/Subtype/Type1/BaseFont/Helvetica/ToUnicode 5 0 R>>";
+    let content: String = page
+        .lines()
+        .map(|it| if it.contains("(-)") { it.replace("/F ", "/H ") } else { it.to_owned() } + "\n")
+        .collect();
+    let read = File { content: &content, fonts, objects: &[&map], ..File::default() }.lines();
+    assert_eq!(read[..2], ["| Village | 120 | \u{2010} |", "| Village | 120 | 1 |"]);
+}
+
+#[test]
+fn words_in_columns_that_are_typed_with_spaces_keep_their_places() {
+    let typed = [
+        "Grouping          Kind              Points to",
+        "-----------------------",
+        "Clinical tools    Slide stainers    Tissue work",
+        "Office            Printers          Paper goods",
+    ];
+    let content = format!("BT /C 10 Tf 12 TL 50 700 Td {} ET", typed.map(|line| format!("({line}) ' ")).concat());
+    let read =
+        File { content: &content, fonts: "/C<</Type/Font/Subtype/Type1/BaseFont/Courier>>", ..File::default() }.lines();
+    assert!(read[0].contains("uncertain") && read[3].starts_with("Clinical tools  "), "{read:#?}");
+}
+
+#[test]
+fn a_line_of_dashes_is_joined_to_no_word() {
+    assert_eq!(
+        lines(&[at(50, 700, "Name"), at(50, 688, "-----"), at(50, 676, "Name")].concat()),
+        ["Name", "-----", "Name"]
+    );
+}
+
+#[test]
+fn a_strip_of_shading_strikes_nothing_out() {
+    assert_eq!(lines(&format!("0.85 g 50 702 31 1.5 re f 0 g {}", at(50, 700, "245.41"))), ["245.41"]);
+}
+
+#[test]
+fn a_box_of_words_beside_two_rows_is_of_both() {
+    let rows = line(680, ["Rise time", "V=2V", "Short"]) + &line(660, ["Fall time", "I=1mA", "Long"]);
+    let short = rule((45, 674), (200, 674)) + &rule((350, 674), (500, 674));
+    let read = lines(&[line(700, ["Part", "When", "Use"]), rows, grid(&SIDES, &[714, 694, 654]), short].concat());
+    assert_eq!(read[2], "| Fall time | ↑ | Long |");
+}
+
+#[test]
+fn a_name_under_the_middle_of_all_bits_is_not_given_to_one() {
+    let bits = |y: i32| (0..8).map(|n| at(60 + 60 * n, y, &(7 - n).to_string())).collect::<String>();
+    assert!(is_marked(&[bits(700), at(250, 686, "Checksum"), bits(672), at(250, 658, "Checksum"), bits(644)].concat()));
+}
+
+#[test]
+fn a_label_that_is_flush_with_the_first_figures_is_marked() {
+    let head = words(742, &[(283, "Jan"), (352, "Feb"), (422, "Mar"), (493, "Apr")]);
+    let place =
+        at(241, 727, "London, New") + &words(721, &[(50, "Place"), (346, "Paris")]) + &at(230, 715, "York, Singapore");
+    let read = lines(&(head + &place + &body(700, &EDGES)));
+    assert!(!read.iter().any(|line| line.starts_with("| London") || line.starts_with("| York")), "{read:#?}");
+}
+
+#[test]
+fn an_answer_for_only_the_second_label_of_a_row_is_marked() {
+    let two = |x: i32, first: &str, second: &str| at(x, 660, first) + &at(x, 648, second);
+    let read =
+        lines(&closed(&[two(50, "Interviews", "Agreements"), two(205, "Yes", "Yes"), at(355, 648, "Yes")].concat()));
+    assert!(read[0].contains("uncertain") || read.len() == 4, "{read:#?}");
 }

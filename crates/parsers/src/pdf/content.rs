@@ -93,8 +93,8 @@ impl Content {
     /// What stands where a figure is missing, such as a dash or "n/a".
     pub(super) fn is_placeholder(&self) -> bool {
         let is_none = matches!(self.first, 'n' | 'N') && self.length <= 4 && self.letters >= 2 && self.last != 'e';
-        let is_dash = matches!(self.first, '—' | '–' | '-' | '−' | '*' | '…' | '.');
-        let is_signed_dash = spell::is_currency(self.first) && matches!(self.last, '—' | '–' | '-' | '−');
+        let is_dash = spell::is_dash(self.first) || matches!(self.first, '*' | '…' | '.');
+        let is_signed_dash = spell::is_currency(self.first) && spell::is_dash(self.last);
         self.digits == 0 && (is_none || (self.letters == 0 && (is_dash || is_signed_dash)))
     }
 
@@ -114,7 +114,7 @@ impl Content {
     /// What follows a currency's sign: a number, or the dash that stands for none.
     pub(super) fn is_amount(&self) -> bool {
         (self.is_value() && !self.is_mark && !spell::is_currency(self.first))
-            || (self.length == 1 && matches!(self.first, '—' | '–' | '-'))
+            || (self.length == 1 && spell::is_dash(self.first))
     }
 
     /// The bullet or number of an item in a list.

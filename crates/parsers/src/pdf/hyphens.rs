@@ -35,6 +35,10 @@ pub(super) fn mark_kept(glyphs: &mut [Glyph]) {
         let Some(next) = next.filter(|next| hyphen.step(&glyphs[*next]) >= LINE_STEP) else { continue };
         let first = glyphs[..=at].chunk_by(is_one_word).next_back().unwrap_or_default();
         let start = spelled(first);
+        // A line of dashes is no word.
+        if !start.contains(char::is_alphanumeric) {
+            continue;
+        }
         let end = spelled(glyphs[next..].chunk_by(is_one_word).next().unwrap_or_default());
         let whole = bare(&(start.clone() + &end));
         let is_address = whole.contains("://") || whole.starts_with("www.") || whole.contains('@');

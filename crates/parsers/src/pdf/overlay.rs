@@ -137,8 +137,10 @@ pub(super) fn drop_overprints(glyphs: &mut Vec<Glyph>) {
 
 /// Marks the glyphs that a line runs through.
 pub(super) fn strike_out(canvas: &mut Canvas) {
+    // A pale one is a strip of the shading behind the text.
+    let is_pale = |shape: &Shape| shape.colour.is_some_and(|colour| colour.iter().all(|part| *part > 190));
     let rules: Vec<Rect> =
-        canvas.shapes.iter().filter(|shape| shape.is_across() && !shape.is_white()).map(|shape| shape.rect).collect();
+        canvas.shapes.iter().filter(|shape| shape.is_across() && !is_pale(shape)).map(|shape| shape.rect).collect();
     if rules.is_empty() {
         return;
     }

@@ -85,6 +85,10 @@ pub(super) fn is_currency(letter: char) -> bool {
     matches!(letter, '$' | '£' | '€' | '¥')
 }
 
+pub(super) fn is_dash(letter: char) -> bool {
+    matches!(letter, '-' | '\u{2010}'..='\u{2015}' | '−' | '－')
+}
+
 pub(super) fn is_dot(letter: char) -> bool {
     matches!(letter, '.' | '·' | '…')
 }

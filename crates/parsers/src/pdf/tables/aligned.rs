@@ -172,7 +172,7 @@ fn is_worth_a_table(pieces: &Pieces, rows: &[Row], columns: &[Column], rules: &B
     }
 }
 
-fn is_code(pieces: &Pieces, row: &Row) -> bool {
+pub(super) fn is_code(pieces: &Pieces, row: &Row) -> bool {
     let ids = row.phrases.iter().flat_map(|phrase| &phrase.pieces);
     let mut glyphs = ids.flat_map(|id| &pieces.glyphs[pieces.all[*id].glyphs.clone()]);
     glyphs.any(|glyph| matches!(glyph.letter, '=' | '<' | '{' | '|' | ';'))

@@ -177,8 +177,10 @@ impl Sorter<'_> {
         };
         let prints = || lines.iter().map(|(line, ..)| line);
         let rows = area.rows.1 - area.rows.0;
-        // A box beside many rows, with a line for few of them, is a note on them all.
-        let is_sparse = area.columns.0 > 0 && 2 * lines.len() <= rows + 1 && prints().any(|it| it.content.letters > 0);
+        // A box beside two rows, or beside many with a line for few of them, is a note on them all.
+        let is_sparse = area.columns.0 > 0
+            && (2 * lines.len() <= rows + 1 || rows == 1)
+            && prints().any(|it| it.content.letters > 0);
         let is_drawn_by_rows = 2 * apart > changes || (apart > 0 && fresh > 0);
         // Text that was drawn as one may still be typed so that each line is level with a row.
         let is_one_to_a_row = (changes + 1, fresh) == (lines.len(), changes)

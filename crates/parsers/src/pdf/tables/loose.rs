@@ -2,7 +2,7 @@
 
 use hayro_interpret::kurbo::Rect;
 
-use super::aligned::is_typewritten;
+use super::aligned::{is_code, is_typewritten};
 use super::edges::loose_rows;
 use super::numeric::has_figures;
 use super::runs::{FARTHEST_ROWS, is_shared, line_up, overlap};
@@ -40,7 +40,7 @@ pub(super) fn gather(pieces: &Pieces, found: &mut Found, rules: &Bands<Rect>, wa
         for run in rows.chunk_by(is_close) {
             let first = run.iter().position(|row| row.phrases.len() > 1).unwrap_or(0);
             let run = &run[first..=run.iter().rposition(|row| row.phrases.len() > 1).unwrap_or(0)];
-            if is_unread(run) || has_columns(pieces, run) {
+            if is_unread(run) || has_columns(pieces, run) || is_typed_table(pieces, run) {
                 let members = members_of(run);
                 members.iter().for_each(|id| is_loose[*id] = false);
                 found.tables.extend(as_printed(pieces, members));
@@ -206,6 +206,21 @@ fn has_columns(pieces: &Pieces, rows: &[Row]) -> bool {
                 })
                 && is_under(&pair[1], &pair[0])
         })
+}
+
+/// Whether rows are words in columns that were typed with spaces, which would close up as plain lines.
+fn is_typed_table(pieces: &Pieces, rows: &[Row]) -> bool {
+    let mut starts: Vec<f64> = Vec::new();
+    for row in rows.iter().filter(|row| is_shared(row)) {
+        let is_cell = |pair: &&[Phrase]| {
+            pair[1].rect.x0 - pair[0].rect.x1 > 1.5 * row.size && pair.iter().all(|it| it.content.letters > 0)
+        };
+        starts.extend(row.phrases.windows(2).filter(is_cell).map(|pair| pair[1].rect.x0));
+    }
+    starts.sort_by(f64::total_cmp);
+    starts.windows(2).filter(|pair| pair[1] - pair[0] < 1.0).count() > 1
+        && is_typewritten(pieces, rows)
+        && share(rows, |row| is_code(pieces, row)) < 0.3
 }
 
 /// Loose text beside a table that is level with its rows: the labels that it lacks, or a column of figures.

@@ -13,6 +13,7 @@ use super::levels::Levels;
 use super::{Cell, Table};
 use crate::pdf::pieces::Pieces;
 use crate::pdf::shapes::Bands;
+use crate::pdf::spell::is_dash;
 
 const PARTS: &str = "[Parts of the row above]";
 const END: &str = "[End of the group]";
@@ -145,8 +146,10 @@ fn parts_by_font(
 fn is_sum(row: &[Cell], parts: &[&Vec<Cell>]) -> bool {
     let amount = |cell: &Cell| {
         let text = cell.is_quantity().then(|| cell.text.level_letters())?;
+        // A count may have its share after it.
+        let text = text.split(" (").next().filter(|it| it.contains(|c: char| c.is_ascii_digit())).unwrap_or(&text);
         let digits = text.chars().filter(char::is_ascii_digit).collect::<String>().parse::<f64>().ok()?;
-        Some(if text.contains(['(', '-', '−', '–', '▲', '△']) { -digits } else { digits })
+        Some(if text.contains(['(', '▲', '△']) || text.contains(is_dash) { -digits } else { digits })
     };
     (1..row.len()).any(|column| {
         let sum: f64 = parts.iter().filter_map(|row| amount(&row[column])).sum();

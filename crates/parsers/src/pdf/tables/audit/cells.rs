@@ -16,7 +16,11 @@ impl Audit<'_> {
             || self.has_two_texts_in_cell()
             || self.has_cells_overlap()
             || self.has_levels_in_cell()
-            || (!self.is_ruled && (self.has_bracket_torn_off() || self.has_label_in_figure()))
+            || (!self.is_ruled
+                && (self.has_bracket_torn_off()
+                    || self.has_label_in_figure()
+                    || self.has_cell_in_labels()
+                    || self.has_cell_of_whole_row()))
     }
 
     /// What can be wrong even with a cell that lines close off.
@@ -31,6 +35,27 @@ impl Audit<'_> {
                 && lines[2].baseline - lines[0].baseline < 1.8 * lines[0].size
         };
         self.rows.iter().flatten().any(|cell| cell.prints.windows(3).any(is_aside))
+    }
+
+    /// Words that are flush with the first figures, and far from where the labels start, have been taken for a label.
+    fn has_cell_in_labels(&self) -> bool {
+        let labels = || self.rows.iter().flat_map(|row| &row[0].prints);
+        let (Some((start, _)), Some(Some((from, to)))) = (stretch(labels()), self.figures.get(1)) else { return false };
+        labels().any(|it| (it.to - to).abs() < 0.5 * it.size && it.from > start.midpoint(*from))
+    }
+
+    /// A text that is alone in its row is in the middle of the table, and not of the column that it is given.
+    fn has_cell_of_whole_row(&self) -> bool {
+        let middle = |(from, to): Stretch| from.midpoint(to);
+        let all = stretch(self.rows.iter().flat_map(|row| prints(row))).map_or(0.0, middle);
+        self.body().iter().filter(|row| !is_shared(row) && row[0].is_empty()).any(|row| {
+            let Some(column) = self.columns().find(|column| row[*column].is_words()) else { return false };
+            let own = stretch(self.shared_rows().flat_map(|row| &row[column].prints));
+            row[column].prints.iter().filter(|it| it.content.first != '(').any(|it| {
+                (it.middle() - all).abs() < 0.5 * it.size
+                    && own.is_some_and(|own| !(own.0..own.1).contains(&it.middle()))
+            })
+        })
     }
 
     /// A cell of figures ends in the opening bracket of the next.

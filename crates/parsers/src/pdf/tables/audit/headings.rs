@@ -71,8 +71,15 @@ impl<'a> Audit<'a> {
                 share(cells, |it| it.from < heading.to && heading.from < it.to) > 0.5
             };
             let under: Vec<usize> = self.columns().filter(is_under).collect();
+            let below =
+                Rect::new(heading.middle(), heading.baseline, heading.middle(), heading.baseline + heading.size);
+            let labels = stretch(self.rows.iter().flat_map(|row| &row[0].prints)).unwrap_or_default();
+            let has_own_rule = self.rules.touching(below).any(|rule| rule.x0 > labels.0.midpoint(labels.1));
             let is_pair = under.len() == 2 && under.iter().all(|column| self.figures[*column].is_some());
-            (2..=heading.content.words).contains(&under.len()) && !is_pair && lowest[under[1]].merged.is_none()
+            (2..=heading.content.words).contains(&under.len())
+                && !is_pair
+                && !has_own_rule
+                && under.iter().any(|column| lowest[*column].is_empty() && lowest[*column].merged.is_none())
         };
         let headings = lowest.iter().filter_map(|cell| cell.prints.last());
         headings.filter(|it| it.content.first != '(' && it.content.words > 1).any(is_several)

@@ -10,6 +10,7 @@ impl<'a> Audit<'a> {
             || self.has_lines_unpaired()
             || self.has_figure_unpaired()
             || self.has_rows_run_together()
+            || self.has_cell_of_later_item()
     }
 
     /// A row has one line of figures, and a list of labels that it could be of.
@@ -21,13 +22,13 @@ impl<'a> Audit<'a> {
         })
     }
 
-    /// Every cell of a row has an empty line in it, at one height.
+    /// Every cell of a row with a label has an empty line in it, at one height.
     fn has_gap_through_row(&self) -> bool {
         let gaps = |cell: &'a Cell| {
             let is_gap = |pair: &&[Print]| pair[0].has_gap_to(&pair[1]);
             cell.prints.windows(2).filter(is_gap).map(|pair| pair[0].baseline..pair[1].baseline)
         };
-        self.shared_rows().any(|row| {
+        self.shared_rows().filter(|row| !row[0].is_empty()).any(|row| {
             let cells = || row.iter().filter(|cell| !cell.prints.is_empty());
             let mut heights = cells().take(1).flat_map(gaps).map(|gap| gap.start.midpoint(gap.end));
             cells().count() > 1 && heights.any(|y| cells().all(|cell| gaps(cell).any(|gap| gap.contains(&y))))
@@ -60,6 +61,19 @@ impl<'a> Audit<'a> {
                     .filter(|it| (1..list.len()).contains(&it.len()))
                     .any(|it| list.iter().any(|line| line.is_level_with(&it[0])))
             })
+        })
+    }
+
+    /// A row has two labels and two short answers in some cells, and in another an answer for only the second label.
+    fn has_cell_of_later_item(&self) -> bool {
+        self.body().iter().filter(|row| row[0].text.letters.contains('\n')).any(|row| {
+            let [first, .., last] = row[0].prints.as_slice() else { return false };
+            let starts_at = |label: &Print, count: usize| {
+                let is_short =
+                    |cell: &&Cell| cell.prints.len() == count && cell.prints.iter().all(|it| it.content.words < 3);
+                row[1..].iter().filter(is_short).any(|cell| cell.prints[0].is_level_with(label))
+            };
+            starts_at(first, row[0].prints.len()) && starts_at(last, 1) && !first.is_level_with(last)
         })
     }
 
