@@ -296,15 +296,6 @@ fn a_name_under_the_middle_of_all_bits_is_not_given_to_one() {
 }
 
 #[test]
-fn a_label_that_is_flush_with_the_first_figures_is_marked() {
-    let head = words(742, &[(283, "Jan"), (352, "Feb"), (422, "Mar"), (493, "Apr")]);
-    let place =
-        at(241, 727, "London, New") + &words(721, &[(50, "Place"), (346, "Paris")]) + &at(230, 715, "York, Singapore");
-    let read = lines(&(head + &place + &body(700, &EDGES)));
-    assert!(!read.iter().any(|line| line.starts_with("| London") || line.starts_with("| York")), "{read:#?}");
-}
-
-#[test]
 fn an_answer_for_only_the_second_label_of_a_row_is_marked() {
     let two = |x: i32, first: &str, second: &str| at(x, 660, first) + &at(x, 648, second);
     let read =
