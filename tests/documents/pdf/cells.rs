@@ -302,3 +302,36 @@ fn an_answer_for_only_the_second_label_of_a_row_is_marked() {
         lines(&closed(&[two(50, "Interviews", "Agreements"), two(205, "Yes", "Yes"), at(355, 648, "Yes")].concat()));
     assert!(read[0].contains("uncertain") || read.len() == 4, "{read:#?}");
 }
+
+#[test]
+fn a_heading_whose_lines_are_given_to_different_columns_is_marked() {
+    let upper = at(318, 738, "Recorded by") + &at(255, 726, "the parent of the whole bank");
+    let others = words(726, &[(421, "Paid")]) + &words(726, &[(488, "Owed")]);
+    let head = words(712, &[(278, "2031"), (348, "2030"), (418, "2031"), (488, "2031")]);
+    let read = lines(&[upper, others, head, body(698, &EDGES)].concat());
+    assert!(read[0].contains("uncertain") || read[0].contains("Recorded by the parent"), "{read:#?}");
+}
+
+#[test]
+fn headings_with_one_space_between_them_are_not_all_of_the_first_column() {
+    let one = |n: i32| {
+        words(700 - 14 * n, &[(50, &n.to_string()), (110, "7"), (150, "FALSE"), (200, "Q1"), (300, "first words")])
+    };
+    let head = at(100, 714, "line stringfactors author") + &at(300, 714, "pair");
+    let read = lines(&(head + &(0..5).map(one).collect::<String>()));
+    assert!(!read[0].contains("| line stringfactors author |"), "{read:#?}");
+}
+
+#[test]
+fn a_cell_with_a_formula_on_several_levels_is_marked() {
+    let one = |y: i32, name: &str| words(y, &[(50, name), (200, "Rises"), (350, "Falls")]);
+    let root = words(672, &[(50, "Width"), (200, "Twice"), (350, "Half")]) + &at(205, 678.5, "over");
+    assert!(is_marked(&[one(714, "Name"), one(696, "Length"), root, one(654, "Depth")].concat()));
+}
+
+#[test]
+fn a_label_that_runs_over_the_next_cell_of_its_row_is_marked() {
+    let one = |y: i32, name: &str| words(y, &[(50, name), (120, "The width"), (300, "Measured"), (400, "12")]);
+    let long = at(50, 680, "Sizes that follow from all of those") + &one(673, "");
+    assert!(is_marked(&[one(714, "Name"), one(700, "Width"), long, one(655, "Depth")].concat()));
+}

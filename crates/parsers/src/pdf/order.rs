@@ -84,7 +84,7 @@ fn count_torn(blocks: &[&Passage]) -> usize {
         };
         is_table(block) && texts[own + 1..].iter().any(is_on_left)
     };
-    if texts.len() > MOST_CHECKED {
+    if blocks.len() > MOST_CHECKED {
         0
     } else {
         texts.iter().enumerate().map(|it| usize::from(is_torn(&it)) + 2 * usize::from(is_early(&it))).sum()
