@@ -98,7 +98,7 @@ fn has_inline_picture(shape: &Shape, shapes: &[Shape]) -> bool {
     let size = shape.writing.font.0 as f64 * SIZE_UNIT;
     let lines = &shape.writing.lines;
     let has_spaces = lines.iter().any(|line| has_room(&line.words));
-    let has_lines = lines.iter().filter(|line| line.has_words()).nth(1).is_some();
+    let has_lines = shape.writing.has_several_lines();
     let is_inline = |it: &Shape| {
         let may_be = (it.kind == Kind::Picture && has_spaces) || (it.kind == Kind::Object && (has_spaces || has_lines));
         may_be && it.frame.height < 4.0 * size && shape.ink().holds(it.frame)

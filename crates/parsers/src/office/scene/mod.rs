@@ -117,7 +117,7 @@ impl<'a> Scene<'a> {
 fn main_text(shapes: &[Shape]) -> Option<NodeId> {
     let texts =
         shapes.iter().filter(|it| it.has_text() && !matches!(it.role, shape::Role::Title | shape::Role::Footer));
-    let mut long = texts.filter(|it| it.writing.lines.iter().filter(|line| line.has_words()).nth(1).is_some());
+    let mut long = texts.filter(|it| it.writing.has_several_lines());
     long.next().filter(|_| long.next().is_none()).map(|only| only.node.id())
 }
 

@@ -47,6 +47,11 @@ impl Line {
 }
 
 impl Writing {
+    /// Empty lines do not count.
+    pub(super) fn has_several_lines(&self) -> bool {
+        self.lines.iter().filter(|line| line.has_words()).nth(1).is_some()
+    }
+
     /// An empty line stands between two that have words.
     pub(super) fn has_inner_space(&self) -> bool {
         self.lines.split(|line| !line.has_words()).filter(|run| !run.is_empty()).nth(1).is_some()

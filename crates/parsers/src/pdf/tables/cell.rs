@@ -68,6 +68,11 @@ pub(super) fn is_shared(row: &[Cell]) -> bool {
     row.iter().filter(|cell| !cell.is_empty()).nth(1).is_some()
 }
 
+/// From where to where some lines reach across the page.
+pub(super) fn stretch<'a>(prints: impl IntoIterator<Item = &'a Print>) -> Option<Stretch> {
+    prints.into_iter().map(|print| (print.from, print.to)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+}
+
 /// Where one line of a cell stands.
 #[derive(Clone, Copy)]
 pub(super) struct Print {

@@ -3,8 +3,8 @@
 
 use hayro_interpret::kurbo::Rect;
 
-use super::cell::{Cell, Stretch};
-use super::{Table, loose_pieces};
+use super::cell::{Cell, stretch};
+use super::{Table, loose_in, loose_pieces};
 use crate::pdf::pieces::Pieces;
 
 /// Between the two, in points.
@@ -28,7 +28,11 @@ pub(super) fn join(pieces: &Pieces, tables: &mut Vec<Table>) {
             .filter(|_| !lower.is_doubtful && (!lower.is_ruled() || lower.rows.len() == 1));
         let torn = upper.filter(may_go_on).and_then(|upper| {
             let area = tables[upper].rect.union(lower.rect);
-            let between = text_in(pieces, tables, Rect { y0: tables[upper].rect.y1, y1: lower.rect.y0, ..area });
+            let between = loose_in(
+                pieces,
+                &loose_pieces(pieces, tables),
+                Rect { y0: tables[upper].rect.y1, y1: lower.rect.y0, ..area },
+            );
             let is_parted = between.iter().any(|id| pieces.all[*id].content.words > 10);
             (!is_parted && !have_same_columns(&tables[upper], lower)).then_some((upper, between, area))
         });
@@ -39,11 +43,6 @@ pub(super) fn join(pieces: &Pieces, tables: &mut Vec<Table>) {
         let lower = tables.remove(index);
         tables[upper].take_in(&[between, lower.pieces].concat(), area);
     }
-}
-
-fn text_in(pieces: &Pieces, tables: &[Table], area: Rect) -> Vec<usize> {
-    let is_loose = loose_pieces(pieces, tables);
-    (0..pieces.all.len()).filter(|id| is_loose[*id] && area.contains(pieces.all[*id].rect.center())).collect()
 }
 
 /// Whether a table has several columns of figures, and nothing over them.
@@ -57,10 +56,7 @@ fn is_headless(table: &Table) -> bool {
 }
 
 fn have_same_columns(upper: &Table, lower: &Table) -> bool {
-    let reach = |table: &Table, column: usize| -> Option<Stretch> {
-        let prints = table.rows.iter().flat_map(|row| &row[column].prints);
-        prints.map(|it| (it.from, it.to)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
-    };
+    let reach = |table: &Table, column: usize| stretch(table.rows.iter().flat_map(|row| &row[column].prints));
     let are_one = |column| reach(upper, column).zip(reach(lower, column)).is_none_or(|(a, b)| a.0 < b.1 && b.0 < a.1);
     !upper.is_doubtful && upper.rows[0].len() == lower.rows[0].len() && (0..lower.rows[0].len()).all(are_one)
 }

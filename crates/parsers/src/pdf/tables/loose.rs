@@ -6,7 +6,7 @@ use super::aligned::{is_code, is_typewritten};
 use super::edges::loose_rows;
 use super::numeric::has_figures;
 use super::runs::{FARTHEST_ROWS, is_shared, line_up, overlap};
-use super::{Found, Table, loose_pieces};
+use super::{Found, Table, loose_in, loose_pieces};
 use crate::pdf::pieces::{Phrase, Piece, Pieces, Row, runs_on, share};
 use crate::pdf::shapes::Bands;
 
@@ -25,8 +25,7 @@ pub(super) fn gather(pieces: &Pieces, found: &mut Found, rules: &Bands<Rect>, wa
     }
     join_between_walls(pieces, &mut found.tables, walls, &mut is_loose);
     for area in jumbled(pieces, &is_loose, rules) {
-        let is_inside = |id: &usize| is_loose[*id] && area.contains(pieces.all[*id].rect.center());
-        let members: Vec<usize> = (0..pieces.all.len()).filter(is_inside).collect();
+        let members = loose_in(pieces, &is_loose, area);
         members.iter().for_each(|id| is_loose[*id] = false);
         found.tables.extend(as_printed(pieces, members));
     }

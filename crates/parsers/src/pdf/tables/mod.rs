@@ -163,6 +163,11 @@ fn loose_pieces(pieces: &Pieces, tables: &[Table]) -> Vec<bool> {
     is_loose
 }
 
+/// The loose pieces that have their middle in `area`.
+fn loose_in(pieces: &Pieces, is_loose: &[bool], area: Rect) -> Vec<usize> {
+    (0..pieces.all.len()).filter(|id| is_loose[*id] && area.contains(pieces.all[*id].rect.center())).collect()
+}
+
 /// Whether alignment explains the text of a grid better than the grid does: it parts the figures that share a cell, or
 /// has the figures, labels or headings that the grid leaves out.
 fn outdoes(pieces: &Pieces, aligned: &Table, ruled: &Table) -> bool {

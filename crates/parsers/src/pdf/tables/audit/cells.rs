@@ -47,12 +47,15 @@ impl Audit<'_> {
     /// Among figures with no labels, as bits are, a text that is alone in its row is in the middle of the table,
     /// and not of the column that it is given.
     fn has_cell_of_whole_row(&self) -> bool {
+        if self.figures[0].is_none() {
+            return false;
+        }
         let middle = |(from, to): Stretch| from.midpoint(to);
         let all = stretch(self.rows.iter().flat_map(|row| prints(row))).map_or(0.0, middle);
         self.body().iter().filter(|row| !is_shared(row) && row[0].is_empty()).any(|row| {
             let Some(column) = self.columns().find(|column| !row[*column].is_empty()) else { return false };
             let own = stretch(self.shared_rows().flat_map(|row| &row[column].prints));
-            row[column].prints.iter().filter(|it| it.content.letters > 0 && self.figures[0].is_some()).any(|it| {
+            row[column].prints.iter().filter(|it| it.content.letters > 0).any(|it| {
                 (it.middle() - all).abs() < 0.5 * it.size
                     && own.is_some_and(|own| !(own.0..own.1).contains(&it.middle()))
             })

@@ -46,25 +46,17 @@ impl<'a> Audit<'a> {
 
     /// Words head an empty column, and the figures beside it have none of their own.
     fn has_heading_beside_column(&self) -> bool {
-        let is_named = |column: usize| {
-            let lowest =
-                self.rows[..self.head].iter().rev().find(|row| row[1..].iter().filter(|it| it.is_words()).count() > 1);
-            lowest.is_some_and(|row| row[column].is_words())
-        };
+        let is_named = |column: usize| self.rows[..self.head].iter().any(|row| row[column].is_words());
         let is_empty = |column: usize| self.body().iter().all(|row| row[column].is_empty());
-        let is_stray = |empty: usize, full: usize| {
-            is_empty(empty)
-                && !is_empty(full)
-                && self.rows[..self.head].iter().any(|row| row[empty].is_words())
-                && !is_named(full)
-                && !self.rows[..self.head].iter().any(|row| row[full].is_words())
-        };
+        let is_stray =
+            |empty: usize, full: usize| is_empty(empty) && !is_empty(full) && is_named(empty) && !is_named(full);
         self.columns().skip(2).any(|column| is_stray(column - 1, column) || is_stray(column, column - 1))
     }
 
     /// A lowest heading is printed over several columns, and has a word for each. An amount and its share may have one.
     fn has_headings_in_one(&self) -> bool {
         let Some(lowest) = self.rows[..self.head].last() else { return false };
+        let labels = stretch(self.rows.iter().flat_map(|row| &row[0].prints)).unwrap_or_default();
         let is_several = |heading: &Print| {
             let is_under = |column: &usize| {
                 let cells = self.body().iter().filter(|row| is_shared(row)).flat_map(|row| &row[*column].prints);
@@ -73,7 +65,6 @@ impl<'a> Audit<'a> {
             let under: Vec<usize> = self.columns().filter(is_under).collect();
             let below =
                 Rect::new(heading.middle(), heading.baseline, heading.middle(), heading.baseline + heading.size);
-            let labels = stretch(self.rows.iter().flat_map(|row| &row[0].prints)).unwrap_or_default();
             let has_own_rule = self.rules.touching(below).any(|rule| rule.x0 > labels.0.midpoint(labels.1));
             let is_pair = under.len() == 2 && under.iter().all(|column| self.figures[*column].is_some());
             (2..=heading.content.words).contains(&under.len())

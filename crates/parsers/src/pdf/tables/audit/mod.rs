@@ -15,7 +15,7 @@ use std::ops::Range;
 
 use hayro_interpret::kurbo::Rect;
 
-use super::cell::{Cell, Print, Stretch, is_shared};
+use super::cell::{Cell, Print, Stretch, is_shared, stretch};
 use super::levels::Levels;
 use super::rules::Drawn;
 use super::{Basis, Table};
@@ -52,10 +52,6 @@ struct Audit<'a> {
     seams: &'a Bands<Rect>,
     members: &'a [usize],
     levels: OnceCell<Levels<'a>>,
-}
-
-fn stretch<'a>(prints: impl IntoIterator<Item = &'a Print>) -> Option<Stretch> {
-    prints.into_iter().map(|print| (print.from, print.to)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
 }
 
 fn has_figures(row: &[Cell]) -> bool {

@@ -163,6 +163,9 @@ impl<'a> Audit<'a> {
 
     /// Words were drawn column by column, and no lines part their rows. They may be lists that only stand side by side.
     fn may_be_lists(&self) -> bool {
+        if self.is_ruled || !self.is_of_words() {
+            return false;
+        }
         let drawn = |row: &[Cell]| extent(prints(row).map(|line| self.drawn(line)));
         let is_woven =
             |pair: &[Vec<Cell>]| drawn(&pair[0]).1 > drawn(&pair[1]).0 && !self.are_parted(&pair[0], &pair[1]);
@@ -170,7 +173,7 @@ impl<'a> Audit<'a> {
         let is_form = share(self.rows, |row| row[1..].iter().any(Cell::is_words)) < 0.5
             || share(self.rows, |row| row[0].text.letters.ends_with(':') || prints(row).any(|it| it.content.is_mark))
                 > 0.5;
-        !self.is_ruled && self.is_of_words() && !is_form && share(self.rows.windows(2), is_woven) > 0.5
+        !is_form && share(self.rows.windows(2), is_woven) > 0.5
     }
 
     /// A sentence runs on into the cell of the next row, whose own label is not level with it.
