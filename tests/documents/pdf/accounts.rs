@@ -214,3 +214,36 @@ fn stripes_of_unlike_heights_are_no_chart() {
     let steps = "200 682 50 14 re f 250 682 70 14 re f 200 654 80 14 re f 280 654 40 14 re f\n";
     assert_eq!(lines(&format!("0.85 g {stripes}{wide}{steps} 0 g {}", accounts(&[]))), ACCOUNTS);
 }
+
+/// Each row has where its label starts, and its figure in both years.
+fn tree(rows: &[(i32, &str, &str)]) -> Vec<String> {
+    let one = |((x, label, figure), n): (&(i32, &str, &str), i32)| {
+        words(700 - 14 * n, &[(*x, label), (308, figure), (388, figure)])
+    };
+    lines(&(words(714, &[(303, "2031"), (383, "2030")]) + &rows.iter().zip(0..).map(one).collect::<String>()))
+}
+
+#[test]
+fn parts_that_have_parts_show_their_indents() {
+    let read = tree(&[
+        (50, "Fleet", "900"),
+        (60, "Road", "600"),
+        (70, "Vans", "250"),
+        (70, "Cars", "350"),
+        (60, "Rail", "300"),
+        (50, "Land", "120"),
+    ]);
+    let labels: Vec<&str> = read[1..].iter().map(|row| row.split('|').nth(1).unwrap().trim()).collect();
+    assert_eq!(labels, ["Fleet", "[Indent 1] Road", "[Indent 2] Vans", "[Indent 2] Cars", "[Indent 1] Rail", "Land"]);
+}
+
+#[test]
+fn labels_that_are_flush_right_are_not_indented() {
+    let read = tree(&[
+        (50, "aaaaaaaaaaaaaaaa", "900"),
+        (111, "aaaaa", "600"),
+        (100, "aaaaaaa", "300"),
+        (50, "aaaaaaaaaaaaaaaa", "120"),
+    ]);
+    assert_eq!(read.len(), 5, "{read:#?}");
+}

@@ -155,3 +155,45 @@ fn labels_and_titles_beside_a_grid_are_not_one_cell() {
     let read = lines(&(words(718, &[(155, "Old"), (255, "New")]) + &labels + &figures + &borders));
     assert!(read.contains(&"| Heads | 12 | 12 |".to_owned()), "{read:#?}");
 }
+
+#[test]
+fn borders_that_are_drawn_dot_by_dot_close_off_cells() {
+    let dots = |y: i32| (45..300).step_by(4).map(|x| format!("{x} {y} 1 1 re f\n")).collect::<String>();
+    let cells = [(700, "Kind", "Use"), (682, "Bolt", "Frames"), (670, "Large", "Doors"), (652, "Nut", "Spare")];
+    let text = cells.map(|(y, kind, _)| at(50, y, kind)).concat() + &cells.map(|(y, _, it)| at(160, y, it)).concat();
+    let read = lines(&(text + &grid(&[45, 150, 300], &[712, 646]) + &dots(694) + &dots(664)));
+    assert_eq!(read, ["| Kind | Use |", "| Bolt<br>Large | Frames<br>Doors |", "| Nut | Spare |"]);
+}
+
+#[test]
+fn a_name_for_the_rows_that_is_set_letter_under_letter_is_taken_in() {
+    let cells = [(700, "Move", "Gain"), (682, "Left", "Some"), (664, "Right", "None")];
+    let table =
+        cells.map(|(y, a, b)| at(105, y, a) + &at(205, y, b)).concat() + &grid(&[100, 200, 300], &[712, 694, 676, 658]);
+    assert!(!is_marked(&table));
+    assert!(is_marked(&(table + &at(80, 696, "A") + &at(80, 684, "n") + &at(80, 672, "n"))));
+}
+
+#[test]
+fn blocks_of_a_timetable_that_have_other_columns_than_the_first_are_marked() {
+    let block = |y: i32, time: &str, sides: &[i32]| {
+        let cells: String = sides[1..sides.len() - 1].iter().map(|x| at(x + 5, y, "Maths")).collect();
+        at(50, y, time) + &cells + &grid(sides, &[y + 12, y - 6])
+    };
+    let first = block(700, "Time", &[45, 100, 200, 300, 400]) + &block(682, "09:30", &[45, 100, 200, 300, 400]);
+    assert!(is_marked(&(first.clone() + &block(636, "11:15", &[45, 100, 300, 400]))));
+    assert!(!is_marked(&(first + &block(636, "11:15", &[45, 100, 200, 300, 400]))));
+}
+
+#[test]
+fn two_records_in_one_box_are_marked_if_only_one_has_a_date() {
+    let head = at(50, 700, "College") + &at(155, 700, "Degree") + &at(255, 700, "Date");
+    let row = [
+        at(50, 682, "North"),
+        at(50, 640, "South"),
+        at(155, 682, "First"),
+        at(155, 640, "Second"),
+        at(255, 682, "In May"),
+    ];
+    assert!(is_marked(&(head + &row.concat() + &grid(&[45, 150, 250, 350], &[712, 694, 620]))));
+}

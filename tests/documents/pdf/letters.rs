@@ -324,3 +324,13 @@ fn a_number_that_is_drawn_from_its_end_has_no_space_in_it() {
         + &super::whole::grid(&[45, 90, 140], &[734, 714, 694]);
     assert_eq!(lines(&(table + &number))[1], "| Rent | 9714 |");
 }
+
+#[test]
+fn a_glyph_that_a_renumbered_font_does_not_name_is_not_read_as_its_number() {
+    let map = stream("", "1 begincodespacerange <00> <FF> endcodespacerange 1 beginbfchar <21> <0071> endbfchar");
+    let fonts = "/M<</Type/Font/Subtype/TrueType/BaseFont/ABCDEF+Math/FirstChar 33/LastChar 34/Widths[500 500]\
+                 /ToUnicode 6 0 R/FontDescriptor<</FontName/ABCDEF+Math/Flags 4/FontFile2 5 0 R>>>>";
+    let content = at(20, 700, "Let") + "BT /M 10 Tf 50 700 Td <2122> Tj ET";
+    let file = File { content: &content, fonts, objects: &[&truetype(), &map], ..File::default() };
+    assert_eq!(file.lines(), ["Let q\u{FFFD}"]);
+}

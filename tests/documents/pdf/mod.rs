@@ -1,6 +1,7 @@
 mod accounts;
 mod around;
 mod audit;
+mod breaks;
 mod cells;
 mod draw;
 mod grids;
@@ -11,6 +12,7 @@ mod notes;
 mod order;
 mod sketches;
 mod tables;
+mod typed;
 mod typeset;
 mod whole;
 

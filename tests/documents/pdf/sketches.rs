@@ -174,3 +174,30 @@ fn a_menu_beside_a_table_is_not_its_labels() {
     let days = at(90, 724, "Mon") + &at(140, 724, "Tue") + &at(190, 724, "Wed");
     assert!(is_marked(&(days + &(0..3).map(week).collect::<String>() + &menu)));
 }
+
+#[test]
+fn a_figure_that_the_line_between_two_rows_stops_short_of_is_marked() {
+    let picture = |line: &str| {
+        format!(
+            "
+Scheme              Saved       Spent
+---------------------------------------
+
+Turbine one          4692        7870
+{line}
+
+Turbine two          3153
+---------------------------------------
+
+Coating              6500         225
+---------------------------------------
+
+Steam                1185         540
+---------------------------------------
+
+Heat                 4435         199"
+        )
+    };
+    assert!(is_marked(&sketch(&picture(&"-".repeat(28)))));
+    assert!(!is_marked(&sketch(&picture(&"-".repeat(39)))));
+}

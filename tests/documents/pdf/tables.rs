@@ -103,8 +103,10 @@ fn a_wrapped_cell_is_one_cell() {
         [at(54, 684, "Bolt"), at(154, 684, "Holds the"), at(154, 673, "Frame on"), at(254, 684, "2.00")].concat(),
         [at(54, 657, "Nut"), at(154, 657, "Spare"), at(254, 657, "1.00")].concat(),
     ];
-    let rows = ["| Part | Use | Price |", "| Bolt | Holds the Frame on | 2.00 |", "| Nut | Spare | 1.00 |"];
+    let mut rows = ["| Part | Use | Price |", "| Bolt | Holds the Frame on | 2.00 |", "| Nut | Spare | 1.00 |"];
     assert_eq!(lines(&content.concat()), rows);
+    // Its borders show that the line had room for more.
+    rows[1] = "| Bolt | Holds the<br>Frame on | 2.00 |";
     assert_eq!(lines(&(content.concat() + &grid(3, &[712, 696, 669, 653]))), rows);
 }
 
@@ -186,7 +188,7 @@ fn stretched_lines_and_program_code_are_no_tables() {
     assert_eq!(lines(stretched), ["any one may", "pay the sum", "due ten day"]);
     let code = "BT /C 10 Tf 12 TL 50 700 Td (one  = 1   # first) ' (two  = 2   # next) ' (six  = 6   # last) ' ET";
     let file = File { content: code, fonts: "/C<</Type/Font/Subtype/Type1/BaseFont/Courier>>", ..File::default() };
-    assert_eq!(file.lines(), ["one = 1 # first", "two = 2 # next", "six = 6 # last"]);
+    assert_eq!(file.lines(), ["one  = 1   # first", "two  = 2   # next", "six  = 6   # last"]);
 }
 
 #[test]

@@ -18,6 +18,7 @@ use super::ligatures::Ligatures;
 use super::objects::{self, string};
 use super::shapes::{self, Kind, Shape, THIN};
 use super::typeset::{Fonts, Typeset};
+use super::unnamed::Maps;
 
 /// A page with more is a map or a plot, and the first of them are enough to tell so.
 const MOST_SHAPES: usize = 50_000;
@@ -27,11 +28,17 @@ pub(super) struct Shared<'a> {
     cache: InterpreterCache<'a>,
     fonts: Fonts<'a>,
     collections: Collections<'a>,
+    maps: Maps,
 }
 
 impl<'a> Shared<'a> {
     pub(super) fn new(pdf: &'a Pdf) -> Self {
-        Self { cache: InterpreterCache::new(), fonts: Fonts::default(), collections: Collections::new(pdf) }
+        Self {
+            cache: InterpreterCache::new(),
+            fonts: Fonts::default(),
+            collections: Collections::new(pdf),
+            maps: Maps::default(),
+        }
     }
 }
 
@@ -89,7 +96,7 @@ impl Canvas {
             InterpreterSettings { render_content: RenderContent::ANNOTATIONS, ..InterpreterSettings::default() };
         let mut recorder = Recorder {
             canvas: Self { bounds, transform, glyphs: Vec::with_capacity(USUAL_GLYPHS), ..Self::default() },
-            reader: Reader::new(&shared.collections),
+            reader: Reader::new(&shared.collections, shared.maps.unnamed(page)),
             typeset,
             clips: Vec::new(),
             groups: Vec::new(),

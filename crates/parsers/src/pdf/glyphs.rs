@@ -1,6 +1,7 @@
 //! Which letter each glyph stands for, and where it is.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use hayro_interpret::font::{Glyph as Outline, GlyphIdentifier, OutlineGlyph, PositionedGlyph};
 use hayro_interpret::hayro_cmap::{BfString, WritingMode};
@@ -10,6 +11,7 @@ use super::collections::Collections;
 use super::ligatures::Ligatures;
 use super::names::{EM, Name, Names, WIDEST_LETTER, is_blank, is_embedded};
 use super::symbols;
+use super::unnamed::Unnamed;
 
 pub(super) const RIGHTWARD: Vec2 = Vec2::new(1.0, 0.0);
 /// A full page of small print.
@@ -120,6 +122,7 @@ impl<'a> Drawn<'a> for PositionedGlyph<'a> {
 /// Turns runs into glyphs.
 pub(super) struct Reader<'a> {
     collections: &'a Collections<'a>,
+    unnamed: Vec<Rc<[Unnamed]>>,
     /// How much wider than tall the last text was drawn.
     aspect: f64,
     /// The last glyph's own aspect and width.
@@ -138,9 +141,10 @@ pub(super) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(collections: &'a Collections<'a>) -> Self {
+    pub(super) fn new(collections: &'a Collections<'a>, unnamed: Vec<Rc<[Unnamed]>>) -> Self {
         Self {
             collections,
+            unnamed,
             aspect: 1.0,
             last: (1.0, 0.0),
             run: Vec::new(),
@@ -170,6 +174,11 @@ impl<'a> Reader<'a> {
             let Some(glyph) = self.place(outline, own, self.run[index].width, mode, ink) else {
                 continue;
             };
+            if self.unnamed.iter().flat_map(|font| font.iter()).any(|it| it.is(outline, self.run[index].width)) {
+                let is_space = matches!(outline, Outline::Outline(drawn) if drawn.glyph_id().to_u32() != 0 && self.is_blank(drawn));
+                glyphs.push(if is_space { Glyph { letter: ' ', ..glyph } } else { glyph });
+                continue;
+            }
             if let Name { letter: Some(letter), is_plain: true, .. } = self.run[index] {
                 glyphs.push(Glyph { letter, ..glyph });
                 continue;

@@ -12,9 +12,9 @@ use super::glyphs::Glyph;
 use super::hyphens::KEPT;
 use super::order::{self, Content, Passage};
 use super::pieces::{Piece, Pieces, Row};
-use super::spell;
 use super::tables::{self, Cell, Found, Merged, Table, printed};
 use super::words::Words;
+use super::{spell, typed};
 
 /// In font sizes.
 const PARAGRAPH_STEP: f64 = 1.7;
@@ -80,6 +80,10 @@ fn ends<'a>(pieces: &Pieces<'a>, id: usize) -> (&'a Glyph, &'a Glyph) {
 }
 
 impl Line {
+    fn ids(&self) -> &[usize] {
+        &self.pieces
+    }
+
     fn first<'a>(&self, pieces: &'a Pieces) -> &'a Piece {
         &pieces.all[self.pieces[0]]
     }
@@ -213,11 +217,29 @@ fn paragraphs(pieces: &Pieces, lines: Vec<Line>, mut tables: Vec<usize>) -> Vec<
     blocks
 }
 
+/// For each passage that is typed, the left edge of the listing that it is a part of.
+fn margins(pieces: &Pieces, passages: &[Passage]) -> Vec<Option<f64>> {
+    let own = |passage: &Passage| match &passage.content {
+        Content::Lines(lines) => typed::is_typed(pieces, lines.iter().map(Line::ids)).then_some(passage.rect),
+        _ => None,
+    };
+    let rects: Vec<Option<Rect>> = passages.iter().map(own).collect();
+    let listings = rects.chunk_by(|a, b| a.zip(*b).is_some_and(|(above, below)| above.y0 < below.y0));
+    let margin = |listing: &[Option<Rect>]| listing.iter().flatten().map(|rect| rect.x0).reduce(f64::min);
+    listings.flat_map(|listing| std::iter::repeat_n(margin(listing), listing.len())).collect()
+}
+
 fn write_blocks(pieces: &Pieces, passages: Vec<Passage>, to: &mut Vec<Block>) {
-    for passage in passages {
+    let margins = margins(pieces, &passages);
+    for (passage, margin) in passages.into_iter().zip(margins) {
         to.push(Block::Gap);
         match passage.content {
-            Content::Lines(lines) => write_paragraph(pieces, &lines, to),
+            Content::Lines(lines) => {
+                match margin.and_then(|it| typed::lines(pieces, lines.iter().map(Line::ids), it)) {
+                    Some(typed) => to.extend(typed.iter().map(Block::of)),
+                    None => write_paragraph(pieces, &lines, to),
+                }
+            }
             Content::Mark(mark) => to.push(Block::of(mark)),
             Content::Table(table) if table.is_doubtful => {
                 to.push(Block::mark(DOUBTFUL_TABLE, ""));

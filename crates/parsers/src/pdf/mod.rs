@@ -31,7 +31,9 @@ mod shapes;
 mod spell;
 mod symbols;
 mod tables;
+mod typed;
 mod typeset;
+mod unnamed;
 mod words;
 
 use std::panic::{self, AssertUnwindSafe};

@@ -32,6 +32,7 @@ pub(super) fn read<'a>(page: &Page<'a>, shared: &Shared<'a>) -> Result<Reading> 
     canvas.turn_upright();
     overlay::drop_overprints(&mut canvas.glyphs);
     listings::close_up(&mut canvas.glyphs);
+    shapes::join_dots(&mut canvas.shapes);
     shapes::join_fills(&mut canvas.shapes);
     hyphens::mark_kept(&mut canvas.glyphs);
     overlay::strike_out(&mut canvas);

@@ -8,6 +8,8 @@ use hayro_interpret::kurbo::{Affine, BezPath, PathEl, Point, Rect};
 pub(super) const THIN: f64 = 3.0;
 /// A line that strays less than this from an axis runs along it.
 const STRAIGHT: f64 = 0.7;
+/// Fewer in a row are an ellipsis or an icon.
+const FEWEST_DOTS: usize = 5;
 const BANDS: usize = 128;
 
 #[derive(Clone, Copy)]
@@ -120,6 +122,29 @@ pub(super) fn join_fills(shapes: &mut Vec<Shape>) {
         });
         shapes.reverse();
     }
+}
+
+/// Some writers draw a dotted line dot by dot. It parts cells as any other line does.
+pub(super) fn join_dots(shapes: &mut Vec<Shape>) {
+    let is_dot = |shape: &Shape| shape.rect.size().max_side() <= THIN;
+    let are_next = |a: &Shape, b: &Shape| {
+        let step = b.rect.center() - a.rect.center();
+        let (along, aside) = (step.x.abs().max(step.y.abs()), step.x.abs().min(step.y.abs()));
+        is_dot(a) && is_dot(b) && aside < 0.1 && along < 2.0 * THIN
+    };
+    if !shapes.iter().any(is_dot) {
+        return;
+    }
+    let mut joined = Vec::with_capacity(shapes.len());
+    for dots in shapes.chunk_by(are_next) {
+        let rect = dots.iter().fold(dots[0].rect, |rect, dot| rect.union(dot.rect));
+        if dots.len() >= FEWEST_DOTS && rect.size().min_side() <= THIN {
+            joined.push(Shape { rect, kind: Kind::Rule, ..dots[0] });
+        } else {
+            joined.extend(dots);
+        }
+    }
+    *shapes = joined;
 }
 
 /// Things sorted into strips across the page, so that those at a point are found without

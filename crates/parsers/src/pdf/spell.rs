@@ -211,7 +211,7 @@ fn spell(glyphs: &[Glyph], gap: impl Fn(&Glyph, &Glyph) -> f64) -> Words {
     let mut scripts = scripts(glyphs).into_iter().peekable();
     let has_looks = scripts.peek().is_some() || glyphs.iter().any(|glyph| glyph.is_struck);
     let mut look = Look::default();
-    let mut head = 0;
+    let (mut head, mut inked) = (0, 0);
     for (index, glyph) in glyphs.iter().enumerate() {
         let line = &mut words.letters;
         // Most glyphs are a letter within a word of plain text.
@@ -224,11 +224,13 @@ fn spell(glyphs: &[Glyph], gap: impl Fn(&Glyph, &Glyph) -> f64) -> Words {
             && gap(&glyphs[head], glyph).abs() <= WORD_GAP
         {
             line.push(glyph.letter);
-            head = index;
+            (head, inked) = (index, index);
             continue;
         }
         if index > 0 && !glyph.is_tail {
             let last = &glyphs[index - 1];
+            // Room that is typed with spaces is as wide as any other.
+            let is_far = index > inked + 2 && !glyph.letter.is_whitespace() && gap(&glyphs[inked], glyph) > COLUMN_GAP;
             let gap = gap(last, glyph);
             if gap < -WORD_GAP
                 && line.ends_with(last.letter)
@@ -249,7 +251,7 @@ fn spell(glyphs: &[Glyph], gap: impl Fn(&Glyph, &Glyph) -> f64) -> Words {
             } else {
                 WORD_GAP
             };
-            if gap > COLUMN_GAP {
+            if gap > COLUMN_GAP || is_far {
                 line.truncate(line.trim_end().len());
                 line.push('\t');
             } else if gap > word_gap || gap < -COLUMN_GAP || is_mark {
@@ -257,6 +259,7 @@ fn spell(glyphs: &[Glyph], gap: impl Fn(&Glyph, &Glyph) -> f64) -> Words {
             }
             head = index;
         }
+        inked = if glyph.letter.is_whitespace() { inked } else { index };
         if !glyph.is_tail && !glyph.letter.is_whitespace() {
             look.is_struck = glyph.is_struck;
         }

@@ -9,6 +9,7 @@ use super::{Basis, Table, headings, labels, numeric};
 use crate::pdf::content::Content;
 use crate::pdf::pieces::{Phrase, Pieces, Row, extent, runs_on, share};
 use crate::pdf::shapes::Bands;
+use crate::pdf::typed::{is_code, is_typewritten};
 
 /// Tables of figures are found first, since their figures tell them from their headings and from the text around.
 pub(super) fn tables(pieces: &Pieces, rows: &[Row], rules: &Bands<Rect>) -> Vec<Table> {
@@ -170,22 +171,6 @@ fn is_worth_a_table(pieces: &Pieces, rows: &[Row], columns: &[Column], rules: &B
         _ if columns[0].share(Content::is_bullet) > 0.6 && columns.len() == 3 => has_values && has_gaps,
         _ => has_values || shared().count() > 2 || columns.iter().all(|column| column.lined_up() == 2),
     }
-}
-
-pub(super) fn is_code(pieces: &Pieces, row: &Row) -> bool {
-    let ids = row.phrases.iter().flat_map(|phrase| &phrase.pieces);
-    let mut glyphs = ids.flat_map(|id| &pieces.glyphs[pieces.all[*id].glyphs.clone()]);
-    glyphs.any(|glyph| matches!(glyph.letter, '=' | '<' | '{' | '|' | ';'))
-        || row.phrases.iter().any(|phrase| phrase.content.first == '#' || phrase.content.last == ',')
-}
-
-pub(super) fn is_typewritten<'a>(pieces: &Pieces, rows: impl IntoIterator<Item = &'a Row>) -> bool {
-    let ids = rows.into_iter().flat_map(|row| &row.phrases).flat_map(|phrase| &phrase.pieces);
-    let glyphs = ids.flat_map(|id| &pieces.glyphs[pieces.all[*id].glyphs.clone()]);
-    let mut widths = glyphs
-        .filter(|glyph| glyph.letter.is_ascii_alphabetic())
-        .map(|glyph| (glyph.end.x - glyph.start.x) / glyph.size);
-    widths.next().is_some_and(|first| share(widths, |width| (width - first).abs() < 0.005) > 0.8)
 }
 
 fn line(pieces: &Pieces, row: &Row, columns: &[Column], rules: &Bands<Rect>, doubts: &mut usize) -> Line {

@@ -301,6 +301,14 @@ impl Around<'_> {
         let is_headless = first.as_ref().is_some_and(has_figures);
         let has_number = first.iter().flat_map(|row| &row.phrases[1..]).any(|cell| cell.content.is_quantity());
         let is_next = room < 1.6;
+        // Grids that are stacked to one width may share the headings of the first, as the blocks of a timetable do.
+        let is_stacked = lower.is_ruled()
+            && (upper.rect.x0 - lower.rect.x0).abs() + (upper.rect.x1 - lower.rect.x1).abs() < 2.0
+            && rows(lower).len() <= 3
+            && first.as_ref().is_some_and(|row| row.phrases[0].content.is_value());
+        if is_stacked && (upper.is_doubtful || lower.is_doubtful || upper.rows[0].len() != lower.rows[0].len()) {
+            return true;
+        }
         match (upper.is_doubtful, lower.is_doubtful) {
             (true, true) => is_headless || room < 1.25 * CLOSE_ROWS,
             (true, false) => {

@@ -125,7 +125,8 @@ impl Sorter<'_> {
             let is_in_sentence = (pair[1].content.goes_on()
                 || (rows.len() > 1 && is_right_to_left(pair[1].content.first)))
                 && pair[1].rect.x0 - pair[0].rect.x1 < 3.0 * pair[0].size;
-            let is_spread = pair.iter().all(|it| it.content.length == 1 && is_ideograph(it.content.first));
+            let is_spread = self.grid.rows.has_rules(area.rows.0)
+                && pair.iter().all(|it| it.content.length == 1 && is_ideograph(it.content.first));
             reached(&pair[0]).1 < reached(&pair[1]).0 && !is_sign && !is_in_sentence && !is_spread
         };
         let (start, end) = self.grid.columns.reach(area.columns);

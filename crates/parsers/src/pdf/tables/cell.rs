@@ -3,7 +3,7 @@
 use super::columns::inked;
 use crate::pdf::content::Content;
 use crate::pdf::glyphs::{Glyph, Ink};
-use crate::pdf::spell::{WORD_GAP, is_currency, is_ideograph};
+use crate::pdf::spell::{WORD_GAP, is_currency, is_dash, is_ideograph};
 use crate::pdf::words::Words;
 
 /// In font sizes. A typewriter has one of 0.6.
@@ -81,6 +81,8 @@ pub(super) struct Print {
     pub baseline: f64,
     pub size: f64,
     pub content: Content,
+    /// Where a line could first have been broken.
+    first_break: f64,
     /// Its widest gap, if that is wider than a space and than its other gaps.
     pub gap: Option<Stretch>,
 }
@@ -91,7 +93,12 @@ impl Print {
         let letters = glyphs.iter().filter(|glyph| !glyph.letter.is_whitespace());
         let main = letters.reduce(|main, glyph| if glyph.size > 1.05 * main.size { glyph } else { main })?;
         let (baseline, size) = (main.start.y, main.size);
-        main.is_upright().then(|| Self { from, to, baseline, size, content, gap: wide_gap(glyphs, size) })
+        let may_break = |pair: &&[Glyph]| {
+            pair[0].letter != ' '
+                && (pair[1].letter == ' ' || pair[0].gap(&pair[1]) > WORD_GAP || is_ideograph(pair[0].letter))
+        };
+        let first_break = glyphs.windows(2).find(may_break).map_or(to, |pair| pair[0].end.x);
+        main.is_upright().then(|| Self { from, to, baseline, size, content, first_break, gap: wide_gap(glyphs, size) })
     }
 
     pub(super) fn middle(&self) -> f64 {
@@ -102,6 +109,21 @@ impl Print {
     fn has_room_for(&self, next: &Self, width: f64) -> bool {
         let word = (next.to - next.from) / next.content.words.max(1) as f64;
         self.to - self.from + 1.5 * word + self.size < width
+    }
+
+    /// Whether the writer ended this line, and not the side of a cell of that `width`. A sentence that goes on must
+    /// have left much room, since some writers wrap by hand.
+    pub(super) fn is_ended_before(&self, next: &Self, width: f64) -> bool {
+        let both = self.to - self.from + next.first_break - next.from;
+        let room = match next.content.goes_on() || is_ideograph(next.content.first) || self.content.last == ',' {
+            true => (0.6 * width - self.size).max(width.min(next.to - next.from + 0.1) - self.space()),
+            false => width - self.size,
+        };
+        !self.is_level_with(next) && !is_dash(self.content.last) && both < room
+    }
+
+    fn space(&self) -> f64 {
+        if is_ideograph(self.content.last) { 0.0 } else { self.size }
     }
 
     /// Whether `next` starts a text of its own under this line, which had room for more before `edge`.

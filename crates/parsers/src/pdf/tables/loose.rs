@@ -2,13 +2,13 @@
 
 use hayro_interpret::kurbo::Rect;
 
-use super::aligned::{is_code, is_typewritten};
 use super::edges::loose_rows;
 use super::numeric::has_figures;
 use super::runs::{FARTHEST_ROWS, is_shared, line_up, overlap};
 use super::{Found, Table, loose_in, loose_pieces};
 use crate::pdf::pieces::{Phrase, Piece, Pieces, Row, runs_on, share};
 use crate::pdf::shapes::Bands;
+use crate::pdf::typed::{is_code, is_typewritten};
 
 /// How far a row of figures may be from a table and still be taken for one of its own, in font sizes.
 const REACH: f64 = 12.0;
@@ -48,6 +48,8 @@ pub(super) fn gather(pieces: &Pieces, found: &mut Found, rules: &Bands<Rect>, wa
     }
     for table in &mut found.tables {
         let lost = lost_column(pieces, table, &is_loose);
+        take_in(pieces, table, lost, &mut is_loose);
+        let lost = words_beside(pieces, table, &is_loose);
         take_in(pieces, table, lost, &mut is_loose);
     }
 }
@@ -249,4 +251,23 @@ fn lost_column(pieces: &Pieces, table: &Table, is_loose: &[bool]) -> Vec<usize> 
         if count >= 2 && !is_prose && 2 * count > rows.len().max(own.len()) { members_of(&rows) } else { Vec::new() }
     };
     if own.len() < 2 { Vec::new() } else { [if lacks_labels { side(true) } else { Vec::new() }, side(false)].concat() }
+}
+
+/// Single words or letters, one under another, close beside a table and within its height: the name of its rows, or a
+/// column that its lines leave out.
+fn words_beside(pieces: &Pieces, table: &Table, is_loose: &[bool]) -> Vec<usize> {
+    let Some(size) = table.pieces.first().map(|id| pieces.all[*id].size) else { return Vec::new() };
+    let Rect { x0, x1, .. } = table.rect;
+    let side = |(x0, x1): (f64, f64)| {
+        let area = Rect { x0, x1, ..table.rect }.inflate(0.0, 1.5 * size);
+        let is_at =
+            |id: &usize| is_loose[*id] && area.overlaps(pieces.all[*id].rect) && !pieces.all[*id].content.is_mark;
+        let mut members: Vec<usize> = (0..pieces.all.len()).filter(is_at).collect();
+        let is_level = |id: &usize| (table.rect.y0..table.rect.y1).contains(&pieces.all[*id].rect.center().y);
+        members.retain(|id| is_level(id) || pieces.all[*id].content.words <= 2);
+        let contents = || members.iter().map(|id| pieces.all[*id].content);
+        let is_own = contents().filter(|it| it.letters > 0).count() > 2 && contents().all(|it| it.words <= 2);
+        if is_own { members } else { Vec::new() }
+    };
+    [side((x0 - 6.0 * size, x0 - 1.0)), side((x1 - 0.5, x1 + 6.0 * size))].concat()
 }

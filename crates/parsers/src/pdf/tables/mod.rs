@@ -13,6 +13,7 @@ mod audit;
 mod banded;
 mod beside;
 mod boxes;
+mod breaks;
 mod cell;
 mod charts;
 mod columns;

@@ -7,6 +7,7 @@ use crate::pdf::pieces::Pieces;
 
 /// Parts each table after every row that has a table in it.
 pub(super) fn part(pieces: &Pieces, tables: &mut Vec<Table>) {
+    join_printed(tables);
     let rects: Vec<Rect> = tables.iter().map(|table| table.rect).collect();
     let top = |row: &[Cell]| {
         let prints = row.iter().flat_map(|cell| &cell.prints);
@@ -38,4 +39,20 @@ pub(super) fn part(pieces: &Pieces, tables: &mut Vec<Table>) {
         }
     }
     tables.extend(rests);
+}
+
+/// A table that is given as printed has no rows to put another after, so that one keeps its place among its lines.
+fn join_printed(tables: &mut Vec<Table>) {
+    let mut index = 0;
+    while let Some(inner) = tables.get(index) {
+        let is_around = |outer: &Table| {
+            outer.is_doubtful && outer.rect.area() > inner.rect.area() && outer.rect.contains(inner.rect.center())
+        };
+        let Some(outer) = tables.iter().position(is_around) else {
+            index += 1;
+            continue;
+        };
+        let inner = tables.remove(index);
+        tables[outer - usize::from(outer > index)].take_in(&inner.pieces, inner.rect);
+    }
 }

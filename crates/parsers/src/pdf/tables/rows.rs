@@ -1,5 +1,6 @@
 //! How lines of text become a table's rows when cells wrap.
 
+use super::breaks;
 use super::cell::{Cell, Print};
 use crate::pdf::content::Content;
 use crate::pdf::glyphs::Glyph;
@@ -194,36 +195,30 @@ fn paired(row: &[Line], columns: usize) -> Vec<bool> {
 
 /// The cells of one row, in columns that have room for lines of these `widths`.
 pub(super) fn cells(row: &[Line], widths: &[f64]) -> Vec<Cell> {
-    let mut cells = vec![Cell::default(); widths.len()];
-    let is_alone = row.iter().flat_map(|line| &line.entries).all(|entry| entry.column == 0);
-    let has_lists = is_alone || stacks(row).0 > 1;
-    let is_paired = paired(row, widths.len());
-    let mut ends_in_value = vec![false; widths.len()];
-    for line in row {
-        for parts in line.entries.chunk_by(|a, b| a.column == b.column) {
-            let column = parts[0].column;
+    let mut lines: Vec<Vec<&[Entry]>> = vec![Vec::new(); widths.len()];
+    for parts in row.iter().flat_map(|line| line.entries.chunk_by(|a, b| a.column == b.column)) {
+        lines[parts[0].column].push(parts);
+    }
+    let is_alone = lines[1..].iter().all(Vec::is_empty);
+    let (has_lists, is_paired) = (is_alone || stacks(row).0 > 1, paired(row, widths.len()));
+    let cell = |(column, lines): (usize, &Vec<&[Entry]>)| {
+        let mut cell = Cell::default();
+        let kept = breaks::kept(lines, widths[column], has_lists, is_paired[column]);
+        for (parts, is_kept) in lines.iter().zip(std::iter::once(false).chain(kept)) {
             let mut entries: Vec<_> = parts.iter().map(|entry| &entry.text).collect();
             if entries.iter().all(|entry| entry.letters.contains(spell::is_right_to_left)) {
                 entries.reverse();
             }
             let mut words = entries[0].clone();
             entries[1..].iter().for_each(|entry| words.append_after(' ', entry));
-            // Two numbers, one above the other, must not look like one.
-            let is_value = parts.iter().all(|entry| entry.content.is_value());
-            // Nor must the items of a list, which are numbered, are labels alone, or may pair up with those in the next cell.
-            let is_item = |(last, next): (&Print, Print)| {
-                (is_paired[column] && widths[column] > 0.0)
-                    || (last.has_gap_to(&next) && next.starts_afresh() && widths[column] > 0.0)
-                    || ((has_lists || !next.content.first.is_alphabetic()) && next.starts_item(last, widths[column]))
-            };
-            let is_listed = cells[column].prints.last().zip(parts[0].print).is_some_and(is_item);
-            if (std::mem::replace(&mut ends_in_value[column], is_value) && is_value) || is_listed {
-                cells[column].text.append_after('\n', &words);
+            if is_kept {
+                cell.text.append_after('\n', &words);
             } else {
-                spell::append(&mut cells[column].text, &words);
+                spell::append(&mut cell.text, &words);
             }
-            cells[column].prints.extend(parts.iter().filter_map(|entry| entry.print));
+            cell.prints.extend(parts.iter().filter_map(|entry| entry.print));
         }
-    }
-    cells
+        cell
+    };
+    lines.iter().enumerate().map(cell).collect()
 }

@@ -11,7 +11,7 @@ use hayro_interpret::kurbo::Rect;
 use super::cell::Print;
 use super::levels::Levels;
 use super::{Cell, Table};
-use crate::pdf::pieces::Pieces;
+use crate::pdf::pieces::{Pieces, share};
 use crate::pdf::shapes::Bands;
 use crate::pdf::spell::is_dash;
 
@@ -32,19 +32,64 @@ struct Title<'a> {
 /// Adds those rows.
 pub(super) fn close(pieces: &Pieces, table: &mut Table, rules: &Bands<Rect>) {
     let rows = &table.rows;
+    if !are_flush_left(rows) {
+        return;
+    }
     let levels = LazyCell::new(|| Levels::of(pieces, &table.pieces));
     let compare = |a: &Print, b: &Print| compare_fonts(pieces, &levels, a, b);
     let ends = ends(rows, rules, |a, b| compare(a, b).is_some_and(Ordering::is_ne));
     let mut remarks: Vec<(usize, &str)> = ends.into_iter().map(|index| (index, END)).collect();
-    for parts in
-        (0..rows.len()).filter_map(|index| parts_of(rows, index).or_else(|| parts_by_font(rows, index, compare)))
-    {
+    let all: Vec<Range<usize>> = (0..rows.len())
+        .filter_map(|index| parts_of(rows, index).or_else(|| parts_by_font(rows, index, compare)))
+        .collect();
+    // Those rows cannot show groups within groups.
+    let depths = depths(rows);
+    let is_deep = |parts: &Range<usize>| {
+        let own = depths[parts.start - 1];
+        depths[parts.clone()].iter().any(|depth| *depth > depths[parts.start])
+            || depths.get(parts.end).is_some_and(|next| *next > own && depths[parts.start] > own)
+    };
+    if all.iter().any(is_deep) {
+        return number_indents(&mut table.rows, &depths);
+    }
+    for parts in all {
         remarks.push((parts.start, PARTS));
         remarks.extend((parts.end < rows.len()).then_some((parts.end, END)));
     }
     remarks.sort_unstable();
     for (index, remark) in remarks.into_iter().rev() {
         table.rows.insert(index, Cell::remark(remark, table.rows[index].len()));
+    }
+}
+
+/// Labels that are centred or flush right have no indents.
+fn are_flush_left(rows: &[Vec<Cell>]) -> bool {
+    let labels = || rows.iter().filter_map(|row| row[0].prints.first());
+    let are_in_line = |place: fn(&Print) -> f64| {
+        let is_shifted = |(a, b): &(&Print, &Print)| (a.from - b.from).abs() > 0.3 * a.size;
+        let shifted = || labels().zip(labels().skip(1)).filter(is_shifted);
+        let in_line = shifted().filter(|(a, b)| (place(a) - place(b)).abs() < 0.1 * a.size).count();
+        in_line > 1 && 5 * in_line >= 2 * shifted().count()
+    };
+    !are_in_line(|it| it.to) && !are_in_line(Print::middle)
+}
+
+/// For each row, how many labels above it start further left, each than the next. A row with no label has none.
+fn depths(rows: &[Vec<Cell>]) -> Vec<usize> {
+    let mut open: Vec<f64> = Vec::new();
+    let depth = |row: &Vec<Cell>| {
+        let Some(label) = row[0].prints.first() else { return 0 };
+        open.retain(|from| *from < label.from - 0.3 * label.size);
+        open.push(label.from);
+        open.len() - 1
+    };
+    rows.iter().map(depth).collect()
+}
+
+fn number_indents(rows: &mut [Vec<Cell>], depths: &[usize]) {
+    for (row, depth) in rows.iter_mut().zip(depths).filter(|(_, depth)| **depth > 0) {
+        let label = std::mem::replace(&mut row[0].text, format!("[Indent {depth}]").into());
+        row[0].text.append_after(' ', &label);
     }
 }
 
@@ -89,6 +134,8 @@ fn ends(rows: &[Vec<Cell>], rules: &Bands<Rect>, differ: impl Fn(&Print, &Print)
                 .iter()
                 .rev()
                 .find_map(|row| row[0].prints.first())
+                // A dash before each row of a group shows its end.
+                .filter(|above| !is_dash(above.content.first))
                 .is_some_and(|above| above.from > label.from + 0.3 * label.size || differ(above, label));
             for title in &mut titles {
                 (title.last, title.lacks) = (Some(label), title.lacks.saturating_sub(1));
@@ -142,7 +189,7 @@ fn parts_by_font(
     (parts.len() > 1 && is_sum(&rows[index], &parts)).then(|| index + 1..index + 1 + parts.len())
 }
 
-/// Whether a row has the sum of `parts` in some column, but for rounding.
+/// Whether a row has the sum of `parts` in many columns, but for rounding. Others may hold rates and shares.
 fn is_sum(row: &[Cell], parts: &[&Vec<Cell>]) -> bool {
     let amount = |cell: &Cell| {
         let text = cell.is_quantity().then(|| cell.text.level_letters())?;
@@ -151,10 +198,11 @@ fn is_sum(row: &[Cell], parts: &[&Vec<Cell>]) -> bool {
         let digits = text.chars().filter(char::is_ascii_digit).collect::<String>().parse::<f64>().ok()?;
         Some(if text.contains(['(', '▲', '△']) || text.contains(is_dash) { -digits } else { digits })
     };
-    (1..row.len()).any(|column| {
-        let sum: f64 = parts.iter().filter_map(|row| amount(&row[column])).sum();
-        amount(&row[column]).is_some_and(|own| own.abs() > 20.0 && (own - sum).abs() <= 2.0)
-    })
+    let large = (1..row.len()).filter_map(|column| Some((column, amount(&row[column]).filter(|it| it.abs() > 20.0)?)));
+    let adds_up = |(column, own): (usize, f64)| {
+        (own - parts.iter().filter_map(|row| amount(&row[column])).sum::<f64>()).abs() <= 2.0
+    };
+    share(large, adds_up) >= 0.3
 }
 
 /// Fonts are told apart by the widths of their letters, since not every font has a name. A bolder one is wider. Nothing

@@ -21,6 +21,7 @@ impl<'a> Audit<'a> {
                     || self.has_column_beside_rules()
                     || self.has_foreign_column()
                     || self.has_column_in_cells()
+                    || self.has_column_of_one_word()
                     || self.is_scattered()))
     }
 
@@ -40,6 +41,13 @@ impl<'a> Audit<'a> {
                     starts(heading).iter().any(|x| lines().all(|it| starts(it).iter().any(|own| (own - x).abs() < 0.3)))
                 })
         })
+    }
+
+    /// Among words, a column has text in just one row, as the words of a justified line make.
+    fn has_column_of_one_word(&self) -> bool {
+        let count = |column: usize| self.rows.iter().filter(|row| !row[column].is_empty()).count();
+        let (first, last) = (1, self.columns().end - 1);
+        self.is_of_words() && self.rows.len() > 3 && (first..last).any(|column| count(column) == 1)
     }
 
     /// An outer column was drawn apart from the others, and its lines are not level with theirs.

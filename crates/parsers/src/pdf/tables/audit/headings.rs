@@ -24,6 +24,7 @@ impl<'a> Audit<'a> {
                     || self.has_figures_unheaded()
                     || self.has_headings_in_one()
                     || self.has_heading_torn()
+                    || self.has_table_in_head()
                     || self.has_heading_beside_column()
                     || self.has_heading_cut()))
     }
@@ -41,6 +42,19 @@ impl<'a> Audit<'a> {
                         && !self.has_border_between(above, below)
                 })
             })
+        })
+    }
+
+    /// The head has labels with values beside them, and after an empty line the headings of more columns.
+    fn has_table_in_head(&self) -> bool {
+        let filled = |row: &[Cell]| row.iter().filter(|cell| !cell.is_empty()).count();
+        self.rows[..self.head].windows(2).any(|pair| {
+            let (above, below) = (&pair[0][0].prints, &pair[1][0].prints);
+            let has_value = |label: &Print| prints(&pair[0][1..]).any(|it| it.is_level_with(label));
+            above.len() > 1
+                && filled(&pair[0]) < filled(&pair[1])
+                && above.last().zip(below.first()).is_some_and(|(last, next)| last.has_gap_to(next))
+                && above.iter().all(has_value)
         })
     }
 

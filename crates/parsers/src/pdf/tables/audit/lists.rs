@@ -22,7 +22,7 @@ impl<'a> Audit<'a> {
         })
     }
 
-    /// Every cell of a row with a label has an empty line in it, at one height.
+    /// A label and another cell have an empty line at one height, and no cell of the row has text there.
     fn has_gap_through_row(&self) -> bool {
         let gaps = |cell: &'a Cell| {
             let is_gap = |pair: &&[Print]| pair[0].has_gap_to(&pair[1]);
@@ -31,7 +31,8 @@ impl<'a> Audit<'a> {
         self.shared_rows().filter(|row| !row[0].is_empty()).any(|row| {
             let cells = || row.iter().filter(|cell| !cell.prints.is_empty());
             let mut heights = cells().take(1).flat_map(gaps).map(|gap| gap.start.midpoint(gap.end));
-            cells().count() > 1 && heights.any(|y| cells().all(|cell| gaps(cell).any(|gap| gap.contains(&y))))
+            let is_clear = |y: f64| prints(row).all(|it| (it.baseline - y).abs() > 0.8 * it.size);
+            heights.any(|y| is_clear(y) && cells().skip(1).any(|cell| gaps(cell).any(|gap| gap.contains(&y))))
         })
     }
 

@@ -21,6 +21,7 @@ impl<'a> Audit<'a> {
             || self.has_figure_wrapped()
             || self.has_line_of_next_row()
             || self.has_cells_off_level()
+            || self.has_cell_open_to_row()
     }
 
     pub(super) fn has_border_between(&self, above: &Print, below: &Print) -> bool {
@@ -51,6 +52,32 @@ impl<'a> Audit<'a> {
         pairs().any(|pair| pair[1][0].is_empty() && figures(pair).is_some_and(|it| !is_parted(it)))
             && pairs().len() > 5
             && share(pairs().filter_map(figures), is_parted) > 0.8
+    }
+
+    /// A line parts two rows, but stops short of a column in which only one of them has text, and which others pass.
+    fn has_cell_open_to_row(&self) -> bool {
+        let level = |row: &'a [Cell]| prints(row).map(|it| it.baseline - 0.3 * it.size);
+        let is_parted = |pair: &'a [Vec<Cell>], x: f64| {
+            let (top, bottom) = (level(&pair[0]).fold(f64::MAX, f64::min), level(&pair[1]).fold(f64::MIN, f64::max));
+            self.borders.touching(Rect::new(x, top, x, bottom)).next().is_some()
+        };
+        let pairs = || self.body().windows(2).filter(|pair| pair.iter().all(|row| is_shared(row)));
+        self.columns().any(|column| {
+            pairs().any(|pair| {
+                let (line, own) = match (&pair[0][column], &pair[1][column]) {
+                    (full, empty) if empty.is_empty() => (full.prints.first(), &pair[0]),
+                    (empty, full) if empty.is_empty() => (full.prints.first(), &pair[1]),
+                    _ => return false,
+                };
+                line.is_some_and(|line| {
+                    let others = || prints(&own[..column]).chain(prints(&own[column + 1..]));
+                    (column > 0 || (self.is_ruled && pair[0][0].is_empty()))
+                        && !is_parted(pair, line.middle())
+                        && share(others(), |it| is_parted(pair, it.middle())) > 0.5
+                        && share(pairs(), |pair| is_parted(pair, line.middle())) > 0.5
+                })
+            })
+        })
     }
 
     /// Figures on one printed line are in two rows.
