@@ -224,7 +224,7 @@ fn tree(rows: &[(i32, &str, &str)]) -> Vec<String> {
 }
 
 #[test]
-fn parts_that_have_parts_show_their_indents() {
+fn labels_keep_their_indents() {
     let read = tree(&[
         (50, "Fleet", "900"),
         (60, "Road", "600"),
@@ -233,8 +233,8 @@ fn parts_that_have_parts_show_their_indents() {
         (60, "Rail", "300"),
         (50, "Land", "120"),
     ]);
-    let labels: Vec<&str> = read[1..].iter().map(|row| row.split('|').nth(1).unwrap().trim()).collect();
-    assert_eq!(labels, ["Fleet", "[Indent 1] Road", "[Indent 2] Vans", "[Indent 2] Cars", "[Indent 1] Rail", "Land"]);
+    let labels: Vec<&str> = read[1..].iter().map(|row| row[2..].split(" |").next().unwrap()).collect();
+    assert_eq!(labels, ["Fleet", "  Road", "    Vans", "    Cars", "  Rail", "Land"]);
 }
 
 #[test]
@@ -245,5 +245,5 @@ fn labels_that_are_flush_right_are_not_indented() {
         (100, "aaaaaaa", "300"),
         (50, "aaaaaaaaaaaaaaaa", "120"),
     ]);
-    assert_eq!(read.len(), 5, "{read:#?}");
+    assert_eq!(read[2..4], ["| aaaaa | 600 | 600 |", "| aaaaaaa | 300 | 300 |"]);
 }

@@ -127,17 +127,6 @@ fn stripes_that_run_through_a_cell_of_a_grid_are_marked() {
 }
 
 #[test]
-fn a_row_says_where_indented_rows_end_unless_a_total_does() {
-    let table = |next: &str| {
-        let inner = [(686, "Cards"), (672, "Cars")].map(|(y, it)| at(60, y, it) + &row(y, "", &["12"; 4], &EDGES));
-        let rest = row(658, next, &["7"; 4], &EDGES) + &row(644, "Land", &["9"; 4], &EDGES);
-        lines(&(months(714) + &at(50, 700, "Consumer:") + &inner.concat() + &rest))
-    };
-    assert_eq!(table("Other")[4..6], ["| [End of the group] |  |  |  |  |", "| Other | 7 | 7 | 7 | 7 |"]);
-    assert_eq!(table("Total")[4], "| Total | 7 | 7 | 7 | 7 |");
-}
-
-#[test]
 fn a_label_on_its_side_is_given_beside_its_rows() {
     let rows = [700, 686, 672].map(|y| at(100, y, "Rise") + &row(y, "", &["12"; 4], &EDGES)).concat();
     let turned = "BT /F 10 Tf 0 1 -1 0 62 676 Tm (Loans) Tj ET\n";

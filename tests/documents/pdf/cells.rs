@@ -161,14 +161,6 @@ fn rows_with_no_rules_that_would_be_run_together_are_parted_or_marked() {
 }
 
 #[test]
-fn a_group_ends_at_a_rule_that_runs_under_the_labels_too() {
-    let member = |y: i32, label: &str| at(60, y, label) + &row(y, "", &["12"; 4], &EDGES);
-    let group = at(50, 700, "Nurses") + &member(686, "Cases") + &member(672, "Deaths") + &rule((45, 668), (520, 668));
-    let rest = row(658, "Admitted", &["70"; 4], &EDGES) + &row(644, "Cured", &["50"; 4], &EDGES);
-    assert_eq!(lines(&(months(714) + &group + &rest))[4], "| [End of the group] |  |  |  |  |");
-}
-
-#[test]
 fn a_tall_picture_is_in_its_cell_even_under_a_link() {
     let content = closed(&(line(660, ["Nut", "", "Spare"]) + &picture(210, 628, 40, 40)));
     let link = "/Annots[<</Subtype/Link/Rect[210 628 250 668]/A<</S/URI/URI(https://example.org)>>>>]";

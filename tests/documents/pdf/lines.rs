@@ -17,7 +17,7 @@ fn two(y: i32, label: &str, figures: [&str; 2]) -> String {
 fn a_title_under_the_headings_is_no_part_of_them() {
     let head = years(728) + &rule((260, 724), (372, 724)) + &at(140, 714, "ASSETS");
     let read = lines(&(head + &body(700, &EDGES[..2])));
-    assert_eq!(read[..2], ["|  | 2031 | 2030 |", "| ASSETS |  |  |"]);
+    assert_eq!(read[..2], ["|  | 2031 | 2030 |", "|   ASSETS |  |  |"]);
 }
 
 #[test]
@@ -51,16 +51,6 @@ fn a_row_in_the_font_of_a_title_ends_its_group_unless_it_is_the_sum() {
     };
     assert_eq!(table("55")[4..6], ["| [End of the group] |  |  |", "| Reserves | 55 | 55 |"]);
     assert_eq!(table("300")[4], "| Reserves | 300 | 300 |");
-}
-
-#[test]
-fn indented_parts_of_a_sum_are_named_so_that_they_are_not_counted_twice() {
-    let part = |y: i32, label: &str, figure: &str| at(62, y, label) + &two(y, "", [figure; 2]);
-    let parts = part(686, "Post", "100") + &part(672, "Gifts", "200");
-    let table = |sum: &str| lines(&(years(714) + &two(700, "Work", [sum; 2]) + &parts + &two(658, "Office", ["9"; 2])));
-    let read = table("300");
-    assert_eq!([&read[2], &read[5]], ["| [Parts of the row above] |  |  |", "| [End of the group] |  |  |"]);
-    assert_eq!(table("555").len(), 5);
 }
 
 #[test]

@@ -172,11 +172,13 @@ impl<S: AsRef<str>> FromIterator<S> for Row {
 pub struct TableCell {
     pub content: Vec<Block>,
     pub element: Option<Element>,
+    /// How many steps its text is set in, as the label of a part is under that of its sum.
+    pub indent: u8,
 }
 
 impl TableCell {
     pub fn of(content: Vec<Block>) -> Self {
-        Self { content, element: None }
+        Self { content, ..Self::default() }
     }
 }
 

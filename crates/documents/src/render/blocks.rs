@@ -165,6 +165,7 @@ impl Lines {
         for cell in &row.cells {
             let content = self.trimmed(&cell.content)?;
             is_blank &= content.text.is_empty();
+            (0..cell.indent).for_each(|_| line.text.push_str("  "));
             let range = push_cell(&mut line, content);
             cells.extend(self.maps.then_some(MappedCell { range, element: cell.element }));
             if line.text.len() >= TEXT_BYTES {

@@ -98,7 +98,7 @@ fn the_map_follows_text_through_notation_trimming_and_escapes() {
         marker: Some(Marker::Number("3.".into())),
         content: vec![paragraph(20, &[("c\nd ", STRUCK)])],
     };
-    let cell = |node, content| TableCell { content, element: Some(element(node)) };
+    let cell = |node, content| TableCell { element: Some(element(node)), ..TableCell::of(content) };
     let cells = vec![cell(2, vec![paragraph(10, &[(" a|b", PLAIN)]), item]), TableCell::default()];
     let (text, map) = mapped(&[Block::of("Title"), Block::Table(vec![Row { cells, element: Some(element(1)) }])]);
     assert_eq!(text, "Title\n| a\\|b<br>3. ~~c<br>d~~ |  |\n");

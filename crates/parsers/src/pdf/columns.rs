@@ -170,7 +170,9 @@ fn is_gutter(rows: &[Row], x: f64, is_drawn_across: bool) -> bool {
     if fewest >= 8 && !has_values(&right) && are_halves(rows, x) {
         return true;
     }
-    if are_two_tables(rows, x) {
+    // The seller and the buyer on an invoice each have labels and values of their own.
+    let is_block = |side: &[&Phrase]| side.iter().filter(|line| line.content.is_labelled).count() > 1;
+    if (is_block(&left) && is_block(&right)) || are_two_tables(rows, x) {
         return true;
     }
     if fewest >= 3 && is_index(&left) && is_index(&right) {

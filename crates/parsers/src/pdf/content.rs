@@ -16,6 +16,8 @@ pub(super) struct Content {
     pub has_leader: bool,
     /// It starts as an item of a list does, with `ii)` or `(a)`.
     pub is_numbered: bool,
+    /// It is a short label and its value, with a colon between them.
+    pub is_labelled: bool,
     pub has_year: bool,
     /// Its digits name something and do not count it, as in `1Q22`, `1-3`, `12/31` and `$000`.
     pub is_name: bool,
@@ -49,6 +51,10 @@ impl Content {
                 (_, letter) => is_named = !spell::is_currency(letter) && (is_named || letter.is_alphabetic()),
             }
             new.is_numbered |= glyph.letter == ')' && new.words == 1 && new.length <= 5;
+            new.is_labelled |= new.words <= 5
+                && new.letters > 1
+                && new.digits <= 1
+                && (new.last == '：' || (new.last == ':' && starts_word));
             dots = if spell::is_dot(glyph.letter) { dots + 1 } else { 0 };
             new.has_leader |= dots > 3;
             new.first = if before.is_none() { glyph.letter } else { new.first };
@@ -70,6 +76,7 @@ impl Content {
             is_mark: self.is_mark && next.is_mark,
             has_leader: self.has_leader || next.has_leader,
             is_numbered: self.is_numbered,
+            is_labelled: self.is_labelled || (self.words <= 4 && matches!(self.last, ':' | '：')),
             has_year: self.has_year || next.has_year,
             is_name: self.is_name || next.is_name || (self.letters > 0 && next.digits > 0),
         }

@@ -9,7 +9,7 @@ use hayro_interpret::kurbo::{Affine, Point, Rect, Vec2};
 
 use super::collections::Collections;
 use super::ligatures::Ligatures;
-use super::names::{EM, Name, Names, WIDEST_LETTER, is_blank, is_embedded};
+use super::names::{EM, Name, Names, WIDEST_LETTER, is_blank, is_embedded, is_rupee};
 use super::symbols;
 use super::unnamed::Unnamed;
 
@@ -278,6 +278,9 @@ impl<'a> Reader<'a> {
         match (name.letter.map(BfString::Char).or_else(|| outline.as_unicode()), outline) {
             (Some(BfString::Char(code @ '\u{F020}'..='\u{F0FF}')), Outline::Outline(glyph)) => {
                 Some(BfString::Char(symbols::letter(&font(glyph), code as u8).unwrap_or(code)))
+            }
+            (Some(BfString::Char(letter)), Outline::Outline(glyph)) if is_rupee(glyph, letter) => {
+                Some(BfString::Char('₹'))
             }
             // Wingdings has no letters, whatever a writer says. Its signs stand alone, and are wider than letters.
             (

@@ -252,7 +252,9 @@ fn write_blocks(pieces: &Pieces, passages: Vec<Passage>, to: &mut Vec<Block>) {
                     None if matches!(&*cell.text.letters, "←" | "↑") => Block::mark("Arrow", &cell.text.letters),
                     None => Block::of(&cell.text),
                 };
-                let cells = |row: &Vec<Cell>| row.iter().map(|it| TableCell::of(vec![cell(it)])).collect();
+                let cells = |row: &Vec<Cell>| {
+                    row.iter().map(|it| TableCell { indent: it.indent, ..TableCell::of(vec![cell(it)]) }).collect()
+                };
                 to.push(Block::Table(
                     table.rows.iter().map(|row| model::Row { cells: cells(row), element: None }).collect(),
                 ));

@@ -30,7 +30,7 @@ impl Name {
         let width = glyph.advance_width().map_or(EM / 2.0, f64::from);
         let is_plain = match letter {
             Some(' ') => is_blank(glyph),
-            Some('!'..='~') => width <= WIDEST_LETTER,
+            Some(letter @ '!'..='~') => width <= WIDEST_LETTER && !is_rupee(glyph, letter),
             _ => false,
         };
         Self { width, letter, is_plain }
@@ -110,5 +110,15 @@ pub(super) fn is_embedded(outline: &Outline) -> bool {
     match outline {
         Outline::Outline(glyph) => glyph.font_data().is_some(),
         Outline::Type3(_) => true,
+    }
+}
+
+/// Before Unicode had a sign for the rupee, fonts were made that have it in the place of a few letters.
+pub(super) fn is_rupee(glyph: &OutlineGlyph, letter: char) -> bool {
+    let font = || glyph.font_data().and_then(|font| font.postscript_name).unwrap_or_default();
+    match letter {
+        '`' => font().contains("Rupee"),
+        'A'..='T' => font().replace([' ', '-'], "").contains("ITFRupee"),
+        _ => false,
     }
 }

@@ -1,7 +1,7 @@
 //! What shapes do to the text that they meet: hide it, strike it out, or make a fraction of it.
 
 use std::cell::LazyCell;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 
 use hayro_interpret::kurbo::{Point, Rect};
@@ -123,6 +123,18 @@ pub(super) fn drop_overprints(glyphs: &mut Vec<Glyph>) {
         let (end, runs) = lines.entry(y as i64).or_insert((f64::MIN, Vec::new()));
         *end = end.max(run[run.len() - 1].end.x);
         runs.push(own);
+    }
+    let mut turned: HashMap<(char, i64, i64), usize> = HashMap::new();
+    for (own, glyph) in glyphs.iter().enumerate().filter(|(_, glyph)| !glyph.is_upright() && !glyph.is_tail) {
+        let (x, y) = (glyph.start.x as i64, glyph.start.y as i64);
+        let near = (x.saturating_sub(1)..=x.saturating_add(1))
+            .flat_map(|x| [-1, 0, 1].map(|off| (glyph.letter, x, y.saturating_add(off))));
+        let is_same = |other: &&usize| glyphs[**other].start.distance(glyph.start) < OVERPRINT * glyph.size;
+        if let Some(first) = near.filter_map(|key| turned.get(&key)).find(is_same) {
+            is_kept.resize(glyphs.len(), true);
+            is_kept[*first] = false;
+        }
+        turned.insert((glyph.letter, x, y), own);
     }
     if is_kept.is_empty() {
         return;

@@ -61,7 +61,7 @@ pub(super) fn is_broken_word(line: &str, next: &str) -> bool {
         && !word.contains(|c: char| c == '-' || c.is_ascii_digit())
         && next.starts_with(char::is_lowercase)
         // As in "short- and long-term".
-        && !["and ", "or ", "und ", "oder "].iter().any(|joint| next.starts_with(joint))
+        && !next.split(' ').next().is_some_and(|word| ["and", "or", "und", "oder", "bzw.", "sowie"].contains(&word))
 }
 
 /// Small text under very large text is a line of its own, though it is near by the large one's measure.

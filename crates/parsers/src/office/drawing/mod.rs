@@ -168,7 +168,10 @@ impl<'a> Drawing<'a> {
                 true => TableCell::default(),
                 false => {
                     let fill = find(cell, &["tcPr", "blipFill"]).map(|_| Block::mark("Picture", ""));
-                    TableCell { content: fill.into_iter().chain(self.body(cell)).collect(), element: element(cell) }
+                    TableCell {
+                        element: element(cell),
+                        ..TableCell::of(fill.into_iter().chain(self.body(cell)).collect())
+                    }
                 }
             };
             let row = |row| Row { cells: children(row, "tc").map(cell).collect(), element: element(row) };

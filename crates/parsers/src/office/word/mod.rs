@@ -186,7 +186,7 @@ impl Reader<'_> {
                 Some((control, owner)) => control.around(content, owner, Look::default()),
                 None => content,
             };
-            cells.push(TableCell { content, element: Some(self.source.element(node)) });
+            cells.push(TableCell { element: Some(self.source.element(node)), ..TableCell::of(content) });
             // A merged cell keeps its columns, so that those after it stay under their titles.
             let span = numeric_setting(node, &["tcPr", "gridSpan"]).unwrap_or(1);
             cells.resize(cells.len() + span.clamp(1, MAX_COLUMNS) - 1, TableCell::default());

@@ -12,6 +12,7 @@ use super::runs::{CLOSE_ROWS, FARTHEST_ROWS, is_shared};
 use super::{Table, audit, owners};
 use crate::pdf::pieces::{Phrase, Pieces, Row, extent, share};
 use crate::pdf::shapes::Bands;
+use crate::pdf::spell::is_ideograph;
 
 /// How far around a table text is looked at, in points.
 const REACH: f64 = 160.0;
@@ -192,7 +193,9 @@ impl Around<'_> {
     /// Whether a row, `step` font sizes under the table, is the rest of its last cells or one more row of it.
     fn is_last_line(&self, row: &Row, edge: f64, step: f64) -> bool {
         let is_in_columns = row.phrases.iter().any(|phrase| self.is_in_column(phrase));
-        let goes_on = step < 1.4 && is_in_columns && row.phrases[0].content.goes_on();
+        let first = row.phrases[0].content;
+        let goes_on =
+            step < 1.4 && is_in_columns && (first.goes_on() || (is_ideograph(first.first) && first.words <= 3));
         (step < 1.6 && self.is_drawn_within(row))
             || (step < if is_in_columns { CLOSE_ROWS } else { 1.6 } && self.is_in_band(row, edge))
             || (!self.table().is_ruled() && (goes_on || self.is_next_row(row)))

@@ -3,7 +3,7 @@
 //! Joining two lines loses something unless the side of the cell broke them. So a break is kept if the writer made it.
 //! A cell with such a break is a list, in which a full line may be a whole item too, and only sentences are joined.
 
-use super::cell::Print;
+use super::cell::{Print, Stretch};
 use super::rows::Entry;
 use crate::pdf::spell::is_ideograph;
 
@@ -11,10 +11,17 @@ use crate::pdf::spell::is_ideograph;
 /// `has_lists` if several of its cells have several lines, and the cell `is_paired` if it has an item for each.
 pub(super) fn kept(lines: &[&[Entry]], width: f64, has_lists: bool, is_paired: bool) -> Vec<bool> {
     let prints = |pair: &[&[Entry]]| pair[0].iter().rev().find_map(|entry| entry.print).zip(pair[1][0].print);
+    let all = || lines.iter().copied().flatten().filter_map(|entry| entry.print);
+    let (widest, edge) =
+        all().fold((0.0, f64::MIN), |most: Stretch, it| (most.0.max(it.to - it.from), most.1.max(it.to)));
+    // The cell's longest line shows what room there is, whatever its margins are.
+    let is_short =
+        |last: &Print, next: &Print| last.could_take(next, (widest - last.to + last.from).min(2.0 * (edge - last.to)));
     let is_typed = |(last, next): (Print, Print)| {
         width > 0.0
             && (is_paired
                 || last.is_ended_before(&next, width)
+                || (is_short(&last, &next) && !next.content.goes_on())
                 || (last.has_gap_to(&next) && next.starts_afresh())
                 || ((has_lists || !next.content.first.is_alphabetic()) && next.starts_item(&last, width)))
     };
@@ -29,7 +36,7 @@ pub(super) fn kept(lines: &[&[Entry]], width: f64, has_lists: bool, is_paired: b
         let is_item = |(last, next): (Print, Print)| match has_signs {
             true => is_signed(pair[1]),
             false if next.content.goes_on() => last.content.last == ';' || last.is_ended_before(&next, 1.3 * width),
-            false => next.starts_afresh() && !is_ideograph(last.content.last),
+            false => next.content.is_labelled || (next.starts_afresh() && !is_ideograph(last.content.last)),
         };
         // Two numbers, one above the other, must not look like one.
         pair.iter().copied().flatten().all(|entry| entry.content.is_value())

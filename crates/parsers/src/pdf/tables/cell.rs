@@ -23,6 +23,7 @@ pub(in crate::pdf) enum Merged {
 pub(in crate::pdf) struct Cell {
     pub text: Words,
     pub merged: Option<Merged>,
+    pub indent: u8,
     /// One for each upright line of it, from the top down.
     pub(super) prints: Vec<Print>,
 }
@@ -114,16 +115,14 @@ impl Print {
     /// Whether the writer ended this line, and not the side of a cell of that `width`. A sentence that goes on must
     /// have left much room, since some writers wrap by hand.
     pub(super) fn is_ended_before(&self, next: &Self, width: f64) -> bool {
-        let both = self.to - self.from + next.first_break - next.from;
-        let room = match next.content.goes_on() || is_ideograph(next.content.first) || self.content.last == ',' {
-            true => (0.6 * width - self.size).max(width.min(next.to - next.from + 0.1) - self.space()),
-            false => width - self.size,
-        };
-        !self.is_level_with(next) && !is_dash(self.content.last) && both < room
+        let goes_on = next.content.goes_on() || is_ideograph(next.content.first) || self.content.last == ',';
+        self.could_take(next, if goes_on { 0.6 * width } else { width } - (self.to - self.from))
     }
 
-    fn space(&self) -> f64 {
-        if is_ideograph(self.content.last) { 0.0 } else { self.size }
+    /// Whether the first word of the line below would fit after this one, in so much `room`.
+    pub(super) fn could_take(&self, next: &Self, room: f64) -> bool {
+        let space = if is_ideograph(self.content.last) { -0.05 } else { 1.0 } * self.size;
+        !self.is_level_with(next) && !is_dash(self.content.last) && next.first_break - next.from + space < room
     }
 
     /// Whether `next` starts a text of its own under this line, which had room for more before `edge`.

@@ -31,7 +31,13 @@ pub(super) fn gather(pieces: &Pieces, found: &mut Found, rules: &Bands<Rect>, wa
     }
     for region in &found.regions {
         let members: Vec<usize> = region.iter().copied().filter(|id| is_loose[*id]).collect();
-        let rows = pieces.table_rows(&members);
+        let mut rows = pieces.table_rows(&members);
+        for run in rows.chunk_by(|above, below| below.baseline - above.baseline < 0.8 * FARTHEST_ROWS * below.size) {
+            let members = blocks_in_turns(run);
+            members.iter().for_each(|id| is_loose[*id] = false);
+            found.tables.extend(as_printed(pieces, members));
+        }
+        rows.retain(|row| row.pieces().all(|id| is_loose[id]));
         let is_close = |above: &Row, below: &Row| {
             let is_short = |row: &Row| row.phrases.len() > 1 || row.phrases[0].content.words <= 8;
             is_short(above) && is_short(below) && below.baseline - above.baseline < 0.6 * FARTHEST_ROWS * below.size
@@ -58,11 +64,13 @@ pub(super) fn gather(pieces: &Pieces, found: &mut Found, rules: &Bands<Rect>, wa
 pub(super) fn take_in_turned(pieces: &Pieces, tables: &mut [Table]) {
     let mut turned: Vec<usize> = (0..pieces.all.len()).filter(|id| !pieces.all[*id].is_upright).collect();
     turned.retain(|id| !tables.iter().any(|table| table.is_ruled() && table.pieces.contains(id)));
-    for table in tables.iter_mut().filter(|table| !table.is_ruled()) {
-        let area = table.rect;
+    for table in tables.iter_mut() {
+        let (area, is_ruled) = (table.rect, table.is_ruled());
         let is_heading = |id: &&usize| {
             let Piece { rect, size, .. } = pieces.all[**id];
-            Rect { y1: rect.y1 + 3.0 * size, ..rect }.overlaps(area) && rect.height() < area.width()
+            Rect { y1: rect.y1 + 3.0 * size, ..rect }.overlaps(area)
+                && rect.height() < area.width()
+                && (!is_ruled || rect.y0 < area.y0)
         };
         let headings: Vec<usize> = Some(turned.iter().filter(is_heading).copied().collect::<Vec<_>>())
             .filter(|all| all.len() >= 2)
@@ -70,7 +78,7 @@ pub(super) fn take_in_turned(pieces: &Pieces, tables: &mut [Table]) {
         // A watermark is larger, and on a slant.
         let is_label = |id: &mut usize| {
             let Piece { rect, size, .. } = pieces.all[*id];
-            let is_inside = area.contains(rect.center()) && rect.height() < area.height();
+            let is_inside = !is_ruled && area.contains(rect.center()) && rect.height() < area.height();
             (is_inside && rect.width() < size) || headings.contains(id)
         };
         turned.extract_if(.., is_label).for_each(|id| table.take_in(&[id], pieces.all[id].rect));
@@ -207,6 +215,20 @@ fn has_columns(pieces: &Pieces, rows: &[Row]) -> bool {
                 })
                 && is_under(&pair[1], &pair[0])
         })
+}
+
+/// Two blocks side by side that each have labels and values, as a seller and a buyer do, if they were drawn in turns, a few
+/// lines at a time. Neither the order of drawing nor that of the lines then keeps each with its owner.
+fn blocks_in_turns(rows: &[Row]) -> Vec<usize> {
+    let is_pair =
+        |row: &Row| matches!(row.phrases.as_slice(), [a, b] if a.content.is_labelled && b.content.is_labelled);
+    let is_apart = |row: &Row| row.phrases[0].order.1 + 1 != row.phrases[1].order.0;
+    let Some(right) = rows.iter().find(|row| is_pair(row) && is_apart(row)).map(|row| &row.phrases[1]) else {
+        return Vec::new();
+    };
+    let has_right = |row: &Row| row.phrases.iter().any(|it| line_up(right, it));
+    let run = rows.iter().position(has_right).zip(rows.iter().rposition(has_right)).map_or(rows, |(a, b)| &rows[a..=b]);
+    if run.iter().filter(|row| is_pair(row)).count() > 1 { members_of(run) } else { Vec::new() }
 }
 
 /// Whether rows are words in columns that were typed with spaces, which would close up as plain lines.

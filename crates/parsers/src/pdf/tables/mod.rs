@@ -22,6 +22,7 @@ mod edges;
 mod grid;
 mod headings;
 mod headless;
+mod indents;
 mod labels;
 mod levels;
 mod loose;
@@ -138,7 +139,10 @@ pub(super) fn find(canvas: &Canvas, pieces: &mut Pieces, marks: &[(Rect, Inline)
     charts::mark(canvas, pieces, &mut found.tables, marks);
     loose::take_in_turned(pieces, &mut found.tables);
     nested::part(pieces, &mut found.tables);
-    found.tables.iter_mut().for_each(|table| sections::close(pieces, table, rules));
+    for table in found.tables.iter_mut().filter(|table| !table.is_doubtful) {
+        indents::keep(&mut table.rows);
+        sections::close(pieces, table, rules);
+    }
     found
 }
 

@@ -61,13 +61,22 @@ impl Stack {
 /// `stacks` are the cells from left to right. The order of drawing tells only if it `follows_cells` elsewhere.
 pub(super) fn are_rows(stacks: &[Stack], follows_cells: bool) -> bool {
     let Some((place, labels)) = stacks.iter().enumerate().find(|(_, stack)| stack.is_list()) else { return false };
+    // Cells of different heights that share their middle are centred in one row.
+    let is_centred = |cell: &Stack| (cell.middle() - labels.middle()).abs() < 0.2 * cell.items[0][0].size;
+    let lines = |cell: &Stack| cell.items.iter().map(Vec::len).sum::<usize>();
+    if !labels.items[1..].iter().any(|item| item[0].starts_afresh())
+        && stacks.iter().all(is_centred)
+        && stacks.iter().filter(|cell| cell.has_figures()).all(|cell| lines(cell) == 1)
+        && stacks.iter().any(Stack::has_figures)
+    {
+        return false;
+    }
     stacks.iter().enumerate().filter(|(other, _)| *other != place).any(|(_, cell)| {
         let levels: Vec<Option<usize>> = cell.items.iter().map(|item| labels.level_with(&item[0])).collect();
         let paired = levels.iter().flatten().filter(|item| **item > 0).count();
         let is_all_level = levels.iter().all(Option::is_some)
             && (cell.has_figures() || (cell.is_list() && (cell.has_gap || labels.has_gap)));
         let is_in_step = levels.iter().zip(0..).all(|(level, number)| level.is_none_or(|level| level == number));
-        let is_centred = (cell.middle() - labels.middle()).abs() < 0.2 * cell.items[0][0].size;
         // A figure that has wrapped may have its neighbours level with its last line.
         let is_at_bottom = labels.has_figures() && levels == [Some(labels.items.len() - 1)];
         let is_drawn_in_rows = labels.is_drawn_apart && (cell.is_list() || cell.has_figures());
@@ -75,7 +84,7 @@ pub(super) fn are_rows(stacks: &[Stack], follows_cells: bool) -> bool {
             cell.has_figures() && !labels.has_figures() && cell.items.len() == labels.items.len();
         paired > 0
             && ((is_drawn_in_rows && (follows_cells || (place == 0 && (paired > 2 || cell.has_figures()))))
-                || (is_all_level && (are_labelled_figures || (!is_in_step && !is_centred && !is_at_bottom)))
+                || (is_all_level && (are_labelled_figures || (!is_in_step && !is_centred(cell) && !is_at_bottom)))
                 || (cell.has_figures() && paired > 2))
     })
 }

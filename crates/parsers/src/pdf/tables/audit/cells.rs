@@ -5,6 +5,7 @@ use hayro_interpret::kurbo::Rect;
 use super::{Audit, prints, stretch};
 use crate::pdf::content::Content;
 use crate::pdf::pieces::share;
+use crate::pdf::spell::is_currency;
 use crate::pdf::tables::cell::{Cell, Print, Stretch, is_shared};
 use crate::pdf::tables::rules::NEAR;
 
@@ -20,6 +21,7 @@ impl Audit<'_> {
                 && (self.has_bracket_torn_off()
                     || self.has_label_in_figure()
                     || self.has_cell_in_labels()
+                    || self.has_text_in_two_cells()
                     || self.has_cell_of_whole_row()))
     }
 
@@ -59,6 +61,19 @@ impl Audit<'_> {
                 (it.middle() - all).abs() < 0.5 * it.size
                     && own.is_some_and(|own| !(own.0..own.1).contains(&it.middle()))
             })
+        })
+    }
+
+    /// Two cells are no further apart than words, where the rest of their columns leave clear room.
+    fn has_text_in_two_cells(&self) -> bool {
+        self.columns().skip(2).any(|column| {
+            let room = |row: &Vec<Cell>| {
+                let (left, right) = row[column - 1].prints.last().zip(row[column].prints.first())?;
+                (left.is_level_with(right) && !is_currency(right.content.first))
+                    .then(|| (right.from - left.to) / right.size)
+            };
+            let rooms = || self.body().iter().filter_map(room);
+            rooms().any(|room| room < 0.35) && share(rooms(), |room| room > 0.8) > 0.6
         })
     }
 
@@ -146,8 +161,10 @@ impl Audit<'_> {
             starts.windows(2).any(|pair| pair[1] - pair[0] < 0.5)
                 || heading.filter(|it| !is_numbered(it)).any(|(it, gap)| gap.1 - gap.0 > 1.2 * it.size)
                 || (!self.is_ruled
-                    && gaps()
-                        .any(|(it, gap)| gap.1 - gap.0 > 2.0 * it.size && (column > 0 || it.content.last.is_numeric())))
+                    && gaps().any(|(it, gap)| {
+                        gap.1 - gap.0 > 2.0 * it.size
+                            && (column > 0 || it.content.last.is_numeric() || gap.1 - gap.0 > 4.0 * it.size)
+                    }))
         })
     }
 
@@ -158,13 +175,14 @@ impl Audit<'_> {
             let Some((from, to)) = stretch(rows().flat_map(|row| &row[column].prints)) else { return false };
             let first = usize::from(share(rows(), |row| row[column].is_empty()) >= 0.25);
             let reaches = |it: &Print| it.to > from.midpoint(to).min(from + it.size);
+            let is_numbered = |row: &[Cell]| row[0].prints.first().is_some_and(|it| it.content.first.is_numeric());
             let is_open = |row: &&Vec<Cell>| row[column].is_empty() && row[column].merged.is_none();
             rows().filter(is_open).any(|row| prints(&row[first..column]).any(reaches))
                 || (self.is_of_words()
-                    && self
-                        .shared_rows()
-                        .filter(is_open)
-                        .any(|row| prints(&row[1..column]).any(|it| it.content.words > 1 && reaches(it))))
+                    && self.shared_rows().filter(is_open).any(|row| {
+                        prints(&row[usize::from(!is_numbered(row))..column])
+                            .any(|it| it.content.words > 1 && reaches(it))
+                    }))
         })
     }
 }

@@ -3,9 +3,7 @@
 use hayro_interpret::kurbo::Rect;
 
 use super::{Audit, Stretch, has_figures, prints, stretch};
-use crate::pdf::glyphs::Glyph;
 use crate::pdf::pieces::{extent, share};
-use crate::pdf::spell::WORD_GAP;
 use crate::pdf::tables::cell::{Cell, Print, is_shared};
 
 impl<'a> Audit<'a> {
@@ -27,11 +25,8 @@ impl<'a> Audit<'a> {
 
     /// Each cell of a column starts with a number, and goes on with words just where a word of the heading starts.
     fn has_column_in_cells(&self) -> bool {
-        let starts = |line: &Print| -> Vec<f64> {
-            let glyphs = self.levels().under(line).flat_map(|(_, piece)| &self.pieces.glyphs[piece.glyphs.clone()]);
-            let inked: Vec<&Glyph> = glyphs.filter(|it| it.letter != ' ').collect();
-            inked.windows(2).filter(|pair| pair[0].gap(pair[1]) > WORD_GAP).map(|pair| pair[1].start.x).collect()
-        };
+        let starts =
+            |line: &Print| -> Vec<f64> { self.words(line).into_iter().skip(1).map(|(start, _)| start).collect() };
         self.columns().skip(1).any(|column| {
             let lines = || self.body().iter().filter_map(|row| row[column].prints.first());
             let heading = self.rows[..self.head].last().and_then(|row| row[column].prints.last());

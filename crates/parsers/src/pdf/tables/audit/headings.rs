@@ -67,6 +67,13 @@ impl<'a> Audit<'a> {
         self.columns().skip(2).any(|column| is_stray(column - 1, column) || is_stray(column, column - 1))
     }
 
+    /// Whether a word in the middle of a heading ends just where the figures of a column do.
+    fn has_word_flush_with(&self, heading: &Print, column: usize) -> bool {
+        let ends = self.words(heading).into_iter().map(|(_, end)| end).rev().skip(1);
+        self.figures[column]
+            .is_some_and(|(_, edge)| ends.into_iter().any(|end| (end - edge).abs() < 0.15 * heading.size))
+    }
+
     /// A lowest heading is printed over several columns, and has a word for each. An amount and its share may have one.
     fn has_headings_in_one(&self) -> bool {
         let Some(lowest) = self.rows[..self.head].last() else { return false };
@@ -80,7 +87,9 @@ impl<'a> Audit<'a> {
             let below =
                 Rect::new(heading.middle(), heading.baseline, heading.middle(), heading.baseline + heading.size);
             let has_own_rule = self.rules.touching(below).any(|rule| rule.x0 > labels.0.midpoint(labels.1));
-            let is_pair = under.len() == 2 && under.iter().all(|column| self.figures[*column].is_some());
+            let is_pair = under.len() == 2
+                && under.iter().all(|column| self.figures[*column].is_some())
+                && !self.has_word_flush_with(heading, under[0]);
             (2..=heading.content.words).contains(&under.len())
                 && !is_pair
                 && !has_own_rule

@@ -19,8 +19,10 @@ use super::cell::{Cell, Print, Stretch, is_shared, stretch};
 use super::levels::Levels;
 use super::rules::Drawn;
 use super::{Basis, Table};
+use crate::pdf::glyphs::Glyph;
 use crate::pdf::pieces::{Pieces, extent};
 use crate::pdf::shapes::Bands;
+use crate::pdf::spell::WORD_GAP;
 
 pub(super) fn fails(pieces: &Pieces, table: &Table, drawn: &Drawn) -> bool {
     let audit = Audit::of(pieces, table, drawn);
@@ -110,6 +112,13 @@ impl<'a> Audit<'a> {
     /// The first and last piece of a line, in the order of drawing.
     fn drawn(&self, line: &Print) -> (usize, usize) {
         extent(self.levels().under(line).map(|(id, _)| (id, id)))
+    }
+
+    /// Where each word of a line stands.
+    fn words(&self, line: &Print) -> Vec<Stretch> {
+        let glyphs = self.levels().under(line).flat_map(|(_, piece)| &self.pieces.glyphs[piece.glyphs.clone()]);
+        let inked: Vec<&Glyph> = glyphs.filter(|it| it.letter != ' ').collect();
+        inked.chunk_by(|a, b| a.gap(b) <= WORD_GAP).map(|word| (word[0].start.x, word[word.len() - 1].end.x)).collect()
     }
 
     fn is_of_words(&self) -> bool {

@@ -22,6 +22,7 @@ impl<'a> Audit<'a> {
             || self.has_line_of_next_row()
             || self.has_cells_off_level()
             || self.has_cell_open_to_row()
+            || self.ends_in_narrower_table()
     }
 
     pub(super) fn has_border_between(&self, above: &Print, below: &Print) -> bool {
@@ -78,6 +79,22 @@ impl<'a> Audit<'a> {
                 })
             })
         })
+    }
+
+    /// After a title and an empty line, all rows leave the last columns empty, and so do their rules.
+    fn ends_in_narrower_table(&self) -> bool {
+        let last = self.columns().end - 1;
+        let count = self.body().iter().rev().take_while(|row| last > 1 && row[last].is_empty()).count();
+        let (upper, lower) = self.body().split_at(self.body().len() - count);
+        let (Some(above), Some(title)) = (upper.last().and_then(|row| prints(row).last()), lower.first()) else {
+            return false;
+        };
+        let is_apart = title[0].prints.first().is_some_and(|it| above.has_gap_to(it)) && !has_figures(title);
+        let bottom = lower.iter().flat_map(|row| prints(row)).map(|it| it.baseline).fold(f64::MIN, f64::max);
+        let under = Rect::new(above.middle(), above.baseline + 1.5 * above.size, above.middle(), bottom).abs();
+        is_apart
+            && lower.iter().filter(|row| has_figures(row)).count() > 2
+            && self.borders.touching(under).next().is_none()
     }
 
     /// Figures on one printed line are in two rows.

@@ -46,6 +46,16 @@ pub(super) fn read(pieces: &Pieces, rows: &[Row], below: f64, columns: &mut Vec<
     }
     (1..columns.len()).for_each(|column| share_with_neighbour(&mut lines, columns, column));
     let is_doubtful = check::is_doubtful(&lines, columns);
+    // A unit over the right end of a table is of all its figures.
+    if let [top, _, ..] = lines.as_mut_slice()
+        && let [unit] = top.as_mut_slice()
+        && unit.columns.start + 1 == columns.len()
+        && unit.text.letters.starts_with('(')
+        && unit.text.letters.ends_with(')')
+    {
+        unit.columns = 0..columns.len();
+        unit.prints.clear();
+    }
     Head { rows: into_rows(lines, columns), is_doubtful }
 }
 

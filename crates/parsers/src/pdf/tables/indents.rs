@@ -1,0 +1,57 @@
+//! Labels keep their indents, which show the parts of a sum and where a group ends. What they mean is left to the reader.
+
+use super::cell::{Cell, Print};
+use crate::pdf::pieces::share;
+
+// In font sizes.
+const SMALLEST: f64 = 0.35;
+/// A label that is further in is centred.
+const LARGEST: f64 = 10.0;
+const MOST_STEPS: usize = 8;
+
+pub(super) fn keep(rows: &mut [Vec<Cell>]) {
+    // Headings are set as it looks best, and the rows may be numbered before their labels.
+    let has_figures = |row: &Vec<Cell>| row[1..].iter().any(Cell::is_quantity);
+    let first = rows.iter().position(has_figures).unwrap_or(1).min(rows.len());
+    let head = rows[..first].iter().rposition(|row| row[1..].iter().any(|cell| !cell.is_empty()));
+    let body = &mut rows[head.map_or(0, |head| head + 1)..];
+    let has_labels = |column: &usize| share(body.iter(), |row| row[*column].is_words()) > 0.5;
+    let Some(column) = (0..body.first().map_or(0, |row| row.len().min(2))).find(has_labels) else { return };
+    let labels: Vec<Print> = body.iter().filter_map(|row| row[column].prints.first().copied()).collect();
+    let steps = steps(&labels);
+    for cell in body.iter_mut().map(|row| &mut row[column]) {
+        let Some(label) =
+            cell.prints.first().filter(|it| steps.first().is_some_and(|x| it.from - x < LARGEST * it.size))
+        else {
+            continue;
+        };
+        cell.indent = steps[1..].partition_point(|step| *step <= label.from) as u8;
+    }
+}
+
+/// Where labels start, from left to right. Nothing if they are centred, flush right or anywhere.
+fn steps(labels: &[Print]) -> Vec<f64> {
+    let is_near = |a: f64, b: f64, size: f64| (a - b).abs() < SMALLEST * size;
+    let shifted = || labels.windows(2).filter(|pair| !is_near(pair[0].from, pair[1].from, pair[0].size));
+    let are_in_line = |place: fn(&Print) -> f64| {
+        let count = shifted().filter(|pair| is_near(place(&pair[0]), place(&pair[1]), 0.5 * pair[0].size)).count();
+        2 * count >= shifted().count()
+    };
+    // Numbers that are flush right push "10." out before "9.".
+    let are_numbered = shifted().all(|pair| {
+        pair.iter().all(|it| it.content.first.is_ascii_digit())
+            && (pair[0].from - pair[1].from).abs() < 0.65 * pair[0].size
+    });
+    if are_numbered || are_in_line(|it| it.to) || are_in_line(Print::middle) {
+        return Vec::new();
+    }
+    let mut starts: Vec<&Print> = labels.iter().collect();
+    starts.sort_by(|a, b| a.from.total_cmp(&b.from));
+    let steps: Vec<f64> = starts.chunk_by(|a, b| is_near(a.from, b.from, a.size)).map(|same| same[0].from).collect();
+    let is_flush = |pair: &[&Print]| pair[1].from - pair[0].from < 0.05 * pair[0].size && pair[0].to != pair[1].to;
+    if steps.len() > MOST_STEPS || (labels.len() > 3 && share(starts.windows(2), is_flush) < 0.3) {
+        Vec::new()
+    } else {
+        steps
+    }
+}
