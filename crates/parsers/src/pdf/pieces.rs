@@ -220,9 +220,16 @@ impl<'a> Pieces<'a> {
                 && piece(index - 1).content.letters > 0
                 && piece(index).rect.x0 - piece(index - 1).rect.x1 < 0.6 * piece(index).size
         };
+        // The euro's sign is mostly written after its amount.
+        let follows_amount = |index: usize| {
+            let Some((last, own)) = index.checked_sub(1).zip(row.get(index)) else { return false };
+            let (last, own) = (&self.all[row[last]], &self.all[*own]);
+            own.content.first == '€' && last.content.is_quantity() && own.rect.x0 - last.rect.x1 < 0.35 * own.size
+        };
         let leads = |index: usize| {
             let content = |index: usize| row.get(index).map(|id| self.all[*id].content);
             signs_lead
+                && !follows_amount(index)
                 && content(index).is_some_and(|it| it.is_currency())
                 && content(index + 1)
                     .is_some_and(|it| it.is_amount() && !(it.has_year && it.length == 4 && is_unit(index)))

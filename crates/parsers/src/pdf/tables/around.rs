@@ -9,7 +9,7 @@ use super::edges::read_again;
 use super::numeric::has_figures;
 use super::rules::{Drawn, Rule};
 use super::runs::{CLOSE_ROWS, FARTHEST_ROWS, is_shared};
-use super::{Table, audit, owners};
+use super::{Cell, Table, audit, owners};
 use crate::pdf::pieces::{Phrase, Pieces, Row, extent, share};
 use crate::pdf::shapes::Bands;
 use crate::pdf::spell::is_ideograph;
@@ -171,6 +171,8 @@ impl Around<'_> {
                 (true, true) => is_in_columns && (is_shared(row) || (index == count && step < 1.25 * CLOSE_ROWS)),
                 (true, false) => is_in_columns && (is_tight || has_figures(row)),
                 (false, _) if index == count && step < 1.6 && self.is_cells(row) => true,
+                (false, _) if index == count && self.is_in_line_with_cell(row, is_above, step) => true,
+                (false, true) if is_in_columns && step < FARTHEST_ROWS && self.is_headless() => true,
                 (false, true) if self.is_under_rule(row) => is_tight || (index == count && step < FARTHEST_ROWS),
                 (false, true) => {
                     let is_next = index == 0
@@ -183,6 +185,35 @@ impl Around<'_> {
             count = if is_own { index + 1 } else { count };
         }
         count
+    }
+
+    /// Whether a table that no lines close off starts with figures.
+    fn is_headless(&self) -> bool {
+        let table = self.table();
+        let first = table.rows.iter().find(|row| row[1..].iter().any(|cell| !cell.is_empty()));
+        !table.is_ruled()
+            && first.is_some_and(|row| {
+                row[1..].iter().all(|cell| {
+                    cell.is_empty() || !cell.is_words() && !cell.prints.iter().any(|it| it.content.has_year)
+                })
+            })
+    }
+
+    /// Whether a row starts just where a cell does that no lines close off: a later one of the last row, or a wrapped one
+    /// of the first.
+    fn is_in_line_with_cell(&self, row: &Row, is_above: bool, step: f64) -> bool {
+        let (table, start) = (self.table(), row.phrases[0].rect.x0);
+        let is_flush = |cell: &Cell| cell.prints.first().is_some_and(|it| (it.from - start).abs() < 0.3 * it.size);
+        let Some(first) = table.rows.first().filter(|_| !table.is_ruled()) else { return false };
+        if is_above {
+            let is_wrapped = |cell: &&Cell| matches!(&cell.prints[..], [a, b, ..] if (b.baseline - a.baseline - step * row.size).abs() < 0.1 * a.size);
+            return first.iter().filter(is_wrapped).any(is_flush) && !self.is_ruled_off(row, table.rect.y0 + row.size);
+        }
+        let mut cells = table.rows.iter().flat_map(|row| &row[1..]).filter(|cell| !cell.is_quantity());
+        step < 3.5
+            && cells.any(is_flush)
+            && row.phrases[0].content.letters > 0
+            && !self.is_ruled_off(row, table.rect.y1 - 0.5 * row.size)
     }
 
     /// Whether a row has several texts, and one is in the columns of a table that no lines close off.

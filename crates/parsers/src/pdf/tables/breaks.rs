@@ -36,7 +36,9 @@ pub(super) fn kept(lines: &[&[Entry]], width: f64, has_lists: bool, is_paired: b
         let is_item = |(last, next): (Print, Print)| match has_signs {
             true => is_signed(pair[1]),
             false if next.content.goes_on() => last.content.last == ';' || last.is_ended_before(&next, 1.3 * width),
-            false => next.content.is_labelled || (next.starts_afresh() && !is_ideograph(last.content.last)),
+            // Names in ideographs have no capitals, but are short.
+            false if is_ideograph(last.content.last) => next.content.is_labelled || widest < 6.5 * last.size,
+            false => next.content.is_labelled || next.starts_afresh(),
         };
         // Two numbers, one above the other, must not look like one.
         pair.iter().copied().flatten().all(|entry| entry.content.is_value())

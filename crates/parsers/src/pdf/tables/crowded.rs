@@ -35,15 +35,15 @@ pub(super) fn has_inner_columns(pieces: &Pieces, areas: &[Area]) -> bool {
 /// Whether an area has figures that stand apart, headings on their side that do, or text of the next column.
 pub(super) fn has_several_texts(grid: &Grid, pieces: &Pieces, area: &Area) -> bool {
     let (_, end) = grid.columns.reach(area.columns);
-    let pieces = || area.members.iter().map(|id| &pieces.all[*id]);
-    let are_two = |(a, b): (&Piece, &Piece)| match (a.is_upright, b.is_upright) {
-        (true, true) => {
-            let is_level = (a.baseline - b.baseline).abs() < 0.3 * a.size;
-            is_level && a.content.is_quantity() && b.content.is_quantity() && b.rect.x0 - a.rect.x1 > 0.75 * b.size
-        }
-        (false, false) => (a.rect.x0 - b.rect.x0).abs() > 1.35 * a.size,
-        _ => false,
+    let are_figures = |pair: &[Phrase]| {
+        pair.iter().all(|it| it.content.is_quantity()) && pair[1].rect.x0 - pair[0].rect.x1 > 0.75 * pair[1].size
     };
+    if area.members.len() > 1 && pieces.rows(&area.members).iter().any(|row| row.phrases.windows(2).any(are_figures)) {
+        return true;
+    }
+    let pieces = || area.members.iter().map(|id| &pieces.all[*id]);
+    let are_two =
+        |(a, b): (&Piece, &Piece)| !a.is_upright && !b.is_upright && (a.rect.x0 - b.rect.x0).abs() > 1.35 * a.size;
     let runs_over = |it: &Piece| it.rect.x1 > end + 2.0 * it.size && area.columns.0 > 0 && end < grid.rect.x1 - NEAR;
     pieces().zip(pieces().skip(1)).any(are_two) || pieces().any(runs_over)
 }

@@ -32,7 +32,7 @@ pub(super) fn gather(pieces: &Pieces, found: &mut Found, rules: &Bands<Rect>, wa
     for region in &found.regions {
         let members: Vec<usize> = region.iter().copied().filter(|id| is_loose[*id]).collect();
         let mut rows = pieces.table_rows(&members);
-        for run in rows.chunk_by(|above, below| below.baseline - above.baseline < 0.8 * FARTHEST_ROWS * below.size) {
+        for run in rows.chunk_by(are_near) {
             let members = blocks_in_turns(run);
             members.iter().for_each(|id| is_loose[*id] = false);
             found.tables.extend(as_printed(pieces, members));
@@ -51,6 +51,12 @@ pub(super) fn gather(pieces: &Pieces, found: &mut Found, rules: &Bands<Rect>, wa
                 found.tables.extend(as_printed(pieces, members));
             }
         }
+    }
+    let rows = pieces.table_rows(&(0..pieces.all.len()).filter(|id| is_loose[*id]).collect::<Vec<_>>());
+    for run in rows.chunk_by(are_near) {
+        let members = under_headings(pieces, run);
+        members.iter().for_each(|id| is_loose[*id] = false);
+        found.tables.extend(as_printed(pieces, members));
     }
     for table in &mut found.tables {
         let lost = lost_column(pieces, table, &is_loose);
@@ -83,6 +89,10 @@ pub(super) fn take_in_turned(pieces: &Pieces, tables: &mut [Table]) {
         };
         turned.extract_if(.., is_label).for_each(|id| table.take_in(&[id], pieces.all[id].rect));
     }
+}
+
+fn are_near(above: &Row, below: &Row) -> bool {
+    below.baseline - above.baseline < 0.8 * FARTHEST_ROWS * below.size
 }
 
 fn members_of(rows: &[Row]) -> Vec<usize> {
@@ -215,6 +225,26 @@ fn has_columns(pieces: &Pieces, rows: &[Row]) -> bool {
                 })
                 && is_under(&pair[1], &pair[0])
         })
+}
+
+/// A line of four or more headings, with the lines under it down to the last that leaves their first column empty.
+fn under_headings(pieces: &Pieces, rows: &[Row]) -> Vec<usize> {
+    let is_headings = |row: &Row| {
+        let is_apart = |pair: &&[Phrase]| pair[1].rect.x0 - pair[0].rect.x1 > row.size;
+        row.phrases.windows(2).filter(is_apart).count() > 2
+            && row.phrases.iter().all(|it| it.content.letters > 1 && it.content.words < 5 && !it.content.goes_on())
+            && !is_code(pieces, row)
+    };
+    let Some(first) = rows.iter().position(is_headings) else { return Vec::new() };
+    let headings = &rows[first].phrases;
+    let is_indented = |row: &Row| row.phrases[0].rect.x0 > headings[0].rect.x1;
+    let is_in_columns =
+        |row: &&Row| row.phrases.iter().all(|it| headings.iter().filter(|over| overlap(it, over)).count() <= 2);
+    let run = &rows[first..=first + rows[first + 1..].iter().take_while(is_in_columns).count()];
+    run.iter()
+        .rposition(|row| is_indented(row) || row.phrases.len() > 1)
+        .filter(|last| *last > 0)
+        .map_or(Vec::new(), |last| members_of(&run[..=last]))
 }
 
 /// Two blocks side by side that each have labels and values, as a seller and a buyer do, if they were drawn in turns, a few

@@ -2,12 +2,16 @@
 
 use hayro_interpret::kurbo::Rect;
 
+use super::rules::NEAR;
 use super::{Cell, Table};
 use crate::pdf::pieces::Pieces;
 
+/// From a table to the text of the row above its cell, in points.
+const FARTHEST: f64 = 40.0;
+
 /// Parts each table after every row that has a table in it.
 pub(super) fn part(pieces: &Pieces, tables: &mut Vec<Table>) {
-    join_printed(tables);
+    join_printed(pieces, tables);
     let rects: Vec<Rect> = tables.iter().map(|table| table.rect).collect();
     let top = |row: &[Cell]| {
         let prints = row.iter().flat_map(|cell| &cell.prints);
@@ -41,12 +45,23 @@ pub(super) fn part(pieces: &Pieces, tables: &mut Vec<Table>) {
     tables.extend(rests);
 }
 
-/// A table that is given as printed has no rows to put another after, so that one keeps its place among its lines.
-fn join_printed(tables: &mut Vec<Table>) {
+/// A table that is given as printed has no rows to put another after, so that one keeps its place among its lines. So does
+/// one that lies partly over another.
+fn join_printed(pieces: &Pieces, tables: &mut Vec<Table>) {
     let mut index = 0;
     while let Some(inner) = tables.get(index) {
+        // A chart's labels may stand around a table that is no part of it.
+        let has_text_over = |outer: &Table| {
+            let over = Rect { y0: inner.rect.y0 - FARTHEST, ..inner.rect };
+            outer.pieces.iter().any(|id| over.overlaps(pieces.all[*id].rect))
+        };
         let is_around = |outer: &Table| {
-            outer.is_doubtful && outer.rect.area() > inner.rect.area() && outer.rect.contains(inner.rect.center())
+            let is_astride = !outer.rows.is_empty()
+                && outer.rect.inflate(-NEAR, -NEAR).overlaps(inner.rect)
+                && !outer.rect.inflate(NEAR, NEAR).contains_rect(inner.rect);
+            outer.rect.area() > inner.rect.area()
+                && (is_astride
+                    || (outer.is_doubtful && outer.rect.contains(inner.rect.center()) && has_text_over(outer)))
         };
         let Some(outer) = tables.iter().position(is_around) else {
             index += 1;

@@ -157,9 +157,14 @@ impl Audit<'_> {
             let gaps = || self.shared_rows().flat_map(|row| row[column].gaps()).filter(|it| !is_numbered(it));
             let mut starts: Vec<f64> = gaps().map(|(_, gap)| gap.1).collect();
             starts.sort_by(f64::total_cmp);
-            let heading = self.rows[..self.head].last().into_iter().flat_map(|row| row[column].gaps());
+            let is_over_next = |row: &&Vec<Cell>| is_shared(row) && row.get(column + 1).is_some_and(Cell::is_empty);
+            let head = &self.rows[..self.head];
+            let heading =
+                head.last().into_iter().chain(head.iter().filter(is_over_next)).flat_map(|row| row[column].gaps());
+            let all = || self.shared_rows().flat_map(|row| row[column].gaps());
             starts.windows(2).any(|pair| pair[1] - pair[0] < 0.5)
-                || heading.filter(|it| !is_numbered(it)).any(|(it, gap)| gap.1 - gap.0 > 1.2 * it.size)
+                || (self.is_ruled && all().any(|(it, gap)| gap.1 - gap.0 > 2.0 * it.size))
+                || heading.filter(|it| !is_numbered(it)).any(|(it, gap)| gap.1 - gap.0 > 0.9 * it.size)
                 || (!self.is_ruled
                     && gaps().any(|(it, gap)| {
                         gap.1 - gap.0 > 2.0 * it.size

@@ -4,6 +4,7 @@
 //! cells after it. Each check here looks for a place where the page says something else.
 
 mod cells;
+mod clear;
 mod columns;
 mod headings;
 mod lines;
@@ -30,7 +31,8 @@ pub(super) fn fails(pieces: &Pieces, table: &Table, drawn: &Drawn) -> bool {
     if table.basis == Basis::Boxes {
         return audit.has_axis() || audit.boxes_differ() || audit.lists_differ();
     }
-    audit.columns_differ()
+    audit.is_unclear()
+        || audit.columns_differ()
         || audit.headings_differ()
         || audit.rows_differ()
         || audit.lists_differ()

@@ -151,8 +151,9 @@ fn into_rows(lines: Vec<Vec<Heading>>, all: &[Column]) -> Vec<Vec<Cell>> {
     let count = whole.iter().map(|(_, row)| row + 1).max().unwrap_or(0);
     let mut rows = vec![vec![Cell::default(); columns]; count];
     let is_covered = |row: usize, column: usize| whole.iter().any(|it| it.1 == row && it.0.columns.contains(&column));
+    let is_of_figures = |heading: &Heading| heading.columns.start > 0 || !all[0].has_labels();
     // Empty cells would not show that the next column is not one of them.
-    for (heading, row) in whole.iter().filter(|(it, row)| it.is_sure && it.columns.start > 0 && *row > 0) {
+    for (heading, row) in whole.iter().filter(|(it, row)| it.is_sure && is_of_figures(it) && *row > 0) {
         let stops_short = |next: &Column| heading.rule.is_some_and(|rule| rule.x1 < next.middle());
         if all.get(heading.columns.end).is_some_and(stops_short) && !is_covered(*row, heading.columns.end) {
             rows[count - 1 - row][heading.columns.clone()]

@@ -1,0 +1,80 @@
+//! What a table with no borders must show before it is believed. These ask for the signs of a plain table, and so
+//! also stop the kinds of page that no other check knows.
+
+use hayro_interpret::kurbo::Rect;
+
+use super::{Audit, has_figures, prints, stretch};
+use crate::pdf::tables::cell::{Cell, Print, is_shared};
+
+impl Audit<'_> {
+    pub(super) fn is_unclear(&self) -> bool {
+        !self.is_ruled
+            && (self.has_no_strip() || self.has_words_touch() || self.has_words_unlabelled() || self.has_text_in_head())
+    }
+
+    /// No clear strip runs between two columns, from their lowest headings down. A heading may be over two, and a label
+    /// may reach into an empty cell.
+    fn has_no_strip(&self) -> bool {
+        let rows = || self.rows.iter().enumerate().skip(self.head.saturating_sub(1)).filter(|(_, row)| is_shared(row));
+        self.columns().skip(1).any(|column| {
+            let may_reach = |index: usize| index < self.head || (column == 1 && !self.is_of_words());
+            let left = rows().filter(|(index, row)| !(may_reach(*index) && row[column].is_empty()));
+            let is_cell = |it: &&Print| it.content.first != '(' || it.content.letters == 0;
+            let left = stretch(left.flat_map(|(_, row)| &row[column - 1].prints).filter(is_cell));
+            let right = stretch(rows().flat_map(|(_, row)| &row[column].prints).filter(is_cell));
+            left.zip(right).is_some_and(|(left, right)| left.1 > right.0 + 1.0)
+        })
+    }
+
+    /// The words of two cells are no further apart than those of one.
+    fn has_words_touch(&self) -> bool {
+        self.rows.iter().any(|row| {
+            let lines = || row.iter().filter_map(|cell| cell.prints.first());
+            lines().zip(lines().skip(1)).any(|(left, right)| {
+                left.is_level_with(right)
+                    && (0.15..0.4).contains(&((right.from - left.to) / left.size))
+                    && left.content.letters > 0
+                    && (right.content.letters > 0 || right.content.last == ',')
+            })
+        })
+    }
+
+    /// A row has words, but no label or figure that shows which row they go with, and is not the next line of a cell.
+    fn has_words_unlabelled(&self) -> bool {
+        let is_text = |it: &Print| it.content.letters > 2 && it.content.first != '(' && !it.content.is_mark;
+        let head = self.rows.iter().take(2).take_while(|row| row[0].is_empty()).count().max(self.head);
+        self.rows[head.max(1) - 1..].windows(2).any(|pair| {
+            let is_next_line = |(above, own): (&Cell, &Cell)| {
+                let is_tight = |(last, next): (&Print, &Print)| next.baseline - last.baseline < 1.5 * next.size;
+                own.is_empty() || above.prints.last().zip(own.prints.first()).is_some_and(is_tight)
+            };
+            let row = &pair[1];
+            // Headings may come again further down, with a rule under them.
+            row[0].is_empty()
+                && !has_figures(row)
+                && prints(row).any(is_text)
+                && (is_shared(row) || !pair[0].iter().zip(row).all(is_next_line))
+                && !self.has_rule_under(row)
+        })
+    }
+
+    /// Over the headings stand a sentence, or labels with their values.
+    fn has_text_in_head(&self) -> bool {
+        let head = &self.rows[..self.head];
+        let Some(lowest) = head.iter().rposition(|row| row[1..].iter().any(|cell| !cell.is_empty())) else {
+            return false;
+        };
+        let is_sentence = |it: &Print| it.content.words > 6 && it.content.first.is_alphabetic();
+        let is_list = |cell: &Cell| cell.prints.len() > 1 && cell.prints.iter().all(Print::starts_afresh);
+        head[..lowest].iter().any(|row| prints(&row[1..]).any(is_sentence) && !self.has_rule_under(row))
+            || head.iter().any(|row| {
+                let filled = || row.iter().filter(|cell| !cell.is_empty());
+                is_list(&row[0]) && filled().count() == 2 && filled().all(is_list) && !self.has_rule_under(row)
+            })
+    }
+
+    fn has_rule_under(&self, row: &[Cell]) -> bool {
+        let under = |it: &Print| Rect::new(it.middle(), it.baseline, it.middle(), it.baseline + 1.2 * it.size);
+        prints(row).last().is_some_and(|it| self.borders.touching(under(it)).next().is_some())
+    }
+}
