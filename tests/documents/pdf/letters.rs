@@ -334,3 +334,40 @@ fn a_glyph_that_a_renumbered_font_does_not_name_is_not_read_as_its_number() {
     let file = File { content: &content, fonts, objects: &[&truetype(), &map], ..File::default() };
     assert_eq!(file.lines(), ["Let q\u{FFFD}"]);
 }
+
+#[test]
+fn turned_text_that_is_drawn_twice_is_read_once() {
+    let turned = |x: f64| format!("BT /F 10 Tf 0 1 -1 0 {x} 500 Tm (Upward) Tj ET\n");
+    let read = lines(&(turned(100.0) + &at(50, 700, "Most of the text is level") + &turned(100.2)));
+    assert_eq!(read.concat().matches("Upward").count(), 1, "{read:?}");
+}
+
+#[test]
+fn a_hyphen_stays_before_a_conjunction_that_ends_its_line() {
+    assert_eq!(
+        lines(&(at(50, 700, "Der Plan zur Verkehrs-") + &at(50, 688, "und"))),
+        ["Der Plan zur Verkehrs-", "und"]
+    );
+}
+
+#[test]
+fn a_euro_sign_stays_with_the_amount_before_it() {
+    let head = at(50, 700, "Item") + &at(155, 700, "Price") + &at(235, 700, "Off");
+    let one = |y: i32| {
+        at(50, y, "Bolt")
+            + &at(155, y, "4,55")
+            + &format!("BT /E 10 Tf 177 {y} Td (\\200) Tj ET\n")
+            + &at(235, y, "10%")
+    };
+    let content = head + &[686, 672, 658].map(one).concat();
+    let fonts = "/E<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>";
+    assert_eq!(File { content: &content, fonts, ..File::default() }.lines()[1], "| Bolt | 4,55 € | 10% |");
+}
+
+#[test]
+fn a_letter_of_a_font_that_is_made_for_the_rupee_is_that_sign() {
+    let fonts = "/R<</Type/Font/Subtype/TrueType/BaseFont/ITFRupee/Encoding/WinAnsiEncoding/FirstChar 72/LastChar 72\
+                 /Widths[500]/FontDescriptor<</FontName/ITFRupee/Flags 32/FontFile2 5 0 R>>>>";
+    let content = "BT /R 10 Tf 50 700 Td (H) Tj /F 10 Tf (1,521) Tj ET";
+    assert_eq!(File { content, fonts, objects: &[&truetype()], ..File::default() }.lines(), ["₹1,521"]);
+}

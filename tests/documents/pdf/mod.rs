@@ -3,6 +3,7 @@ mod around;
 mod audit;
 mod breaks;
 mod cells;
+mod clear;
 mod draw;
 mod grids;
 mod letters;

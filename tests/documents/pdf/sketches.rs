@@ -4,7 +4,7 @@ use super::accounts::is_marked;
 use super::draw::{at, rule};
 
 /// A character is 5 points wide and a line half of a text's height. Two spaces part texts, and dashes are a rule.
-fn sketch(picture: &str) -> String {
+pub fn sketch(picture: &str) -> String {
     let mut content = String::new();
     for (line, y) in picture.lines().skip(1).zip((0..).map(|row| 730 - 6 * row)) {
         let mut x = 50;

@@ -118,15 +118,32 @@ pub(super) fn find(page: &Page, canvas: &Canvas) -> Vec<(Rect, Inline)> {
     // What is left over is small, and means something if it stands in a line of text.
     let is_small = |shape: &&Shape| shape.rect.height() <= LINE_HIGH && drawn.at(shape.rect.center()).next().is_none();
     let signs: Vec<&Shape> = parts.into_iter().filter(is_small).filter(|shape| shape.kind != Kind::Rule).collect();
-    for (rect, members) in gather(&signs, canvas.bounds, 0.0) {
+    for (rect, members) in gather(&signs, canvas.bounds, 0.0).into_iter().flat_map(|(_, members)| by_line(members)) {
         if is_bare(rect)
-            && let Some(neighbour) = beside(rect, 3.0 * LINE_HIGH).or_else(|| beside(rect, canvas.bounds.width()))
+            && let Some(neighbour) =
+                beside(rect, 3.0 * LINE_HIGH).or_else(|| beside(rect.inflate(0.0, SMALLEST), canvas.bounds.width()))
         {
             let is_near = beside(rect, LINE_HIGH).is_some();
             marks.extend(sign(rect, &members, neighbour, is_near).map(|sign| (rect, sign)));
         }
     }
     marks
+}
+
+/// Parts shapes that are close together, but one under another, as the boxes in the rows of a checklist are.
+fn by_line(mut shapes: Vec<&Shape>) -> Vec<(Rect, Vec<&Shape>)> {
+    shapes.sort_by(|a, b| a.rect.y0.total_cmp(&b.rect.y0));
+    let mut lines: Vec<(Rect, Vec<&Shape>)> = Vec::new();
+    for shape in shapes {
+        match lines.last_mut().filter(|(rect, _)| shape.rect.y0 < rect.y1 + 1.0) {
+            Some((rect, members)) => {
+                *rect = rect.union(shape.rect);
+                members.push(shape);
+            }
+            None => lines.push((shape.rect, vec![shape])),
+        }
+    }
+    lines
 }
 
 /// Whether a mark stands for lines and shapes, and not for a picture.

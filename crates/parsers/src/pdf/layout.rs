@@ -11,7 +11,7 @@ use super::canvas::Canvas;
 use super::glyphs::Glyph;
 use super::hyphens::KEPT;
 use super::order::{self, Content, Passage};
-use super::pieces::{Piece, Pieces, Row};
+use super::pieces::{Phrase, Piece, Pieces, Row};
 use super::tables::{self, Cell, Found, Merged, Table, printed};
 use super::words::Words;
 use super::{spell, typed};
@@ -31,7 +31,7 @@ pub(super) struct Line {
 /// `marks` stand between the blocks of text. Returns whether the layout left any doubt.
 pub(super) fn write(canvas: &Canvas, marks: Vec<(Rect, Inline)>, to: &mut Vec<Block>) -> bool {
     let mut pieces = Pieces::of(canvas);
-    let Found { tables, regions } = tables::find(canvas, &mut pieces, &marks);
+    let Found { tables, regions, borders } = tables::find(canvas, &mut pieces, &marks);
     let mut region_of = vec![None; pieces.all.len()];
     for (index, region) in regions.iter().enumerate() {
         region.iter().for_each(|id| region_of[*id] = Some(index));
@@ -65,13 +65,35 @@ pub(super) fn write(canvas: &Canvas, marks: Vec<(Rect, Inline)>, to: &mut Vec<Bl
         is_text: false,
     }));
     blocks.sort_by_key(|block| block.order);
-    let (blocks, is_jumbled) = order::of_reading(blocks);
+    let has_shared_captions = has_shared_captions(&pieces, &blocks);
+    let (blocks, is_jumbled) = order::of_reading(blocks, &borders);
+    let is_jumbled = is_jumbled || has_shared_captions;
     to.extend(is_jumbled.then(|| Block::mark(JUMBLED, "")));
     write_blocks(&pieces, blocks, to);
     if has_formulas {
         to.extend([Block::Gap, Block::mark(FORMULAS, "")]);
     }
     is_doubtful || is_jumbled
+}
+
+/// Whether one line has the captions of two tables that stand side by side, so that neither follows its own.
+fn has_shared_captions(pieces: &Pieces, blocks: &[Passage]) -> bool {
+    let tables: Vec<Rect> =
+        blocks.iter().filter(|it| matches!(it.content, Content::Table(_))).map(|it| it.rect).collect();
+    let last_lines =
+        blocks.iter().filter_map(|it| if let Content::Lines(lines) = &it.content { lines.last() } else { None });
+    tables.len() > 1
+        && last_lines.filter(|line| line.pieces.len() > 1).flat_map(|line| pieces.rows(&line.pieces)).any(|row| {
+            let under = |it: &Phrase| {
+                let area = Rect { y0: it.rect.y1, y1: it.rect.y1 + 3.0 * it.size, ..it.rect };
+                tables
+                    .iter()
+                    .position(|table| table.overlaps(area) && table.y0 > it.rect.y0)
+                    .filter(|_| it.content.letters > 1)
+            };
+            let mut tables = row.phrases.iter().filter_map(under);
+            tables.next().is_some_and(|first| tables.any(|other| other != first))
+        })
 }
 
 fn ends<'a>(pieces: &Pieces<'a>, id: usize) -> (&'a Glyph, &'a Glyph) {

@@ -34,12 +34,13 @@ pub(super) struct Passage {
     pub is_text: bool,
 }
 
-/// Also returns whether that order is in doubt.
-pub(super) fn of_reading(drawn: Vec<Passage>) -> (Vec<Passage>, bool) {
+/// `borders` are the lines across the page. Also returns whether that order is in doubt.
+pub(super) fn of_reading(drawn: Vec<Passage>, borders: &[Rect]) -> (Vec<Passage>, bool) {
     if drawn.len() > MOST_BLOCKS {
         return (drawn, false);
     }
     let mut blocks = from_the_top(drawn);
+    put_in_sections(&mut blocks, borders);
     let moved = put_under_captions(&mut blocks);
     let torn = count_torn(&blocks.iter().collect::<Vec<_>>());
     // For one stray block, the order of drawing is still the better guess.
@@ -51,6 +52,16 @@ pub(super) fn of_reading(drawn: Vec<Passage>) -> (Vec<Passage>, bool) {
         }
     }
     (blocks, moved > MOST_MOVED || torn > 0)
+}
+
+/// A border that runs across all the text, and through none of it, ends the columns above it.
+fn put_in_sections(blocks: &mut [Passage], borders: &[Rect]) {
+    let texts = || blocks.iter().filter(|block| block.is_text).map(|block| block.rect);
+    let Some(all) = texts().reduce(|a, b| a.union(b)) else { return };
+    let is_across =
+        |it: &&Rect| it.width() > 0.9 * all.width() && !texts().any(|text| (text.y0..text.y1).contains(&it.y0));
+    let levels: Vec<f64> = borders.iter().filter(is_across).take(MOST_CHECKED).map(|border| border.y0).collect();
+    blocks.sort_by_cached_key(|block| levels.iter().filter(|y| **y <= block.rect.y0 + 1.0).count());
 }
 
 fn is_within(reach: f64, above: &Passage, below: &Passage) -> bool {

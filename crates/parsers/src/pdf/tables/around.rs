@@ -5,6 +5,7 @@
 
 use hayro_interpret::kurbo::Rect;
 
+use super::cell::Print;
 use super::edges::read_again;
 use super::numeric::has_figures;
 use super::rules::{Drawn, Rule};
@@ -82,7 +83,15 @@ impl Around<'_> {
             return (Vec::new(), 0);
         };
         let is_near = |id: &usize| {
-            self.owners[*id] != Some(self.index) && table.rect.inflate(2.0, REACH).contains(all[*id].rect.center())
+            let (area, own) = (table.rect.inflate(2.0, REACH), all[*id].rect);
+            // A heading may be much longer than the last column under it.
+            let is_over_end = || {
+                let is_flush = |it: &Print| {
+                    (it.from - own.x0).abs() < 0.5 && (0.0..2.0 * it.size).contains(&(it.baseline - own.y1))
+                };
+                table.rows.first().and_then(|row| row.last()?.prints.first()).is_some_and(is_flush)
+            };
+            self.owners[*id] != Some(self.index) && (area.contains(own.center()) || is_over_end())
         };
         let rows = self.pieces.table_rows(&(0..all.len()).filter(is_near).collect::<Vec<_>>());
         let first = rows.partition_point(|row| row.baseline < top - 0.3 * row.size);
@@ -363,9 +372,7 @@ impl Around<'_> {
                 true
             }
             (false, false) if is_above || upper.is_ruled() || lower.is_ruled() => false,
-            (false, false) => {
-                first.is_some_and(|first| (is_next && has_number) || (is_headless && first.phrases.len() > 2))
-            }
+            (false, false) => first.is_some_and(|first| is_next || (is_headless && first.phrases.len() > 2)),
         }
     }
 }

@@ -31,7 +31,7 @@ pub(super) fn kept(lines: &[&[Entry]], width: f64, has_lists: bool, is_paired: b
             || matches!((letters.next(), letters.next()), (Some(sign), Some(' ')) if !sign.is_alphanumeric() && sign != '&')
     };
     let has_signs = lines.iter().filter(|line| is_signed(line)).count() > 1;
-    let is_list = lines.windows(2).filter_map(prints).any(is_typed);
+    let is_list = has_signs || lines.windows(2).filter_map(prints).any(is_typed);
     let is_kept = |pair: &[&[Entry]]| {
         let is_item = |(last, next): (Print, Print)| match has_signs {
             true => is_signed(pair[1]),

@@ -1,6 +1,7 @@
 //! A finished cell, which remembers where its text is printed so that the table can be compared with the page.
 
 use super::columns::inked;
+use super::rules::PADDING;
 use crate::pdf::content::Content;
 use crate::pdf::glyphs::{Glyph, Ink};
 use crate::pdf::spell::{WORD_GAP, is_currency, is_dash, is_ideograph};
@@ -116,7 +117,14 @@ impl Print {
     /// have left much room, since some writers wrap by hand.
     pub(super) fn is_ended_before(&self, next: &Self, width: f64) -> bool {
         let goes_on = next.content.goes_on() || is_ideograph(next.content.first) || self.content.last == ',';
-        self.could_take(next, if goes_on { 0.6 * width } else { width } - (self.to - self.from))
+        // Names in ideographs are short, and their cells have little margin.
+        let is_name = |it: &Self| is_ideograph(it.content.first) && (3..=5).contains(&it.content.length);
+        let room = match () {
+            () if is_name(self) && is_name(next) => width + (2.0 * PADDING - 1.2 * self.size).max(0.0),
+            () if goes_on => 0.6 * width,
+            () => width,
+        };
+        self.could_take(next, room - (self.to - self.from))
     }
 
     /// Whether the first word of the line below would fit after this one, in so much `room`.

@@ -42,16 +42,13 @@ fn steps(labels: &[Print]) -> Vec<f64> {
         pair.iter().all(|it| it.content.first.is_ascii_digit())
             && (pair[0].from - pair[1].from).abs() < 0.65 * pair[0].size
     });
-    if are_numbered || are_in_line(|it| it.to) || are_in_line(Print::middle) {
-        return Vec::new();
-    }
     let mut starts: Vec<&Print> = labels.iter().collect();
     starts.sort_by(|a, b| a.from.total_cmp(&b.from));
-    let steps: Vec<f64> = starts.chunk_by(|a, b| is_near(a.from, b.from, a.size)).map(|same| same[0].from).collect();
     let is_flush = |pair: &[&Print]| pair[1].from - pair[0].from < 0.05 * pair[0].size && pair[0].to != pair[1].to;
-    if steps.len() > MOST_STEPS || (labels.len() > 3 && share(starts.windows(2), is_flush) < 0.3) {
-        Vec::new()
-    } else {
-        steps
-    }
+    let are_flush_left = match share(starts.windows(2), is_flush) {
+        0.6.. => true,
+        flush => (flush >= 0.3 || labels.len() <= 3) && !are_in_line(|it| it.to) && !are_in_line(Print::middle),
+    };
+    let steps: Vec<f64> = starts.chunk_by(|a, b| is_near(a.from, b.from, a.size)).map(|same| same[0].from).collect();
+    if are_flush_left && !are_numbered && steps.len() <= MOST_STEPS { steps } else { Vec::new() }
 }

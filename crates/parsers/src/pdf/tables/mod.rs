@@ -88,6 +88,8 @@ pub(super) struct Found {
     pub tables: Vec<Table>,
     /// The parts of the page that are read one after another, without the tables that have borders.
     pub regions: Vec<Vec<usize>>,
+    /// The lines across the page, and the edges of its shading.
+    pub borders: Vec<Rect>,
 }
 
 /// `marks` are the pictures and drawings of the page.
@@ -100,7 +102,7 @@ pub(super) fn find(canvas: &Canvas, pieces: &mut Pieces, marks: &[(Rect, Inline)
     let by_alignment = |pieces: &mut Pieces, members: Vec<usize>| {
         let regions = regions(pieces, members);
         let tables = regions.iter().flat_map(|region| aligned::tables(pieces, &pieces.table_rows(region), rules));
-        Found { tables: tables.collect(), regions }
+        Found { tables: tables.collect(), regions, borders: Vec::new() }
     };
     let mut free: Vec<usize> = (0..pieces.all.len()).collect();
     let mut bordered = ruled::tables(canvas, pieces, &mut free, [&across, &down, &shading]);
@@ -132,6 +134,7 @@ pub(super) fn find(canvas: &Canvas, pieces: &mut Pieces, marks: &[(Rect, Inline)
     let audit = |table: &Table| audit::fails(pieces, table, &drawn);
     found.tables.iter_mut().for_each(|table| table.is_doubtful = table.is_doubtful || audit(table));
     loose::gather(pieces, &mut found, rules, &down.iter().map(Rule::as_down).collect::<Vec<_>>());
+    found.borders = parting.iter().map(Rule::as_across).collect();
     let sets = rules::of_one_width(parting);
     banded::claim(pieces, &mut found.tables, &sets, audit);
     around::check(pieces, &mut found.tables, &drawn, &sets);

@@ -182,7 +182,10 @@ impl Audit<'_> {
             let reaches = |it: &Print| it.to > from.midpoint(to).min(from + it.size);
             let is_numbered = |row: &[Cell]| row[0].prints.first().is_some_and(|it| it.content.first.is_numeric());
             let is_open = |row: &&Vec<Cell>| row[column].is_empty() && row[column].merged.is_none();
-            rows().filter(is_open).any(|row| prints(&row[first..column]).any(reaches))
+            let is_inside = |it: &Print| (it.from - from).abs() < 0.3 * it.size;
+            rows()
+                .filter(is_open)
+                .any(|row| prints(&row[first..column]).any(reaches) || prints(&row[..first]).any(is_inside))
                 || (self.is_of_words()
                     && self.shared_rows().filter(is_open).any(|row| {
                         prints(&row[usize::from(!is_numbered(row))..column])

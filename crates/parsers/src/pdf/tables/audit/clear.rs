@@ -4,12 +4,18 @@
 use hayro_interpret::kurbo::Rect;
 
 use super::{Audit, has_figures, prints, stretch};
+use crate::pdf::spell::is_dash;
 use crate::pdf::tables::cell::{Cell, Print, is_shared};
 
 impl Audit<'_> {
     pub(super) fn is_unclear(&self) -> bool {
         !self.is_ruled
-            && (self.has_no_strip() || self.has_words_touch() || self.has_words_unlabelled() || self.has_text_in_head())
+            && (self.has_no_strip()
+                || self.has_words_touch()
+                || self.has_words_unlabelled()
+                || self.has_text_in_head()
+                || self.has_list_for_label()
+                || self.has_formula())
     }
 
     /// No clear strip runs between two columns, from their lowest headings down. A heading may be over two, and a label
@@ -71,6 +77,20 @@ impl Audit<'_> {
                 let filled = || row.iter().filter(|cell| !cell.is_empty());
                 is_list(&row[0]) && filled().count() == 2 && filled().all(is_list) && !self.has_rule_under(row)
             })
+    }
+
+    /// Among words, a label is a list. Nothing shows which of its items the rest of the row is of.
+    fn has_list_for_label(&self) -> bool {
+        let is_list = |row: &[Cell]| {
+            let is_item = |it: &Print| is_dash(it.content.first) || it.content.first == '•';
+            row[0].prints.iter().filter(|it| is_item(it)).count() > usize::from(is_shared(row))
+        };
+        self.is_of_words() && (0..self.rows.len()).any(|index| is_list(&self.rows[index]) && !self.is_closed_off(index))
+    }
+
+    /// The limits of sums and the parts of tall brackets line up too.
+    fn has_formula(&self) -> bool {
+        self.rows.iter().flatten().any(|cell| cell.text.letters.contains(|c| matches!(c, '∑' | '∏' | '∫' | '⎛'..='⎮')))
     }
 
     fn has_rule_under(&self, row: &[Cell]) -> bool {

@@ -13,8 +13,6 @@ impl<'a> Audit<'a> {
             || (!self.is_ruled
                 && (self.has_ragged_column()
                     || self.has_columns_in_one()
-                    || self.has_sentence_cut()
-                    || self.has_column_cut_off()
                     || self.has_label_among_figures()
                     || self.has_column_beside_rules()
                     || self.has_foreign_column()
@@ -81,26 +79,6 @@ impl<'a> Audit<'a> {
         })
     }
 
-    /// A line of prose has been taken for a row, and cut into cells at its spaces.
-    fn has_sentence_cut(&self) -> bool {
-        self.body().iter().any(|row| {
-            let lines: Vec<&Print> = row.iter().filter_map(|cell| cell.prints.first()).collect();
-            let is_cut = |pair: &&[&Print]| {
-                pair[0].is_level_with(pair[1])
-                    && pair[0].content.letters > 3
-                    && pair[1].content.goes_on()
-                    && pair[1].from - pair[0].to < 0.6 * pair[0].size
-            };
-            let is_torn_off = |(index, cell): (usize, &Cell)| {
-                let is_next = |it: &Print| {
-                    it.is_level_with(&cell.prints[0]) && (0.0..0.5 * it.size).contains(&(cell.prints[0].from - it.to))
-                };
-                self.figures[index].is_some() && cell.is_words() && prints(&row[..index]).any(is_next)
-            };
-            lines.windows(2).filter(is_cut).count() > 1 || row.iter().enumerate().any(is_torn_off)
-        })
-    }
-
     /// The figures of two columns are printed under one another.
     fn columns_cross(&self) -> bool {
         let stretches: Vec<&Stretch> = self.figures.iter().flatten().collect();
@@ -119,19 +97,6 @@ impl<'a> Audit<'a> {
                 end = end.max(print.to);
                 is_apart
             })
-        })
-    }
-
-    /// Words have a column with no heading, though they are printed within the lines of the column before.
-    fn has_column_cut_off(&self) -> bool {
-        let (head, body) = self.rows.split_at(self.head);
-        let words = |column: usize| {
-            let rows = body.iter().filter(|row| is_shared(row));
-            stretch(rows.map(|row| &row[column]).filter(|cell| cell.is_words()).flat_map(|cell| &cell.prints))
-        };
-        let is_headed = |column: usize| head.iter().any(|row| !row[column].is_empty());
-        self.columns().skip(1).filter(|column| is_headed(column - 1) && !is_headed(*column)).any(|column| {
-            words(column - 1).zip(words(column)).is_some_and(|(before, own)| before.1 > own.0.midpoint(own.1))
         })
     }
 

@@ -25,8 +25,7 @@ impl<'a> Audit<'a> {
                     || self.has_headings_in_one()
                     || self.has_heading_torn()
                     || self.has_table_in_head()
-                    || self.has_heading_beside_column()
-                    || self.has_heading_cut()))
+                    || self.has_heading_beside_column()))
     }
 
     /// Two lines that are flush with each other, and as close as those of one heading, are given to different columns.
@@ -262,20 +261,6 @@ impl<'a> Audit<'a> {
                     self.figures[column - 1].is_none() || heading.to < before.1 + heading.size
                 })
         })
-    }
-
-    /// Two headings start no farther apart than words, and so may be one.
-    fn has_heading_cut(&self) -> bool {
-        let is_cut = |pair: &[Cell]| {
-            pair[0].prints.first().zip(pair[1].prints.first()).is_some_and(|(left, right)| {
-                let are_lone = pair.iter().all(|cell| cell.prints.len() == 1) && left.content.last.is_alphabetic();
-                (are_lone || right.content.goes_on())
-                    && right.content.letters > 0
-                    && left.is_level_with(right)
-                    && right.from - left.to < if are_lone { 0.33 } else { 0.7 } * left.size
-            })
-        };
-        self.rows[..self.head].iter().any(|row| row[1..].windows(2).any(is_cut))
     }
 
     /// A row with a label and an amount has been taken for headings.

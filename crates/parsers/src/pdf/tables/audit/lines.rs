@@ -144,7 +144,7 @@ impl Audit<'_> {
         self.drawn(above).1 + 1 == self.drawn(below).0
     }
 
-    fn is_closed_off(&self, index: usize) -> bool {
+    pub(super) fn is_closed_off(&self, index: usize) -> bool {
         let is_parted = |below: usize| {
             let pair = below.checked_sub(1).and_then(|above| Some((&self.rows[above], self.rows.get(below)?)));
             pair.is_none_or(|(above, below)| self.are_parted(above, below))
