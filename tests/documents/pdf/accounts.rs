@@ -247,3 +247,12 @@ fn labels_that_are_flush_right_are_not_indented() {
     ]);
     assert_eq!(read[2..4], ["| aaaaa | 600 | 600 |", "| aaaaaaa | 300 | 300 |"]);
 }
+
+#[test]
+fn labels_keep_their_indents_after_a_column_of_figures() {
+    let one = |y: i32, x: i32, label: &str| words(y, &[(50, "120"), (x, label), (305, "340")]);
+    let rows =
+        one(700, 100, "Staff costs") + &one(686, 110, "Wages") + &one(672, 110, "Bonuses") + &one(658, 100, "Rent");
+    let read = lines(&(words(714, &[(47, "2030"), (100, "Item"), (300, "2031")]) + &rows));
+    assert_eq!(read[1..3], ["| 120 | Staff costs | 340 |", "| 120 |   Wages | 340 |"]);
+}

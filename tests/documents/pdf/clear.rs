@@ -1,7 +1,7 @@
 //! A table with no borders is believed only if it is plain.
 
 use super::accounts::{body, is_marked, row, words};
-use super::draw::{at, lines, rule};
+use super::draw::{File, at, lines, rule};
 use super::sketches::sketch;
 use super::whole::{EDGES, months};
 
@@ -105,4 +105,27 @@ fn a_unit_over_the_last_heading_is_of_the_whole_table() {
     let read =
         lines(&(at(466, 726, r"\(in lakhs\)") + &months(714) + &rule((45, 710), (515, 710)) + &body(700, &EDGES)));
     assert_eq!(read[..2], ["| (in lakhs) |  |  |  |  |", "|  | Jan | Feb | Mar | Apr |"]);
+}
+
+#[test]
+fn a_title_that_could_pass_for_the_start_of_its_first_label_is_marked() {
+    let part = |y: i32, label: &str| at(60, y, label) + &row(y, "", &["12"; 4], &EDGES);
+    assert!(is_marked(
+        &(months(714)
+            + &body(700, &EDGES)
+            + &at(50, 658, "With training")
+            + &part(646, "no skill")
+            + &part(634, "one skill"))
+    ));
+}
+
+#[test]
+fn the_limits_of_a_sum_are_no_table() {
+    let sum = |x: i32| format!("BT /S 10 Tf {x} 686 Td (\\345) Tj ET\n");
+    let content = words(700, &[(50, "100"), (150, "200"), (250, "300")])
+        + &[50, 150, 250].map(sum).concat()
+        + &words(672, &[(50, "101"), (150, "201"), (250, "301")]);
+    let read =
+        File { content: &content, fonts: "/S<</Type/Font/Subtype/Type1/BaseFont/Symbol>>", ..File::default() }.lines();
+    assert!(!read.iter().any(|line| line.starts_with('|')), "{read:#?}");
 }

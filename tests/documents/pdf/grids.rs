@@ -197,3 +197,11 @@ fn two_records_in_one_box_are_marked_if_only_one_has_a_date() {
     ];
     assert!(is_marked(&(head + &row.concat() + &grid(&[45, 150, 250, 350], &[712, 694, 620]))));
 }
+
+#[test]
+fn a_level_watermark_over_a_cell_is_marked() {
+    let cells = [(700, "Kind", "Use"), (682, "Bolt", "Frames and doors"), (664, "Nut", "Spare")];
+    let table =
+        cells.map(|(y, a, b)| at(105, y, a) + &at(205, y, b)).concat() + &grid(&[100, 200, 300], &[712, 694, 676, 658]);
+    assert!(is_marked(&(table + "0.8 g BT /F 16 Tf 215 679 Td (Draft copy) Tj ET")));
+}

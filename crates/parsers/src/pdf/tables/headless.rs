@@ -16,7 +16,8 @@ pub(super) fn join(pieces: &Pieces, tables: &mut Vec<Table>) {
     while let Some(lower) = tables.get(index) {
         let is_over = |upper: &Table| {
             upper.rect.x1.min(lower.rect.x1) - upper.rect.x0.max(lower.rect.x0) > 0.5 * lower.rect.width()
-                && (-3.0..FARTHEST).contains(&(lower.rect.y0 - upper.rect.y1))
+                && (-3.0..if upper.is_doubtful && is_headless(lower) { 3.0 * FARTHEST } else { FARTHEST })
+                    .contains(&(lower.rect.y0 - upper.rect.y1))
         };
         // Nothing shows whether the first row of a table of words is its headings.
         let may_go_on = |upper: &usize| {

@@ -8,15 +8,30 @@ const SMALLEST: f64 = 0.35;
 /// A label that is further in is centred.
 const LARGEST: f64 = 10.0;
 const MOST_STEPS: usize = 8;
+const MOST_HEADINGS: usize = 6;
 
 pub(super) fn keep(rows: &mut [Vec<Cell>]) {
-    // Headings are set as it looks best, and the rows may be numbered before their labels.
-    let has_figures = |row: &Vec<Cell>| row[1..].iter().any(Cell::is_quantity);
-    let first = rows.iter().position(has_figures).unwrap_or(1).min(rows.len());
-    let head = rows[..first].iter().rposition(|row| row[1..].iter().any(|cell| !cell.is_empty()));
+    // Headings are set as it looks best, and the rows may have numbers or figures before their labels.
+    let is_figure = |cell: &Cell| {
+        cell.is_quantity() || cell.prints.iter().any(|it| it.content.is_placeholder() && it.content.letters == 0)
+    };
+    let has_figures = |row: &Vec<Cell>| {
+        row[1..].iter().filter(|cell| is_figure(cell)).count()
+            >= row[1..].iter().filter(|cell| cell.is_words()).count().clamp(1, 2)
+    };
+    let first = rows.iter().take(MOST_HEADINGS).position(has_figures).unwrap_or(1).min(rows.len());
+    let head = rows[..first]
+        .iter()
+        .rposition(|row| row[1..].iter().any(|cell| !cell.is_empty()) && !row[1..].iter().any(Cell::is_quantity));
     let body = &mut rows[head.map_or(0, |head| head + 1)..];
-    let has_labels = |column: &usize| share(body.iter(), |row| row[*column].is_words()) > 0.5;
-    let Some(column) = (0..body.first().map_or(0, |row| row.len().min(2))).find(has_labels) else { return };
+    let has_labels = |column: &usize| {
+        let filled = body.iter().filter_map(|row| row[*column].prints.first());
+        share(filled, |it| it.content.letters > 1 && !it.content.is_value()) > 0.5
+    };
+    let Some(column) = (0..body.first().map_or(0, Vec::len)).find(has_labels) else { return };
+    if column > 0 && !body.iter().any(|row| row[column + 1..].iter().any(Cell::is_quantity)) {
+        return;
+    }
     let labels: Vec<Print> = body.iter().filter_map(|row| row[column].prints.first().copied()).collect();
     let steps = steps(&labels);
     for cell in body.iter_mut().map(|row| &mut row[column]) {
@@ -44,8 +59,8 @@ fn steps(labels: &[Print]) -> Vec<f64> {
     });
     let mut starts: Vec<&Print> = labels.iter().collect();
     starts.sort_by(|a, b| a.from.total_cmp(&b.from));
-    let is_flush = |pair: &[&Print]| pair[1].from - pair[0].from < 0.05 * pair[0].size && pair[0].to != pair[1].to;
-    let are_flush_left = match share(starts.windows(2), is_flush) {
+    let is_flush = |pair: &[&Print]| pair[1].from - pair[0].from < 0.05 * pair[0].size;
+    let are_flush_left = match share(starts.windows(2).filter(|pair| pair[0].to != pair[1].to), is_flush) {
         0.6.. => true,
         flush => (flush >= 0.3 || labels.len() <= 3) && !are_in_line(|it| it.to) && !are_in_line(Print::middle),
     };

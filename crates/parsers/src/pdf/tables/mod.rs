@@ -113,7 +113,11 @@ pub(super) fn find(canvas: &Canvas, pieces: &mut Pieces, marks: &[(Rect, Inline)
         let owners = owners(pieces, &others);
         // One table of alignment may have run through several grids, and the text between them.
         let mut grids = vec![0; others.len()];
-        for table in bordered.iter().filter(|table| table.basis == Basis::Boxes && table.rows.len() > 1) {
+        let is_whole = |table: &&Table| match table.basis {
+            Basis::Boxes => table.rows.len() > 1,
+            _ => table.rows.len() > 2 && table.rows.iter().all(|row| row.iter().any(Cell::is_words)),
+        };
+        for table in bordered.iter().filter(is_whole) {
             table.pieces.iter().rev().find_map(|id| owners[*id]).into_iter().for_each(|other| grids[other] += 1);
         }
         for (other, grids) in others.iter_mut().zip(grids).filter(|(other, _)| !other.is_doubtful) {

@@ -11,7 +11,7 @@ use hayro_interpret::kurbo::Rect;
 use super::cell::Print;
 use super::levels::Levels;
 use super::{Cell, Table};
-use crate::pdf::pieces::{Pieces, share};
+use crate::pdf::pieces::Pieces;
 use crate::pdf::shapes::Bands;
 use crate::pdf::spell::is_dash;
 
@@ -115,7 +115,8 @@ fn is_sum(row: &[Cell], parts: &[&Vec<Cell>]) -> bool {
     let adds_up = |(column, own): (usize, f64)| {
         (own - parts.iter().filter_map(|row| amount(&row[column])).sum::<f64>()).abs() <= 2.0
     };
-    share(large, adds_up) >= 0.3
+    let sums = large.clone().filter(|it| adds_up(*it)).count();
+    sums >= large.clone().count().clamp(1, 2) && 10 * sums >= 3 * large.count()
 }
 
 /// Fonts are told apart by the widths of their letters, since not every font has a name. A bolder one is wider. Nothing

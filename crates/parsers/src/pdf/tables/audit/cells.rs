@@ -27,7 +27,22 @@ impl Audit<'_> {
 
     /// What can be wrong even with a cell that lines close off.
     pub(super) fn boxes_differ(&self) -> bool {
-        self.has_wall_in_cell() || self.has_border_in_cell() || self.has_line_aside()
+        self.has_wall_in_cell() || self.has_border_in_cell() || self.has_line_aside() || self.has_text_over_text()
+    }
+
+    /// A larger text is printed over another, as a stamp or a watermark is.
+    fn has_text_over_text(&self) -> bool {
+        self.members.iter().map(|id| &self.pieces.all[*id]).filter(|it| it.is_upright && it.content.letters > 3).any(
+            |own| {
+                self.levels().near(own.baseline, own.size).any(|(_, other)| {
+                    let shared = own.rect.intersect(other.rect);
+                    other.size < 0.9 * own.size
+                        && !other.content.is_mark
+                        && shared.width() > 2.0 * own.size
+                        && shared.height() > 0.3 * other.size
+                })
+            },
+        )
     }
 
     /// A line of a cell stands far to the side of those above and below it, and so is another text.
@@ -148,28 +163,26 @@ impl Audit<'_> {
         })
     }
 
-    /// A cell has a gap that is very wide, or is where other cells of its column have one.
+    /// A cell has a wide gap, or one where another cell of its column has one. A label may be set off from its number.
     fn has_two_texts_in_cell(&self) -> bool {
         self.columns().any(|column| {
             let is_numbered = |(it, gap): &(&Print, Stretch)| {
                 column == 0 && it.content.first.is_numeric() && gap.0 - it.from < 5.0 * it.size
             };
-            let gaps = || self.shared_rows().flat_map(|row| row[column].gaps()).filter(|it| !is_numbered(it));
-            let mut starts: Vec<f64> = gaps().map(|(_, gap)| gap.1).collect();
-            starts.sort_by(f64::total_cmp);
-            let is_over_next = |row: &&Vec<Cell>| is_shared(row) && row.get(column + 1).is_some_and(Cell::is_empty);
-            let head = &self.rows[..self.head];
-            let heading =
-                head.last().into_iter().chain(head.iter().filter(is_over_next)).flat_map(|row| row[column].gaps());
             let all = || self.shared_rows().flat_map(|row| row[column].gaps());
-            starts.windows(2).any(|pair| pair[1] - pair[0] < 0.5)
-                || (self.is_ruled && all().any(|(it, gap)| gap.1 - gap.0 > 2.0 * it.size))
-                || heading.filter(|it| !is_numbered(it)).any(|(it, gap)| gap.1 - gap.0 > 0.9 * it.size)
-                || (!self.is_ruled
-                    && gaps().any(|(it, gap)| {
-                        gap.1 - gap.0 > 2.0 * it.size
-                            && (column > 0 || it.content.last.is_numeric() || gap.1 - gap.0 > 4.0 * it.size)
-                    }))
+            let mut starts: Vec<f64> = all().filter(|it| !is_numbered(it)).map(|(_, gap)| gap.1).collect();
+            starts.sort_by(f64::total_cmp);
+            let is_wide = |own: (&Print, Stretch)| {
+                let widest = if !is_numbered(&own) {
+                    0.8
+                } else if self.is_ruled {
+                    2.0
+                } else {
+                    f64::INFINITY
+                };
+                own.1.1 - own.1.0 > widest * own.0.size
+            };
+            starts.windows(2).any(|pair| pair[1] - pair[0] < 0.5) || all().any(is_wide)
         })
     }
 

@@ -15,6 +15,7 @@ impl Audit<'_> {
                 || self.has_words_unlabelled()
                 || self.has_text_in_head()
                 || self.has_list_for_label()
+                || self.has_title_in_label()
                 || self.has_formula())
     }
 
@@ -88,9 +89,22 @@ impl Audit<'_> {
         self.is_of_words() && (0..self.rows.len()).any(|index| is_list(&self.rows[index]) && !self.is_closed_off(index))
     }
 
+    /// The last line of a label is indented just as the labels after it are, so the line before may be their title.
+    fn has_title_in_label(&self) -> bool {
+        self.body().windows(2).any(|rows| {
+            let [.., title, last] = rows[0][0].prints.as_slice() else { return false };
+            let is_under = |row: &Vec<Cell>| {
+                matches!(row[0].prints.as_slice(), [only] if (only.from - last.from).abs() < 0.1 * only.size && only.content.goes_on() == last.content.goes_on())
+            };
+            last.from > title.from + 0.5 * last.size && is_under(&rows[1]) && has_figures(&rows[1])
+        })
+    }
+
     /// The limits of sums and the parts of tall brackets line up too.
     fn has_formula(&self) -> bool {
-        self.rows.iter().flatten().any(|cell| cell.text.letters.contains(|c| matches!(c, '∑' | '∏' | '∫' | '⎛'..='⎮')))
+        self.rows.iter().flatten().any(|cell| {
+            cell.text.letters.contains(|c| matches!(c, '∑' | '∏' | '∫' | '⎛'..='⎮' | '\u{F8EB}'..='\u{F8FE}'))
+        })
     }
 
     fn has_rule_under(&self, row: &[Cell]) -> bool {
