@@ -129,3 +129,12 @@ fn the_limits_of_a_sum_are_no_table() {
         File { content: &content, fonts: "/S<</Type/Font/Subtype/Type1/BaseFont/Symbol>>", ..File::default() }.lines();
     assert!(!read.iter().any(|line| line.starts_with('|')), "{read:#?}");
 }
+
+#[test]
+fn words_that_are_far_from_their_heading_are_marked() {
+    let one = |y: i32| words(y, &[(50, "May 11"), (120, "Late payment fee"), (493, "500")]);
+    let table =
+        |x: i32| words(714, &[(50, "Date"), (x, "Abroad"), (475, "Amount")]) + &[700, 686, 672].map(one).concat();
+    assert!(is_marked(&table(240)));
+    assert!(!is_marked(&table(120)));
+}

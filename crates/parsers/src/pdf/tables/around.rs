@@ -350,7 +350,7 @@ impl Around<'_> {
         let is_stacked = lower.is_ruled()
             && (upper.rect.x0 - lower.rect.x0).abs() + (upper.rect.x1 - lower.rect.x1).abs() < 2.0
             && rows(lower).len() <= 3
-            && first.as_ref().is_some_and(|row| row.phrases[0].content.is_value());
+            && ((is_next && upper.is_doubtful) || first.as_ref().is_some_and(|row| row.phrases[0].content.is_value()));
         if is_stacked && (upper.is_doubtful || lower.is_doubtful || upper.rows[0].len() != lower.rows[0].len()) {
             return true;
         }

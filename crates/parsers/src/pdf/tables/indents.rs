@@ -23,7 +23,7 @@ pub(super) fn keep(rows: &mut [Vec<Cell>]) {
     let head = rows[..first]
         .iter()
         .rposition(|row| row[1..].iter().any(|cell| !cell.is_empty()) && !row[1..].iter().any(Cell::is_quantity));
-    let body = &mut rows[head.map_or(0, |head| head + 1)..];
+    let (head, body) = rows.split_at_mut(head.map_or(0, |head| head + 1));
     let has_labels = |column: &usize| {
         let filled = body.iter().filter_map(|row| row[*column].prints.first());
         share(filled, |it| it.content.letters > 1 && !it.content.is_value()) > 0.5
@@ -34,7 +34,14 @@ pub(super) fn keep(rows: &mut [Vec<Cell>]) {
     }
     let labels: Vec<Print> = body.iter().filter_map(|row| row[column].prints.first().copied()).collect();
     let steps = steps(&labels);
-    for cell in body.iter_mut().map(|row| &mut row[column]) {
+    // What was taken for headings may be rows that go on from the page before.
+    let is_label = |row: &&mut Vec<Cell>| {
+        row[column]
+            .prints
+            .first()
+            .is_some_and(|own| labels.iter().any(|it| (it.from - own.from).abs() < 0.02 * own.size))
+    };
+    for cell in head.iter_mut().filter(is_label).chain(body).map(|row| &mut row[column]) {
         let Some(label) =
             cell.prints.first().filter(|it| steps.first().is_some_and(|x| it.from - x < LARGEST * it.size))
         else {

@@ -3,7 +3,7 @@
 
 use hayro_interpret::kurbo::Rect;
 
-use super::{Audit, has_figures, prints, stretch};
+use super::{Audit, has_figures, prints, span, stretch};
 use crate::pdf::spell::is_dash;
 use crate::pdf::tables::cell::{Cell, Print, is_shared};
 
@@ -16,6 +16,7 @@ impl Audit<'_> {
                 || self.has_text_in_head()
                 || self.has_list_for_label()
                 || self.has_title_in_label()
+                || self.has_heading_off_words()
                 || self.has_formula())
     }
 
@@ -97,6 +98,19 @@ impl Audit<'_> {
                 matches!(row[0].prints.as_slice(), [only] if (only.from - last.from).abs() < 0.1 * only.size && only.content.goes_on() == last.content.goes_on())
             };
             last.from > title.from + 0.5 * last.size && is_under(&rows[1]) && has_figures(&rows[1])
+        })
+    }
+
+    /// A column of words is nowhere under its heading.
+    fn has_heading_off_words(&self) -> bool {
+        self.columns().skip(1).filter(|column| self.figures[*column].is_none()).any(|column| {
+            let lowest = self.rows[..self.head].iter().rfind(|row| !row[column].is_empty());
+            let heading = lowest.filter(|row| span(row, column).len() == 1).and_then(|row| row[column].prints.last());
+            let words =
+                stretch(self.body().iter().filter(|row| row[column].is_words()).flat_map(|row| &row[column].prints));
+            heading
+                .zip(words)
+                .is_some_and(|(heading, (from, to))| (from - heading.to).max(heading.from - to) > heading.size)
         })
     }
 

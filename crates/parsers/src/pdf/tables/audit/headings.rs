@@ -4,7 +4,7 @@ use hayro_interpret::kurbo::Rect;
 
 use super::{Audit, Stretch, has_figures, prints, span, stretch};
 use crate::pdf::pieces::share;
-use crate::pdf::tables::cell::{Cell, Print, is_shared};
+use crate::pdf::tables::cell::{Cell, Merged, Print, is_shared};
 
 impl<'a> Audit<'a> {
     pub(super) fn headings_differ(&self) -> bool {
@@ -15,6 +15,7 @@ impl<'a> Audit<'a> {
             || self.has_twin_outside_groups()
             || self.has_amount_in_heading()
             || self.has_row_in_heading()
+            || self.has_heading_in_row()
             || self.has_title_in_heading()
             || self.ends_in_headings()
             || (!self.is_ruled
@@ -260,6 +261,15 @@ impl<'a> Audit<'a> {
                 && heading.zip(before).is_some_and(|(heading, before)| {
                     self.figures[column - 1].is_none() || heading.to < before.1 + heading.size
                 })
+        })
+    }
+
+    /// A cell of the headings goes on into the first row of figures, and has text on its line.
+    fn has_heading_in_row(&self) -> bool {
+        let Some(first) = self.body().first().filter(|row| has_figures(row)) else { return false };
+        self.columns().filter(|column| first[*column].merged == Some(Merged::Above)).any(|column| {
+            let mut lines = self.rows[..self.head].iter().flat_map(|row| &row[column].prints);
+            lines.any(|line| prints(first).any(|it| it.is_level_with(line)))
         })
     }
 
