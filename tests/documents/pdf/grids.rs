@@ -205,3 +205,39 @@ fn a_level_watermark_over_a_cell_is_marked() {
         cells.map(|(y, a, b)| at(105, y, a) + &at(205, y, b)).concat() + &grid(&[100, 200, 300], &[712, 694, 676, 658]);
     assert!(is_marked(&(table + "0.8 g BT /F 16 Tf 215 679 Td (Draft copy) Tj ET")));
 }
+
+#[test]
+fn figures_in_one_box_that_only_their_level_pairs_with_labels_are_marked() {
+    let labels = ["CURRENT DEBTS", "AND PROVISIONS", "Current liabilities", "Other provisions", "Deferred taxation"];
+    let labels: String = labels.iter().zip(0..).map(|(label, n)| at(50, 700 - 12 * n, label)).collect();
+    let figures = [676, 664, 652].map(|y| at(155, y, "1063.62")).concat();
+    let total = at(50, 630, "Total") + &at(155, 630, "3190.86");
+    assert!(is_marked(&(labels + &figures + &total + &grid(&[45, 140, 200], &[712, 644, 624]))));
+}
+
+#[test]
+fn empty_rows_that_part_groups_are_kept() {
+    let rows = [700, 682, 664, 628, 610, 574, 556].map(|y| at(50, y, "Name") + &at(155, y, "Votes")).concat();
+    let heights: Vec<i32> = (0..10).map(|row| 712 - 18 * row).collect();
+    let read = lines(&(rows + &grid(&[45, 150, 250], &heights)));
+    assert_eq!([&read[3], &read[6]], ["| [Empty row] |  |"; 2]);
+}
+
+#[test]
+fn a_cell_whose_value_is_only_its_colour_is_marked() {
+    let cells = [(700, "Risk", "State"), (682, "Fire", "Low"), (664, "Flood", ""), (646, "Theft", "Low")];
+    let table = cells.map(|(y, a, b)| at(105, y, a) + &at(205, y, b)).concat()
+        + &grid(&[100, 200, 300], &[712, 694, 676, 658, 640]);
+    assert!(!is_marked(&table));
+    assert!(is_marked(&format!("1 0 0 rg 200 658 100 18 re f 0 g {table}")));
+}
+
+#[test]
+fn a_grid_in_a_table_that_is_given_as_printed_stays_in_its_place() {
+    let outer = words(700, &[(50, "Kind"), (155, "Sizes")]) + &words(682, &[(50, "Bolt"), (155, "12"), (220, "34")]);
+    let inner = words(660, &[(165, "Short"), (225, "Long")]) + &grid(&[160, 220, 280], &[672, 654]);
+    let read = lines(
+        &(outer + &inner + &words(630, &[(50, "Nut"), (155, "None")]) + &grid(&[45, 150, 300], &[712, 694, 644, 624])),
+    );
+    assert!(read[3].contains("Short") && read[4].starts_with("Nut"), "{read:#?}");
+}

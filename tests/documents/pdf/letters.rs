@@ -371,3 +371,18 @@ fn a_letter_of_a_font_that_is_made_for_the_rupee_is_that_sign() {
     let content = "BT /R 10 Tf 50 700 Td (H) Tj /F 10 Tf (1,521) Tj ET";
     assert_eq!(File { content, fonts, objects: &[&truetype()], ..File::default() }.lines(), ["₹1,521"]);
 }
+
+#[test]
+fn a_drawn_underscore_joins_words_whose_heights_differ_by_rounding() {
+    let content = at(50, 700, "new") + "0.4 w 69 700.2 m 72.3 700.2 l S\n" + &at(72.3, 700.001, "name");
+    assert_eq!(lines(&content), ["new_name"]);
+}
+
+#[test]
+fn a_sign_that_is_named_with_the_word_after_it_is_only_that_sign() {
+    let map =
+        stream("", "1 begincodespacerange <00> <FF> endcodespacerange 1 beginbfchar <61> <2709002000410042> endbfchar");
+    let fonts = "/T<</Type/Font/Subtype/Type1/BaseFont/Helvetica/ToUnicode 5 0 R>>";
+    let content = "BT /T 10 Tf 50 700 Td (a) Tj /F 10 Tf ( AB) Tj ET";
+    assert_eq!(File { content, fonts, objects: &[&map], ..File::default() }.lines(), ["✉ AB"]);
+}

@@ -297,7 +297,13 @@ impl<'a> Reader<'a> {
                 is_space.then_some(BfString::Char(' '))
             }
             (Some(BfString::Char(letter)), _) if is_letter(letter) => Some(BfString::Char(letter)),
-            (Some(BfString::String(letters)), _) => Some(BfString::String(letters)),
+            // LibreOffice may name an emoji with the word that followed it where it was first used.
+            (Some(BfString::String(letters)), _) => match letters.split_once(' ') {
+                Some((sign, _)) if sign.starts_with(|c: char| c >= '\u{2600}' && !c.is_alphanumeric()) => {
+                    Some(BfString::String(sign.to_owned()))
+                }
+                _ => Some(BfString::String(letters)),
+            },
             (_, Outline::Outline(glyph)) => self.collections.letters(glyph).or_else(|| {
                 // A glyph that draws nothing is a space, whatever its font leaves unsaid.
                 (glyph.glyph_id().to_u32() != 0 && self.is_blank(glyph)).then_some(BfString::Char(' '))

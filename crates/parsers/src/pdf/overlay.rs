@@ -216,8 +216,9 @@ pub(super) fn add_underscores(canvas: &mut Canvas) {
     let rules = Bands::new(canvas.bounds, rules);
     let underscore = |(index, pair): (usize, &[Glyph])| {
         let (glyph, next) = (&pair[0], &pair[1]);
-        let is_open =
-            next.start.y == glyph.start.y && (0.25..0.7).contains(&glyph.gap(next)) && next.letter.is_alphanumeric();
+        let is_open = (next.start.y - glyph.start.y).abs() < 0.01
+            && (0.25..0.7).contains(&glyph.gap(next))
+            && next.letter.is_alphanumeric();
         let room = is_open.then(|| Rect::from_points(glyph.end, next.start).inflate(0.5, 0.12 * glyph.size))?;
         rules
             .touching(room)

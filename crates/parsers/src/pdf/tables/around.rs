@@ -358,6 +358,7 @@ impl Around<'_> {
             (true, true) => is_headless || room < 1.25 * CLOSE_ROWS,
             (true, false) => {
                 is_headless
+                    || (is_next && lower.rect.x0 > upper.rect.x0 + 0.3 * upper.rect.width())
                     || (room < 1.25 * CLOSE_ROWS && !lower.is_ruled() && has_number)
                     || (!lower.is_ruled()
                         && (is_next || (room < FARTHEST_ROWS && !rows(lower).iter().any(has_figures))))

@@ -39,7 +39,7 @@ fn may_be_chart(canvas: &Canvas, pieces: &Pieces, marks: &[(Rect, Inline)], tabl
     let is_bare = !has_words || share(table.rows.iter().flatten(), Cell::is_empty) > 0.3;
     if table.is_ruled() {
         let has_gaps = table.basis == Basis::Rules && table.rows.iter().flatten().any(Cell::is_empty);
-        return (is_on_drawing && (is_bare || has_gaps)) || (is_bare && has_meaning_in_colour(canvas, pieces, table));
+        return (is_on_drawing && (is_bare || has_gaps)) || has_meaning_in_colour(canvas, pieces, table, is_bare);
     }
     // A key or the labels of an axis stand just outside the drawing, and have no more than one line of numbers.
     let is_at_drawing = marks
@@ -64,8 +64,14 @@ fn may_be_chart(canvas: &Canvas, pieces: &Pieces, marks: &[(Rect, Inline)], tabl
         || figures::has_bars_in(canvas, table.rect)
 }
 
-/// Whether cells are filled with a colour that no text of the table stands on.
-fn has_meaning_in_colour(canvas: &Canvas, pieces: &Pieces, table: &Table) -> bool {
+/// Whether cells are filled with a colour that no text of the table stands on. Unless the table `is_bare`, that
+/// must be a strong colour.
+fn has_meaning_in_colour(canvas: &Canvas, pieces: &Pieces, table: &Table, is_bare: bool) -> bool {
+    let is_strong =
+        |fill: &Shape| fill.colour.is_some_and(|it| it.iter().any(|a| it.iter().any(|b| a.abs_diff(*b) > 150)));
+    if !is_bare && !canvas.shapes.iter().any(is_strong) {
+        return false;
+    }
     let is_fill = |shape: &&Shape| {
         shape.kind == Kind::Block && !shape.is_white() && table.rect.inflate(1.0, 1.0).contains_rect(shape.rect)
     };
@@ -73,7 +79,7 @@ fn has_meaning_in_colour(canvas: &Canvas, pieces: &Pieces, table: &Table) -> boo
     let (written, bare): (Vec<&Shape>, Vec<&Shape>) =
         canvas.shapes.iter().filter(is_fill).take(MOST_SHAPES).partition(has_text);
     let is_grey = |fill: &Shape| fill.colour.is_none_or(|[red, green, blue]| red == green && green == blue);
-    bare.iter().any(|fill| {
+    bare.iter().filter(|fill| is_bare || is_strong(fill)).any(|fill| {
         fill.rect.size().min_side() > 6.0 && !is_grey(fill) && written.iter().all(|other| other.colour != fill.colour)
     })
 }

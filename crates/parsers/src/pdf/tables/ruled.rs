@@ -18,7 +18,7 @@ use crate::pdf::content::Content;
 use crate::pdf::pieces::{Pieces, Row, extent, share};
 use crate::pdf::shapes::Kind;
 
-/// It ends the rows that are under a title.
+/// It ends a group of rows.
 const EMPTY_ROW: &str = "[Empty row]";
 /// A cell with more lines, in a grid of one or two rows, is a column of the page. In a closed grid it takes twice that.
 const MOST_LINES: usize = 20;
@@ -180,14 +180,17 @@ impl Grid {
         // For each column, the last band of the cell that is under way.
         let mut merged = vec![None; columns];
         let mut texts = texts.into_iter().peekable();
-        let mut has_title = false;
+        // Empty rows part groups, unless they come after most rows.
+        let is_after_empty = |band: usize| band > 0 && self.has_empty_row(bands[band - 1], bands[band]);
+        let mut has_groups =
+            (2..bands.len() / 2).contains(&(2..bands.len()).filter(|band| is_after_empty(*band)).count());
         for band in 0..bands.len() {
             let mut own: Vec<Text> = std::iter::from_fn(|| texts.next_if(|text| text.rows.0 == band)).collect();
             let is_title = matches!(own.as_slice(), [only] if only.columns == (0, columns - 1));
-            if has_title && !is_title && self.has_empty_row(bands[band - 1], bands[band]) {
+            if has_groups && !is_title && is_after_empty(band) {
                 rows.push(Cell::remark(EMPTY_ROW, columns));
             }
-            has_title |= is_title;
+            has_groups |= is_title;
             let entries = || own.iter().flat_map(|text| &text.lines);
             let is_first = !rows.iter().any(|row| is_shared(row));
             let is_head = is_first

@@ -6,7 +6,7 @@ use super::{Audit, prints, stretch};
 use crate::pdf::content::Content;
 use crate::pdf::pieces::share;
 use crate::pdf::spell::is_currency;
-use crate::pdf::tables::cell::{Cell, Print, Stretch, is_shared};
+use crate::pdf::tables::cell::{Cell, Merged, Print, Stretch, is_shared};
 use crate::pdf::tables::rules::NEAR;
 
 impl Audit<'_> {
@@ -27,7 +27,19 @@ impl Audit<'_> {
 
     /// What can be wrong even with a cell that lines close off.
     pub(super) fn boxes_differ(&self) -> bool {
-        self.has_wall_in_cell() || self.has_border_in_cell() || self.has_line_aside() || self.has_text_over_text()
+        self.has_wall_in_cell()
+            || self.has_border_in_cell()
+            || self.has_line_aside()
+            || self.has_text_over_text()
+            || self.has_text_of_margin()
+    }
+
+    /// The last column has no heading and just one text, for many rows, as when a line of the page runs out of the table.
+    fn has_text_of_margin(&self) -> bool {
+        let last = || self.rows.iter().filter_map(|row| row.last());
+        last().next().is_some_and(|heading| heading.is_empty() && heading.merged.is_none())
+            && last().filter(|cell| !cell.prints.is_empty()).count() == 1
+            && last().filter(|cell| cell.merged == Some(Merged::Above)).count() > 2
     }
 
     /// A larger text is printed over another, as a stamp or a watermark is.

@@ -17,6 +17,7 @@ impl Audit<'_> {
                 || self.has_list_for_label()
                 || self.has_title_in_label()
                 || self.has_heading_off_words()
+                || self.has_two_titles()
                 || self.has_formula())
     }
 
@@ -112,6 +113,12 @@ impl Audit<'_> {
                 .zip(words)
                 .is_some_and(|(heading, (from, to))| (from - heading.to).max(heading.from - to) > heading.size)
         })
+    }
+
+    /// A row has nothing but two texts far apart in one cell, as the titles of two tables side by side are.
+    fn has_two_titles(&self) -> bool {
+        let titles = self.rows.iter().filter(|row| !is_shared(row)).flatten();
+        titles.flat_map(Cell::gaps).any(|(it, gap)| gap.1 - gap.0 > 10.0 * it.size)
     }
 
     /// The limits of sums and the parts of tall brackets line up too.

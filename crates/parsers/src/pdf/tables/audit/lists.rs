@@ -9,6 +9,7 @@ impl<'a> Audit<'a> {
             || self.has_gap_through_row()
             || self.has_lines_unpaired()
             || self.has_figure_unpaired()
+            || self.has_figures_paired_by_level()
             || self.has_rows_run_together()
             || self.has_cell_of_later_item()
     }
@@ -61,6 +62,22 @@ impl<'a> Audit<'a> {
                 others
                     .filter(|it| (1..list.len()).contains(&it.len()))
                     .any(|it| list.iter().any(|line| line.is_level_with(&it[0])))
+            })
+        })
+    }
+
+    /// A cell has a figure for each of several lines of words, but the breaks of the two do not show for which.
+    fn has_figures_paired_by_level(&self) -> bool {
+        let items = |cell: &Cell| cell.text.letters.matches('\n').count() + 1;
+        let is_list = |cell: &&Cell| {
+            items(cell) > 2 && cell.prints.iter().all(|it| it.content.is_quantity() && it.content.letters == 0)
+        };
+        self.rows.iter().any(|row| {
+            row.iter().filter(is_list).any(|figures| {
+                let is_level = |words: &Cell| {
+                    figures.prints.iter().all(|it| words.prints.iter().any(|line| line.is_level_with(it)))
+                };
+                row.iter().any(|words| words.is_words() && items(words) != items(figures) && is_level(words))
             })
         })
     }
