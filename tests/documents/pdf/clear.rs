@@ -20,8 +20,13 @@ fn a_cell_that_reaches_under_the_next_column_is_marked() {
 
 #[test]
 fn headings_that_are_only_a_space_apart_are_marked() {
-    let head = |x: i32| words(714, &[(283, "Jan"), (x, "February"), (372, "Mar"), (493, "Apr")]);
-    assert!(is_marked(&(head(329) + &body(700, &[300, 370, 400, 510]))));
+    let one = |y: i32| words(y, &[(50, "Quality"), (158, "14.19"), (226, "14.41"), (300, "15.06")]);
+    let table = |x: f64| {
+        let head = at(50, 714, "Test") + &at(158, 714, "Llama") + &at(300, 714, "Other") + &at(x, 714, "Command line");
+        head + &rule((x as i32 - 1, 722), (x as i32 - 1, 712)) + &[700, 686, 672].map(one).concat()
+    };
+    assert!(is_marked(&table(188.0)));
+    assert!(!is_marked(&table(200.0)));
 }
 
 #[test]
@@ -45,7 +50,7 @@ Pin        Spare            33";
 
 #[test]
 fn labels_and_values_over_the_headings_are_marked() {
-    let above = words(750, &[(50, "Office"), (283, "North")]) + &words(738, &[(50, "Field"), (283, "Schools")]);
+    let above = words(750, &[(50, "office"), (283, "All")]) + &words(738, &[(50, "region"), (283, "All")]);
     let table = at(50, 714, "Item") + &months(714) + &body(700, &EDGES);
     assert!(!is_marked(&table));
     assert!(is_marked(&(above + &table)));
@@ -72,10 +77,10 @@ Submit               In July        Bo Ek";
 
 #[test]
 fn a_figure_that_is_torn_over_two_columns_is_marked() {
-    let torn = words(644, &[(50, "Ours"), (289, "27"), (362, "3.3"), (378, "x 10"), (499, "12")]);
-    let edges = [300, 370, 410, 510];
-    let head = words(714, &[(283, "Jan"), (352, "Feb"), (392, "Mar"), (493, "Apr")]);
-    assert!(is_marked(&(head + &body(700, &edges) + &row(658, "Other", &["9"; 4], &edges) + &torn)));
+    let one = |y: i32| words(y, &[(50, "Model"), (150, "24.6"), (200, "2,345"), (238, "2,345")]);
+    let head = words(714, &[(50, "Name"), (148, "Score"), (207, "Old"), (243, "New")]);
+    let torn = words(616, &[(50, "Ours"), (150, "27.3"), (220, "3.3 12,000")]);
+    assert!(is_marked(&(head + &[700, 686, 672, 658, 644, 630].map(one).concat() + &torn)));
 }
 
 #[test]
@@ -87,8 +92,8 @@ fn a_narrower_table_under_the_first_columns_is_not_given_their_headings() {
 #[test]
 fn a_line_of_headings_keeps_the_few_values_under_it() {
     let head = words(700, &[(50, "Kind"), (150, "Goods"), (250, "Charges"), (350, "Base"), (450, "Tax")]);
-    let kind = [686, 674, 662, 650, 638].map(|y| at(50, y, "Tax free")).concat();
-    assert!(is_marked(&(head + &kind + &words(662, &[(352, "2000"), (455, "0")]))));
+    let kind = [686, 674, 662, 650, 638, 626, 614, 602, 590, 578, 566].map(|y| at(50, y, "Tax free")).concat();
+    assert!(is_marked(&(head + &kind + &words(560, &[(352, "2000"), (455, "0")]))));
 }
 
 #[test]
@@ -137,4 +142,34 @@ fn words_that_are_far_from_their_heading_are_marked() {
         |x: i32| words(714, &[(50, "Date"), (x, "Abroad"), (475, "Amount")]) + &[700, 686, 672].map(one).concat();
     assert!(is_marked(&table(240)));
     assert!(!is_marked(&table(120)));
+}
+
+#[test]
+fn pairs_of_labels_and_values_are_not_run_together_as_headings() {
+    let pairs = [(700, "Paid by", "Transfer"), (688, "Terms", "Two weeks"), (676, "Due", "21.05")];
+    let read = lines(&pairs.map(|(y, label, value)| words(y, &[(50, label), (200, value)])).concat());
+    assert!(!read.concat().contains("Paid by Terms"), "{read:#?}");
+}
+
+#[test]
+fn a_sentence_over_the_headings_is_marked() {
+    let above = words(730, &[(50, "Basis"), (283, "The law on schools and the law on colleges")]);
+    assert!(is_marked(&(above + &months(714) + &body(700, &EDGES))));
+}
+
+#[test]
+fn the_titles_of_two_tables_in_one_cell_are_marked() {
+    let labels = |y: i32| row(y, "A label that is long enough to reach far right", &["12"; 4], &EDGES);
+    let titles = words(658, &[(50, "Cash"), (220, "Ratios")]);
+    assert!(is_marked(
+        &(months(714) + &[700, 686, 672].map(labels).concat() + &titles + &[644, 630].map(labels).concat())
+    ));
+}
+
+#[test]
+fn the_words_of_a_stretched_label_make_no_columns() {
+    let first = words(700, &[(50, "HEAD"), (130, "PLANS"), (230, "Named"), (300, "ANN LEE")]);
+    let one = |y: i32, label: &str| words(y, &[(50, label), (230, "Named"), (300, "UNKNOWN")]);
+    let rest = one(680, "CODE") + &one(660, "TITLE") + &one(640, "SIGN");
+    assert!(is_marked(&(one(720, "NAME") + &first + &rest)));
 }

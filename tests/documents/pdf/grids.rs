@@ -235,9 +235,29 @@ fn a_cell_whose_value_is_only_its_colour_is_marked() {
 #[test]
 fn a_grid_in_a_table_that_is_given_as_printed_stays_in_its_place() {
     let outer = words(700, &[(50, "Kind"), (155, "Sizes")]) + &words(682, &[(50, "Bolt"), (155, "12"), (220, "34")]);
-    let inner = words(660, &[(165, "Short"), (225, "Long")]) + &grid(&[160, 220, 280], &[672, 654]);
-    let read = lines(
-        &(outer + &inner + &words(630, &[(50, "Nut"), (155, "None")]) + &grid(&[45, 150, 300], &[712, 694, 644, 624])),
-    );
-    assert!(read[3].contains("Short") && read[4].starts_with("Nut"), "{read:#?}");
+    let cells = words(660, &[(165, "Short"), (225, "Long")]) + &words(642, &[(165, "Thin"), (225, "Thick")]);
+    let borders = grid(&[160, 220, 280], &[672, 654, 636]) + &grid(&[45, 150, 300], &[712, 694, 626, 606]);
+    let read = lines(&(outer + &cells + &words(612, &[(50, "Nut"), (155, "None")]) + &borders));
+    assert!(read[3].contains("Short") && read[5].starts_with("Nut"), "{read:#?}");
+}
+
+#[test]
+fn a_text_in_the_margin_that_a_line_of_the_page_reaches_is_no_column() {
+    let rows = [700, 682, 664, 646, 628].map(|y| at(50, y, "Name") + &at(155, y, "Value")).concat();
+    let table = rows + &grid(&[45, 150, 250], &[712, 694, 676, 658, 640, 622]) + &rule((45, 694), (350, 694));
+    assert!(is_marked(&(table + &at(280, 655, "May 2030"))));
+}
+
+#[test]
+fn a_label_whose_box_starts_among_the_headings_is_marked() {
+    let head = at(155, 700, "Gross") + &at(225, 700, "Net");
+    let row = words(682, &[(50, "Other"), (160, "306"), (230, "304"), (300, "Third")]) + &at(300, 670, "party");
+    let borders =
+        grid(&[150, 220, 290], &[712, 694, 664]) + &rule((45, 664), (380, 664)) + &rule((45, 694), (150, 694));
+    let more =
+        words(652, &[(50, "Own"), (160, "110"), (230, "96"), (300, "Related")]) + &grid(&[150, 220, 290], &[664, 646]);
+    let rest =
+        words(634, &[(50, "All"), (160, "416"), (230, "400"), (300, "Total")]) + &grid(&[150, 220, 290], &[646, 628]);
+    let read = lines(&(head + &row + &borders + &more + &rest + &rule((45, 646), (380, 646))));
+    assert!(!read[0].starts_with('|') || !read[0].contains("Third"), "{read:#?}");
 }

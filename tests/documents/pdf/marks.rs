@@ -103,7 +103,7 @@ fn text_behind_a_picture_of_the_whole_page_is_that_of_a_scan() {
 
 #[test]
 fn signs_in_rows_that_follow_one_another_stay_in_their_own() {
-    let tick = |y: i32| format!("200 {} m 203 {y} l 210 {} l S\n", y + 4, y + 9);
-    let read = lines(&[at(50, 700, "First"), at(50, 688, "Second"), tick(699), tick(687)].concat());
+    let tick = |y: i32| format!("200 {} m 203 {y} l 210 {} l S\n", y + 4, y + 10);
+    let read = lines(&[at(50, 702, "First"), at(50, 690, "Second"), tick(701), tick(689)].concat());
     assert_eq!(read, ["| First | [Symbol] |", "| Second | [Symbol] |"]);
 }

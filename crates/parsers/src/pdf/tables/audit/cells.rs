@@ -32,6 +32,7 @@ impl Audit<'_> {
             || self.has_line_aside()
             || self.has_text_over_text()
             || self.has_text_of_margin()
+            || self.has_heading_in_row()
     }
 
     /// The last column has no heading and just one text, for many rows, as when a line of the page runs out of the table.

@@ -15,7 +15,6 @@ impl<'a> Audit<'a> {
             || self.has_twin_outside_groups()
             || self.has_amount_in_heading()
             || self.has_row_in_heading()
-            || self.has_heading_in_row()
             || self.has_title_in_heading()
             || self.ends_in_headings()
             || (!self.is_ruled
@@ -264,12 +263,12 @@ impl<'a> Audit<'a> {
         })
     }
 
-    /// A cell of the headings goes on into the first row of figures, and has text on its line.
-    fn has_heading_in_row(&self) -> bool {
+    /// A cell of the headings goes on into the first row of figures, and its text starts only there.
+    pub(super) fn has_heading_in_row(&self) -> bool {
         let Some(first) = self.body().first().filter(|row| has_figures(row)) else { return false };
         self.columns().filter(|column| first[*column].merged == Some(Merged::Above)).any(|column| {
-            let mut lines = self.rows[..self.head].iter().flat_map(|row| &row[column].prints);
-            lines.any(|line| prints(first).any(|it| it.is_level_with(line)))
+            let top = self.rows[..self.head].iter().find_map(|row| row[column].prints.first());
+            top.is_some_and(|line| prints(first).any(|it| it.is_level_with(line)))
         })
     }
 
