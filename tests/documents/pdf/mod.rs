@@ -67,3 +67,23 @@ fn the_bytes_decide_what_is_a_document() {
     }
     assert_eq!(read("attachment", &pdf_of(["found"])).ok(), "--- Page 1 ---\nfound\n");
 }
+
+#[test]
+fn a_space_before_the_data_of_a_stream_is_no_damage() {
+    let text = "BT /F 10 Tf 50 700 Td (Invoice) Tj ET";
+    // One block that is stored as it is, and so needs no compressor.
+    let (low, high) =
+        text.bytes().fold((1, 0), |(low, high), byte| (low + u32::from(byte), high + low + u32::from(byte)));
+    let length = text.len() as u8;
+    let data = [&[0x78, 1, 1, length, 0, !length, 0xFF], text.as_bytes(), &((high % 65_521) << 16 | low).to_be_bytes()]
+        .concat();
+    let page = "/Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R\
+                /Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>";
+    let start = format!(
+        "%PDF-1.3\n1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj\n2 0 obj <</Type/Pages/Count 1/Kids[3 0 R]>> endobj\n\
+         3 0 obj <<{page}>> endobj\n4 0 obj << /Length {} /Filter /FlateDecode >> stream \r\n",
+        data.len()
+    );
+    let file = [start.as_bytes(), &data, b"\r\nendstream\r\nendobj\ntrailer <</Root 1 0 R>>\n%%EOF"].concat();
+    assert_eq!(read("a.pdf", &file).ok(), "--- Page 1 ---\nInvoice\n");
+}

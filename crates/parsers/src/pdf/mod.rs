@@ -110,7 +110,11 @@ pub(super) fn picture(bytes: Vec<u8>, page: usize) -> Result<std::result::Result
     }
 }
 
-fn open(bytes: Vec<u8>) -> Result<Pdf> {
+fn open(mut bytes: Vec<u8>) -> Result<Pdf> {
+    // Microsoft's Reporting Services puts a space after this word, which the parser would take for data. Moving it
+    // before the word leaves all else in its place.
+    let spaced: Vec<usize> = memchr::memmem::find_iter(&bytes, b">> stream \r\n").collect();
+    spaced.into_iter().for_each(|at| bytes[at + 3..at + 10].rotate_right(1));
     let bytes = Arc::new(bytes);
     let pdf = Pdf::new(Arc::clone(&bytes)).map_err(|error| match error {
         LoadPdfError::Decryption(_) => Problem::Encrypted,
