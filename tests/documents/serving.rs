@@ -157,6 +157,19 @@ fn a_phrase_is_found_where_the_page_wraps_it() {
 }
 
 #[test]
+fn a_phrase_is_found_across_wide_room_and_in_a_script_with_no_spaces() {
+    let disk = Disk::new();
+    let figures =
+        "BT /F 10 Tf 50 700 Td (Sales) Tj 100 0 Td (12) Tj 30 0 Td (34) Tj ET 45 690 60 25 re 105 690 100 25 re S";
+    let japanese = "BT /J 10 Tf 12 TL 50 500 Td <93FA967B> Tj <8CEA> ' ET";
+    disk.write("project/a.pdf", super::make::pdf(&[figures, japanese]));
+    let mut server = disk.serve(&["project"]);
+    let mut grep = |pattern: &str| server.call("grep_files", json!({"path": ".", "pattern": pattern})).ok().to_owned();
+    assert_has(&grep("Sales 12 34"), &["Sales  "]);
+    assert_has(&grep("日本語"), &["[page 2]", "日本\n"]);
+}
+
+#[test]
 fn a_phrase_is_found_across_the_lines_of_a_cell() {
     let disk = Disk::new();
     let cells = "BT /F 10 Tf 12 TL 55 700 Td (Role) Tj 100 0 Td (Chief) Tj (2nd floor) ' ET 50 670 100 45 re 150 670 200 45 re S";

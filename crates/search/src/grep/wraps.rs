@@ -1,11 +1,12 @@
-//! A pattern for text that was wrapped: a space also matches the end of a line, in a cell too, and a hyphen may have been
-//! taken for one that only broke a word. Nothing else in the pattern comes to cross lines.
+//! A pattern for text that was wrapped: a space also matches several, or the end of a line, in a cell too. A hyphen may
+//! have been taken for one that only broke a word, and Chinese and Japanese wrap anywhere. Nothing else in the pattern
+//! comes to cross lines.
 
 use std::{convert::Infallible, ops::Range};
 
 use regex_syntax::ast::{self, AssertionKind, Ast, ClassPerlKind, Visitor};
 
-/// `None` if the pattern has no space or hyphen, or speaks of the text's own ends.
+/// `None` if the pattern has no place to wrap, or speaks of the text's own ends.
 pub(super) fn regex(regex: &str, spans_lines: bool) -> Option<String> {
     let tree = ast::parse::Parser::new().parse(regex).ok()?;
     let Ok(found) =
@@ -16,6 +17,11 @@ pub(super) fn regex(regex: &str, spans_lines: bool) -> Option<String> {
         copied = old.end;
     }
     (found.has_wrap && !found.has_ends).then(|| new + &regex[copied..])
+}
+
+/// Kana and ideographs.
+fn is_unspaced(letter: char) -> bool {
+    matches!(letter, '\u{3040}'..='\u{30FF}' | '\u{3400}'..='\u{9FFF}')
 }
 
 struct Places<'a> {
@@ -39,7 +45,10 @@ impl Visitor for Places<'_> {
         let (before, own, after) = (&self.regex[..place.start], &self.regex[place.clone()], &self.regex[place.end..]);
         let is_in_word = before.ends_with(char::is_alphabetic) && after.starts_with(char::is_lowercase);
         let (instead, is_wrap) = match tree {
-            Ast::Literal(literal) if literal.c == ' ' => (r"(?:[\x20\t]|\n+|<br>)".to_owned(), true),
+            Ast::Literal(literal) if literal.c == ' ' => (r"(?:(?:[\x20\t]|\n+|<br>)\x20*)".to_owned(), true),
+            Ast::Literal(literal) if is_unspaced(literal.c) && before.ends_with(is_unspaced) => {
+                (format!(r"(?:(?:\n|<br>)?{own})"), true)
+            }
             Ast::Literal(literal) if literal.c == '-' => {
                 (format!(r"(?:\-\n?){}", if is_in_word { "?" } else { "" }), true)
             }
