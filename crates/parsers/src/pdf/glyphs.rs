@@ -175,7 +175,7 @@ impl<'a> Reader<'a> {
                 continue;
             };
             if self.unnamed.iter().flat_map(|font| font.iter()).any(|it| it.is(outline, self.run[index].width)) {
-                let is_space = matches!(outline, Outline::Outline(drawn) if drawn.glyph_id().to_u32() != 0 && self.is_blank(drawn));
+                let is_space = matches!(outline, Outline::Outline(drawn) if self.is_space(drawn));
                 glyphs.push(if is_space { Glyph { letter: ' ', ..glyph } } else { glyph });
                 continue;
             }
@@ -272,6 +272,11 @@ impl<'a> Reader<'a> {
         is_blank
     }
 
+    /// A glyph that draws nothing is a space, whatever its font leaves unsaid.
+    fn is_space(&mut self, glyph: &OutlineGlyph) -> bool {
+        glyph.glyph_id().to_u32() != 0 && self.is_blank(glyph)
+    }
+
     fn letters(&mut self, outline: &Outline, name: Name, ink: Ink) -> Option<BfString> {
         let is_letter = |c: char| !c.is_control() || c.is_whitespace();
         let font = |glyph: &OutlineGlyph| glyph.font_data().and_then(|font| font.postscript_name).unwrap_or_default();
@@ -304,10 +309,9 @@ impl<'a> Reader<'a> {
                 }
                 _ => Some(BfString::String(letters)),
             },
-            (_, Outline::Outline(glyph)) => self.collections.letters(glyph).or_else(|| {
-                // A glyph that draws nothing is a space, whatever its font leaves unsaid.
-                (glyph.glyph_id().to_u32() != 0 && self.is_blank(glyph)).then_some(BfString::Char(' '))
-            }),
+            (_, Outline::Outline(glyph)) => {
+                self.collections.letters(glyph).or_else(|| self.is_space(glyph).then_some(BfString::Char(' ')))
+            }
             // TeX's bitmap fonts name no letters, but keep them at their ASCII codes.
             (_, Outline::Type3(_)) => {
                 let code = u8::try_from(outline.char_code()).ok().filter(|code| (b' '..=b'~').contains(code))?;

@@ -342,15 +342,16 @@ impl Around<'_> {
     fn is_one_with(&self, other: &Table, is_above: bool, room: f64) -> bool {
         let (upper, lower) = if is_above { (other, self.table()) } else { (self.table(), other) };
         let rows = |table: &Table| self.pieces.table_rows(&table.pieces);
-        let first = rows(lower).into_iter().find(is_shared);
-        let is_headless = first.as_ref().is_some_and(has_figures);
+        let lower_rows = rows(lower);
+        let first = lower_rows.iter().find(|row| is_shared(row));
+        let is_headless = first.is_some_and(has_figures);
         let has_number = first.iter().flat_map(|row| &row.phrases[1..]).any(|cell| cell.content.is_quantity());
         let is_next = room < 1.6;
         // Grids that are stacked to one width may share the headings of the first, as the blocks of a timetable do.
         let is_stacked = lower.is_ruled()
             && (upper.rect.x0 - lower.rect.x0).abs() + (upper.rect.x1 - lower.rect.x1).abs() < 2.0
-            && rows(lower).len() <= 3
-            && ((is_next && upper.is_doubtful) || first.as_ref().is_some_and(|row| row.phrases[0].content.is_value()));
+            && lower_rows.len() <= 3
+            && ((is_next && upper.is_doubtful) || first.is_some_and(|row| row.phrases[0].content.is_value()));
         if is_stacked && (upper.is_doubtful || lower.is_doubtful || upper.rows[0].len() != lower.rows[0].len()) {
             return true;
         }
@@ -360,8 +361,7 @@ impl Around<'_> {
                 is_headless
                     || (is_next && lower.rect.x0 > upper.rect.x0 + 0.3 * upper.rect.width())
                     || (room < 1.25 * CLOSE_ROWS && !lower.is_ruled() && has_number)
-                    || (!lower.is_ruled()
-                        && (is_next || (room < FARTHEST_ROWS && !rows(lower).iter().any(has_figures))))
+                    || (!lower.is_ruled() && (is_next || (room < FARTHEST_ROWS && !lower_rows.iter().any(has_figures))))
             }
             (false, true) => {
                 !upper.is_ruled() && (is_next || (upper.rows.len() < 5 && !rows(upper).iter().any(has_figures)))

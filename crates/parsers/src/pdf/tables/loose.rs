@@ -25,17 +25,13 @@ pub(super) fn gather(pieces: &Pieces, found: &mut Found, rules: &Bands<Rect>, wa
     }
     join_between_walls(pieces, &mut found.tables, walls, &mut is_loose);
     for area in jumbled(pieces, &is_loose, rules) {
-        let members = loose_in(pieces, &is_loose, area);
-        members.iter().for_each(|id| is_loose[*id] = false);
-        found.tables.extend(as_printed(pieces, members));
+        found.tables.extend(as_printed(pieces, loose_in(pieces, &is_loose, area), &mut is_loose));
     }
     for region in &found.regions {
         let members: Vec<usize> = region.iter().copied().filter(|id| is_loose[*id]).collect();
         let mut rows = pieces.table_rows(&members);
         for run in rows.chunk_by(are_near) {
-            let members = blocks_in_turns(run);
-            members.iter().for_each(|id| is_loose[*id] = false);
-            found.tables.extend(as_printed(pieces, members));
+            found.tables.extend(as_printed(pieces, blocks_in_turns(run), &mut is_loose));
         }
         rows.retain(|row| row.pieces().all(|id| is_loose[id]));
         let is_close = |above: &Row, below: &Row| {
@@ -46,17 +42,13 @@ pub(super) fn gather(pieces: &Pieces, found: &mut Found, rules: &Bands<Rect>, wa
             let first = run.iter().position(|row| row.phrases.len() > 1).unwrap_or(0);
             let run = &run[first..=run.iter().rposition(|row| row.phrases.len() > 1).unwrap_or(0)];
             if is_unread(run) || has_columns(pieces, run) || is_typed_table(pieces, run) {
-                let members = members_of(run);
-                members.iter().for_each(|id| is_loose[*id] = false);
-                found.tables.extend(as_printed(pieces, members));
+                found.tables.extend(as_printed(pieces, members_of(run), &mut is_loose));
             }
         }
     }
     let rows = pieces.table_rows(&(0..pieces.all.len()).filter(|id| is_loose[*id]).collect::<Vec<_>>());
     for run in rows.chunk_by(are_near) {
-        let members = under_headings(pieces, run);
-        members.iter().for_each(|id| is_loose[*id] = false);
-        found.tables.extend(as_printed(pieces, members));
+        found.tables.extend(as_printed(pieces, under_headings(pieces, run), &mut is_loose));
     }
     for table in &mut found.tables {
         let lost = lost_column(pieces, table, &is_loose);
@@ -106,7 +98,8 @@ fn take_in(pieces: &Pieces, table: &mut Table, members: Vec<usize>, is_loose: &m
     }
 }
 
-fn as_printed(pieces: &Pieces, members: Vec<usize>) -> Option<Table> {
+fn as_printed(pieces: &Pieces, members: Vec<usize>, is_loose: &mut [bool]) -> Option<Table> {
+    members.iter().for_each(|id| is_loose[*id] = false);
     let rect = members.iter().map(|id| pieces.all[*id].rect).reduce(|a, b| a.union(b))?;
     Some(Table::as_printed(members, rect))
 }

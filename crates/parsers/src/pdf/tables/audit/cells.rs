@@ -185,15 +185,9 @@ impl Audit<'_> {
             let all = || self.shared_rows().flat_map(|row| row[column].gaps());
             let mut starts: Vec<f64> = all().filter(|it| !is_numbered(it)).map(|(_, gap)| gap.1).collect();
             starts.sort_by(f64::total_cmp);
-            let is_wide = |own: (&Print, Stretch)| {
-                let widest = if !is_numbered(&own) {
-                    0.8
-                } else if self.is_ruled {
-                    2.0
-                } else {
-                    f64::INFINITY
-                };
-                own.1.1 - own.1.0 > widest * own.0.size
+            let is_wide = |(it, gap): (&Print, Stretch)| match is_numbered(&(it, gap)) {
+                true => self.is_ruled && gap.1 - gap.0 > 2.0 * it.size,
+                false => gap.1 - gap.0 > 0.8 * it.size,
             };
             starts.windows(2).any(|pair| pair[1] - pair[0] < 0.5) || all().any(is_wide)
         })

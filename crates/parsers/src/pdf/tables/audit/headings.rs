@@ -68,9 +68,8 @@ impl<'a> Audit<'a> {
 
     /// Whether a word in the middle of a heading ends just where the figures of a column do.
     fn has_word_flush_with(&self, heading: &Print, column: usize) -> bool {
-        let ends = self.words(heading).into_iter().map(|(_, end)| end).rev().skip(1);
-        self.figures[column]
-            .is_some_and(|(_, edge)| ends.into_iter().any(|end| (end - edge).abs() < 0.15 * heading.size))
+        let mut ends = self.words(heading).into_iter().map(|(_, end)| end).rev().skip(1);
+        self.figures[column].is_some_and(|(_, edge)| ends.any(|end| (end - edge).abs() < 0.15 * heading.size))
     }
 
     /// A lowest heading is printed over several columns, and has a word for each. An amount and its share may have one.
